@@ -1,0 +1,87 @@
+"""Every exception that opgen raises for a user's mistake."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+STATUS_MISSING = 161001
+STATUS_REFUSED = 161002
+
+
+class OpError(Exception):
+    """A refused call. It is also a TypeError or a ValueError, and `status` is the arch's code."""
+
+    status: int
+
+    def __init__(self, message: str, status: int = STATUS_REFUSED) -> None:
+        super().__init__(message)
+        self.status = status
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.args[0], self.status)
+
+
+class OpTypeError(OpError, TypeError):
+    """A dtype that is not accepted, or an argument that is missing."""
+
+
+class OpValueError(OpError, ValueError):
+    """A shape, value or arch that is not accepted."""
+
+
+class BuildError(Exception):
+    """A build that cannot go on for a reason outside the specs, such as a missing compiler."""
+
+
+class Place(NamedTuple):
+    """A run of characters in a file. Lines and columns count from 1; `text` is the whole line."""
+
+    path: str
+    line: int = 1
+    column: int = 1
+    length: int = 1
+    text: str = ""
+
+
+class Problem(NamedTuple):
+    """One fault in a spec."""
+
+    place: Place
+    cause: str
+    hint: str = ""
+
+    def __str__(self) -> str:
+        place = self.place
+        lines = [f"{place.path}:{place.line}:{place.column}: error: {self.cause}"]
+        if place.text.strip():
+            start = max(0, place.column - 1 - 80) if len(place.text) > 160 else 0
+            shown = "".join(c if c.isprintable() else " " for c in place.text[start : start + 160])
+            offset = place.column - 1 - start
+            marks = "^" * max(1, min(place.length, len(shown.rstrip()) - offset))
+            lines += [f"  {shown.rstrip()}", f"  {' ' * offset}{marks}"]
+        if self.hint:
+            lines.append(f"  {self.hint}")
+        return "\n".join(lines)
+
+
+class SpecError(Exception):
+    """One or more bad specs. Its text gives `file:line:column: cause` for each of `problems`."""
+
+    problems: tuple[Problem, ...]
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(sorted(set(problems)))
+        super().__init__("\n".join(map(str, self.problems)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problems,)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A hint that names the closest of `known`, or nothing when none is close."""
+    import difflib
+
+    by_lower = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower()[:100], sorted(by_lower), n=1)
+    return f"did you mean {by_lower[close[0]]!r}?" if close else ""

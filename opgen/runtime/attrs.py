@@ -1,0 +1,105 @@
+"""Turns what a caller gave for an attr into the value that the checks and kernels see."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opgen import dtypes
+from opgen.dtypes import HIFLOAT8, DType
+from opgen.runtime.expression import to_float
+from opgen.runtime.signature import Attr
+
+EXPECTED = {
+    "int": "an integer",
+    "float": "a real number",
+    "number": "a real number",
+    "bool": "True or False",
+    "enum": "a string",
+    "axes": "an integer or a tuple of integers",
+    "shape": "an integer or a tuple of integers",
+    "dtype": "a dtype",
+}
+
+
+def _number(value: Any) -> int | float:
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        dtype = dtypes.from_numpy(value.dtype)
+        is_float = dtype.is_float if dtype else value.dtype.kind == "f"
+        if not (dtype or is_float):
+            raise TypeError
+        return float(value) if is_float else int(value)
+    if isinstance(value, float):
+        return float(value)
+    if getattr(value, "shape", None) == () and hasattr(value, "item"):
+        return _number(value.item())
+    return int(operator.index(value))
+
+
+def _integer(value: Any) -> int:
+    if type(value).__name__ == "SymInt":  # a size that torch.compile traces
+        return value  # type: ignore[no-any-return]
+    number = _number(value)
+    if isinstance(number, float):
+        raise TypeError
+    return number
+
+
+def _integers(value: Any) -> tuple[int, ...]:
+    if isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) == 1:
+        return tuple(map(_integer, value))
+    return (_integer(value),)
+
+
+def _flag(value: Any) -> bool:
+    if _integer(value) not in (0, 1):
+        raise TypeError
+    return bool(value)
+
+
+def _member(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError
+    return str.__str__(value)
+
+
+def dtype_argument(value: Any) -> DType:
+    """The dtype that a caller means: whatever np.dtype takes, "hifloat8", or torch's dtype."""
+    if isinstance(value, DType):
+        return value
+    if isinstance(value, str) and value == HIFLOAT8.name:
+        return HIFLOAT8
+    if type(value).__module__ == "torch":
+        found = dtypes.DTYPES.get(str(value).removeprefix("torch."))
+    else:
+        try:
+            found = dtypes.from_numpy(np.dtype(value))
+        except (ValueError, SyntaxError):
+            found = None
+    if found is None:
+        raise TypeError
+    return found
+
+
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "int": _integer,
+    "float": lambda value: to_float(_number(value)),
+    "number": _number,
+    "bool": _flag,
+    "enum": _member,
+    "axes": _integers,
+    "shape": _integers,
+    "dtype": dtype_argument,
+}
+
+
+def convert(attr: Attr, value: Any) -> Any:
+    """The attr's value in its plain form. Raises TypeError if `value` is of the wrong kind."""
+    if attr.aliases and isinstance(value, int | str | np.integer) and value in attr.aliases:
+        value = attr.aliases[value]  # type: ignore[index]
+    return _CONVERTERS[attr.kind](value)

@@ -1,0 +1,397 @@
+"""Every check of a call, in order, from shapes and dtypes alone: no element is read.
+
+The order is: None, arch, dtypes, promotion, cast to `out`, attr values, rank, shapes.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from opgen.archs import find_arch
+from opgen.dtypes import BOOL, DTYPES, HIFLOAT8, UINT8, DType
+from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError, OpTypeError, OpValueError
+from opgen.runtime import attrs, promotion, shapes
+from opgen.runtime.expression import (
+    ExpressionError,
+    Operand,
+    Scope,
+    evaluate,
+    fill,
+    mentions,
+    parse,
+)
+from opgen.runtime.shapes import Domain, Shape, ShapeError
+from opgen.runtime.signature import Attr, Input, Output, Signature
+
+
+class Unusable(NamedTuple):
+    """Stands for an argument that is no array we can take, until its turn to be refused."""
+
+    what: str
+
+
+class InputInfo(NamedTuple):
+    """An input is converted to `promoted`, then to `compute`. A Python scalar skips the first
+    step, unless the op is a comparison (`rounds_scalar`)."""
+
+    operand: Operand
+    promoted: DType
+    compute: DType
+    rounds_scalar: bool
+
+
+class OutputInfo(NamedTuple):
+    """A result is rounded to `result`, then stored as `stored`, which differs only for `out`."""
+
+    name: str
+    shape: Shape
+    dtype: np.dtype[Any]
+    result: DType
+    stored: DType
+    per_row: bool
+
+
+class Call(NamedTuple):
+    """An accepted call."""
+
+    signature: Signature
+    arch: str
+    scope: Scope  # the attrs, dtype variables and operands, by name
+    inputs: Mapping[str, InputInfo]  # those given
+    outputs: tuple[OutputInfo, ...]
+    special: int | None
+    domain: Domain
+
+
+def new_scope(signature: Signature) -> Scope:
+    return Scope(signature.known_archs, (m for attr in signature.attrs for m in attr.choices))
+
+
+def compute_dtype(signature: Signature, declared: str, scope: Scope) -> DType:
+    """The type in which a body sees the inputs that are declared as `declared`."""
+    if declared in signature.compute:
+        return as_dtype(signature.compute[declared], scope).compute
+    return scope[declared].compute  # type: ignore[no-any-return]
+
+
+def as_dtype(source: str, scope: Scope) -> DType:
+    value = evaluate(source, scope)
+    if not isinstance(value, DType):
+        raise ExpressionError(f"`{source}` gives {value!r}, which is not a dtype", parse(source))
+    return value
+
+
+def is_legal_combination(signature: Signature, scope: Scope) -> bool:
+    return not signature.combinations or any(
+        all(scope[v] is None or scope[v].name in names for v, names in combination.items())
+        for combination in signature.combinations
+    )
+
+
+def rule_stage(signature: Signature, check: str) -> str:
+    """When a `require` entry is checked; that follows from what it reads."""
+    required = [i.name for i in signature.inputs if not i.optional]
+    required += [attr.name for attr in signature.attrs if not attr.optional]
+    if _tested_for_none(check).intersection(required):
+        return "none"
+    read = mentions(check)
+    sizes = {size for declared in signature.inputs for size in declared.shape or ()}
+    sizes -= {attr.name for attr in signature.attrs}
+    if read & {".shape", ".size", "count()", *sizes}:
+        return "shape"
+    if ".ndim" in read:
+        return "rank"
+    valued = any(attr.name in read and attr.kind != "dtype" for attr in signature.attrs)
+    typed = ".dtype" in read or read & {*signature.variables, *signature.derived}
+    return "dtype" if typed and not valued else "value"
+
+
+@functools.cache
+def _tested_for_none(check: str) -> frozenset[str]:
+    return frozenset(
+        node.left.id
+        for node in ast.walk(parse(check))
+        if isinstance(node, ast.Compare)
+        and isinstance(node.left, ast.Name)
+        and isinstance(node.ops[0], ast.Is | ast.IsNot)
+    )
+
+
+def _listed(names: Iterable[object]) -> str:
+    return ", ".join(map(str, names))
+
+
+class Resolver:
+    """Checks calls against one signature."""
+
+    def __init__(self, signature: Signature) -> None:
+        self.signature = signature
+        self.stages = [rule_stage(signature, rule.check) for rule in signature.rules]
+
+    def resolve(self, values: Sequence[Any], outs: Sequence[Any], arch: Any) -> Call:
+        """Accepts or refuses a call.
+
+        `values` are the arguments in order, each input as an Operand, an Unusable or None.
+        `outs` has one of those for each output.
+        """
+        checks = _Checks(self, values, outs, arch)
+        try:
+            return checks.run()
+        except (ShapeError, ExpressionError) as error:
+            checks.refuse(OpValueError, str(error))
+
+
+class _Checks:
+    def __init__(
+        self, resolver: Resolver, values: Sequence[Any], outs: Sequence[Any], arch: Any
+    ) -> None:
+        self.signature = signature = resolver.signature
+        self.stages = resolver.stages
+        self.known_arch = find_arch(arch, signature.known_archs) if isinstance(arch, str) else None
+        self.arch: str = self.known_arch.name if self.known_arch else repr(arch)
+        self.outs = list(outs)
+        self.numpy_dtypes: dict[str, np.dtype[Any]] = {}
+        self.scope = scope = new_scope(signature)
+        scope.update(zip([p.name for p in signature.parameters], values, strict=True))
+        scope["arch"] = self.arch
+        scope["out"] = outs[0] if len(outs) == 1 else tuple(outs) if any(outs) else None
+
+    def run(self) -> Call:
+        signature, scope = self.signature, self.scope
+        self.check_none()
+        self.check_arch()
+        self.read_attrs()
+        self.check_dtypes()
+        self.bind_variables()
+        self.require("dtype")
+        self.check_casts()
+        self.check_members()
+        self.require("value")
+        self.require("rank")
+        spanned = shapes.input_domain(signature, scope).shape
+        if signature.inputs:
+            scope["count()"] = shapes.with_rows(signature, scope, spanned).count
+        self.require("shape")
+        special = self.choose_special()
+        declared = signature.outputs_of(special)
+        if not signature.whole_kernel:
+            spanned = shapes.generated_shape(declared, scope, spanned)
+        domain = shapes.with_rows(signature, scope, spanned)
+        outputs = tuple(map(functools.partial(self.describe_output, domain), declared, self.outs))
+        inputs = {i.name: self.describe_input(i, outputs) for i in self.given_inputs()}
+        return Call(signature, self.arch, scope, inputs, outputs, special, domain)
+
+    def refuse(self, kind: type[OpError], text: str, status: int = STATUS_REFUSED) -> NoReturn:
+        raise kind(f"{self.signature.name}: {text} (arch {self.arch})", status) from None
+
+    def require(self, stage: str) -> None:
+        for rule, own in zip(self.signature.rules, self.stages, strict=True):
+            if own == stage and not evaluate(rule.check, self.scope):
+                kind = OpTypeError if stage in ("none", "dtype") else OpValueError
+                usual = STATUS_MISSING if stage == "none" else STATUS_REFUSED
+                self.refuse(kind, fill(rule.error, self.scope), rule.status or usual)
+
+    def given_inputs(self) -> list[Input]:
+        return [i for i in self.signature.inputs if self.scope[i.name] is not None]
+
+    def check_none(self) -> None:
+        self.require("none")
+        for parameter in self.signature.parameters:
+            if self.scope[parameter.name] is not None or parameter.optional:
+                continue
+            if isinstance(parameter, Attr) and "none" in parameter.choices:
+                self.scope[parameter.name] = "none"
+            else:
+                self.refuse(OpTypeError, f"{parameter.name} is required, got None", STATUS_MISSING)
+
+    def check_arch(self) -> None:
+        signature = self.signature
+        if self.known_arch is None:
+            known = _listed(arch.name for arch in signature.known_archs)
+            self.refuse(OpValueError, f"unknown arch; the archs are {known}")
+        if self.arch not in signature.dtypes:
+            self.refuse(
+                OpValueError, f"this arch lacks the op; {_listed(signature.dtypes)} have it"
+            )
+        self.lists = signature.dtypes[self.arch]
+        self.rule = signature.promote.get(self.arch, "same")
+        for variable, names in self.lists.items():
+            self.scope[f"accepted({variable})"] = tuple([DTYPES[name] for name in names])
+
+    def read_attrs(self) -> None:
+        for attr in self.signature.attrs:
+            given = self.scope[attr.name]
+            if given is None:
+                continue
+            try:
+                self.scope[attr.name] = value = attrs.convert(attr, given)
+            except TypeError:
+                expected = attrs.EXPECTED[attr.kind]
+                if attr.kind == "dtype":
+                    expected = f"one of {_listed(self.lists[attr.variable])}"
+                got = reprlib.repr(given)
+                self.refuse(OpTypeError, f"{attr.name} must be {expected}, got {got}")
+            if value is HIFLOAT8 and isinstance(given, type | np.dtype):
+                self.numpy_dtypes[attr.variable] = np.dtype(given)
+
+    def check_dtypes(self) -> None:
+        scope = self.scope
+        as_codes = {a.variable for a in self.signature.attrs if scope[a.name] is HIFLOAT8}
+        for declared in self.given_inputs():
+            name, operand = declared.name, scope[declared.name]
+            listed = self.lists.get(declared.dtype)
+            accepted = promotion.input_dtypes(self.rule, listed) if listed else (declared.dtype,)
+            if isinstance(operand, Unusable):
+                got = operand.what
+            elif operand.dtype is None:
+                kind = promotion.scalar_dtype(operand.scalar)
+                if any(promotion.can_store(kind, DTYPES[dtype]) for dtype in accepted):
+                    continue
+                got = f"is a Python {type(operand.scalar).__name__}"
+            elif operand.dtype is UINT8 and (
+                declared.dtype in as_codes or accepted == ("hifloat8",)
+            ):
+                scope[name] = operand._replace(dtype=HIFLOAT8)
+                continue
+            elif operand.dtype.name in accepted:
+                if operand.dtype is HIFLOAT8:
+                    self.numpy_dtypes.setdefault(declared.dtype, operand.numpy)
+                continue
+            else:
+                got = f"has dtype {operand.dtype}"
+            self.refuse(OpTypeError, f"{name} {got}; accepted are arrays of {_listed(accepted)}")
+        for out in self.outs:
+            if isinstance(out, Unusable):
+                self.refuse(OpTypeError, f"out {out.what}; accepted is a writable array")
+
+    def bind_variables(self) -> None:
+        signature, scope = self.signature, self.scope
+        for variable in self.lists:
+            scope[variable] = self.promoted(variable)
+        for attr in signature.attrs:
+            if attr.kind == "dtype":
+                self.bind_dtype_attr(attr)
+        if not is_legal_combination(signature, scope):
+            got = _listed(f"{v}={scope[v]}" for v in self.lists if scope[v] is not None)
+            legal = "; ".join(
+                " with ".join(f"{v}={'/'.join(names)}" for v, names in combination.items())
+                for combination in signature.combinations
+            )
+            self.refuse(OpTypeError, f"the dtypes {got} do not go together; accepted are {legal}")
+        for attr in signature.attrs:
+            if attr.fallback and scope[attr.name] is None:
+                scope[attr.name] = attrs.convert(attr, evaluate(attr.fallback, scope))
+        self.derive()
+
+    def derive(self) -> None:
+        for variable, source in self.signature.derived.items():
+            self.scope[variable] = as_dtype(source, self.scope)
+
+    def promoted(self, variable: str) -> DType | None:
+        named = {i.name: self.scope[i.name] for i in self.given_inputs() if i.dtype == variable}
+        if not named:
+            return None
+        accepted = self.scope[f"accepted({variable})"]
+        dtype = promotion.promote(self.rule, list(named.values()), accepted)
+        if dtype not in accepted:
+            got = " and ".join(
+                f"{name} ({operand.dtype or 'Python ' + type(operand.scalar).__name__})"
+                for name, operand in named.items()
+            )
+            if dtype is not None:
+                cause = f"promote to {dtype}; accepted are {_listed(accepted)}"
+            elif self.rule == "same":
+                cause = "must have the same dtype"
+            else:
+                cause = f"have no common dtype under the rule {self.rule}"
+            self.refuse(OpTypeError, f"{got} {cause}")
+        return dtype
+
+    def bind_dtype_attr(self, attr: Attr) -> None:
+        scope, variable = self.scope, attr.variable
+        value = scope[attr.name] or scope[variable]
+        if value is None and attr.fallback:
+            value = as_dtype(attr.fallback, scope)
+        if value is not None and value.name not in self.lists[variable]:
+            accepted = _listed(self.lists[variable])
+            self.refuse(OpTypeError, f"{attr.name} is {value}; accepted are {accepted}")
+        if scope[variable] not in (None, value):
+            self.refuse(OpTypeError, f"{attr.name} is {value}, but the input is {scope[variable]}")
+        scope[attr.name] = scope[variable] = value
+
+    def result_dtype(self, output: Output) -> DType:
+        dtype: DType | None = self.scope[output.dtype]
+        if dtype is None:
+            self.refuse(OpTypeError, f"no argument gives {output.name} a dtype", STATUS_MISSING)
+        return dtype
+
+    def check_casts(self) -> None:
+        for position, output in enumerate(self.signature.outputs):
+            result, out = self.result_dtype(output), self.outs[position]
+            if out is None:
+                continue
+            if result is HIFLOAT8 and out.dtype is UINT8:
+                self.outs[position] = out._replace(dtype=HIFLOAT8)
+            elif not promotion.can_store(result, out.dtype):
+                wanted = "a float dtype" if result.is_float else "an integer or float dtype"
+                self.refuse(
+                    OpTypeError,
+                    f"out has dtype {out.dtype}, but {output.name} is {result} and needs {wanted}",
+                )
+
+    def check_members(self) -> None:
+        for attr in self.signature.attrs:
+            value = self.scope[attr.name]
+            if attr.kind == "enum" and value is not None and value not in attr.choices:
+                accepted = _listed(attr.choices)
+                self.refuse(OpValueError, f"{attr.name} is {value!r}; accepted are {accepted}")
+
+    def choose_special(self) -> int | None:
+        scope = self.scope
+        for position, special in enumerate(self.signature.specials):
+            if evaluate(special.when, scope):
+                for variable, source in special.dtypes.items():
+                    scope[variable] = dtype = as_dtype(source, scope)
+                    if dtype.name not in self.lists[variable]:
+                        accepted = _listed(self.lists[variable])
+                        self.refuse(OpTypeError, f"{source} is {dtype}; accepted are {accepted}")
+                    self.derive()
+                return position
+        return None
+
+    def describe_output(self, domain: Domain, output: Output, out: Operand | None) -> OutputInfo:
+        signature, result = self.signature, self.result_dtype(output)
+        shape = shapes.output_shape(output, domain, self.scope, signature.whole_kernel)
+        if out is None:
+            own = self.numpy_dtypes.get(output.dtype) if result is HIFLOAT8 else None
+            dtype = result.numpy if own is None else own
+            return OutputInfo(output.name, shape, dtype, result, result, output.per_row)
+        size = Operand(shape, result).size
+        if signature.out_shape == "size" and out.size != size:
+            raise ShapeError(f"out has {out.size} elements, and must have {size}")
+        if signature.out_shape == "exact" and out.shape != shape:
+            raise ShapeError(f"out has shape {out.shape}, but {output.name} has shape {shape}")
+        assert out.dtype is not None
+        dtype = out.dtype.numpy if out.numpy is None else out.numpy
+        return OutputInfo(output.name, out.shape, dtype, result, out.dtype, output.per_row)
+
+    def describe_input(self, declared: Input, outputs: Sequence[OutputInfo]) -> InputInfo:
+        operand, promoted = self.scope[declared.name], self.scope[declared.dtype]
+        compute = compute_dtype(self.signature, declared.dtype, self.scope)
+        overridden = declared.dtype in self.signature.compute
+        is_comparison = not overridden and all(output.result is BOOL for output in outputs)
+        holder = compute if overridden else promoted
+        is_number = operand.dtype is None and holder.is_integer
+        if is_number and not holder.lowest <= operand.scalar <= holder.largest:
+            self.refuse(
+                OpValueError,
+                f"{declared.name} is {reprlib.repr(operand.scalar)}, which {holder} cannot hold; "
+                f"accepted are {holder.lowest} to {holder.largest}",
+            )
+        return InputInfo(operand, promoted, compute, is_comparison)

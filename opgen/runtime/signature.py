@@ -1,0 +1,115 @@
+"""What an op accepts and returns, as plain data. It says nothing of how values are computed.
+
+Dtypes are held by name. A field called an expression holds source for `expression.evaluate`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from opgen.archs import ARCHS, Arch
+
+AttrKind = Literal["int", "float", "bool", "number", "enum", "axes", "shape", "dtype"]
+
+PROMOTION_RULES = ("same", "by_kind", "by_kind_and_rank", "numpy", "to_float")
+
+_EMPTY: Mapping[Any, Any] = MappingProxyType({})
+
+
+class Input(NamedTuple):
+    name: str
+    dtype: str  # a dtype, or a variable that has a list
+    optional: bool = False
+    shape: tuple[int | str, ...] | None = None  # sizes, names for sizes, and one leading "..."
+
+    @property
+    def per_call(self) -> bool:
+        """Whether it holds one value, and so takes no part in broadcasting."""
+        return self.shape is not None and all(size == 1 for size in self.shape)
+
+
+class Attr(NamedTuple):
+    name: str
+    kind: AttrKind
+    required: bool = True
+    default: Any = None  # None, a bool, a number, a tuple of ints, or an enum's or dtype's name
+    choices: tuple[str, ...] = ()  # an enum's members
+    variable: str = ""  # the dtype variable that a dtype attr sets
+    aliases: Mapping[int | str, str] = _EMPTY  # other ways to give a member or a dtype
+    fallback: str = ""  # an expression for the value when the caller gives None
+    dynamic: bool = False  # an enum that reaches the kernel at run time
+
+    @property
+    def optional(self) -> bool:
+        return not self.required and self.default is None
+
+
+class Output(NamedTuple):
+    name: str
+    dtype: str  # a dtype or any dtype variable
+    shape: str = ""  # an expression for a list of sizes, such as "[steps]"; "" if not written out
+    per_row: bool = False  # the compiler infers this from the body
+
+
+class Rule(NamedTuple):
+    check: str  # an expression
+    error: str  # text in which {name} and {name.shape} are filled in
+    status: int = 0  # 0 for the usual one
+
+
+class Special(NamedTuple):
+    when: str  # an expression
+    dtypes: Mapping[str, str] = _EMPTY  # an expression for each variable that it sets anew
+    outputs: tuple[Output, ...] = ()  # those that it declares anew
+
+
+class Signature(NamedTuple):
+    name: str
+    inputs: tuple[Input, ...]
+    attrs: tuple[Attr, ...]
+    outputs: tuple[Output, ...]
+    dtypes: Mapping[str, Mapping[str, tuple[str, ...]]]  # arch that has the op -> variable -> list
+    promote: Mapping[str, str] = _EMPTY  # arch -> rule; "same" where absent
+    derived: Mapping[str, str] = _EMPTY  # variable -> expression, which may use earlier ones
+    compute: Mapping[str, str] = _EMPTY  # variable -> expression for the type its inputs load as
+    combinations: tuple[Mapping[str, tuple[str, ...]], ...] = ()  # one must hold, if there are any
+    axis: int | str = "all"  # a number, "all", or the name of an attr
+    block: int | str = 0  # cuts the axis into rows of this length: a number or the name of an attr
+    split: Mapping[str, tuple[str, ...]] = _EMPTY  # input -> names of its equal parts on the axis
+    out_shape: Literal["exact", "size"] = "exact"
+    rules: tuple[Rule, ...] = ()
+    specials: tuple[Special, ...] = ()
+    whole_kernel: bool = False  # whether inline Cython stands in place of a body
+    own_archs: tuple[Arch, ...] = ()  # those that the op's project declares
+
+    @property
+    def known_archs(self) -> tuple[Arch, ...]:
+        return ARCHS + self.own_archs
+
+    @property
+    def parameters(self) -> tuple[Input | Attr, ...]:
+        """The arguments, in positional order."""
+        return self.inputs + self.attrs
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The dtype variables that have lists."""
+        return tuple(next(iter(self.dtypes.values())))
+
+    @property
+    def sized_by_data(self) -> bool:
+        """Whether some output's size depends on the data; such an op has no `out`."""
+        declared = self.outputs + tuple(o for special in self.specials for o in special.outputs)
+        return any("at_most(" in output.shape.replace(" ", "") for output in declared)
+
+    def outputs_of(self, special: int | None) -> tuple[Output, ...]:
+        """The outputs as they stand in a special case, or in the general one."""
+        if special is None:
+            return self.outputs
+        changed = {output.name: output for output in self.specials[special].outputs}
+        return tuple(
+            changed.get(output.name, output)._replace(per_row=output.per_row)
+            for output in self.outputs
+        )

@@ -1,0 +1,80 @@
+"""A spec once it has been read: frozen, and with the place of everything that can be wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from opgen.errors import Place
+from opgen.runtime.signature import Signature
+
+
+@dataclass(frozen=True)
+class Text:
+    """A scalar of the YAML file. `starts` has the place at which each line of `value` begins."""
+
+    value: str
+    starts: tuple[Place, ...]
+
+    @property
+    def place(self) -> Place:
+        return self.at(1, 0, len(self.value.partition("\n")[0]))
+
+    def at(self, line: int, offset: int, length: int = 1) -> Place:
+        """The place of a run in `value`; `line` counts from 1, and `offset` characters from 0."""
+        start = self.starts[max(0, min(line, len(self.starts)) - 1)]
+        return start._replace(column=start.column + offset, length=length)
+
+
+@dataclass(frozen=True)
+class SpecialCase:
+    """The parts of a special case that the signature does not hold."""
+
+    when: Text
+    body: Text | None = None  # None where it keeps the op's own
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """An allowed error. The first entry whose `when` holds is used, and none means exact."""
+
+    when: str = "True"  # an expression over the signature
+    ulp: float = 0  # of the output dtype
+    scale: Text | None = None  # Python: the magnitude at which ULPs are measured, if larger
+    plus: Text | None = None  # Python: an absolute error that is allowed on top
+    outputs: tuple[str, ...] = ()  # those it applies to; all if empty
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The `test:` block. Its Python is run by the suites, and never by the compiler."""
+
+    reference: Text
+    examples: tuple[Text, ...]
+    domain: Mapping[str, tuple[int | float, int | float]] = field(default_factory=dict)
+    tolerances: tuple[Tolerance, ...] = ()
+    cases: tuple[Text, ...] = ()  # calls of the op, judged by the reference
+    peers: Mapping[str, Text] = field(default_factory=dict)  # library -> Python
+
+
+@dataclass(frozen=True)
+class Spec:
+    path: str  # as messages show it
+    doc: str
+    signature: Signature  # with `per_row` still unset
+    checks: Checks
+    body: Text | None = None
+    kernel: Text | None = None  # inline Cython in place of a body
+    workspace: Text | None = None  # a Cython expression for the bytes of scratch `kernel` needs
+    cython: Text | None = None  # inline Cython scalar helpers
+    defines: tuple[Text, ...] = ()  # each holds one or more `def`s
+    specials: tuple[SpecialCase, ...] = ()  # in step with signature.specials
+    # By dotted path: "dtypes", "inputs.x", "outputs.y", "dtypes.R", "compute.T", "require.0", ...
+    places: Mapping[str, Place] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    def place(self, key: str) -> Place:
+        return self.places.get(key, Place(self.path))

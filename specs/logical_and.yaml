@@ -1,0 +1,17 @@
+doc: True where both `x` and `other` are non-zero. NaN counts as non-zero.
+archs: [cpu]
+inputs: {x: A, other: B}
+outputs: {y: bool}
+dtypes:
+  A: [bool, ints, floats]
+  B: [bool, ints, floats]
+compute: bool
+body: y = x and other
+test:
+  reference: y = ~((x == 0) | (other == 0))
+  peers:
+    numpy: np.logical_and(x, other, out=out)
+    torch: torch.logical_and(x, other, out=out)
+    jax: jnp.logical_and(x, other)
+  examples:
+    - logical_and(float32([0.5, -0.0, nan]), uint64([256, 1, 1])) == bool([True, False, True])

@@ -1,0 +1,43 @@
+doc: |
+  The smaller of `x` and `other`, element by element.
+
+  NaN on either side wins, and -0 is below +0.
+inputs: {x: T, other: T}
+outputs: {y: T}
+promote: {default: by_kind, ascend950: by_kind_and_rank}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend910, ascend310p, ascend310b:
+      [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
+    ascend910b, ascend950:
+      [bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64]
+require:
+  - check: out is None or out.dtype in accepted(T)
+    error: out has dtype {out.dtype}; accepted are {accepted(T)}
+  - check: arch == cpu or max(x.ndim, other.ndim) <= 8
+    error: x has rank {x.ndim} and other has rank {other.ndim}; at most 8 is accepted
+body: y = min(x, other)
+special:
+  - when: T == bool
+    body: y = logical_and(x, other)
+  # This chip casts to a narrower or differently signed `out` before it compares.
+  - when: >
+      arch == ascend950 and is_integer(T) and x.dtype == other.dtype
+      and out is not None and is_integer(out.dtype)
+      and (bits(out.dtype) < bits(T) or is_signed(out.dtype) != is_signed(T))
+    dtypes: {T: out.dtype}
+test:
+  reference: |
+    x, other = np.broadcast_arrays(x, other)
+    y = np.where((x < other) | (x != x) | ((x == other) & np.signbit(x)), x, other)
+  peers:
+    numpy: np.minimum(x, other, out=out)
+    torch: torch.minimum(x, other, out=out)
+    jax: jnp.minimum(x, other)
+  examples:
+    - minimum(int32([1, 5]), int32([3, 2])) == int32([1, 2])
+    - minimum(float32([nan, 0.0, 1]), float32([1, -0.0, nan])) == float32([nan, -0.0, nan])
+    - minimum(uint8([10, 200]), int8([-1, 100])) == int16([-1, 100])
+    - minimum(int32([200]), int32([100]), out=int8([0]), arch="ascend950") == int8([-56])
+    - raises(ValueError, minimum(uint8([10, 200]), 300))

@@ -1,0 +1,71 @@
+doc: |
+  The distinct values of `x` in ascending order, with where each element went and how many did.
+
+  `values[inverse]` rebuilds `x`. The two zeros are one value, given as +0. Each NaN is a value of
+  its own, at the end and in input order, unless `equal_nan` merges them. What was not asked for
+  is empty on `cpu`, and a placeholder on Ascend archs. `sorted=False` gives the same order.
+inputs: {x: T}
+attrs:
+  sorted: bool = True
+  return_inverse: bool = False
+  return_counts: bool = False
+  equal_nan: bool = False
+outputs:
+  values: T[at_most(x.size)]
+  inverse: int64[*(x.shape if return_inverse else [0])]
+  counts: int64[at_most(x.size) if return_counts else 0]
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend910, ascend310p, ascend310b:
+      [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
+    ascend910b, ascend950:
+      [bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64]
+special:
+  - when: arch in ascend and x.size == 0 and T == float16
+    outputs: {values: "float32[0]", inverse: "int64[0]", counts: "int64[0]"}
+  - when: arch in ascend and x.size == 0
+    outputs: {inverse: "int64[0]", counts: "int64[0]"}
+  - when: arch in ascend and return_counts
+    outputs: {inverse: "int64[*x.shape]"}
+  - when: arch in ascend
+    outputs: {inverse: "int64[*(x.shape if return_inverse else [1])]", counts: "int64[1]"}
+workspace: distinct_workspace(T, count, inverse_size == count, threads)
+kernel: |
+  cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
+  if inverse_size > 0:
+      inverse[0] = 0
+  if counts_size > 0:
+      counts[0] = 0
+  values_size = distinct(
+      team, T, x, count, equal_nan, values,
+      inverse if wants_inverse else NULL, counts if return_counts else NULL, workspace,
+  )
+  if return_counts:
+      counts_size = values_size
+test:
+  reference: |
+    flat = x.ravel()
+    is_nan = flat != flat
+    numbers = np.array(builtins.sorted(set(flat[~is_nan].tolist())), dtype=flat.dtype)
+    numbers[numbers == 0] = 0
+    inverse = np.searchsorted(numbers, flat)
+    inverse[is_nan] = len(numbers) + (0 if equal_nan else np.arange(is_nan.sum()))
+    values = np.concatenate([numbers, flat[is_nan][: 1 if equal_nan else None]])
+    counts = np.bincount(inverse, minlength=len(values))
+    inverse = inverse.reshape(x.shape)
+    unasked = np.zeros(0 if arch == "cpu" or x.size == 0 else 1, np.int64)
+    if arch != "cpu" and x.size == 0:
+        inverse = unasked
+    if not (return_inverse or (return_counts and arch != "cpu")):
+        inverse = unasked
+    if not return_counts:
+        counts = unasked
+  peers:
+    numpy: values, inverse, counts = np.unique(x, return_inverse=True, return_counts=True, equal_nan=equal_nan)
+    torch: values, inverse, counts = torch._unique2(x, sorted, return_inverse, return_counts)
+  examples:
+    - unique2(int32([7, 2, 7]), True, True, True) == (int32([2, 7]), int64([1, 0, 1]), int64([1, 2]))
+    - unique2(float32([nan, -0.0, nan, 0])) == (float32([0, nan, nan]), int64([]), int64([]))
+    - unique2(bfloat16([3, nan, 1, nan]), equal_nan=True) == (bfloat16([1, 3, nan]), int64([]), int64([]))
+    - unique2(int8([5, 5]), arch="ascend910") == (int8([5]), int64([0]), int64([0]))
