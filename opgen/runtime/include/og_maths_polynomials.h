@@ -1,0 +1,301 @@
+/* Written by tools/fit_coefficients.py. Do not edit. */
+#ifndef OG_MATHS_POLYNOMIALS_H
+#define OG_MATHS_POLYNOMIALS_H
+
+#include "og_base.h"
+
+/* (exp(x) - 1 - x) / x^2,
+   on [-0.3467, 0.3467]; weighted error 2^-27.8. */
+OG_INLINE float og_exp_polynomial_float32(float x) {
+    float sum = 0x1.6977dcp-10f;
+    sum = __builtin_fmaf(sum, x, 0x1.123990p-7f);
+    sum = __builtin_fmaf(sum, x, 0x1.555a02p-5f);
+    sum = __builtin_fmaf(sum, x, 0x1.555492p-3f);
+    sum = __builtin_fmaf(sum, x, 0x1.fffffap-2f);
+    return sum;
+}
+
+/* (exp(x) - 1 - x) / x^2,
+   on [-0.3467, 0.3467]; weighted error 2^-26.1. */
+OG_INLINE float og_expm1_polynomial_float32(float x) {
+    float sum = 0x1.6b9c58p-10f;
+    sum = __builtin_fmaf(sum, x, 0x1.122544p-7f);
+    sum = __builtin_fmaf(sum, x, 0x1.5556f2p-5f);
+    sum = __builtin_fmaf(sum, x, 0x1.5554b4p-3f);
+    sum = __builtin_fmaf(sum, x, 0x1.fffffep-2f);
+    return sum;
+}
+
+/* (2^x - 1) / x,
+   on [-0.5, 0.5]; weighted error 2^-22.9. */
+OG_INLINE float og_exp2_polynomial_float32(float x) {
+    float sum = 0x1.5aac76p-10f;
+    sum = __builtin_fmaf(sum, x, 0x1.3cec46p-7f);
+    sum = __builtin_fmaf(sum, x, 0x1.c6babap-5f);
+    sum = __builtin_fmaf(sum, x, 0x1.ebf9b6p-3f);
+    sum = __builtin_fmaf(sum, x, 0x1.62e424p-1f);
+    return sum;
+}
+
+/* (tanh(r) - r) / r^3, where x = r^2,
+   on [0, 0.03007]; weighted error 2^-32.5. */
+OG_INLINE float og_tanh_polynomial_float32(float x) {
+    float sum = -0x1.afd662p-5f;
+    sum = __builtin_fmaf(sum, x, 0x1.110592p-3f);
+    sum = __builtin_fmaf(sum, x, -0x1.55554ep-2f);
+    return sum;
+}
+
+/* 2 (atanh(s) - s) / s^3, where x = s^2,
+   on [0, 0.04]; weighted error 2^-28.4. */
+OG_INLINE float og_log_polynomial_float32(float x) {
+    float sum = 0x1.36ecc0p-2f;
+    sum = __builtin_fmaf(sum, x, 0x1.992aa8p-2f);
+    sum = __builtin_fmaf(sum, x, 0x1.5555b4p-1f);
+    return sum;
+}
+
+/* erf(a) / a - 1, where x = a^2,
+   on [0, 0.8789]; weighted error 2^-24.9. */
+OG_INLINE float og_erf_near_polynomial_float32(float x) {
+    float sum = -0x1.380162p-11f;
+    sum = __builtin_fmaf(sum, x, 0x1.46cf30p-8f);
+    sum = __builtin_fmaf(sum, x, -0x1.b67e16p-6f);
+    sum = __builtin_fmaf(sum, x, 0x1.ce19fcp-4f);
+    sum = __builtin_fmaf(sum, x, -0x1.8126e6p-2f);
+    sum = __builtin_fmaf(sum, x, 0x1.06eba6p-3f);
+    return sum;
+}
+
+/* erfc(x + 0.9375)^(1/4),
+   on [0, 3]; weighted error 2^-23.7. */
+OG_INLINE float og_erf_far_polynomial_float32(float x) {
+    float square = x * x;
+    float even = -0x1.2b6a98p-13f;
+    even = __builtin_fmaf(even, square, -0x1.b3981ap-8f);
+    even = __builtin_fmaf(even, square, 0x1.a4b95ap-5f);
+    even = __builtin_fmaf(even, square, -0x1.a96602p-2f);
+    float odd = 0x1.d85c8ap-10f;
+    odd = __builtin_fmaf(odd, square, -0x1.819976p-10f);
+    odd = __builtin_fmaf(odd, square, -0x1.582e5cp-8f);
+    float sum = __builtin_fmaf(odd, x, even);
+    sum = __builtin_fmaf(sum, x, 0x1.4fbd62p-1f);
+    return sum;
+}
+
+/* (1 + 2 a) exp(a^2) erfc(a) - 1, where x = a / (a + 4) - 1/2,
+   on [-0.5, 0.2168]; weighted error 2^-24.1. */
+OG_INLINE float og_erfc_polynomial_float32(float x) {
+    float square = x * x;
+    float even = 0x1.22353ep+1f;
+    even = __builtin_fmaf(even, square, 0x1.2a6ebap+2f);
+    even = __builtin_fmaf(even, square, 0x1.813a88p+1f);
+    even = __builtin_fmaf(even, square, 0x1.16c7dep-1f);
+    even = __builtin_fmaf(even, square, -0x1.1df12ap-2f);
+    float odd = -0x1.29d186p+2f;
+    odd = __builtin_fmaf(odd, square, -0x1.0d59ccp+2f);
+    odd = __builtin_fmaf(odd, square, -0x1.9e1084p+0f);
+    odd = __builtin_fmaf(odd, square, 0x1.f8028ep-5f);
+    float sum = __builtin_fmaf(odd, x, even);
+    sum = __builtin_fmaf(sum, x, 0x1.dd2c8ap-3f);
+    return sum;
+}
+
+/* (exp(x) - 1 - x) / x^2,
+   on [-0.3467, 0.3467]; weighted error 2^-57.3. */
+OG_INLINE double og_exp_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.acf7b8fd22c61p-26;
+    even = __builtin_fma(even, square, 0x1.71df80ee3e808p-19);
+    even = __builtin_fma(even, square, 0x1.a01a00fe117d8p-13);
+    even = __builtin_fma(even, square, 0x1.1111111130af8p-7);
+    even = __builtin_fma(even, square, 0x1.55555555554d2p-3);
+    double odd = 0x1.28aa572d70dbfp-22;
+    odd = __builtin_fma(odd, square, 0x1.a0199e00a99dbp-16);
+    odd = __builtin_fma(odd, square, 0x1.6c16c1826343bp-10);
+    odd = __builtin_fma(odd, square, 0x1.55555555512f4p-5);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, 0x1.0000000000007p-1);
+    return sum;
+}
+
+/* (exp(x) - 1 - x) / x^2,
+   on [-0.3467, 0.3467]; weighted error 2^-55.6. */
+OG_INLINE double og_expm1_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.ae9582bffb2b2p-26;
+    even = __builtin_fma(even, square, 0x1.71de68dd01072p-19);
+    even = __builtin_fma(even, square, 0x1.a01a0185f32e6p-13);
+    even = __builtin_fma(even, square, 0x1.1111111115143p-7);
+    even = __builtin_fma(even, square, 0x1.555555555554ep-3);
+    double odd = 0x1.28a18f8c5d302p-22;
+    odd = __builtin_fma(odd, square, 0x1.a019a7b675ce6p-16);
+    odd = __builtin_fma(odd, square, 0x1.6c16c17ecf08bp-10);
+    odd = __builtin_fma(odd, square, 0x1.555555555225dp-5);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, 0x1.0000000000005p-1);
+    return sum;
+}
+
+/* (2^x - 1) / x,
+   on [-0.5, 0.5]; weighted error 2^-57.2. */
+OG_INLINE double og_exp2_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.e60f33924277ep-28;
+    even = __builtin_fma(even, square, 0x1.62bfcf3568e00p-20);
+    even = __builtin_fma(even, square, 0x1.4309130b8e8a6p-13);
+    even = __builtin_fma(even, square, 0x1.3b2ab6fba12fep-7);
+    even = __builtin_fma(even, square, 0x1.ebfbdff82c59dp-3);
+    double odd = 0x1.e4b82d65c251bp-32;
+    odd = __builtin_fma(odd, square, 0x1.b528b5d446aa7p-24);
+    odd = __builtin_fma(odd, square, 0x1.ffcbfa6297bbap-17);
+    odd = __builtin_fma(odd, square, 0x1.5d87fe7922b74p-10);
+    odd = __builtin_fma(odd, square, 0x1.c6b08d7049d83p-5);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, 0x1.62e42fefa39f0p-1);
+    return sum;
+}
+
+/* (tanh(r) - r) / r^3, where x = r^2,
+   on [0, 0.03007]; weighted error 2^-57.8. */
+OG_INLINE double og_tanh_polynomial_float64(double x) {
+    double sum = 0x1.c381d8cd6a39cp-9;
+    sum = __builtin_fma(sum, x, -0x1.223c6b15c39e2p-7);
+    sum = __builtin_fma(sum, x, 0x1.664ec9bbe3032p-6);
+    sum = __builtin_fma(sum, x, -0x1.ba1ba116a353fp-5);
+    sum = __builtin_fma(sum, x, 0x1.11111110e0932p-3);
+    sum = __builtin_fma(sum, x, -0x1.55555555554bcp-2);
+    return sum;
+}
+
+/* 2 (atanh(s) - s) / s^3, where x = s^2,
+   on [0, 0.04]; weighted error 2^-55.9. */
+OG_INLINE double og_log_polynomial_float64(double x) {
+    double sum = 0x1.3abe745be1038p-3;
+    sum = __builtin_fma(sum, x, 0x1.3852cc15bc038p-3);
+    sum = __builtin_fma(sum, x, 0x1.7474e3561ad39p-3);
+    sum = __builtin_fma(sum, x, 0x1.c71c01602c5dfp-3);
+    sum = __builtin_fma(sum, x, 0x1.249249b2298f8p-2);
+    sum = __builtin_fma(sum, x, 0x1.99999998f0b73p-2);
+    sum = __builtin_fma(sum, x, 0x1.5555555555776p-1);
+    return sum;
+}
+
+/* erf(a) / a - 1, where x = a^2,
+   on [0, 1.266]; weighted error 2^-52.2. */
+OG_INLINE double og_erf_near_polynomial_float64(double x) {
+    double square = x * x;
+    double even = -0x1.7b735d8b54a3ap-31;
+    even = __builtin_fma(even, square, -0x1.5922e7ee81cd7p-23);
+    even = __builtin_fma(even, square, -0x1.f4bb0612009c9p-17);
+    even = __builtin_fma(even, square, -0x1.c02da2fe6e97ep-11);
+    even = __builtin_fma(even, square, -0x1.b82ce30eafa2bp-6);
+    even = __builtin_fma(even, square, -0x1.812746b037837p-2);
+    double odd = 0x1.c526eb437a884p-27;
+    odd = __builtin_fma(odd, square, 0x1.b8f8e6825c21bp-20);
+    odd = __builtin_fma(odd, square, 0x1.f9a19e505796bp-14);
+    odd = __builtin_fma(odd, square, 0x1.565bcc970cdeep-8);
+    odd = __builtin_fma(odd, square, 0x1.ce2f21a03268fp-4);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, 0x1.06eba8214db65p-3);
+    return sum;
+}
+
+/* erfc(x + 1.125)^(1/4),
+   on [0, 4.812]; weighted error 2^-53.6. */
+OG_INLINE double og_erf_far_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.47f7fb8334b59p-43;
+    even = __builtin_fma(even, square, 0x1.0a3aee4a2adc4p-35);
+    even = __builtin_fma(even, square, -0x1.3050c852d66f7p-29);
+    even = __builtin_fma(even, square, -0x1.9feb109170763p-26);
+    even = __builtin_fma(even, square, -0x1.14a9f03f75df9p-26);
+    even = __builtin_fma(even, square, -0x1.467cf34fdfb60p-18);
+    even = __builtin_fma(even, square, 0x1.c9a25fdc1d752p-13);
+    even = __builtin_fma(even, square, -0x1.172447294679ep-8);
+    double odd = -0x1.03f3c1b2b37a2p-38;
+    odd = __builtin_fma(odd, square, 0x1.196d782c756abp-35);
+    odd = __builtin_fma(odd, square, 0x1.f4dfed245570bp-27);
+    odd = __builtin_fma(odd, square, -0x1.b4b4cbe317321p-24);
+    odd = __builtin_fma(odd, square, 0x1.06b02c3aed2c6p-18);
+    odd = __builtin_fma(odd, square, -0x1.5591de1c99f56p-14);
+    odd = __builtin_fma(odd, square, 0x1.06c728f6e8c8cp-10);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, -0x1.c4f7a0511c3a1p-8);
+    sum = __builtin_fma(sum, x, 0x1.8a575e03077adp-5);
+    sum = __builtin_fma(sum, x, 0x1.77a913ab52821p-6);
+    sum = __builtin_fma(sum, x, -0x1.a5f299a0c7560p-2);
+    sum = __builtin_fma(sum, x, 0x1.27ef8e755f554p-1);
+    return sum;
+}
+
+/* (1 + 2 a) exp(a^2) erfc(a) - 1, where x = a / (a + 4) - 1/2,
+   on [-0.5, 0.372]; weighted error 2^-54.5. */
+OG_INLINE double og_erfc_polynomial_float64(double x) {
+    double square = x * x;
+    double even = -0x1.2028b56a80b15p-6;
+    even = __builtin_fma(even, square, 0x1.b4a2a2db229bbp-5);
+    even = __builtin_fma(even, square, -0x1.b87f1ea492a00p-4);
+    even = __builtin_fma(even, square, 0x1.7f294730864bcp-3);
+    even = __builtin_fma(even, square, -0x1.995f71da0c80cp-3);
+    even = __builtin_fma(even, square, -0x1.a1deb854b27b3p-2);
+    even = __builtin_fma(even, square, 0x1.49c671a136203p+1);
+    even = __builtin_fma(even, square, 0x1.3079edfa85904p+2);
+    even = __builtin_fma(even, square, 0x1.7fee004dedc11p+1);
+    double odd = -0x1.1368ffecde525p-7;
+    odd = __builtin_fma(odd, square, 0x1.dabb653310b48p-7);
+    odd = __builtin_fma(odd, square, 0x1.50b4d1f3ad750p-6);
+    odd = __builtin_fma(odd, square, -0x1.78f3ba93804c2p-3);
+    odd = __builtin_fma(odd, square, 0x1.3be2dbcc239aep-1);
+    odd = __builtin_fma(odd, square, -0x1.8d4ac22238800p-1);
+    odd = __builtin_fma(odd, square, -0x1.09623855003d5p+2);
+    odd = __builtin_fma(odd, square, -0x1.0fb06dff5699dp+2);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, -0x1.9ddb23c3dcd65p+0);
+    sum = __builtin_fma(sum, x, 0x1.16ecefcfa6519p-1);
+    sum = __builtin_fma(sum, x, 0x1.f7f5df66fbb6cp-5);
+    sum = __builtin_fma(sum, x, -0x1.1df1ad154a29ep-2);
+    sum = __builtin_fma(sum, x, 0x1.dd2c8b74febf8p-3);
+    return sum;
+}
+
+/* 2 atanh(s) / (s log(2)), where x = s^2,
+   on [0, 0.02945]; weighted error 2^-37.8. */
+OG_INLINE double og_short_log2_polynomial_float64(double x) {
+    double sum = 0x1.5cec41a7c7893p-2;
+    sum = __builtin_fma(sum, x, 0x1.a58d500aa8fd4p-2);
+    sum = __builtin_fma(sum, x, 0x1.27778068432dap-1);
+    sum = __builtin_fma(sum, x, 0x1.ec709d1218465p-1);
+    sum = __builtin_fma(sum, x, 0x1.71547652bee95p+1);
+    return sum;
+}
+
+/* (2^x - 1) / x,
+   on [-0.5, 0.5]; weighted error 2^-28.3. */
+OG_INLINE double og_short_exp2_polynomial_float64(double x) {
+    double sum = 0x1.41564c5cf5fb1p-13;
+    sum = __builtin_fma(sum, x, 0x1.5f33a3689f936p-10);
+    sum = __builtin_fma(sum, x, 0x1.3b2e54af5f827p-7);
+    sum = __builtin_fma(sum, x, 0x1.c6af073cf71d6p-5);
+    sum = __builtin_fma(sum, x, 0x1.ebfbdaabf38fcp-3);
+    sum = __builtin_fma(sum, x, 0x1.62e43087475c6p-1);
+    return sum;
+}
+
+/* (2 atanh(s/2) - s - s^3/12) / s^5, where x = s^2,
+   on [0, 0.1178]; weighted error 2^-73.5. */
+OG_INLINE double og_long_log_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.eac8b362aa1edp-23;
+    even = __builtin_fma(even, square, 0x1.112071155c146p-18);
+    even = __builtin_fma(even, square, 0x1.745d1829796bcp-14);
+    even = __builtin_fma(even, square, 0x1.2492492492f52p-9);
+    double odd = 0x1.de3d1bd9ce7acp-21;
+    odd = __builtin_fma(odd, square, 0x1.3b1364be1e010p-16);
+    odd = __builtin_fma(odd, square, 0x1.c71c71c596595p-12);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, 0x1.9999999999996p-7);
+    return sum;
+}
+
+#endif

@@ -1,0 +1,82 @@
+"""Measure the float32 functions of og_maths.h on every input, against the C library's float64.
+
+Prints the worst error of each in ULP, and exits with 1 if one reaches its bound.
+"""
+
+import argparse
+import ctypes
+import math
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+TOOLS = Path(__file__).resolve().parent
+INCLUDE = TOOLS.parent / "opgen/runtime/include"
+FLAGS = "-std=gnu11 -O3 -fwrapv -fno-math-errno -fno-trapping-math -ffp-contract=off -march=native"
+
+BOUNDS = {
+    "exp": 1,
+    "exp2": 2,
+    "expm1": 2,
+    "log": 2,
+    "log2": 2,
+    "log1p": 1.25,
+    "tanh": 2,
+    "erf": 2,
+    "erfc": 4,
+    "sigmoid": 4,
+    "softplus": 4,
+    "gelu": 4,
+}
+
+
+class Worst(NamedTuple):
+    error: float
+    argument: float
+
+
+def build() -> ctypes.CDLL:
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder, "sweep.so")
+        compiler = shlex.split(os.environ.get("CC") or "cc")
+        files = [f"-I{INCLUDE}", str(TOOLS / "sweep_float32.c"), "-o", str(library), "-lm"]
+        subprocess.run([*compiler, *FLAGS.split(), "-shared", "-fPIC", *files], check=True)
+        return ctypes.CDLL(str(library))
+
+
+def sweep(library: ctypes.CDLL, name: str, stride: int) -> Worst:
+    function = library[f"sweep_{name}"]
+    function.restype = ctypes.c_double
+    argument = ctypes.c_float(math.nan)
+    error = function(ctypes.c_uint32(stride), ctypes.byref(argument))
+    return Worst(error, argument.value)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="FUNCTION", help="default: all of them")
+    parser.add_argument(
+        "--stride", type=int, default=1, metavar="N", help="take every Nth run of 128 inputs"
+    )
+    options = parser.parse_args()
+    if not 1 <= options.stride <= 2**25:
+        parser.error(f"--stride must be from 1 to {2**25}, got {options.stride}")
+    if unknown := [name for name in options.names if name not in BOUNDS]:
+        parser.error(f"no function {unknown[0]!r}; choose from {', '.join(BOUNDS)}")
+    library = build()
+    failed = False
+    for name in options.names or BOUNDS:
+        error, argument = sweep(library, name, options.stride)
+        within = error < BOUNDS[name]
+        failed |= not within
+        verdict = f"{'within' if within else 'PAST'} {BOUNDS[name]}"
+        print(f"{name:9}{error:6.3f} ULP at {argument:<16.9g}{verdict}", flush=True)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
