@@ -1,0 +1,194 @@
+/* Whole blocks of OG_LANES elements, between a narrow format and its compute type:
+ *
+ *     og_load_<N>(lanes, from)                   every narrow N
+ *     og_pack_float16(codes, lanes)              ties to even, not saturating
+ *     og_pack_bfloat16(codes, lanes)
+ *
+ * Pointers need only be aligned for their elements. Instructions are named in assembly because
+ * <immintrin.h> would add half a second to each kernel's build. So that stores can be forwarded,
+ * `lanes` is written in the widest vectors that a loop might read, and read in the narrowest. */
+#ifndef OG_BLOCKS_H
+#define OG_BLOCKS_H
+
+#include "og_formats.h"
+
+#define OG_VECTOR_OF(type, count) \
+    type __attribute__((vector_size(sizeof(type) * (count)), aligned(1), may_alias))
+
+#define OG_PLAIN_LOAD(N, Lane)                                                        \
+    OG_INLINE void og_load_##N(Lane *restrict lanes, const og_##N *restrict from) {   \
+        for (int lane = 0; lane < OG_LANES; lane++) lanes[lane] = og_decode_##N(from[lane]); \
+    }
+
+#define OG_PLAIN_PACK(N)                                                              \
+    OG_INLINE void og_pack_##N(og_##N *restrict codes, const float *restrict lanes) { \
+        for (int lane = 0; lane < OG_LANES; lane++)                                   \
+            codes[lane] = og_encode_##N(lanes[lane], OG_RINT, 0);                     \
+    }
+
+OG_PLAIN_LOAD(int4, int8_t)
+OG_PLAIN_LOAD(hifloat8, float)
+OG_PLAIN_LOAD(float8_e8m0fnu, float)
+
+#if defined(__AVX2__) && defined(__F16C__)
+
+#ifdef __AVX512BW__
+#define OG_LOAD_WIDTH 16
+#else
+#define OG_LOAD_WIDTH 8
+#endif
+
+typedef OG_VECTOR_OF(uint8_t, OG_LOAD_WIDTH) og_load_bytes;
+typedef OG_VECTOR_OF(uint16_t, OG_LOAD_WIDTH) og_load_halves;
+typedef OG_VECTOR_OF(uint32_t, OG_LOAD_WIDTH) og_load_words;
+typedef OG_VECTOR_OF(float, OG_LOAD_WIDTH) og_load_floats;
+typedef OG_VECTOR_OF(uint8_t, 32) og_pack_bytes;
+typedef OG_VECTOR_OF(uint16_t, 8) og_pack_eight_halves;
+typedef OG_VECTOR_OF(uint16_t, 16) og_pack_halves;
+typedef OG_VECTOR_OF(uint32_t, 8) og_pack_words;
+typedef OG_VECTOR_OF(float, 8) og_pack_floats;
+
+#define OG_EACH_VECTOR(lane, width) \
+    _Pragma("GCC unroll 4") for (int lane = 0; lane < OG_LANES; lane += (width))
+
+OG_INLINE void og_load_float16(float *lanes, const og_float16 *from) {
+    OG_EACH_VECTOR(lane, OG_LOAD_WIDTH) {
+        og_load_floats values;
+        __asm__("vcvtph2ps %1, %0" : "=v"(values) : "m"(*(const og_load_halves *)(from + lane)));
+        *(og_load_floats *)(lanes + lane) = values;
+    }
+}
+
+OG_INLINE void og_load_bfloat16(float *lanes, const og_bfloat16 *from) {
+    OG_EACH_VECTOR(lane, OG_LOAD_WIDTH) {
+        og_load_words codes;
+        __asm__("vpmovzxwd %1, %0" : "=v"(codes) : "m"(*(const og_load_halves *)(from + lane)));
+        *(og_load_floats *)(lanes + lane) = (og_load_floats)(codes << 16);
+    }
+}
+
+OG_INLINE og_load_halves og_sign_extend_bytes(const uint8_t *from) {
+    og_load_halves codes;
+    __asm__("vpmovsxbw %1, %0" : "=v"(codes) : "m"(*(const og_load_bytes *)from));
+    return codes;
+}
+
+OG_INLINE og_load_floats og_widen_float16(og_load_halves codes) {
+    og_load_floats values;
+    __asm__("vcvtph2ps %1, %0" : "=v"(values) : "v"(codes));
+    return values;
+}
+
+/* These three move their fields into a float16, where subnormals line up, and then rescale. */
+OG_INLINE void og_load_float8_e5m2(float *lanes, const og_float8_e5m2 *from) {
+    OG_EACH_VECTOR(lane, OG_LOAD_WIDTH) {
+        og_load_halves codes = og_sign_extend_bytes(from + lane) << 8;
+        *(og_load_floats *)(lanes + lane) = og_widen_float16(codes);
+    }
+}
+
+OG_INLINE void og_load_float8_e4m3fn(float *lanes, const og_float8_e4m3fn *from) {
+    OG_EACH_VECTOR(lane, OG_LOAD_WIDTH) {
+        og_load_halves codes = og_sign_extend_bytes(from + lane) << 7;
+        /* Bit 14 is a copy of the sign. It must be 0, but 1 for NaN, which alone carries. */
+        codes ^= (codes + 0x80) & 0x4000;
+        *(og_load_floats *)(lanes + lane) = og_widen_float16(codes) * 0x1p8f;
+    }
+}
+
+OG_INLINE void og_load_float4_e2m1fn(float *lanes, const og_float4_e2m1fn *from) {
+    typedef OG_VECTOR_OF(int16_t, OG_LOAD_WIDTH) signed_halves;
+    OG_EACH_VECTOR(lane, OG_LOAD_WIDTH) {
+        signed_halves top = (signed_halves)(og_sign_extend_bytes(from + lane) << 12);
+        og_load_halves codes = (og_load_halves)(top >> 3) & 0x8E00;
+        *(og_load_floats *)(lanes + lane) = og_widen_float16(codes) * 0x1p14f;
+    }
+}
+
+OG_INLINE void og_pack_float16(og_float16 *codes, const float *lanes) {
+    OG_EACH_VECTOR(lane, 8) {
+        og_pack_floats values = *(const og_pack_floats *)(lanes + lane);
+        *(og_pack_eight_halves *)(codes + lane) =
+            (og_pack_eight_halves)__builtin_ia32_vcvtps2ph256(values, 0);
+    }
+}
+
+/* Makes each NaN one that rounding leaves alone. */
+OG_INLINE og_pack_floats og_shorten_nans(og_pack_floats values) {
+    og_pack_words nan = (og_pack_words)(values != values);
+    return (og_pack_floats)(((og_pack_words)values | (nan & OG_QUIET32)) & ~(nan >> 16));
+}
+
+/* Rounds sixteen values at once, with their high and low halves in a vector each. */
+OG_INLINE og_pack_halves og_round_to_bfloat16(og_pack_floats first, og_pack_floats second) {
+    const og_pack_bytes low_then_high = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15,
+                                         0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
+    og_pack_halves a, b, low, high, carry, codes;
+    __asm__("vpshufb %2, %1, %0" : "=x"(a) : "x"(first), "x"(low_then_high));
+    __asm__("vpshufb %2, %1, %0" : "=x"(b) : "x"(second), "x"(low_then_high));
+    __asm__("vpunpcklqdq %2, %1, %0" : "=x"(low) : "x"(a), "x"(b));
+    __asm__("vpunpckhqdq %2, %1, %0" : "=x"(high) : "x"(a), "x"(b));
+    /* The average has 17 bits inside: (low + 0x7FFF + the last bit of high) / 2. */
+    __asm__("vpavgw %2, %1, %0" : "=x"(carry) : "x"(low), "x"((high & 1) | 0x7FFE));
+    __asm__("vpermq $0xD8, %1, %0" : "=x"(codes) : "x"(high + (carry >> 15)));
+    return codes;
+}
+
+OG_INLINE void og_pack_bfloat16(og_bfloat16 *codes, const float *lanes) {
+    const og_pack_floats *from = (const og_pack_floats *)lanes;
+    og_pack_floats a = from[0], b = from[1], c = from[2], d = from[3];
+    og_pack_words nan_in_ab, nan_in_cd;
+    __asm__("vcmpunordps %2, %1, %0" : "=x"(nan_in_ab) : "x"(a), "x"(b));
+    __asm__("vcmpunordps %2, %1, %0" : "=x"(nan_in_cd) : "x"(c), "x"(d));
+    if (__builtin_expect(__builtin_ia32_movmskps256((og_pack_floats)(nan_in_ab | nan_in_cd)), 0)) {
+        a = og_shorten_nans(a), b = og_shorten_nans(b);
+        c = og_shorten_nans(c), d = og_shorten_nans(d);
+    }
+    *(og_pack_halves *)codes = og_round_to_bfloat16(a, b);
+    *(og_pack_halves *)(codes + 16) = og_round_to_bfloat16(c, d);
+}
+
+#else
+
+OG_PLAIN_LOAD(bfloat16, float)
+OG_PLAIN_LOAD(float8_e4m3fn, float)
+OG_PLAIN_LOAD(float8_e5m2, float)
+OG_PLAIN_LOAD(float4_e2m1fn, float)
+OG_PLAIN_PACK(bfloat16)
+
+#ifdef __aarch64__
+
+typedef OG_VECTOR_OF(uint16_t, 8) og_neon_halves;
+typedef OG_VECTOR_OF(float, 4) og_neon_floats;
+
+OG_INLINE void og_load_float16(float *lanes, const og_float16 *from) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < OG_LANES; lane += 8) {
+        og_neon_halves codes = *(const og_neon_halves *)(from + lane);
+        og_neon_floats first, second;
+        __asm__("fcvtl %0.4s, %1.4h" : "=w"(first) : "w"(codes));
+        __asm__("fcvtl2 %0.4s, %1.8h" : "=w"(second) : "w"(codes));
+        *(og_neon_floats *)(lanes + lane) = first;
+        *(og_neon_floats *)(lanes + lane + 4) = second;
+    }
+}
+
+OG_INLINE void og_pack_float16(og_float16 *codes, const float *lanes) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < OG_LANES; lane += 8) {
+        const og_neon_floats *from = (const og_neon_floats *)(lanes + lane);
+        og_neon_halves halves;
+        __asm__("fcvtn %0.4h, %1.4s" : "=w"(halves) : "w"(from[0]));
+        __asm__("fcvtn2 %0.8h, %1.4s" : "+w"(halves) : "w"(from[1]));
+        *(og_neon_halves *)(codes + lane) = halves;
+    }
+}
+
+#else
+
+OG_PLAIN_LOAD(float16, float)
+OG_PLAIN_PACK(float16)
+
+#endif
+#endif
+#endif
