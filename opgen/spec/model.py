@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -15,6 +16,8 @@ class Text:
 
     value: str
     starts: tuple[Place, ...]
+    # In order, the (line, offset, place) at which `value` goes on after an escape or a fold.
+    jumps: tuple[tuple[int, int, Place], ...] = ()
 
     @property
     def place(self) -> Place:
@@ -23,7 +26,16 @@ class Text:
     def at(self, line: int, offset: int, length: int = 1) -> Place:
         """The place of a run in `value`; `line` counts from 1, and `offset` characters from 0."""
         start = self.starts[max(0, min(line, len(self.starts)) - 1)]
-        return start._replace(column=start.column + offset, length=length)
+        passed = bisect.bisect_right(self.jumps, (line, offset), key=lambda jump: jump[:2])
+        if passed and self.jumps[passed - 1][0] == line:
+            _, skipped, start = self.jumps[passed - 1]
+            offset -= skipped
+        return start._replace(column=max(1, start.column + offset), length=max(1, length))
+
+    def at_index(self, index: int, length: int = 1) -> Place:
+        """The place of the run that begins at `value[index]`."""
+        before = self.value[:index]
+        return self.at(before.count("\n") + 1, len(before.rpartition("\n")[2]), length)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,274 @@
+"""Reads the declarations of inputs and attrs, and the keys that add to attrs."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, cast
+
+from opgen import dtypes
+from opgen.runtime.expression import to_float
+from opgen.runtime.shapes import MAX_RANK
+from opgen.runtime.signature import Attr, AttrKind, Input
+from opgen.spec import keys, limits, words
+from opgen.spec.document import Node, Scalar
+from opgen.spec.draft import Draft
+from opgen.spec.fields import Entry, Word, split_words
+from opgen.spec.model import Text
+from opgen.spec.words import Mistake, quoted
+
+_INPUT = re.compile(r"\s*+([\w.]+)\s*+(?:\[([^][]*)\]\s*+)?(?:=\s*+(.*))?", re.DOTALL)
+_ATTR = re.compile(r"\s*+([\w.]+)\s*+(?:\(([^()]*)\)\s*+)?(?:=\s*+(.*))?", re.DOTALL)
+_KIND_HINTS = {
+    **dict.fromkeys(("str", "string"), "list the strings that it takes: enum(a, b)"),
+    **dict.fromkeys(("dtype", "type"), "name a variable, and list its dtypes under `dtypes`"),
+    **dict.fromkeys(("list", "tuple", "ints"), "a tuple of integers is `axes` or `shape`"),
+}
+
+
+def group(text: Text, match: re.Match[str], number: int) -> Word:
+    value = match[number].strip()
+    return Word(value, text.at_index(match.start(number), len(value)))
+
+
+def array_dtype(draft: Draft, word: Word) -> str:
+    """The variable or dtype that an input or output is declared with; "" if neither."""
+    if word.value in draft.variables:
+        return word.value
+    with draft.at(word.place):
+        if word.value.lower() in dtypes.GROUPS:
+            hint = f"declare it as T, and add `dtypes: {{T: [{word.value}]}}`"
+            raise Mistake(f"{quoted(word.value)} is a group of dtypes, not one", hint)
+        if word.value not in draft.broken:
+            return words.dtype(word.value, draft.variables)
+    return ""
+
+
+def read_arguments(draft: Draft, inputs: Node | None, attrs: Node | None) -> None:
+    input_entries = _declared(draft, inputs, "inputs", "an input", limits.MAX_INPUTS)
+    for entry in _declared(draft, attrs, "attrs", "an attr", limits.MAX_ATTRS):
+        if attr := _read_attr(draft, entry):
+            draft.attrs[entry.name] = attr
+        else:
+            draft.broken.add(entry.name)
+    for entry in input_entries:
+        if declared := _read_input(draft, entry):
+            draft.inputs[entry.name] = declared
+        if not (declared and declared.dtype):
+            draft.broken.add(entry.name)
+    _check_order(draft)
+
+
+def _declared(draft: Draft, node: Node | None, key: str, role: str, limit: int) -> list[Entry]:
+    entries = draft.at_most(draft.entries(node, "names to types"), limit, key)
+    draft.places.update({f"{key}.{entry.name}": entry.place for entry in entries})
+    return [entry for entry in entries if draft.declare(entry.name, entry.place, role)]
+
+
+def _check_order(draft: Draft) -> None:
+    optional = ""
+    arguments = [("inputs", i.name, not i.optional) for i in draft.inputs.values()]
+    arguments += [("attrs", attr.name, attr.required) for attr in draft.attrs.values()]
+    for key, name, required in arguments:
+        if required and optional:
+            hint = f"give {name} a default, or move it before {optional}"
+            if key == "attrs" and optional in draft.inputs:
+                hint = "inputs come before attrs, so after an optional input every attr needs one"
+            cause = f"{name} has no default, but follows {optional}, which has"
+            with draft.harmless():
+                draft.fault(draft.places[f"{key}.{name}"], cause, hint)
+        elif not required:
+            optional = name
+
+
+def _read_input(draft: Draft, entry: Entry) -> Input | None:
+    text = draft.phrase(entry.node, "a type")
+    if text is None:
+        return None
+    match = _INPUT.fullmatch(text.value)
+    if match is None:
+        hint = "write it as T, T = None, float32[1] or T[..., n]"
+        draft.fault(text.place, f"{quoted(text.value)} is not the type of an input", hint)
+        return None
+    if match[3] is not None and match[3].strip().lower() not in words.NULLS:
+        cause = f"an input's default can only be None, got {quoted(match[3].strip())}"
+        draft.fault(group(text, match, 3).place, cause, "for a number, declare an attr")
+    shape = None if match[2] is None else _read_shape(draft, split_words(text, *match.span(2)))
+    return Input(entry.name, array_dtype(draft, group(text, match, 1)), match[3] is not None, shape)
+
+
+def _read_shape(draft: Draft, sizes: list[Word]) -> tuple[int | str, ...]:
+    shape: list[int | str] = []
+    if len(sizes) > MAX_RANK:
+        draft.fault(sizes[MAX_RANK].place, f"this is over the limit of {MAX_RANK} axes")
+    for position, (size, place) in enumerate(sizes[:MAX_RANK]):
+        with draft.at(place):
+            if size == "..." and position:
+                raise Mistake("... can only be the first entry of a shape")
+            if words.is_numeric(size):
+                if words.integer(size) < 0:
+                    raise Mistake("a size cannot be negative", "give a free size a name, such as n")
+                shape.append(words.integer(size))
+                continue
+            if size in draft.attrs:
+                if draft.attrs[size].kind != "int" or draft.attrs[size].optional:
+                    raise Mistake(f"{size} cannot be a size: it is not an int that is never None")
+            elif size not in {"...", *draft.sizes, *draft.broken} and draft.declare(
+                size, place, "a size"
+            ):
+                draft.sizes.add(size)
+            shape.append(size)
+    return tuple(shape)
+
+
+def _read_attr(draft: Draft, entry: Entry) -> Attr | None:
+    text = draft.phrase(entry.node, "a type")
+    if text is None:
+        return None
+    match = _ATTR.fullmatch(text.value)
+    is_enum = match is not None and match[1].lower() == "enum"
+    if match is None or is_enum != (match[2] is not None) or words.is_numeric(match[1]):
+        hint = "write it as int, float = 1e-5, enum(a, b) = a or D = float32"
+        draft.fault(text.place, f"{quoted(text.value)} is not the type of an attr", hint)
+        return None
+    attr = None
+    with draft.at(group(text, match, 1).place):
+        if is_enum:
+            attr = Attr(entry.name, "enum", choices=_members(draft, text, *match.span(2)))
+        else:
+            attr = _plain_attr(draft, entry.name, match[1])
+    if attr is None or match[3] is None:
+        return attr
+    default = group(text, match, 3)
+    draft.places[f"attrs.{entry.name}.default"] = default.place
+    with draft.at(default.place):
+        return attr._replace(required=False, default=_default(attr, default.value))
+    return attr._replace(required=False)
+
+
+def _plain_attr(draft: Draft, name: str, kind: str) -> Attr | None:
+    if kind in draft.variables:
+        return Attr(name, "dtype", variable=kind)
+    if kind.lower() in keys.ATTR_KINDS:
+        return Attr(name, cast(AttrKind, kind.lower()))
+    if kind in draft.broken:
+        return None
+    hint = _KIND_HINTS.get(kind.lower())
+    if dtype := dtypes.from_spelling(kind):
+        plain = "float" if dtype.is_float else "int" if dtype.is_integer else "bool"
+        hint = f"an attr has no dtype; write {plain}"
+    mistake = words.unknown("attr type", kind, [*keys.ATTR_KINDS, "enum", *draft.variables])
+    raise Mistake(mistake.cause, hint or mistake.hint)
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+def _members(draft: Draft, text: Text, start: int, end: int) -> tuple[str, ...]:
+    members: list[str] = []
+    written = split_words(text, start, end)
+    if not written:
+        raise Mistake("an enum needs at least one member")
+    if len(written) > limits.MAX_MEMBERS:
+        raise Mistake(f"this is over the limit of {limits.MAX_MEMBERS} members")
+    for word, place in written:
+        member = _unquoted(word)
+        if not re.fullmatch(r"[\w.+-]+" if member == word else r"[\w.+ -]+", member):
+            hint = "use letters, digits and _ . + -, with commas between members"
+            draft.fault(place, f"{quoted(word)} cannot be a member of an enum", hint)
+        elif member in members:
+            draft.fault(place, f"the member {quoted(member)} is repeated")
+        else:
+            members.append(member)
+    return tuple(members)
+
+
+def _default(attr: Attr, word: str) -> Any:
+    if not word:
+        raise Mistake("expected a default after =")
+    if _unquoted(word) in attr.choices:
+        return _unquoted(word)
+    if word.lower() in words.NULLS:
+        return None
+    if attr.kind == "enum":
+        raise words.unknown("member", _unquoted(word), attr.choices)
+    if attr.kind == "dtype":
+        return words.dtype(_unquoted(word))
+    if attr.kind == "bool":
+        truth = {**words.TRUTH, "0": False, "1": True}
+        if word.lower() not in truth:
+            raise Mistake(f"expected True or False, got {quoted(word)}")
+        return truth[word.lower()]
+    if attr.kind in ("axes", "shape"):
+        return _integers(attr, word)
+    if attr.kind == "int":
+        return words.integer(word)
+    return to_float(words.number(word)) if attr.kind == "float" else words.number(word)
+
+
+def _integers(attr: Attr, word: str) -> tuple[int, ...]:
+    inside = (word[1:-1] if word[0] + word[-1] in ("()", "[]") else word).strip()
+    parts = inside.removesuffix(",").split(",") if inside else []
+    values = tuple(words.integer(part.strip()) for part in parts)
+    if attr.kind == "shape" and any(value < 0 for value in values):
+        raise Mistake("a size cannot be negative")
+    if attr.kind == "axes" and len(set(values)) < len(values):
+        raise Mistake(f"{word} names an axis twice")
+    return values
+
+
+def check_dtype_defaults(draft: Draft) -> None:
+    for attr in draft.attrs.values():
+        if attr.kind == "dtype" and attr.default is not None:
+            with draft.at(draft.places[f"attrs.{attr.name}.default"]):
+                listed_dtype(draft, attr.variable, attr.default)
+
+
+def listed_dtype(draft: Draft, variable: str, word: str) -> str:
+    """The dtype that `word` spells, which must be on the variable's list for some arch."""
+    name = words.dtype(word)
+    if variable not in draft.broken and name not in draft.listed[variable]:
+        listed = [dtype for dtype in dtypes.DTYPES if dtype in draft.listed[variable]]
+        raise Mistake(
+            f"{name} is not on the list of {variable}", f"expected {words.either(listed)}"
+        )
+    return name
+
+
+def read_dynamic(draft: Draft, node: Node | None) -> None:
+    for name, place in draft.words(node, "the name of an enum attr"):
+        if draft.refer(name, place, "an enum attr", draft.attrs_of("enum")):
+            draft.attrs[name] = draft.attrs[name]._replace(dynamic=True)
+
+
+def read_aliases(draft: Draft, node: Node | None) -> None:
+    known = draft.attrs_of("enum", "dtype")
+    for name, place, members in draft.entries(node, "attrs to their aliases"):
+        if not draft.refer(name, place, "an enum or dtype attr", known):
+            continue
+        attr = draft.attrs[name]
+        aliases: dict[int | str, str] = {}
+        for member, member_place, others in draft.entries(members, "members to their aliases"):
+            with draft.at(member_place):
+                if attr.kind == "dtype":
+                    member = listed_dtype(draft, attr.variable, member)
+                elif member not in attr.choices:
+                    raise words.unknown("member", member, attr.choices)
+                for item in draft.items(others):
+                    _add_alias(draft, attr, aliases, member, item)
+        draft.attrs[name] = attr._replace(aliases=aliases)
+
+
+def _add_alias(
+    draft: Draft, attr: Attr, aliases: dict[int | str, str], member: str, node: Node
+) -> None:
+    word = draft.word(node, "an integer or a string")
+    if word is None:
+        return
+    with draft.at(word.place):
+        is_number = isinstance(node, Scalar) and not node.style and words.is_numeric(word.value)
+        alias = words.integer(word.value) if is_number else word.value
+        is_member = alias in (attr.choices or dtypes.DTYPES)
+        meaning = alias if is_member else aliases.setdefault(alias, member)
+        if meaning != member:
+            raise Mistake(f"{alias!r} already stands for {meaning}")

@@ -1,0 +1,73 @@
+"""Reads the `test:` block. Its Python is parsed here, and never run."""
+
+from __future__ import annotations
+
+import math
+
+from opgen.errors import Place
+from opgen.spec import keys
+from opgen.spec.document import List, Node, Scalar
+from opgen.spec.draft import Draft
+from opgen.spec.expressions import read_expression
+from opgen.spec.fields import nodes_of
+from opgen.spec.model import Checks, Text, Tolerance
+
+
+def read_checks(draft: Draft, node: Node | None, path: str) -> Checks:
+    entries = {} if node is None else draft.keyed(node, keys.TEST, "`test`")
+    draft.places.update({f"test.{name}": entry.place for name, entry in entries.items()})
+    nodes = nodes_of(entries)
+    examples = nodes.get("examples")
+    if isinstance(examples, List) and not examples.items:
+        draft.fault(examples.place, "`examples` needs at least one example")
+    peers = draft.keyed(nodes["peers"], keys.PEERS, "`peers`") if "peers" in nodes else {}
+    return Checks(
+        reference=draft.python(nodes.get("reference"), "exec") or Text("", (Place(path),)),
+        examples=_expressions(draft, examples),
+        domain=_read_domain(draft, nodes.get("domain")),
+        tolerances=tuple(_read_tolerance(draft, n) for n in draft.items(nodes.get("tolerance"))),
+        cases=_expressions(draft, nodes.get("cases")),
+        peers={name: code for name, _, n in peers.values() if (code := draft.python(n, "exec"))},
+    )
+
+
+def _expressions(draft: Draft, node: Node | None) -> tuple[Text, ...]:
+    return tuple(text for item in draft.items(node) if (text := draft.python(item, "expression")))
+
+
+def _read_domain(draft: Draft, node: Node | None) -> dict[str, tuple[int | float, int | float]]:
+    domain = {}
+    known = [*draft.inputs, *draft.attrs_of("int", "float", "number", "axes", "shape")]
+    for name, place, value in draft.entries(node, "names to [low, high]"):
+        is_known = draft.refer(name, place, "an input or a numeric attr", known)
+        if not isinstance(value, List) or len(value.items) != 2:
+            draft.fault(value.place, "a domain is two numbers", "write it as [low, high]")
+            continue
+        low, high = map(draft.number, value.items)
+        if low is None or high is None:
+            continue
+        if not low <= high:
+            draft.fault(value.place, f"this domain is empty: {low} is not at most {high}")
+        elif is_known:
+            domain[name] = low, high
+    return domain
+
+
+def _read_tolerance(draft: Draft, node: Node) -> Tolerance:
+    if isinstance(node, Scalar):
+        draft.fault(node.place, "a tolerance is a mapping", "write it as {ulp: 4}")
+        return Tolerance()
+    nodes = nodes_of(draft.keyed(node, keys.TOLERANCE, "a tolerance"))
+    ulp = draft.number(nodes.get("ulp")) or 0
+    if not 0 <= ulp < math.inf:
+        draft.fault(nodes["ulp"].place, f"ulp must be finite and not negative, got {ulp}")
+    when = read_expression(draft, nodes["when"], "call", "truth") if "when" in nodes else ""
+    outputs = draft.words(nodes.get("outputs"), "the name of an output")
+    known = list(draft.outputs)
+    return Tolerance(
+        when=when or "True",
+        ulp=ulp,
+        scale=draft.python(nodes.get("scale"), "expression"),
+        plus=draft.python(nodes.get("plus"), "expression"),
+        outputs=tuple(w.value for w in outputs if known and draft.refer(*w, "an output", known)),
+    )

@@ -1,0 +1,56 @@
+"""What is known of a spec while it is being read."""
+
+from __future__ import annotations
+
+from opgen.archs import ARCHS, Arch
+from opgen.errors import Place
+from opgen.runtime.signature import Attr, Input, Output
+from opgen.spec import words
+from opgen.spec.fields import Entry, Fields
+from opgen.spec.words import Mistake
+
+
+class Draft(Fields):
+    def __init__(self, own_archs: tuple[Arch, ...]) -> None:
+        super().__init__()
+        self.archs = ARCHS + own_archs
+        self.places: dict[str, Place] = {}
+        self.roles: dict[str, str] = {}  # every declared name -> "an input", "an attr", ...
+        self.broken: set[str] = set()  # names already at fault, whose uses draw no more errors
+        self.variables: list[str] = []
+        self.listed: dict[str, frozenset[str]] = {}  # variable -> its dtypes on any arch
+        self.derived: dict[str, str] = {}
+        self.op_archs: tuple[str, ...] = ()
+        self.inputs: dict[str, Input] = {}
+        self.attrs: dict[str, Attr] = {}
+        self.outputs: dict[str, Output] = {}
+        self.sizes: set[str] = set()  # the names that input shapes give to sizes
+        self.has_kernel = False
+
+    def declare(self, name: str, place: Place, role: str) -> bool:
+        """Gives a new name its role. False if it has one already."""
+        if name in self.roles:
+            cause = f"{words.quoted(name)} cannot name {role}: it is already {self.roles[name]}"
+            self.fault(place, cause, "choose another name")
+            return False
+        self.roles[name] = role
+        with self.at(place):
+            words.check_name(name, role)
+        return True
+
+    def at_most(self, entries: list[Entry], limit: int, what: str) -> list[Entry]:
+        if len(entries) > limit:
+            self.fault(entries[limit].place, f"this is over the limit of {limit} {what}")
+            self.broken.update(entry.name for entry in entries[limit:])
+        return entries[:limit]
+
+    def refer(self, name: str, place: Place, what: str, known: list[str]) -> bool:
+        """Whether `name` is one of `known`, which are the names that are `what`."""
+        if name not in known and name not in self.broken:
+            with self.at(place):
+                mistake = words.unknown("name", name, known, "" if known else "this op has none")
+                raise Mistake(f"{words.quoted(name)} is not {what}", mistake.hint)
+        return name in known
+
+    def attrs_of(self, *kinds: str) -> list[str]:
+        return [attr.name for attr in self.attrs.values() if attr.kind in kinds]

@@ -1,0 +1,116 @@
+"""Reads the outputs, and the keys that give an op its rows: axis, block and split."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+
+from opgen.runtime.shapes import MAX_RANK
+from opgen.runtime.signature import Output
+from opgen.spec import limits, words
+from opgen.spec.arguments import array_dtype, group
+from opgen.spec.document import Map, Node
+from opgen.spec.draft import Draft
+from opgen.spec.expressions import check_expression
+from opgen.spec.fields import Entry
+from opgen.spec.words import Mistake, quoted
+
+_OUTPUT = re.compile(r"\s*+([\w.]+)\s*+(\[.*)?", re.DOTALL)
+
+
+def read_outputs(draft: Draft, node: Node | None) -> None:
+    entries = draft.at_most(draft.entries(node, "names to types"), limits.MAX_OUTPUTS, "outputs")
+    if isinstance(node, Map) and not node.items:
+        draft.fault(node.place, "an op needs at least one output")
+    for entry in entries:
+        draft.declare(entry.name, entry.place, "an output")
+        draft.places[f"outputs.{entry.name}"] = entry.place
+    draft.outputs = {entry.name: read_output(draft, entry) for entry in entries}
+
+
+def read_output(draft: Draft, entry: Entry) -> Output:
+    text = draft.phrase(entry.node, "a type")
+    if text is None:
+        return Output(entry.name, "")
+    match = _OUTPUT.fullmatch(text.value)
+    if match is None:
+        hint = "write it as T, float32 or T[sizes]; derive other dtypes under `dtypes`"
+        draft.fault(text.place, f"{quoted(text.value)} is not the type of an output", hint)
+        return Output(entry.name, "")
+    dtype = array_dtype(draft, group(text, match, 1))
+    if match[2] is None:
+        return Output(entry.name, dtype)
+    # Blanking the dtype keeps the columns of the sizes.
+    blanked = re.sub(r"[^\n]", " ", text.value[: match.start(2)]) + match[2]
+    shape = check_expression(draft, dataclasses.replace(text, value=blanked), "call", "shape")
+    return Output(entry.name, dtype, shape)
+
+
+def read_axis(draft: Draft, node: Node | None) -> int | str:
+    word = draft.word(node, "a number, `all`, or the name of an attr")
+    if word is None:
+        return "all"
+    if words.is_numeric(word.value):
+        with draft.at(word.place):
+            if not -MAX_RANK <= words.integer(word.value) < MAX_RANK:
+                raise Mistake(f"an axis is {-MAX_RANK} to {MAX_RANK - 1}, got {word.value}")
+            return words.integer(word.value)
+    elif word.value == "all" and "all" in draft.attrs_of("int", "axes"):
+        draft.fault(word.place, "`axis: all` is ambiguous", "give the attr another name")
+    elif word.value.lower() == "all" and word.value not in draft.attrs_of("int", "axes"):
+        return "all"
+    elif draft.refer(*word, "an int or axes attr", [*draft.attrs_of("int", "axes"), "all"]):
+        return word.value
+    return -1  # any single axis keeps block and split from reporting the same fault
+
+
+def _need_one_axis(draft: Draft, key: str, axis: int | str) -> None:
+    attr = draft.attrs.get(axis) if isinstance(axis, str) else None
+    if isinstance(axis, str) and not (attr and attr.kind == "int" and _is_never_none(draft, axis)):
+        hint = "set `axis` to a number, or to an int attr that is never None"
+        draft.fault(draft.places[key], f"`{key}` needs a single axis", hint)
+
+
+def _is_never_none(draft: Draft, name: str) -> bool:
+    return not draft.attrs[name].optional or bool(draft.attrs[name].fallback)
+
+
+def read_block(draft: Draft, node: Node | None, axis: int | str) -> int | str:
+    word = draft.word(node, "a number or the name of an int attr")
+    if word is None:
+        return 0
+    _need_one_axis(draft, "block", axis)
+    with draft.at(word.place):
+        if words.is_numeric(word.value):
+            if words.integer(word.value) < 1:
+                raise Mistake(f"a block's length must be at least 1, got {word.value}")
+            return words.integer(word.value)
+        if draft.refer(*word, "an int attr", draft.attrs_of("int")):
+            if not _is_never_none(draft, word.value):
+                raise Mistake(f"{word.value} may be None, so it cannot be a block's length")
+            return word.value
+    return 0
+
+
+def read_split(draft: Draft, node: Node | None, axis: int | str) -> dict[str, tuple[str, ...]]:
+    split = {}
+    known = [i.name for i in draft.inputs.values() if not i.optional and not i.per_call]
+    count = len(draft.inputs)
+    for name, place, value in draft.entries(node, "inputs to the names of their parts"):
+        before = len(draft.problems)
+        parts = draft.words(value, "a name")
+        if len(parts) < 2 and len(draft.problems) == before:
+            draft.fault(place, f"a split needs at least two parts, got {len(parts)}")
+        count += len(parts) - 1
+        if count > limits.MAX_INPUTS:
+            most = limits.MAX_INPUTS
+            draft.fault(place, f"with these parts, the op is over the limit of {most} inputs")
+            break
+        for part in parts:
+            draft.declare(*part, "a part of a split input")
+        if draft.refer(name, place, "a required input with an axis to split", known):
+            split[name] = tuple(part.value for part in parts)
+            draft.places[f"split.{name}"] = place
+    if split:
+        _need_one_axis(draft, "split", axis)
+    return split
