@@ -55,7 +55,7 @@ def integer_samples(source, marks, random):
     return np.unique(np.r_[around, -around].astype(source.numpy))
 
 
-@functools.lru_cache(maxsize=1)
+@functools.cache
 def samples(source, target):
     if source.kind == "bool":
         return np.arange(70) % 3 == 1

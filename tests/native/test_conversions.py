@@ -106,6 +106,18 @@ def test_casts(source):
         check_cast(source, target, lambda *_, functions=functions: functions)
 
 
+@pytest.mark.parametrize("isa", host_isas())
+def test_vectorised_quantising_casts(isa):
+    cases = [(target, target.default_rounding) for target in NARROW if target.bits <= 8]
+    cases += [(HIFLOAT8, "hybrid"), (DTYPES["int8"], "rint")]
+    loops = [cast_loop(FLOAT32, d, f"{d}_{mode}", f"OG_{mode.upper()}, 1") for d, mode in cases]
+    library = build(loops, isa)
+    for target, mode in cases:
+        x = samples(FLOAT32, target)
+        got = run(library[f"{target}_{mode}"], x, target)
+        assert_same(got, round_to(x, target, mode, saturate=True), target, x, f"{target}, {mode}")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("isa", host_isas())
 @pytest.mark.parametrize("source", COMPUTE, ids=str)

@@ -15,8 +15,16 @@
 #define OG_VECTOR_OF(type, count) \
     type __attribute__((vector_size(sizeof(type) * (count)), aligned(1), may_alias))
 
-#define OG_PLAIN_LOAD(N, Lane)                                                        \
-    OG_INLINE void og_load_##N(Lane *restrict lanes, const og_##N *restrict from) {   \
+/* Left alone, clang sizes its vectors for the floats and does the byte work eight at a time. */
+#if defined(__clang__) && defined(__AVX2__)
+#define OG_WHOLE_BLOCK_AT_ONCE _Pragma("clang loop vectorize_width(OG_LANES)")
+#else
+#define OG_WHOLE_BLOCK_AT_ONCE
+#endif
+
+#define OG_PLAIN_LOAD(N, Lane)                                                               \
+    OG_INLINE void og_load_##N(Lane *restrict lanes, const og_##N *restrict from) {          \
+        OG_WHOLE_BLOCK_AT_ONCE                                                               \
         for (int lane = 0; lane < OG_LANES; lane++) lanes[lane] = og_decode_##N(from[lane]); \
     }
 

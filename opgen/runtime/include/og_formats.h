@@ -93,24 +93,24 @@ OG_INLINE uint32_t og_encode_minifloat(float v, int mode, int saturate, og_minif
     return code | (bits & OG_SIGN32);
 }
 
-/* What to add to a code in the top bits where v is NaN, and so was clamped like an infinity. */
-OG_INLINE uint32_t og_nan_offset(float v, uint32_t offset) { return offset & -(uint32_t)(v != v); }
+OG_INLINE uint32_t og_bits_if_nan(float v, uint32_t bits) { return bits & -(uint32_t)(v != v); }
 
+/* NaN is clamped like an infinity; `to_nan` is the distance from that code to a NaN's. */
 OG_INLINE og_float16 og_encode_float16(float v, int mode, int saturate) {
     const og_minifloat format = {16, 10, 0x1p-14f, 65504.0f, 65536.0f};
-    uint32_t to_nan = og_nan_offset(v, saturate ? 0x02010000 : 0x02000000);
+    uint32_t to_nan = og_bits_if_nan(v, saturate ? 0x02010000 : 0x02000000);
     return (og_float16)((og_encode_minifloat(v, mode, saturate, format) + to_nan) >> 16);
 }
 
 OG_INLINE og_float8_e5m2 og_encode_float8_e5m2(float v, int mode, int saturate) {
     const og_minifloat format = {8, 2, 0x1p-14f, 57344.0f, 65536.0f};
-    uint32_t to_nan = og_nan_offset(v, saturate ? 0x03000000 : 0x02000000);
+    uint32_t to_nan = og_bits_if_nan(v, saturate ? 0x03000000 : 0x02000000);
     return (og_float8_e5m2)((og_encode_minifloat(v, mode, saturate, format) + to_nan) >> 24);
 }
 
 OG_INLINE og_float8_e4m3fn og_encode_float8_e4m3fn(float v, int mode, int saturate) {
     const og_minifloat format = {8, 3, 0x1p-6f, 448.0f, 480.0f};
-    uint32_t to_nan = og_nan_offset(v, saturate ? 0x01000000 : 0);
+    uint32_t to_nan = og_bits_if_nan(v, saturate ? 0x01000000 : 0);
     return (og_float8_e4m3fn)((og_encode_minifloat(v, mode, saturate, format) + to_nan) >> 24);
 }
 
@@ -127,10 +127,8 @@ OG_INLINE og_bfloat16 og_encode_bfloat16(float v, int mode, int saturate) {
     uint32_t rounded = bits + ((0x7FFF + (bits >> 16 & 1)) & og_mode_mask(mode, OG_TIES_EVEN)) +
                        (0x8000 & og_mode_mask(mode, OG_TIES_AWAY)) +
                        (0xFFFF & og_outward_mask(mode, (int32_t)bits >> 31));
-    rounded -= -(uint32_t)((rounded & OG_INF32) == OG_INF32) & (saturate ? 0x10000 : 0);
-    float result = og_choose_float32(-(v != v), og_float32_from_bits(bits | OG_QUIET32),
-                                     og_float32_from_bits(rounded));
-    return (og_bfloat16)(og_bits_float32(result) >> 16);
+    rounded -= -((rounded & OG_INF32) == OG_INF32) & (saturate ? 0x10000 : 0);
+    return (og_bfloat16)((rounded | og_bits_if_nan(v, OG_INF32 | OG_QUIET32)) >> 16);
 }
 
 /* Ties go up. Zero and negatives are out of range: NaN, or the smallest value with `saturate`. */

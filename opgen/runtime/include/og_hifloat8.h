@@ -47,14 +47,14 @@ OG_INLINE float og_decode_hifloat8(og_hifloat8 code) {
 
 /* The distance between neighbours at exponent E, in sixteenths of 2^E. */
 OG_INLINE uint8_t og_hifloat8_step(int8_t exponent) {
-    int8_t distance = exponent < 0 ? (int8_t)-exponent : exponent;
+    int8_t distance = (int8_t)__builtin_abs(exponent);
     return (uint8_t)(2 + (og_byte_above(distance, 3) & 2) + (og_byte_above(distance, 7) & 4) +
                      (og_byte_above(distance, 15) & 8));
 }
 
 /* The code of 2^exponent * (1 + sixteenths / 16), which the format holds; 0 below its range. */
 OG_INLINE uint8_t og_hifloat8_code(int8_t exponent, uint8_t sixteenths) {
-    int8_t distance = exponent < 0 ? (int8_t)-exponent : exponent;
+    int8_t distance = (int8_t)__builtin_abs(exponent);
     uint8_t fields = (uint8_t)(distance << 3 | sixteenths >> 1);
     uint8_t from_two = og_byte_above(distance, 1);
     uint8_t code = (uint8_t)(fields + 8 + (from_two & 8));
@@ -67,7 +67,7 @@ OG_INLINE uint8_t og_hifloat8_code(int8_t exponent, uint8_t sixteenths) {
 
 /* 0xFF where the first 14 bits dropped are at least the last 14 bits of the float32. */
 OG_INLINE uint8_t og_hifloat8_hybrid_goes_up(uint32_t bits, int16_t exponent) {
-    int16_t distance = exponent < 0 ? (int16_t)-exponent : exponent;
+    int16_t distance = (int16_t)__builtin_abs(exponent);
     uint16_t dropped = (uint16_t)(bits >> 7);
     dropped += dropped & (distance < 16 ? 0xFFFF : 0);
     dropped += dropped & (distance < 8 ? 0xFFFF : 0);

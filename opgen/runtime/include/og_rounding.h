@@ -42,12 +42,12 @@ OG_INLINE int32_t og_inward_mask(int mode, int32_t negative) {
 
 /* og_choose_T(mask, a, b): a where the mask is all ones, b where it is 0.
  * og_saturate_T(v, saturate): infinities become the largest finite value; NaN stays. */
-#define OG_DEFINE_CHOICES(T, Mask, infinity_bits)                                    \
-    OG_INLINE og_##T og_choose_##T(Mask mask, og_##T a, og_##T b) {                  \
-        return og_##T##_from_bits((og_bits_##T(a) & mask) | (og_bits_##T(b) & ~mask)); \
-    }                                                                                \
-    OG_INLINE og_##T og_saturate_##T(og_##T v, int saturate) {                       \
-        Mask infinite = -(Mask)(og_bits_##T(v) << 1 == infinity_bits << 1);          \
+#define OG_DEFINE_CHOICES(T, Mask, infinity_bits)                                        \
+    OG_INLINE og_##T og_choose_##T(Mask mask, og_##T a, og_##T b) {                      \
+        return og_##T##_from_bits((og_bits_##T(a) & mask) | (og_bits_##T(b) & ~mask));   \
+    }                                                                                    \
+    OG_INLINE og_##T og_saturate_##T(og_##T v, int saturate) {                           \
+        Mask infinite = -(Mask)(og_bits_##T(v) << 1 == infinity_bits << 1);              \
         return og_##T##_from_bits(og_bits_##T(v) + (infinite & -(Mask)(saturate != 0))); \
     }
 OG_DEFINE_CHOICES(float32, int32_t, OG_INF32)
@@ -55,42 +55,42 @@ OG_DEFINE_CHOICES(float64, int64_t, 0x7FF0000000000000u)
 
 /* og_whole_T(v, mode): v rounded to a whole number. The sign of a zero is not kept. */
 #if defined(__SSE4_1__) || defined(__aarch64__)
-#define OG_DEFINE_WHOLE_STEPS(T, f, Mask, first_without_fraction)                    \
-    OG_INLINE og_##T og_whole_even_##T(og_##T v) { return __builtin_rint##f(v); }    \
-    OG_INLINE og_##T og_whole_below_##T(og_##T v) { return __builtin_floor##f(v); }  \
-    OG_INLINE og_##T og_whole_above_##T(og_##T v) { return __builtin_ceil##f(v); }   \
+#define OG_DEFINE_WHOLE_STEPS(T, f, Mask, first_without_fraction)                   \
+    OG_INLINE og_##T og_whole_even_##T(og_##T v) { return __builtin_rint##f(v); }   \
+    OG_INLINE og_##T og_whole_below_##T(og_##T v) { return __builtin_floor##f(v); } \
+    OG_INLINE og_##T og_whole_above_##T(og_##T v) { return __builtin_ceil##f(v); }  \
     OG_INLINE og_##T og_whole_inward_##T(og_##T v) { return __builtin_trunc##f(v); }
 #else
-#define OG_DEFINE_WHOLE_STEPS(T, f, Mask, first_without_fraction)                    \
-    OG_INLINE og_##T og_whole_even_##T(og_##T v) {                                   \
-        og_##T shift = __builtin_copysign##f(first_without_fraction, v);             \
+#define OG_DEFINE_WHOLE_STEPS(T, f, Mask, first_without_fraction)                     \
+    OG_INLINE og_##T og_whole_even_##T(og_##T v) {                                    \
+        og_##T shift = __builtin_copysign##f(first_without_fraction, v);              \
         return __builtin_fabs##f(v) < first_without_fraction ? v + shift - shift : v; \
-    }                                                                                \
-    OG_INLINE og_##T og_whole_below_##T(og_##T v) {                                  \
-        og_##T nearest = og_whole_even_##T(v);                                       \
-        return nearest - (nearest > v ? (og_##T)1 : (og_##T)0);                      \
-    }                                                                                \
+    }                                                                                 \
+    OG_INLINE og_##T og_whole_below_##T(og_##T v) {                                   \
+        og_##T nearest = og_whole_even_##T(v);                                        \
+        return nearest - (nearest > v ? (og_##T)1 : (og_##T)0);                       \
+    }                                                                                 \
     OG_INLINE og_##T og_whole_above_##T(og_##T v) { return -og_whole_below_##T(-v); } \
-    OG_INLINE og_##T og_whole_inward_##T(og_##T v) {                                 \
-        return __builtin_copysign##f(og_whole_below_##T(__builtin_fabs##f(v)), v);   \
+    OG_INLINE og_##T og_whole_inward_##T(og_##T v) {                                  \
+        return __builtin_copysign##f(og_whole_below_##T(__builtin_fabs##f(v)), v);    \
     }
 #endif
-#define OG_DEFINE_WHOLE(T, f, Mask, first_without_fraction, just_under_half)         \
-    OG_DEFINE_WHOLE_STEPS(T, f, Mask, first_without_fraction)                        \
-    OG_INLINE og_##T og_whole_##T(og_##T v, int mode) {                              \
-        og_##T nudged = v + __builtin_copysign##f(just_under_half, v);               \
-        og_##T r = og_choose_##T(og_mode_mask(mode, OG_TIES_AWAY), nudged, v);       \
-        r = og_whole_inward_##T(r);                                                  \
-        r = og_choose_##T(og_mode_mask(mode, OG_TIES_EVEN), og_whole_even_##T(v), r); \
-        r = og_choose_##T(og_mode_mask(mode, OG_DOWNWARD), og_whole_below_##T(v), r); \
-        return og_choose_##T(og_mode_mask(mode, OG_UPWARD), og_whole_above_##T(v), r); \
-    }                                                                                \
-    /* For a next step that itself rounds to even. */                                \
-    OG_INLINE og_##T og_whole_unless_rint_##T(og_##T v, int mode) {                  \
-        return og_choose_##T(og_mode_mask(mode, OG_TIES_EVEN), v, og_whole_##T(v, mode)); \
-    }                                                                                \
-    /* For a next step that itself truncates. */                                     \
-    OG_INLINE og_##T og_whole_unless_trunc_##T(og_##T v, int mode) {                 \
+#define OG_DEFINE_WHOLE(T, f, Mask, first_without_fraction, just_under_half)               \
+    OG_DEFINE_WHOLE_STEPS(T, f, Mask, first_without_fraction)                              \
+    OG_INLINE og_##T og_whole_##T(og_##T v, int mode) {                                    \
+        og_##T nudged = v + __builtin_copysign##f(just_under_half, v);                     \
+        og_##T r = og_choose_##T(og_mode_mask(mode, OG_TIES_AWAY), nudged, v);             \
+        r = og_whole_inward_##T(r);                                                        \
+        r = og_choose_##T(og_mode_mask(mode, OG_TIES_EVEN), og_whole_even_##T(v), r);      \
+        r = og_choose_##T(og_mode_mask(mode, OG_DOWNWARD), og_whole_below_##T(v), r);      \
+        return og_choose_##T(og_mode_mask(mode, OG_UPWARD), og_whole_above_##T(v), r);     \
+    }                                                                                      \
+    /* For a next step that itself rounds to even. */                                      \
+    OG_INLINE og_##T og_whole_unless_rint_##T(og_##T v, int mode) {                        \
+        return og_choose_##T(og_mode_mask(mode, OG_TIES_EVEN), v, og_whole_##T(v, mode));  \
+    }                                                                                      \
+    /* For a next step that itself truncates. */                                           \
+    OG_INLINE og_##T og_whole_unless_trunc_##T(og_##T v, int mode) {                       \
         return og_choose_##T(og_mode_mask(mode, 1 << OG_TRUNC), v, og_whole_##T(v, mode)); \
     }
 OG_DEFINE_WHOLE(float32, f, int32_t, 0x1p23f, 0x1.fffffep-2f)
@@ -102,8 +102,8 @@ OG_DEFINE_WHOLE(float64, , int64_t, 0x1p52, 0x1.fffffffffffffp-2)
  * sum's bits, read as an int32, are in the order of v as far as the clamp can tell. */
 OG_INLINE int32_t og_float32_to_short(float v, int mode, int32_t lowest, int32_t largest) {
     const int32_t zero = 0x4B400000;
-    int32_t sum = (int32_t)og_bits_float32(og_whole_unless_rint_float32(v, mode) + 0x1.8p23f);
-    sum = v == v ? sum : zero;
+    float number = og_choose_float32(-(v == v), v, 0);
+    int32_t sum = (int32_t)og_bits_float32(og_whole_unless_rint_float32(number, mode) + 0x1.8p23f);
     sum = sum > zero + lowest ? sum : zero + lowest;
     sum = sum < zero + largest ? sum : zero + largest;
     return sum - zero;
@@ -112,8 +112,8 @@ OG_INLINE int32_t og_float32_to_short(float v, int mode, int32_t lowest, int32_t
 OG_INLINE int32_t og_float32_to_int32(float v, int mode) {
     float whole = og_whole_unless_trunc_float32(v, mode);
     int32_t fits = -(__builtin_fabsf(v) < 0x1p31f);
-    int32_t limit = ((int32_t)og_bits_float32(v) >> 31 ^ INT32_MAX) & -(v == v);
-    return (int32_t)og_choose_float32(fits, whole, 0) | (limit & ~fits);
+    int32_t limit = (-(v >= 0x1p31f) & INT32_MAX) | (-(v <= -0x1p31f) & INT32_MIN);
+    return (int32_t)og_choose_float32(fits, whole, 0) | limit;
 }
 
 OG_INLINE uint32_t og_float32_to_uint32(float v, int mode) {
@@ -122,13 +122,18 @@ OG_INLINE uint32_t og_float32_to_uint32(float v, int mode) {
     return (uint32_t)og_choose_float32(-(v > 0) & ~over, whole, 0) | (uint32_t)over;
 }
 
-/* For limits of up to 32 bits; gives the low 32 bits. */
-OG_INLINE uint32_t og_float64_to_word(double v, int mode, double lowest, double largest) {
-    double whole = og_whole_unless_rint_float64(v, mode);
-    whole = og_choose_float64(-(int64_t)(v == v), whole, 0);
-    whole = whole > lowest ? whole : lowest;
-    whole = whole < largest ? whole : largest;
-    return (uint32_t)og_bits_float64(whole + 0x1.8p52);
+OG_INLINE int32_t og_float64_to_short(double v, int mode, int32_t lowest, int32_t largest) {
+    return og_float32_to_short((float)og_whole_float64(v, mode), OG_RINT, lowest, largest);
+}
+
+/* As og_float32_to_short, for limits of up to 32 bits. */
+OG_INLINE uint32_t og_float64_to_word(double v, int mode, int64_t lowest, int64_t largest) {
+    const int64_t zero = 0x4338000000000000;
+    double number = og_choose_float64(-(int64_t)(v == v), v, 0);
+    int64_t sum = (int64_t)og_bits_float64(og_whole_unless_rint_float64(number, mode) + 0x1.8p52);
+    sum = sum > zero + lowest ? sum : zero + lowest;
+    sum = sum < zero + largest ? sum : zero + largest;
+    return (uint32_t)sum;
 }
 
 /* v rounded by mode, modulo 2^64, for |v| <= 2^64. Each sum leaves 32 bits in its low end. */

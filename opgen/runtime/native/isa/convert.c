@@ -18,13 +18,13 @@ OG_INLINE int default_mode(int to) {
     return is_whole(to) ? OG_TRUNC : OG_RINT;
 }
 
-#define EACH_BLOCK(S, D, ...)                                                          \
+#define EACH_BLOCK(S, D, ...)                                                                   \
     static void S##_to_##D(const void *restrict source, void *restrict target, int64_t count) { \
-        const og_##S *from = source;                                                   \
-        og_##D *to = target;                                                           \
-        for (; count > 0; count -= OG_LANES, from += OG_LANES, to += OG_LANES) {       \
-            __VA_ARGS__                                                                \
-        }                                                                              \
+        const og_##S *from = source;                                                            \
+        og_##D *to = target;                                                                    \
+        for (; count > 0; count -= OG_LANES, from += OG_LANES, to += OG_LANES) {                \
+            __VA_ARGS__                                                                         \
+        }                                                                                       \
     }
 
 #define EACH_LANE(to, value) \
@@ -36,7 +36,7 @@ OG_INLINE int default_mode(int to) {
 /* The kinds of loop. */
 #define PLAIN(S, D) EACH_BLOCK(S, D, EACH_LANE(to, CAST(S, D, READ(S))))
 #define LOADED(S, D) EACH_BLOCK(S, D, og_load_##S(to, from);)
-#define LOADED_PLAIN(S, D)                                          \
+#define LOADED_PLAIN(S, D)                                            \
     EACH_BLOCK(S, D, float lanes[OG_LANES]; og_load_##S(lanes, from); \
                EACH_LANE(to, CAST(float32, D, lanes[lane])))
 #define LOADED_PACKED(S, D) \
@@ -74,29 +74,29 @@ OG_INLINE int default_mode(int to) {
     X(kind, S, int8) X(kind, S, int16) X(kind, S, int32) X(kind, S, int64)
 #define TO_UNSIGNED(X, kind, S) \
     X(kind, S, uint8) X(kind, S, uint16) X(kind, S, uint32) X(kind, S, uint64)
-#define FROM_INTEGER(X, S)                                                              \
-    X(PLAIN, S, bool) TO_SIGNED(X, PLAIN, S) X(PLAIN, S, float32) X(PLAIN, S, float64)  \
+#define FROM_INTEGER(X, S)                                                             \
+    X(PLAIN, S, bool) TO_SIGNED(X, PLAIN, S) X(PLAIN, S, float32) X(PLAIN, S, float64) \
     X(PACKED, S, float16) X(PACKED, S, bfloat16)
-#define FROM_WIDE_FLOAT(X, S)                                                           \
-    FROM_INTEGER(X, S) TO_UNSIGNED(X, PLAIN, S) X(PLAIN, S, int4)                       \
-    X(PLAIN, S, float8_e4m3fn) X(PLAIN, S, float8_e5m2) X(PLAIN, S, hifloat8)           \
+#define FROM_WIDE_FLOAT(X, S)                                                 \
+    FROM_INTEGER(X, S) TO_UNSIGNED(X, PLAIN, S) X(PLAIN, S, int4)             \
+    X(PLAIN, S, float8_e4m3fn) X(PLAIN, S, float8_e5m2) X(PLAIN, S, hifloat8) \
     X(PLAIN, S, float8_e8m0fnu) X(PLAIN, S, float4_e2m1fn)
 #define FROM_NARROW_FLOAT(X, S) X(NONZERO, S, bool) X(LOADED, S, float32)
-#define FROM_HALF(X, S, other)                                                          \
+#define FROM_HALF(X, S, other)                                                            \
     FROM_NARROW_FLOAT(X, S) TO_SIGNED(X, LOADED_PLAIN, S) TO_UNSIGNED(X, LOADED_PLAIN, S) \
     X(LOADED_PLAIN, S, float64) X(LOADED_PACKED, S, other)
-#define LOOPS(X)                                                                        \
-    FROM_INTEGER(X, bool)                                                               \
-    FROM_INTEGER(X, int8) FROM_INTEGER(X, uint8)                                        \
-    FROM_INTEGER(X, int16) FROM_INTEGER(X, uint16)                                      \
-    FROM_INTEGER(X, int32) FROM_INTEGER(X, uint32)                                      \
-    FROM_INTEGER(X, int64) FROM_INTEGER(X, uint64)                                      \
-    FROM_WIDE_FLOAT(X, float32) FROM_WIDE_FLOAT(X, float64)                             \
-    FROM_HALF(X, float16, bfloat16) FROM_HALF(X, bfloat16, float16)                     \
-    FROM_NARROW_FLOAT(X, float8_e4m3fn) FROM_NARROW_FLOAT(X, float8_e5m2)               \
-    FROM_NARROW_FLOAT(X, hifloat8) FROM_NARROW_FLOAT(X, float4_e2m1fn)                  \
-    X(ALWAYS_TRUE, float8_e8m0fnu, bool) X(LOADED, float8_e8m0fnu, float32)             \
-    X(NONZERO, int4, bool) X(LOADED, int4, int8) X(DECODED, int4, float32)              \
+#define LOOPS(X)                                                            \
+    FROM_INTEGER(X, bool)                                                   \
+    FROM_INTEGER(X, int8) FROM_INTEGER(X, uint8)                            \
+    FROM_INTEGER(X, int16) FROM_INTEGER(X, uint16)                          \
+    FROM_INTEGER(X, int32) FROM_INTEGER(X, uint32)                          \
+    FROM_INTEGER(X, int64) FROM_INTEGER(X, uint64)                          \
+    FROM_WIDE_FLOAT(X, float32) FROM_WIDE_FLOAT(X, float64)                 \
+    FROM_HALF(X, float16, bfloat16) FROM_HALF(X, bfloat16, float16)         \
+    FROM_NARROW_FLOAT(X, float8_e4m3fn) FROM_NARROW_FLOAT(X, float8_e5m2)   \
+    FROM_NARROW_FLOAT(X, hifloat8) FROM_NARROW_FLOAT(X, float4_e2m1fn)      \
+    X(ALWAYS_TRUE, float8_e8m0fnu, bool) X(LOADED, float8_e8m0fnu, float32) \
+    X(NONZERO, int4, bool) X(LOADED, int4, int8) X(DECODED, int4, float32)  \
     X(PLAIN, int8, int4)
 
 #define DEFINE_LOOP(kind, S, D) kind(S, D)
@@ -106,12 +106,12 @@ LOOPS(DEFINE_LOOP)
 static loop *const loops[OG_DTYPE_COUNT][OG_DTYPE_COUNT] = {LOOPS(TABLE_ENTRY)};
 
 /* The first steps from a 32- or 64-bit integer to a float of 8 bits or fewer. */
-#define TO_ODD(S)                                                                       \
+#define TO_ODD(S)                                                                               \
     static void S##_to_odd(const void *restrict source, void *restrict target, int64_t count) { \
-        const og_##S *from = source;                                                    \
-        float *to = target;                                                             \
-        for (; count > 0; count -= OG_LANES, from += OG_LANES, to += OG_LANES)          \
-            EACH_LANE(to, ODD_##S)                                                      \
+        const og_##S *from = source;                                                            \
+        float *to = target;                                                                     \
+        for (; count > 0; count -= OG_LANES, from += OG_LANES, to += OG_LANES)                  \
+            EACH_LANE(to, ODD_##S)                                                              \
     }
 TO_ODD(int32)
 TO_ODD(uint32)
