@@ -107,8 +107,8 @@ def logarithm_fits(dtype: str) -> Iterator[Fit]:
 
 def error_function_fits(dtype: str) -> Iterator[Fit]:
     single = dtype == "float32"
-    # These are og_erf's split, og_erf_highest and og_erfc_highest in og_maths_generic.h.
-    split, one, zero = (0.9375, 3.9375, 10.125) if single else (1.125, 5.9375, 27.25)
+    # These are og_erf's split, erf_highest and erfc_highest in og_maths_generic.h.
+    split, one, zero = (0.9375, 4, 10.125) if single else (1.0625, 6, 27.25)
 
     def erf_ratio(square: Real) -> Real:
         return mp.erf(mp.sqrt(square)) / mp.sqrt(square)
@@ -133,16 +133,17 @@ def error_function_fits(dtype: str) -> Iterator[Fit]:
         7 if single else 19,
         (0, one - split),
         lambda x: mp.root(mp.erfc(x + split), 4),
-        lambda x: 8 * mp.erfc(x + split) ** 0.75,
+        # The far end weighs more, so that the result there rounds to exactly 1.
+        lambda x: 8 * mp.erfc(x + split) ** 0.75 * (4 if x + split > one - 0.01 else 1),
     )
     yield Fit(
         "erfc",
         dtype,
-        "(1 + 2 a) exp(a^2) erfc(a) - 1, where x = a / (a + 4) - 1/2",
-        9 if single else 21,
+        "((1 + 2 a) exp(a^2) erfc(a) - 1) / t, where t = a / (a + 4) = x + 1/2",
+        8 if single else 20,
         (-0.5, zero / (zero + 4) - 0.5),
-        lambda x: scaled_erfc(x) - 1,
-        lambda x: 1 / scaled_erfc(x),
+        lambda x: (scaled_erfc(x) - 1) / (x + 0.5),
+        lambda x: (x + 0.5) / scaled_erfc(x),
     )
 
 

@@ -68,36 +68,35 @@ OG_INLINE float og_erf_near_polynomial_float32(float x) {
 }
 
 /* erfc(x + 0.9375)^(1/4),
-   on [0, 3]; weighted error 2^-23.7. */
+   on [0, 3.062]; weighted error 2^-23.4. */
 OG_INLINE float og_erf_far_polynomial_float32(float x) {
     float square = x * x;
-    float even = -0x1.2b6a98p-13f;
-    even = __builtin_fmaf(even, square, -0x1.b3981ap-8f);
-    even = __builtin_fmaf(even, square, 0x1.a4b95ap-5f);
-    even = __builtin_fmaf(even, square, -0x1.a96602p-2f);
-    float odd = 0x1.d85c8ap-10f;
-    odd = __builtin_fmaf(odd, square, -0x1.819976p-10f);
-    odd = __builtin_fmaf(odd, square, -0x1.582e5cp-8f);
+    float even = -0x1.3e4360p-13f;
+    even = __builtin_fmaf(even, square, -0x1.b99aaep-8f);
+    even = __builtin_fmaf(even, square, 0x1.a46db4p-5f);
+    even = __builtin_fmaf(even, square, -0x1.a9661cp-2f);
+    float odd = 0x1.e4b21cp-10f;
+    odd = __builtin_fmaf(odd, square, -0x1.6bc1aep-10f);
+    odd = __builtin_fmaf(odd, square, -0x1.57bd98p-8f);
     float sum = __builtin_fmaf(odd, x, even);
     sum = __builtin_fmaf(sum, x, 0x1.4fbd62p-1f);
     return sum;
 }
 
-/* (1 + 2 a) exp(a^2) erfc(a) - 1, where x = a / (a + 4) - 1/2,
-   on [-0.5, 0.2168]; weighted error 2^-24.1. */
+/* ((1 + 2 a) exp(a^2) erfc(a) - 1) / t, where t = a / (a + 4) = x + 1/2,
+   on [-0.5, 0.2168]; weighted error 2^-24.0. */
 OG_INLINE float og_erfc_polynomial_float32(float x) {
     float square = x * x;
-    float even = 0x1.22353ep+1f;
-    even = __builtin_fmaf(even, square, 0x1.2a6ebap+2f);
-    even = __builtin_fmaf(even, square, 0x1.813a88p+1f);
-    even = __builtin_fmaf(even, square, 0x1.16c7dep-1f);
-    even = __builtin_fmaf(even, square, -0x1.1df12ap-2f);
-    float odd = -0x1.29d186p+2f;
-    odd = __builtin_fmaf(odd, square, -0x1.0d59ccp+2f);
-    odd = __builtin_fmaf(odd, square, -0x1.9e1084p+0f);
-    odd = __builtin_fmaf(odd, square, 0x1.f8028ep-5f);
+    float even = -0x1.735bbcp+2f;
+    even = __builtin_fmaf(even, square, -0x1.ff1068p+2f);
+    even = __builtin_fmaf(even, square, -0x1.479db2p+2f);
+    even = __builtin_fmaf(even, square, -0x1.7d8ed4p+0f);
+    float odd = 0x1.1f26acp+1f;
+    odd = __builtin_fmaf(odd, square, 0x1.e3a3dcp+2f);
+    odd = __builtin_fmaf(odd, square, 0x1.c032b8p+2f);
+    odd = __builtin_fmaf(odd, square, 0x1.8d4ee4p+1f);
     float sum = __builtin_fmaf(odd, x, even);
-    sum = __builtin_fmaf(sum, x, 0x1.dd2c8ap-3f);
+    sum = __builtin_fmaf(sum, x, 0x1.dd2c8ap-2f);
     return sum;
 }
 
@@ -182,80 +181,79 @@ OG_INLINE double og_log_polynomial_float64(double x) {
 }
 
 /* erf(a) / a - 1, where x = a^2,
-   on [0, 1.266]; weighted error 2^-52.2. */
+   on [0, 1.129]; weighted error 2^-54.1. */
 OG_INLINE double og_erf_near_polynomial_float64(double x) {
     double square = x * x;
-    double even = -0x1.7b735d8b54a3ap-31;
-    even = __builtin_fma(even, square, -0x1.5922e7ee81cd7p-23);
-    even = __builtin_fma(even, square, -0x1.f4bb0612009c9p-17);
-    even = __builtin_fma(even, square, -0x1.c02da2fe6e97ep-11);
-    even = __builtin_fma(even, square, -0x1.b82ce30eafa2bp-6);
-    even = __builtin_fma(even, square, -0x1.812746b037837p-2);
-    double odd = 0x1.c526eb437a884p-27;
-    odd = __builtin_fma(odd, square, 0x1.b8f8e6825c21bp-20);
-    odd = __builtin_fma(odd, square, 0x1.f9a19e505796bp-14);
-    odd = __builtin_fma(odd, square, 0x1.565bcc970cdeep-8);
-    odd = __builtin_fma(odd, square, 0x1.ce2f21a03268fp-4);
+    double even = -0x1.946433acf4f27p-31;
+    even = __builtin_fma(even, square, -0x1.5acf84a21ca2dp-23);
+    even = __builtin_fma(even, square, -0x1.f4c4cba72b5f8p-17);
+    even = __builtin_fma(even, square, -0x1.c02dac3c0a72fp-11);
+    even = __builtin_fma(even, square, -0x1.b82ce3112a554p-6);
+    even = __builtin_fma(even, square, -0x1.812746b037976p-2);
+    double odd = 0x1.cefe3f17eb7aep-27;
+    odd = __builtin_fma(odd, square, 0x1.b94b2517b3bdap-20);
+    odd = __builtin_fma(odd, square, 0x1.f9a25c854fa46p-14);
+    odd = __builtin_fma(odd, square, 0x1.565bccde39dd0p-8);
+    odd = __builtin_fma(odd, square, 0x1.ce2f21a03dacap-4);
     double sum = __builtin_fma(odd, x, even);
-    sum = __builtin_fma(sum, x, 0x1.06eba8214db65p-3);
+    sum = __builtin_fma(sum, x, 0x1.06eba8214db68p-3);
     return sum;
 }
 
-/* erfc(x + 1.125)^(1/4),
-   on [0, 4.812]; weighted error 2^-53.6. */
+/* erfc(x + 1.0625)^(1/4),
+   on [0, 4.938]; weighted error 2^-53.4. */
 OG_INLINE double og_erf_far_polynomial_float64(double x) {
     double square = x * x;
-    double even = 0x1.47f7fb8334b59p-43;
-    even = __builtin_fma(even, square, 0x1.0a3aee4a2adc4p-35);
-    even = __builtin_fma(even, square, -0x1.3050c852d66f7p-29);
-    even = __builtin_fma(even, square, -0x1.9feb109170763p-26);
-    even = __builtin_fma(even, square, -0x1.14a9f03f75df9p-26);
-    even = __builtin_fma(even, square, -0x1.467cf34fdfb60p-18);
-    even = __builtin_fma(even, square, 0x1.c9a25fdc1d752p-13);
-    even = __builtin_fma(even, square, -0x1.172447294679ep-8);
-    double odd = -0x1.03f3c1b2b37a2p-38;
-    odd = __builtin_fma(odd, square, 0x1.196d782c756abp-35);
-    odd = __builtin_fma(odd, square, 0x1.f4dfed245570bp-27);
-    odd = __builtin_fma(odd, square, -0x1.b4b4cbe317321p-24);
-    odd = __builtin_fma(odd, square, 0x1.06b02c3aed2c6p-18);
-    odd = __builtin_fma(odd, square, -0x1.5591de1c99f56p-14);
-    odd = __builtin_fma(odd, square, 0x1.06c728f6e8c8cp-10);
+    double even = 0x1.97156ada7c35ep-43;
+    even = __builtin_fma(even, square, 0x1.bbea636fcd5bdp-35);
+    even = __builtin_fma(even, square, -0x1.84ba0f4b24eeep-30);
+    even = __builtin_fma(even, square, -0x1.d2ded874e592dp-26);
+    even = __builtin_fma(even, square, 0x1.9f36fdf72cf40p-24);
+    even = __builtin_fma(even, square, -0x1.e6276adcce9f5p-18);
+    even = __builtin_fma(even, square, 0x1.0eb5799c50b2ap-12);
+    even = __builtin_fma(even, square, -0x1.2e880b4015e52p-8);
+    double odd = -0x1.5e23a1b7955c6p-38;
+    odd = __builtin_fma(odd, square, -0x1.363b60d5221e6p-33);
+    odd = __builtin_fma(odd, square, 0x1.c699d6005bb12p-27);
+    odd = __builtin_fma(odd, square, -0x1.b516405fde516p-24);
+    odd = __builtin_fma(odd, square, 0x1.019f80e3b6453p-18);
+    odd = __builtin_fma(odd, square, -0x1.476d232ca02e1p-14);
+    odd = __builtin_fma(odd, square, 0x1.d6e24034fe063p-11);
     double sum = __builtin_fma(odd, x, even);
-    sum = __builtin_fma(sum, x, -0x1.c4f7a0511c3a1p-8);
-    sum = __builtin_fma(sum, x, 0x1.8a575e03077adp-5);
-    sum = __builtin_fma(sum, x, 0x1.77a913ab52821p-6);
-    sum = __builtin_fma(sum, x, -0x1.a5f299a0c7560p-2);
-    sum = __builtin_fma(sum, x, 0x1.27ef8e755f554p-1);
+    sum = __builtin_fma(sum, x, -0x1.6a039f0d4f43ap-8);
+    sum = __builtin_fma(sum, x, 0x1.97182add17f7fp-5);
+    sum = __builtin_fma(sum, x, 0x1.c29ad84a8e7f5p-7);
+    sum = __builtin_fma(sum, x, -0x1.a84c5c3cfeabfp-2);
+    sum = __builtin_fma(sum, x, 0x1.352952cd1bb72p-1);
     return sum;
 }
 
-/* (1 + 2 a) exp(a^2) erfc(a) - 1, where x = a / (a + 4) - 1/2,
-   on [-0.5, 0.372]; weighted error 2^-54.5. */
+/* ((1 + 2 a) exp(a^2) erfc(a) - 1) / t, where t = a / (a + 4) = x + 1/2,
+   on [-0.5, 0.372]; weighted error 2^-54.4. */
 OG_INLINE double og_erfc_polynomial_float64(double x) {
     double square = x * x;
-    double even = -0x1.2028b56a80b15p-6;
-    even = __builtin_fma(even, square, 0x1.b4a2a2db229bbp-5);
-    even = __builtin_fma(even, square, -0x1.b87f1ea492a00p-4);
-    even = __builtin_fma(even, square, 0x1.7f294730864bcp-3);
-    even = __builtin_fma(even, square, -0x1.995f71da0c80cp-3);
-    even = __builtin_fma(even, square, -0x1.a1deb854b27b3p-2);
-    even = __builtin_fma(even, square, 0x1.49c671a136203p+1);
-    even = __builtin_fma(even, square, 0x1.3079edfa85904p+2);
-    even = __builtin_fma(even, square, 0x1.7fee004dedc11p+1);
-    double odd = -0x1.1368ffecde525p-7;
-    odd = __builtin_fma(odd, square, 0x1.dabb653310b48p-7);
-    odd = __builtin_fma(odd, square, 0x1.50b4d1f3ad750p-6);
-    odd = __builtin_fma(odd, square, -0x1.78f3ba93804c2p-3);
-    odd = __builtin_fma(odd, square, 0x1.3be2dbcc239aep-1);
-    odd = __builtin_fma(odd, square, -0x1.8d4ac22238800p-1);
-    odd = __builtin_fma(odd, square, -0x1.09623855003d5p+2);
-    odd = __builtin_fma(odd, square, -0x1.0fb06dff5699dp+2);
+    double even = 0x1.f06e810d6c775p-12;
+    even = __builtin_fma(even, square, -0x1.8d533f26fd299p-7);
+    even = __builtin_fma(even, square, 0x1.24251aa949680p-4);
+    even = __builtin_fma(even, square, -0x1.0a03dcc646fcbp-2);
+    even = __builtin_fma(even, square, 0x1.4dce725276fd3p-1);
+    even = __builtin_fma(even, square, -0x1.a2bef5550fbcep-2);
+    even = __builtin_fma(even, square, -0x1.625ed08ce0f4fp+2);
+    even = __builtin_fma(even, square, -0x1.00428c9002127p+3);
+    double odd = -0x1.1e0fd3b1a023dp-6;
+    odd = __builtin_fma(odd, square, 0x1.b253eda72670bp-5);
+    odd = __builtin_fma(odd, square, -0x1.9fae92428270bp-4);
+    odd = __builtin_fma(odd, square, 0x1.362284ffa6f38p-3);
+    odd = __builtin_fma(odd, square, -0x1.1eb8477a51a67p-4);
+    odd = __builtin_fma(odd, square, -0x1.77d6914b7da0ap-1);
+    odd = __builtin_fma(odd, square, 0x1.63f260e5b6160p+1);
+    odd = __builtin_fma(odd, square, 0x1.e1a9564147a0fp+2);
     double sum = __builtin_fma(odd, x, even);
-    sum = __builtin_fma(sum, x, -0x1.9ddb23c3dcd65p+0);
-    sum = __builtin_fma(sum, x, 0x1.16ecefcfa6519p-1);
-    sum = __builtin_fma(sum, x, 0x1.f7f5df66fbb6cp-5);
-    sum = __builtin_fma(sum, x, -0x1.1df1ad154a29ep-2);
-    sum = __builtin_fma(sum, x, 0x1.dd2c8b74febf8p-3);
+    sum = __builtin_fma(sum, x, 0x1.c0398cb6f73edp+2);
+    sum = __builtin_fma(sum, x, -0x1.47938f4c72b4bp+2);
+    sum = __builtin_fma(sum, x, 0x1.8d4ecb405c51ep+1);
+    sum = __builtin_fma(sum, x, -0x1.7d8f1c452474dp+0);
+    sum = __builtin_fma(sum, x, 0x1.dd2c8b74febf8p-2);
     return sum;
 }
 

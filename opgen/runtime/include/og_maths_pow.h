@@ -8,8 +8,8 @@ OG_INLINE float og_pow_float32(float x, float y) {
     double significand = parts.significand, s = (significand - 1) / (significand + 1);
     double exponent = og_log_ends_float32(parts.exponent, a);
     double product = y * __builtin_fma(s, og_short_log2_polynomial_float64(s * s), exponent);
-    product =
-        og_within_float64(product, og_short_exp2_lowest_float64, og_short_exp2_highest_float64);
+    product = og_within_float64(product, og_maths_limits_float64.short_exp2_lowest,
+                                og_maths_limits_float64.short_exp2_highest);
 
     const double rounder = 0x1.8p52 + 1023;
     double rounded = product + rounder, r = product - (rounded - rounder);
