@@ -101,8 +101,6 @@ def test_default_rounding_agrees_with_the_dtype_packages(dtype):
     x = around_ties(dtype, np.float32)
     if dtype.name == "float4_e2m1fn":
         x = x[~np.isnan(x)]  # ml_dtypes gives a zero of the other sign
-    if dtype.name == "float8_e8m0fnu":
-        x = x[~((x > 2.0**-127) & (x < 1.5 * 2.0**-127))]  # ml_dtypes rounds some of these up
     with np.errstate(all="ignore"):
         expected = x.astype(package_dtype(dtype)).astype(np.float32)
     assert_same_values(decode(round_to(x, dtype), dtype), expected)

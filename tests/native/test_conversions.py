@@ -92,8 +92,9 @@ def settings(source, target):
 
 def check_cast(source, target, functions_for):
     x = samples(source, target)
+    reference = functools.cache(functools.partial(round_to, x, target))
     for mode, saturate in settings(source, target):
-        expected = round_to(x, target, mode, saturate)
+        expected = reference("round" if mode == "hybrid" and target != HIFLOAT8 else mode, saturate)
         for label, function in functions_for(mode, saturate):
             got = run(function, x, target, mode, saturate)
             assert_same(got, expected, target, x, f"{label} to {target}, {mode}, {saturate=}")
@@ -207,8 +208,6 @@ def test_float32_casts_agree_with_the_dtype_packages(dtype, isa):
     x = samples(FLOAT32, dtype)
     if dtype.name == "float4_e2m1fn":
         x = x[~np.isnan(x)]  # ml_dtypes gives a zero of the other sign
-    if dtype.name == "float8_e8m0fnu":
-        x = x[~((x > 2.0**-127) & (x < 1.5 * 2.0**-127))]  # ml_dtypes rounds some of these up
     with np.errstate(all="ignore"):
         expected = x.astype(en_dtypes.hifloat8 if dtype == HIFLOAT8 else dtype.numpy)
     got = run(casts(isa)[f"float32_to_{dtype}"], x, dtype, dtype.default_rounding)
