@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct OG_ALIGNED {
     int32_t words[OG_LEAF];
+    int32_t sorted_words[OG_LEAF];
     int64_t keys[OG_LEAF];
     int64_t sorted[OG_LEAF];
     uint16_t order[OG_LEAF];

@@ -5,7 +5,7 @@
 #include "ordering_parts.h"
 
 #define LONGEST_PROBE 32
-/* A sample of sqrt(SAMPLE_FACTOR * entries) from a table's worth of values repeats about 8 times. */
+/* A sample of sqrt(SAMPLE_FACTOR * entries) from a full table's values repeats about 8 times. */
 #define SAMPLE_FACTOR 16
 #define FEWEST_REPEATS 5
 
@@ -63,9 +63,9 @@ static __attribute__((noinline)) int64_t find_or_add(table *t, int64_t key) {
 }
 
 /* Samples one element from each stretch, at a varying place so as not to beat with a period. */
-static int looks_repetitive(const og_distinct_call *call, table t) {
-    int64_t samples = (int64_t)1 << og_bit_length((uint64_t)(SAMPLE_FACTOR * t.entries)) / 2;
-    t = table_at((char *)t.keys, og_smaller(t.entries, 2 * samples));
+static int looks_repetitive(const og_distinct_call *call, char *room, int64_t entries) {
+    int64_t samples = (int64_t)1 << og_bit_length((uint64_t)(SAMPLE_FACTOR * entries)) / 2;
+    table t = table_at(room, og_smaller(entries, 2 * samples));
     clear(&t);
     int64_t stretch = call->count / samples;
     for (int64_t i = 0; i < samples; i++) {
@@ -144,6 +144,7 @@ int64_t og_distinct_by_hashing(const og_distinct_call *call) {
     int parts = call->crew.parts;
     int64_t entries = og_hash_entries(call->count, parts);
     char *room = call->workspace;
+    if (!looks_repetitive(call, room, entries)) return OG_UNSUITED;
     hashing h;
     h.call = call;
     h.failed = 0;
@@ -152,7 +153,6 @@ int64_t og_distinct_by_hashing(const og_distinct_call *call) {
     for (int part = 0; part < parts; part++, room += og_hash_table_bytes(entries)) {
         h.tables[part] = table_at(room, entries);
     }
-    if (!looks_repetitive(call, h.tables[0])) return OG_UNSUITED;
     if (og_run_parts(call->crew, call->count, count_piece, &h)) return 0;
     if (h.failed) return OG_UNSUITED;
     for (int part = 1; part < parts; part++) {

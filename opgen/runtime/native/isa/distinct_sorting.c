@@ -59,6 +59,26 @@ static void number_piece(void *context, int part, int64_t begin, int64_t end) {
     n->parts[part] = s;
 }
 
+/* As number_piece, when only the values are wanted. */
+static void close_up_piece(void *context, int part, int64_t begin, int64_t end) {
+    numbering *n = context;
+    part_state *s = &n->parts[part];
+    int64_t shift = og_part_begin(n->call->count, n->call->crew.parts, part) - s->first;
+    OG_WITH_SIZE(og_itemsize(n->call->codec.dtype), {
+        T *values = n->call->values;
+        T previous = (T)s->previous;
+        int64_t next = shift + s->rank + 1;
+        _Pragma("GCC unroll 4") for (int64_t i = begin; i < end; i++) {
+            T value = values[i];
+            values[next] = value;
+            next += value != previous;
+            previous = value;
+        }
+        s->previous = previous;
+        s->rank = next - shift - 1;
+    })
+}
+
 typedef struct {
     char *to;
     const char *from;
@@ -77,7 +97,8 @@ static void join_parts(const numbering *n) {
     for (int part = 1; part < call->crew.parts; part++) {
         const part_state *s = &n->parts[part];
         int64_t begin = og_part_begin(call->count, call->crew.parts, part);
-        move m = {og_element(call->values, dtype, s->first), og_element(call->values, dtype, begin)};
+        move m = {og_element(call->values, dtype, s->first),
+                  og_element(call->values, dtype, begin)};
         if (m.to != m.from) og_run_parts(alone, s->starts * og_itemsize(dtype), move_piece, &m);
         if (call->counts) call->counts[s->first - 1] += s->inherited;
     }
@@ -112,7 +133,8 @@ int64_t og_distinct_by_sorting(const og_distinct_call *call) {
         n.parts[part].rank = found - 1;
         found += n.parts[part].starts;
     }
-    if (og_run_parts(call->crew, call->count, number_piece, &n)) return 0;
+    og_piece piece = call->inverse || call->counts ? number_piece : close_up_piece;
+    if (og_run_parts(call->crew, call->count, piece, &n)) return 0;
     join_parts(&n);
     return found;
 }

@@ -12,9 +12,14 @@ typedef int64_t key_vector __attribute__((vector_size(4 * WIDTH), aligned(8)));
 #define KEY_WIDTH (WIDTH / 2)
 
 og_range og_range_of(const int64_t *keys, int64_t count) {
-    og_range range = OG_EMPTY_RANGE;
-    for (int64_t i = 0; i < count; i++) range = og_join_ranges(range, (og_range){keys[i], keys[i]});
-    return range;
+    /* Two halves at once, since a 64-bit minimum is a slow chain of compare and select. */
+    og_range front = OG_EMPTY_RANGE, back = OG_EMPTY_RANGE;
+    const int64_t *rest = keys + count / 2;
+    for (int64_t i = 0; i < count - count / 2; i++) {
+        front = og_join_ranges(front, (og_range){keys[i], keys[i]});
+        back = og_join_ranges(back, (og_range){rest[i], rest[i]});
+    }
+    return og_join_ranges(front, back);
 }
 
 void og_rank_tiny(const int64_t *keys, int count, int64_t ranks[OG_TINY]) {
@@ -40,12 +45,12 @@ void og_rank_tiny(const int64_t *keys, int count, int64_t ranks[OG_TINY]) {
     }
 }
 
-/* Pads the words to a whole matrix, sorts it, and returns its rows. */
-static int sort_words(og_leaf *leaf, int count) {
+/* From leaf->words to leaf->sorted_words. */
+static void sort_words(og_leaf *leaf, int count) {
     int size = 1 << og_bit_length((uint64_t)og_larger(count, HELD * WIDTH) - 1);
     for (int i = count; i < size; i++) leaf->words[i] = INT32_MAX;
     sort_matrix((vector *)leaf->words, size / WIDTH);
-    return size / WIDTH;
+    read_columns((vector *)leaf->words, size / WIDTH, (vector *)leaf->sorted_words);
 }
 
 /* Sorts by (key - range.min) >> shift, stably, and returns that shift. */
@@ -58,16 +63,10 @@ static int order_roughly(og_leaf *leaf, const int64_t *restrict keys, int count,
         uint32_t leading = (uint32_t)((uint64_t)(keys[i] - range.min) >> shift);
         words[i] = (int32_t)(leading << position_bits | (uint32_t)i) ^ INT32_MIN;
     }
-    ptrdiff_t rows = sort_words(leaf, count);
-    uint32_t mask = (1u << position_bits) - 1;
-    for (ptrdiff_t first = 0; first < count; first += rows, words++) {
-        ptrdiff_t length = og_smaller(rows, count - first);
-        _Pragma("GCC unroll 4") for (ptrdiff_t row = 0; row < length; row++) {
-            uint32_t position = (uint32_t)words[row * WIDTH] & mask;
-            order[first + row] = (uint16_t)position;
-            sorted[first + row] = keys[position];
-        }
-    }
+    sort_words(leaf, count);
+    int32_t mask = (1 << position_bits) - 1;
+    for (ptrdiff_t i = 0; i < count; i++) order[i] = (uint16_t)(leaf->sorted_words[i] & mask);
+    _Pragma("GCC unroll 4") for (ptrdiff_t i = 0; i < count; i++) sorted[i] = keys[order[i]];
     return shift;
 }
 
@@ -117,7 +116,8 @@ static void repair(og_leaf *leaf, int64_t *sorted, uint16_t *order, int count, i
         memcpy(leaf->run_keys, sorted + begin, length * sizeof *sorted);
         memcpy(leaf->run_order, order + begin, length * sizeof *order);
         og_range range = og_range_of(leaf->run_keys, length);
-        int rest = order_roughly(leaf, leaf->run_keys, length, range, sorted + begin, order + begin);
+        int rest =
+            order_roughly(leaf, leaf->run_keys, length, range, sorted + begin, order + begin);
         for (int i = begin; i < end; i++) order[i] = leaf->run_order[order[i]];
         repair(leaf, sorted + begin, order + begin, length, range.min, rest);
     }
@@ -136,10 +136,6 @@ void og_sort_leaf(og_leaf *leaf, const int64_t *keys, int count, og_range range)
     int64_t middle = range.min - INT32_MIN;
     int32_t *restrict words = leaf->words;
     for (int i = 0; i < count; i++) words[i] = (int32_t)(keys[i] - middle);
-    ptrdiff_t rows = sort_words(leaf, count);
-    for (ptrdiff_t first = 0; first < count; first += rows, words++) {
-        _Pragma("GCC unroll 8") for (ptrdiff_t row = 0; row < rows; row++) {
-            leaf->sorted[first + row] = middle + words[row * WIDTH];
-        }
-    }
+    sort_words(leaf, count);
+    for (int i = 0; i < count; i++) leaf->sorted[i] = middle + leaf->sorted_words[i];
 }

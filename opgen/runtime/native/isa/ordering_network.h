@@ -148,4 +148,30 @@ static void sort_matrix(vector *matrix, int rows) {
 #endif
 }
 
+/* Swaps `bit` of the row's number with that of the lane's, in a square of rows. */
+#define TRANSPOSE_BIT(square, bit)                            \
+    UNROLLED for (int i = 0; i < WIDTH; i++) {                \
+        if (i & bit) continue;                                \
+        vector a = square[i], b = square[i | bit];            \
+        square[i] = SHUFFLE(a, b, UPPER_ROW_LANE, bit);       \
+        square[i | bit] = SHUFFLE(a, b, LOWER_ROW_LANE, bit); \
+    }
+#define UPPER_ROW_LANE(lane, bit) ((lane) & (bit) ? WIDTH + ((lane) ^ (bit)) : (lane))
+#define LOWER_ROW_LANE(lane, bit) ((lane) & (bit) ? WIDTH + (lane) : (lane) ^ (bit))
+
+/* Writes the columns one after another. */
+static void read_columns(const vector *matrix, int rows, vector *columns) {
+    ptrdiff_t squares = rows / WIDTH;
+    for (ptrdiff_t number = 0; number < squares; number++) {
+        vector square[WIDTH];
+        UNROLLED for (int i = 0; i < WIDTH; i++) square[i] = matrix[number * WIDTH + i];
+        TRANSPOSE_BIT(square, 1)
+        TRANSPOSE_BIT(square, 2)
+#if WIDTH == 8
+        TRANSPOSE_BIT(square, 4)
+#endif
+        UNROLLED for (int i = 0; i < WIDTH; i++) columns[i * squares + number] = square[i];
+    }
+}
+
 #endif

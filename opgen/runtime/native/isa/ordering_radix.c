@@ -205,8 +205,8 @@ static void add_bucket(partition *p, int first, int last) {
 static void choose_buckets(partition *p) {
     const segment *s = p->whole;
     int64_t aim = og_larger(BUCKET_AIM, s->count / OG_FANOUT + 1), filled = 0;
-    /* A bucket just over a leaf would be partitioned again for little gain. */
-    if (aim > BUCKET_AIM && aim <= 2 * OG_LEAF) aim = og_larger(aim, OG_LEAF);
+    /* The network pads to a power of two, so sizes between the two would waste its work. */
+    if (aim > BUCKET_AIM) aim = og_larger(aim, OG_LEAF);
     int first = 0, parts = s->crew.parts, bins = p->bins;
     for (int bin = 0; bin < bins; bin++) {
         int64_t size = s->scratch->histogram[bin];

@@ -49,8 +49,16 @@ static void sort_row(const sorting *s, og_crew crew, int64_t number) {
     og_range range = og_fit_codec(crew, &codec, x, count);
     og_scratch *scratch = s->scratch + crew.worker;
     if (count > OG_LEAF) {
-        char *spare = (char *)(s->scratch + s->layout.threads) + crew.worker * s->layout.spare_bytes;
-        og_long_row row = {codec, range, x, count, 1, 0, values, indices, (int64_t *)spare, scratch};
+        int64_t *spares = (int64_t *)(s->scratch + s->layout.threads);
+        og_long_row row = {.codec = codec,
+                           .range = range,
+                           .x = x,
+                           .count = count,
+                           .indexed = 1,
+                           .values = values,
+                           .indices = indices,
+                           .spare = spares + crew.worker * s->layout.spare_bytes / 8,
+                           .scratch = scratch};
         og_sort_long_row(crew, &row);
         return;
     }
@@ -68,7 +76,8 @@ static void sort_rows_task(void *context, int64_t task, int worker) {
         sort_tiny_rows(s, first, rows);
         return;
     }
-    for (int64_t row = 0; row < rows; row++) sort_row(s, (og_crew){s->team, worker, 1}, first + row);
+    og_crew alone = {s->team, worker, 1};
+    for (int64_t row = first; row < first + rows; row++) sort_row(s, alone, row);
 }
 
 void OG_PER_ISA(og_sort_rows)(og_team *team, int dtype, const void *x, int64_t rows, int64_t count,
