@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 
 from opgen.errors import Place
-from opgen.spec import keys
+from opgen.spec import expressions, keys
 from opgen.spec.document import List, Node, Scalar
 from opgen.spec.draft import Draft
-from opgen.spec.expressions import read_expression
 from opgen.spec.fields import nodes_of
 from opgen.spec.model import Checks, Text, Tolerance
 
@@ -61,7 +60,7 @@ def _read_tolerance(draft: Draft, node: Node) -> Tolerance:
     ulp = draft.number(nodes.get("ulp")) or 0
     if not 0 <= ulp < math.inf:
         draft.fault(nodes["ulp"].place, f"ulp must be finite and not negative, got {ulp}")
-    when = read_expression(draft, nodes["when"], "call", "truth") if "when" in nodes else ""
+    when = expressions.condition(draft, draft.expression(nodes.get("when")))
     outputs = draft.words(nodes.get("outputs"), "the name of an output")
     known = list(draft.outputs)
     return Tolerance(

@@ -20,12 +20,18 @@ class Draft(Fields):
         self.variables: list[str] = []
         self.listed: dict[str, frozenset[str]] = {}  # variable -> its dtypes on any arch
         self.derived: dict[str, str] = {}
+        self.derived_options: dict[str, frozenset[str] | None] = {}  # what each can be, if known
         self.op_archs: tuple[str, ...] = ()
         self.inputs: dict[str, Input] = {}
         self.attrs: dict[str, Attr] = {}
         self.outputs: dict[str, Output] = {}
         self.sizes: set[str] = set()  # the names that input shapes give to sizes
         self.has_kernel = False
+
+    @property
+    def arch_words(self) -> list[str]:
+        families = sorted({arch.family for arch in self.archs} - {""})
+        return [arch.name for arch in self.archs] + families
 
     def declare(self, name: str, place: Place, role: str) -> bool:
         """Gives a new name its role. False if it has one already."""

@@ -1,25 +1,124 @@
-"""Reads the expressions of a signature."""
+"""Reads the expressions of a signature, one function for each use, without running anything.
+
+Each gives the expression on one line with its words spelled plainly, or "" if it is at fault.
+"""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
 from opgen.errors import SpecError
-from opgen.runtime.signature import Attr
-from opgen.spec.document import Node
+from opgen.runtime.resolve import rule_stage
+from opgen.runtime.shapes import MAX_RANK
+from opgen.runtime.signature import Attr, Signature
+from opgen.spec import kinds, limits
 from opgen.spec.draft import Draft
+from opgen.spec.inference import Inference, shown
+from opgen.spec.kinds import NUMERIC, WHOLE, Kind
 from opgen.spec.model import Text
+from opgen.spec.names import Names, Stage
 from opgen.spec.source import parse_python
 
 
-def read_expression(draft: Draft, node: Node | None, stage: str, wanted: str | Attr) -> str:
-    text = draft.code(node, "an expression")
-    return "" if text is None else check_expression(draft, text, stage, wanted)
+class _Respell(ast.NodeTransformer):
+    def __init__(self, plainer: dict[ast.AST, ast.expr]) -> None:
+        self.plainer = plainer
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        return self.generic_visit(self.plainer.pop(node, node))
 
 
-def check_expression(draft: Draft, text: Text, stage: str, wanted: str | Attr) -> str:
+def _read(names: Names, text: Text | None, check: Callable[[Inference, ast.expr], object]) -> str:
+    draft, before = names.draft, len(names.draft.problems)
+    if text is None:
+        return ""
+    if len(text.value) > limits.MAX_EXPRESSION_LENGTH:
+        most = limits.MAX_EXPRESSION_LENGTH
+        draft.fault(text.place, f"this is over the limit of {most} characters")
+        return ""
     try:
-        return ast.unparse(parse_python(text, "expression"))
+        tree = parse_python(text, "expression")
     except SpecError as error:
         draft.fault(*error.problems[0])
         return ""
+    assert isinstance(tree, ast.expr)
+    inference = Inference(names, text)
+    check(inference, tree)
+    if len(draft.problems) > before:
+        return ""
+    return ast.unparse(_Respell(inference.plainer).visit(tree))
+
+
+def condition(draft: Draft, text: Text | None) -> str:
+    return _read(Names(draft, "call"), text, Inference.condition)
+
+
+def rule_check(draft: Draft, text: Text | None) -> str:
+    source = condition(draft, text)
+    inputs, attrs = tuple(draft.inputs.values()), tuple(draft.attrs.values())
+    if source and rule_stage(Signature("", inputs, attrs, (), {"": {}}), source) == "none":
+        return _read(Names(draft, "none"), text, Inference.condition)
+    return source
+
+
+def dtype(draft: Draft, text: Text | None, stage: Stage, variable: str = "") -> tuple[str, Kind]:
+    """An expression for a dtype, which must be on the list of `variable` if one is given."""
+    names, found = Names(draft, stage), []
+    expected = names.variable_kind(variable)
+    source = _read(names, text, lambda i, tree: found.append(i.demand(tree, ("dtype",), expected)))
+    return source, found[0] if source else kinds.DTYPE
+
+
+def default(draft: Draft, text: Text | None, attr: Attr) -> str:
+    names = Names(draft, "default", attr)
+    expected = names.attr_kind(attr)
+    accepted = {
+        "bool": ("bool", "int"),
+        "int": WHOLE,
+        "float": NUMERIC,
+        "number": NUMERIC,
+        "list": ("list", *WHOLE),
+    }.get(expected.name, (expected.name,))
+    return _read(names, text, lambda inference, tree: inference.demand(tree, accepted, expected))
+
+
+def shape(draft: Draft, text: Text) -> str:
+    return _read(Names(draft, "call"), text, _check_shape)
+
+
+def _arms(node: ast.expr) -> list[ast.expr]:
+    return _arms(node.body) + _arms(node.orelse) if isinstance(node, ast.IfExp) else [node]
+
+
+def _check_shape(inference: Inference, tree: ast.expr) -> None:
+    if not isinstance(tree, ast.List):
+        inference.fault(tree, "an output's shape is one list of sizes, as in T[n, 2]")
+        return
+    if len(tree.elts) > MAX_RANK:
+        inference.fault(tree.elts[MAX_RANK], f"this is over the limit of {MAX_RANK} axes")
+    if len(tree.elts) == 1:
+        inference.bounded = _arms(tree.elts[0])
+    for element in tree.elts:
+        if not isinstance(element, ast.Starred):
+            _check_size(inference, element)
+        elif not (inference.demand(element.value, ("list",)).item or kinds.ANY).fits(WHOLE):
+            inference.fault(element, f"sizes are integers, and those of {shown(element)} are not")
+
+
+def _check_size(inference: Inference, node: ast.expr) -> None:
+    kind = inference.demand(node, (*WHOLE, "list") if _may_be_starred(inference, node) else WHOLE)
+    if kind.name == "list":
+        inference.fault(node, f"{shown(node)} is a list of sizes", f"write *{shown(node)[1:-1]}")
+    match node:
+        case ast.UnaryOp(ast.USub(), ast.Constant(size)) if size:
+            inference.fault(node, "a size cannot be negative")
+
+
+def _may_be_starred(inference: Inference, node: ast.expr) -> bool:
+    match node:
+        case ast.Name(name):
+            return name in inference.draft.attrs_of("shape", "axes")
+        case ast.Attribute(attr="shape") | ast.Subscript(slice=ast.Slice()):
+            return True
+    return False

@@ -132,9 +132,12 @@ class Fields:
                 return None
         return text
 
+    def expression(self, node: Node | None) -> Text | None:
+        return self.code(node, "an expression")
+
     def python(self, node: Node | None, mode: Literal["exec", "expression"]) -> Text | None:
         """Code that is only parsed."""
-        text = self.code(node, "code" if mode == "exec" else "an expression")
+        text = self.code(node) if mode == "exec" else self.expression(node)
         try:
             if text is not None:
                 parse_python(text, mode)

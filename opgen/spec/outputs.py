@@ -7,11 +7,10 @@ import re
 
 from opgen.runtime.shapes import MAX_RANK
 from opgen.runtime.signature import Output
-from opgen.spec import limits, words
+from opgen.spec import expressions, limits, words
 from opgen.spec.arguments import array_dtype, group
 from opgen.spec.document import Map, Node
 from opgen.spec.draft import Draft
-from opgen.spec.expressions import check_expression
 from opgen.spec.fields import Entry
 from opgen.spec.words import Mistake, quoted
 
@@ -42,7 +41,7 @@ def read_output(draft: Draft, entry: Entry) -> Output:
         return Output(entry.name, dtype)
     # Blanking the dtype keeps the columns of the sizes.
     blanked = re.sub(r"[^\n]", " ", text.value[: match.start(2)]) + match[2]
-    shape = check_expression(draft, dataclasses.replace(text, value=blanked), "call", "shape")
+    shape = expressions.shape(draft, dataclasses.replace(text, value=blanked))
     return Output(entry.name, dtype, shape)
 
 

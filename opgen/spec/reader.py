@@ -7,12 +7,11 @@ from pathlib import Path
 
 from opgen.archs import Arch
 from opgen.errors import Place, Problem, SpecError
-from opgen.runtime.signature import Attr, Rule, Signature, Special
-from opgen.spec import arguments, keys, limits, outputs, variables, words
+from opgen.runtime.signature import Rule, Signature, Special
+from opgen.spec import arguments, expressions, keys, limits, outputs, variables, words
 from opgen.spec.checks import read_checks
 from opgen.spec.document import Map, Node, compose, decode
 from opgen.spec.draft import Draft
-from opgen.spec.expressions import check_expression, read_expression
 from opgen.spec.fields import Entry, nodes_of
 from opgen.spec.model import Spec, SpecialCase, Text
 
@@ -148,7 +147,7 @@ def _read_defaults(draft: Draft, node: Node | None) -> None:
     for name, place, value in draft.entries(node, "attrs to expressions"):
         if draft.refer(name, place, "an attr with `= None`", known):
             attr = draft.attrs[name]
-            fallback = read_expression(draft, value, "default", attr)
+            fallback = expressions.default(draft, draft.expression(value), attr)
             draft.attrs[name] = attr._replace(fallback=fallback or "None")
             draft.places[f"defaults.{name}"] = value.place
 
@@ -157,7 +156,7 @@ def _read_rules(draft: Draft, node: Node | None) -> tuple[Rule, ...]:
     rules: list[Rule] = []
     for item in draft.items(node):
         nodes = nodes_of(draft.keyed(item, keys.RULE, "a `require` entry"))
-        check = read_expression(draft, nodes.get("check"), "check", "truth")
+        check = expressions.rule_check(draft, draft.expression(nodes.get("check")))
         error, status = draft.prose(nodes.get("error")), draft.integer(nodes.get("status"))
         if status is not None and not 0 < status < 2**31:
             draft.fault(nodes["status"].place, f"a status is 1 to {2**31 - 1}, got {status}")
@@ -188,19 +187,17 @@ def _read_special(draft: Draft, node: Node, path: str) -> tuple[Special, Special
     new_dtypes, new_outputs = {}, []
     for name, place, value in draft.entries(nodes.get("dtypes"), "variables to expressions"):
         if draft.refer(name, place, "a dtype variable with a list", list(draft.listed)):
-            new_dtypes[name] = read_expression(
-                draft, value, "call", Attr(name, "dtype", variable=name)
-            )
+            new_dtypes[name], _ = expressions.dtype(draft, draft.expression(value), "call", name)
             draft.places[f"{path}.dtypes.{name}"] = value.place
     for entry in draft.entries(nodes.get("outputs"), "names to types"):
         if draft.outputs and draft.refer(entry.name, entry.place, "an output", list(draft.outputs)):
             new_outputs.append(outputs.read_output(draft, entry))
             draft.places[f"{path}.outputs.{entry.name}"] = entry.place
-    body, when = draft.code(nodes.get("body")), draft.code(nodes.get("when"), "an expression")
+    body, when = draft.code(nodes.get("body")), draft.expression(nodes.get("when"))
     if when is None:
         return None
     draft.places[path] = when.place
-    condition = check_expression(draft, when, "call", "truth")
+    condition = expressions.condition(draft, when)
     return Special(condition, new_dtypes, tuple(new_outputs)), SpecialCase(when, body)
 
 

@@ -10,11 +10,10 @@ from opgen import dtypes
 from opgen.archs import family_members, find_arch
 from opgen.errors import Place
 from opgen.runtime.signature import PROMOTION_RULES
-from opgen.spec import keys, limits, words
+from opgen.spec import expressions, keys, limits, words
 from opgen.spec.arguments import listed_dtype
 from opgen.spec.document import Collection, Map, Node, Scalar
 from opgen.spec.draft import Draft
-from opgen.spec.expressions import read_expression
 from opgen.spec.fields import Entry, Word, is_absent, split_words
 from opgen.spec.model import Text
 from opgen.spec.words import quoted
@@ -42,10 +41,8 @@ def _archs_named(draft: Draft, word: Word, others: tuple[str, ...] = ()) -> tupl
         return (arch.name,)
     if members := family_members(word.value, draft.archs):
         return members
-    known = [arch.name for arch in draft.archs]
-    known += sorted({arch.family for arch in draft.archs} - {""})
     with draft.at(word.place):
-        raise words.unknown("arch", word.value, [*known, *others])
+        raise words.unknown("arch", word.value, [*draft.arch_words, *others])
     return ()
 
 
@@ -161,7 +158,8 @@ def read_derived(draft: Draft, entries: list[Entry]) -> None:
     for name, _, node in entries:
         if name in draft.listed or name in draft.broken:
             continue
-        draft.derived[name] = read_expression(draft, node, "build", "dtype")
+        source, kind = expressions.dtype(draft, draft.expression(node), "build")
+        draft.derived[name], draft.derived_options[name] = source, kind.options
         draft.places[f"dtypes.{name}"] = _place(node)
 
 
@@ -202,6 +200,10 @@ def read_promote(draft: Draft, node: Node | None) -> dict[str, str]:
     return _by_arch(draft, node, lambda n: draft.choice(n, "promotion rule", PROMOTION_RULES) or "")
 
 
+def _compute_type(draft: Draft, node: Node) -> str:
+    return expressions.dtype(draft, draft.expression(node), "build")[0]
+
+
 def read_compute(draft: Draft, node: Node | None) -> dict[str, str]:
     if node is None:
         return {}
@@ -212,11 +214,11 @@ def read_compute(draft: Draft, node: Node | None) -> dict[str, str]:
             for name, place, value in draft.entries(node, "variables to expressions")
             if draft.refer(name, place, "the dtype variable of an input", used)
         }
-        compute = {name: read_expression(draft, n, "build", "dtype") for name, n in nodes.items()}
+        compute = {name: _compute_type(draft, n) for name, n in nodes.items()}
     else:
         if not used and draft.usable:
             draft.fault(node.place, "`compute` has no effect: no input has a dtype variable")
         nodes = dict.fromkeys(used, node)
-        compute = dict.fromkeys(used, read_expression(draft, node, "build", "dtype"))
+        compute = dict.fromkeys(used, _compute_type(draft, node))
     draft.places.update({f"compute.{name}": _place(value) for name, value in nodes.items()})
     return compute
