@@ -184,7 +184,10 @@ def mostly_zero(rng, count, dtype):
 
 
 def shifted_ramp(rng, count, dtype):
-    return from_bits(np.arange(count)[:: rng.choice([1, -1])] << (4 * dtype.itemsize), dtype)
+    """Keys that agree in their low bits."""
+    shift = rng.choice([1, 4 * dtype.itemsize, 8 * dtype.itemsize - 1])
+    ramp = (np.arange(count) - count // 3) * rng.choice([1, -1, 12345])
+    return from_bits((ramp << shift) + rng.integers(2**62), dtype)
 
 
 def repeated(rng, count, dtype):

@@ -92,7 +92,7 @@ int64_t OG_PER_ISA(og_distinct)(og_team *team, int dtype, const void *x, int64_t
                                 void *workspace) {
     if (count == 0) return 0;
     og_distinct_call call = {
-        {team, 0, 1}, {dtype, 0, 0}, {0, 0}, x, count, values, inverse, counts, workspace, 0};
+        {team, 0, 1}, {.dtype = dtype}, {0, 0}, x, count, values, inverse, counts, workspace, 0};
     int64_t found = distinct_keys(&call), infinity = og_infinity_bits(dtype);
     if (found == 0 || infinity == 0) return found;
     uint64_t last;

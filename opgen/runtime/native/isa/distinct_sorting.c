@@ -123,6 +123,7 @@ int64_t og_distinct_by_sorting(const og_distinct_call *call) {
     int parts = call->crew.parts;
     int64_t *indices = (int64_t *)((og_scratch *)call->workspace + parts), found = 0;
     if (sort_values(call, indices)) return 0;
+    if (call->inverse && og_touch_pages(call->crew, call->inverse, call->count)) return 0;
     numbering n;
     n.call = call;
     n.indices = indices;

@@ -53,15 +53,22 @@ int og_run_parts(og_crew crew, int64_t count, og_piece piece, void *context);
 #define og_run_tasks OG_PER_ISA(og_run_tasks)
 int og_run_tasks(og_team *team, int threads, int64_t count, og_task task, void *context);
 
+/* Prepares a fresh array for scattered writes, and spoils its contents. Without this, one piece
+ * could take a fault on every page and keep a cancellation waiting. Non-zero if cancelled. */
+#define og_touch_pages OG_PER_ISA(og_touch_pages)
+int og_touch_pages(og_crew crew, int64_t *array, int64_t count);
+
 /* ordering_keys.c: elements as int64 keys that compare as the elements should. */
 
 typedef struct {
     int dtype;
     int64_t flip; /* -1 to descend, else 0 */
     int64_t gap;  /* float magnitudes from 1 to this do not occur, and get no keys */
+    int shift;    /* integers agree in this many low bits, which the keys leave out */
+    uint64_t low_bits;
 } og_codec;
 
-/* Sets codec->gap to suit `x`, and returns the range of its keys. */
+/* Sets the gap, shift and low bits to suit `x`, and returns the range of its keys. */
 #define og_fit_codec OG_PER_ISA(og_fit_codec)
 og_range og_fit_codec(og_crew crew, og_codec *codec, const void *x, int64_t count);
 

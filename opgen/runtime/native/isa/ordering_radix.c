@@ -235,6 +235,7 @@ static int split(partition *p, const segment *s, og_range range) {
     p->bounds[0] = 0;
     if (og_run_parts(s->crew, s->count, count_piece, p)) return 1;
     choose_buckets(p);
+    if (og_touch_pages(s->crew, s->other, s->count)) return 1;
     if (og_run_parts(s->crew, s->count, scatter_piece, p)) return 1;
     for (int part = 0; part < s->crew.parts; part++) {
         const og_scratch *scratch = &s->scratch[part];

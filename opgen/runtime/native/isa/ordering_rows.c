@@ -84,7 +84,7 @@ void OG_PER_ISA(og_sort_rows)(og_team *team, int dtype, const void *x, int64_t r
                               int descending, void *values, int64_t *indices, void *workspace) {
     if (rows == 0 || count == 0) return;
     og_sort_layout layout = og_lay_out_sort(rows, count, team->threads);
-    og_codec codec = {dtype, descending ? -1 : 0, 0};
+    og_codec codec = {.dtype = dtype, .flip = descending ? -1 : 0};
     sorting s = {team, codec, x, rows, count, values, indices, workspace, layout, rows};
     if (layout.shares_rows) {
         for (int64_t row = 0; row < rows; row++) {
