@@ -1,0 +1,91 @@
+"""A compiler from YAML specs to vectorised tensor ops, their wrappers and their tests."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from opgen import ops  # type: ignore[attr-defined, unused-ignore]
+    from opgen.build.loader import load
+    from opgen.errors import BuildError, OpError, SpecError
+    from opgen.runtime.plan import plan
+    from opgen.runtime.settings import (
+        available_isas,
+        current_isa,
+        get_num_threads,
+        release_memory,
+        set_num_threads,
+        use_arch,
+    )
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BuildError",
+    "OpError",
+    "SpecError",
+    "__version__",
+    "available_isas",
+    "current_isa",
+    "get_num_threads",
+    "load",
+    "ops",
+    "plan",
+    "release_memory",
+    "set_num_threads",
+    "use_arch",
+]
+
+# Each name is imported at its first use: the build has to run before anything is compiled, and
+# calling an op must not import the compiler.
+_HOMES = {
+    "BuildError": "opgen.errors",
+    "OpError": "opgen.errors",
+    "SpecError": "opgen.errors",
+    "available_isas": "opgen.runtime.settings",
+    "current_isa": "opgen.runtime.settings",
+    "get_num_threads": "opgen.runtime.settings",
+    "load": "opgen.build.loader",
+    "ops": "opgen.ops",
+    "plan": "opgen.runtime.plan",
+    "release_memory": "opgen.runtime.settings",
+    "set_num_threads": "opgen.runtime.settings",
+    "use_arch": "opgen.runtime.settings",
+}
+_CORE = "opgen.runtime._core"
+
+_FOLDER = os.path.dirname(os.path.realpath(__file__))
+_CHECKOUT = os.path.dirname(_FOLDER)
+
+# A wheel has ops/ inside the package. A checkout has it in generated/.
+if not os.path.isdir(os.path.join(_FOLDER, "ops")):
+    __path__.append(os.path.join(_CHECKOUT, "generated"))
+
+
+def _import(module: str) -> object:
+    try:
+        if module.startswith(("opgen.ops", "opgen.runtime")):
+            importlib.import_module(_CORE)
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name not in (_CORE, "opgen.ops"):
+            raise
+    raise ImportError(
+        f"Python found opgen in {_CHECKOUT}, where it has not been built for this interpreter. "
+        "Run `python -m opgen build` there, or start Python in another directory to use an "
+        "installed copy."
+    )
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'opgen' has no attribute {name!r}")
+        module = _import(_HOMES[name])
+        value = globals()[name] = module if name == "ops" else getattr(module, name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,77 @@
+"""The command line. Each command is a module with `add_arguments(parser)` and `run(arguments)`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from opgen import __version__
+from opgen.errors import BuildError, OpError, SpecError
+
+__all__ = ["UsageError", "main"]
+
+COMMANDS = {
+    "build": "generate and compile the project's ops",
+    "init": "start a project, with one working spec",
+    "new": "add a spec to the project",
+    "check": "report every error in the specs, without running any of their code",
+    "show": "print an op's signature, passes and kernels",
+    "support": "print which dtypes each op accepts on each arch",
+    "conform": "test another implementation against an op's spec",
+    "cases": "write an op's test cases to files",
+    "info": "print versions, the compiler, ISAs, threads and the cache",
+    "schema": "print the JSON Schema of specs",
+}
+
+FINDING = 1
+WRONG_USAGE = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class UsageError(Exception):
+    """A command line that makes no sense, such as one that names no known op."""
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(list(sys.argv[1:] if words is None else words))
+        sys.stdout.flush()
+    except SpecError as error:
+        print(error, file=sys.stderr)
+        return FINDING
+    except BrokenPipeError:
+        # Python flushes again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except (UsageError, BuildError, OpError, OSError, ImportError) as error:
+        print(f"opgen: error: {error}", file=sys.stderr)
+        return WRONG_USAGE if isinstance(error, UsageError) else FINDING
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return status
+
+
+def _run(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="opgen", description="Compile YAML specs into tensor ops, wrappers and tests."
+    )
+    parser.add_argument("--version", action="version", version=f"opgen {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, so that each starts as fast as it can.
+        if words[:1] == [name]:
+            module = importlib.import_module(f"{__name__}.{name}")
+            command.description = module.__doc__
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words)
+    return int(arguments.run(arguments))

@@ -1,0 +1,189 @@
+"""The C compiler, its flags, and the ISAs to build for."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from opgen.errors import BuildError
+
+# These go before CFLAGS, which may therefore override them. A row applies when all of its
+# words do: the compiler's family, the ISA, and "kernel" or "runtime".
+TUNING_FLAGS: dict[tuple[str, ...], str] = {
+    (): "-O3 -g0 -DNDEBUG -Werror=implicit-function-declaration",
+    ("gcc", "kernel"): "-fno-unswitch-loops -fno-tree-loop-distribute-patterns -fno-split-loops",
+    ("x86-64-v4",): "-mprefer-vector-width=512",
+}
+
+# These go after CFLAGS, since results depend on them. -fno-fast-math resets others, so it leads.
+REQUIRED_FLAGS = (
+    "-std=gnu11 -fno-fast-math -fwrapv -fno-math-errno -fno-trapping-math -ffp-contract=off "
+    "-fno-strict-aliasing -fPIC -fvisibility=hidden"
+)
+
+# Dropped from the user's flags. Most change results; at link time, the first three also set
+# flush-to-zero for the whole process; and the instruction set is ours to choose for each file.
+_DROPPED_FLAG = re.compile(
+    r"-Ofast|-ffast-math|-funsafe-math-optimizations|-ffinite-math-only|-fassociative-math"
+    r"|-freciprocal-math|-fno-signed-zeros|-fno-honor-(nans|infinities)|-fapprox-func"
+    r"|-fsingle-precision-constant|-mdaz-ftz|-mrecip.*|-mpc(32|64)"
+    r"|-(ffp-model|ffp-eval-method|fdenormal-fp-math|mfpmath|march|mcpu)=.*"
+)
+
+
+class Isa(NamedTuple):
+    machine: str
+    flag: str
+    features: str = ""  # as /proc/cpuinfo names them, beyond those of the rows above
+
+
+ISAS = {
+    "baseline": Isa("x86_64", "-march=x86-64"),
+    "x86-64-v3": Isa("x86_64", "-march=x86-64-v3", "avx avx2 bmi1 bmi2 f16c fma abm movbe xsave"),
+    "x86-64-v4": Isa("x86_64", "-march=x86-64-v4", "avx512f avx512bw avx512cd avx512dq avx512vl"),
+    "aarch64": Isa("aarch64", "-march=armv8-a"),
+}
+
+EXTENSION_SUFFIX: str = sysconfig.get_config_var("EXT_SUFFIX")
+
+_HOW_TO_INSTALL = (
+    "install gcc or clang (`apt install gcc` on Debian and Ubuntu, `dnf install gcc` on Fedora), "
+    "or set CC to one that is installed"
+)
+
+
+class Toolchain(NamedTuple):
+    command: tuple[str, ...]
+    family: str  # "gcc" or "clang"
+    version: str
+    user_flags: tuple[str, ...]
+    user_link_flags: tuple[str, ...]
+    identity: str  # changes whenever the same source and flags could give another binary
+
+    def compile_flags(self, isa: str, role: str) -> tuple[str, ...]:
+        words = {self.family, isa, role}
+        tuning = " ".join(flags for row, flags in TUNING_FLAGS.items() if words.issuperset(row))
+        return (*tuning.split(), *self.user_flags, *REQUIRED_FLAGS.split(), ISAS[isa].flag)
+
+    def link_flags(self) -> tuple[str, ...]:
+        lookup = ("-undefined", "dynamic_lookup") if sys.platform == "darwin" else ()
+        user = (*self.user_flags, *self.user_link_flags)
+        return (*user, "-fno-fast-math", "-shared", *lookup, "-pthread", "-lm")
+
+    def run(self, arguments: Sequence[str]) -> str | None:
+        """Run the compiler, and return what it said if it failed."""
+        done = _run([*self.command, *arguments])
+        if done.returncode == 0:
+            return None
+        return done.stdout.strip() or f"{self.command[0]} ended with status {done.returncode}"
+
+
+def find_toolchain() -> Toolchain:
+    """The compiler that CC names, or else the first of cc, gcc and clang."""
+    name, *options = _words("CC") or [next(filter(shutil.which, ("cc", "gcc", "clang")), "")]
+    program = shutil.which(name)
+    if program is None:
+        cause = f"CC names {name!r}, which was not found" if name else "no C compiler was found"
+        raise BuildError(f"{cause}; {_HOW_TO_INSTALL}")
+    command = (os.path.abspath(program), *options)
+    done = _run([*command, "--version"])
+    if done.returncode or not done.stdout.strip():
+        raise BuildError(f"{shlex.join(command)} is not a working C compiler; {_HOW_TO_INSTALL}")
+    facts = [
+        done.stdout,
+        *options,
+        *(os.environ.get(variable, "") for variable in ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH")),
+        *(sys.version, EXTENSION_SUFFIX, _libc_version()),
+    ]
+    return Toolchain(
+        command,
+        "clang" if "clang" in done.stdout.lower() else "gcc",
+        done.stdout.splitlines()[0],
+        (*_words("CPPFLAGS"), *_words("CFLAGS")),
+        tuple(_words("LDFLAGS")),
+        hashlib.sha256(repr(facts).encode() + Path(program).read_bytes()).hexdigest(),
+    )
+
+
+def python_includes() -> list[str]:
+    folders = list(dict.fromkeys(map(sysconfig.get_path, ("include", "platinclude"))))
+    if not any(Path(folder, "Python.h").exists() for folder in folders):
+        raise BuildError(
+            f"Python.h is not in {folders[0]}; install Python's headers (`apt install "
+            "python3-dev` on Debian and Ubuntu, `dnf install python3-devel` on Fedora)"
+        )
+    return folders
+
+
+def build_isas() -> tuple[str, ...]:
+    """The plainest ISA, and those that OPGEN_BUILD_ISAS lists or else that this CPU has."""
+    machine = platform.machine().lower()
+    machine = {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine)
+    known = [name for name, isa in ISAS.items() if isa.machine == machine]
+    if not known:
+        raise BuildError(f"opgen builds for x86-64 and aarch64, and this machine is {machine}")
+    asked = os.environ.get("OPGEN_BUILD_ISAS", "").lower().replace(",", " ").split()
+    for name in asked:
+        if name not in (*known, "all"):
+            raise BuildError(f"OPGEN_BUILD_ISAS has {name!r}; accepted: {', '.join(known)}, all")
+    wanted = known if "all" in asked else asked or _supported(known)
+    return tuple(name for name in known if name == known[0] or name in wanted)
+
+
+def usable_cpus() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _supported(names: list[str]) -> list[str]:
+    try:
+        with open("/proc/cpuinfo", encoding="ascii", errors="replace") as lines:
+            features = next((line.split() for line in lines if line.startswith("flags")), [])
+    except OSError:
+        return names  # An extra ISA only costs time: the runtime asks the CPU before it loads one.
+    for count, name in enumerate(names):
+        if not set(ISAS[name].features.split()).issubset(features):
+            return names[:count]
+    return names
+
+
+def _libc_version() -> str:
+    try:
+        return os.confstr("CS_GNU_LIBC_VERSION") or ""
+    except (ValueError, OSError):
+        return ""
+
+
+def _words(variable: str) -> list[str]:
+    try:
+        words = shlex.split(os.environ.get(variable, ""))
+    except ValueError as error:
+        raise BuildError(f"cannot split {variable} into words: {error}") from None
+    return [word for word in words if not _DROPPED_FLAG.fullmatch(word)]
+
+
+def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, "LC_ALL": "C"},  # Its messages are parsed.
+            check=False,
+        )
+    except OSError as error:
+        raise BuildError(f"cannot run {command[0]}: {error.strerror}; {_HOW_TO_INSTALL}") from None
