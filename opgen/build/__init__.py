@@ -4,5 +4,6 @@ generate   specs to text, through the compiler
 recipes    what each binary is made from
 native     recipes to binaries, through Cython (translate) and the C compiler
 tree       what the generated folder holds
-driver     all of these in order, for a project; loader does the same for one file
+wheels     what the packaging hook puts in a wheel
+driver     the steps in order, for a project; loader does the same for one file
 """

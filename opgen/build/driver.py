@@ -13,6 +13,7 @@ from opgen.build.generate import GeneratedOp, Generator
 from opgen.build.library import Library
 from opgen.build.recipes import CORE, Binary, Recipes
 from opgen.build.tree import COMPILED, Tree
+from opgen.build.wheels import link_for_type_checkers
 from opgen.errors import BuildError
 from opgen.project import Project, shown, spec_files, specs_by_name
 from opgen.runtime.isa import kernel_file
@@ -66,6 +67,8 @@ def build(
             files.remove(path)
         tree.save_record(stale)
         cache.trim()
+        if into is None:
+            link_for_type_checkers(project)
 
     changed = [
         op.name for op in ops if op.files.keys() & rewritten or kernels[op.name].keys() & due.keys()

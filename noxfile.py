@@ -1,0 +1,70 @@
+"""`nox` lints and tests in the current environment. `nox -l` lists the other sessions."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import nox
+
+ROOT = Path(__file__).resolve().parent
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "tests"]
+
+
+def run_module(session: nox.Session, *arguments: str) -> None:
+    session.run(sys.executable, "-m", *arguments)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Style, types, the layers of imports, and whether generated/ matches the specs."""
+    cython = [
+        str(path.relative_to(ROOT))
+        for folder in ("opgen", "generated")
+        for path in sorted((ROOT / folder).rglob("*"))
+        if path.suffix in (".pyx", ".pxd", ".pxi")
+    ]
+    run_module(session, "ruff", "check", ".")
+    run_module(session, "ruff", "format", "--check", ".")
+    run_module(session, "mypy")
+    run_module(session, "cython_lint", *cython)
+    session.run(str(Path(sys.executable).with_name("lint-imports")))
+    run_module(session, "opgen", "build", "--check")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The hand-written and the generated tests. Arguments after `--` go to pytest."""
+    run_module(session, "opgen", "build")
+    run_module(session, "pytest", "-n", "auto", *session.posargs)
+
+
+@nox.session
+def slow(session: nox.Session) -> None:
+    """The tests that take too long for CI."""
+    run_module(session, "opgen", "build")
+    run_module(session, "pytest", "-n", "auto", "-m", "slow", *session.posargs)
+
+
+@nox.session(venv_backend="venv")
+@nox.parametrize("way", ["editable", "sdist", "git"], ids=["editable", "sdist", "git"])
+def install(session: nox.Session, way: str) -> None:
+    """Install into a fresh environment, then use the ops and a new project from elsewhere."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if way == "editable":
+            session.install("-e", ".")
+        elif way == "git":
+            session.install(f"git+{ROOT.as_uri()}")
+        else:
+            # With no options, this makes the sdist and then the wheel from it.
+            session.run(sys.executable, "-m", "build", "--outdir", scratch, external=True)
+            session.install(*map(str, Path(scratch).glob("*.whl")))
+        with session.chdir(scratch):
+            session.run("python", str(ROOT / "tests" / "build" / "use_install.py"))
+            session.run("opgen", "init", "myops")
+            session.install("./myops")
+        with session.chdir(session.create_tmp()):
+            session.run(
+                "python", "-c", "from myops import ops; assert ops.scale_shift(1., 2.) == 4"
+            )

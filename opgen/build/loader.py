@@ -1,0 +1,79 @@
+"""`opgen.load`: build one spec into the cache, and import it from there."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import opgen
+from opgen.build import files
+from opgen.build.cache import Cache, key_of
+from opgen.build.driver import compile_binaries, kernel_binaries
+from opgen.build.generate import Generator
+from opgen.build.library import Library
+from opgen.build.recipes import Recipes
+from opgen.build.tree import Tree
+from opgen.errors import BuildError
+from opgen.project import find_project
+from opgen.toolchain import find_toolchain
+
+_PARENT = "opgen._loaded"
+
+
+def load(path: str | os.PathLike[str]) -> Callable[..., Any]:
+    """Build the spec in a file into the user's cache, and return its op.
+
+    The body may call the specs beside the file, those of the project that it lies in, and the
+    built-in ones. Loading a file again after an edit gives the new op, and leaves the old one
+    working. Inline Cython in the spec runs in this process, so load only specs that you trust.
+
+    Raises SpecError for a bad or missing spec, and BuildError if it cannot be compiled.
+    """
+    spec = Path(os.path.abspath(path))
+    cache = Cache()
+    generator = Generator(Library.around(spec), _PARENT, cache)
+    (op,) = generator.ops({spec.stem: _source(spec)})
+    texts = {**op.files, **generator.index([op.name])}
+    texts = {name: text for name, text in texts.items() if name.startswith("ops/")}
+    recipes = Recipes(find_toolchain())
+    binaries = kernel_binaries(op, opgen.available_isas(), recipes, Path("ops"))
+    name = f"{op.name}_{key_of(texts, [binary.key for binary in binaries.values()])}"
+
+    if f"{_PARENT}.{name}.ops" not in sys.modules:
+        tree = Tree(cache.loaded / name)
+        due = {p: b for p, b in binaries.items() if not tree.holds_binary(tree.folder / p, b.key)}
+        contents = compile_binaries(due, [op], generator, recipes, cache)
+        try:
+            for place, data in contents.items():
+                tree.install_binary(tree.folder / place, due[place].key, data)
+            for place_name in tree.differing(texts):
+                files.write(tree.folder / place_name, texts[place_name].encode())
+            tree.save_record([])
+        except OSError as error:
+            raise BuildError(
+                f"cannot write to the cache in {cache.folder}: {error.strerror}; "
+                "set OPGEN_CACHE_DIR to a folder that can be written"
+            ) from None
+        cache.mark_used(tree.folder)
+        cache.trim()
+        _make_importable(cache.loaded)
+    package = importlib.import_module(f"{_PARENT}.{name}.ops")
+    return cast(Callable[..., Any], getattr(package, op.name))
+
+
+def _source(spec: Path) -> str:
+    """The path that headers give. It is the project's own, so that both share cached kernels."""
+    project = find_project(spec.parent)
+    if project and spec.parent == project.specs:
+        return spec.relative_to(project.root).as_posix()
+    return spec.name
+
+
+def _make_importable(folder: Path) -> None:
+    # OPGEN_CACHE_DIR may have changed since the parent was imported.
+    importlib.import_module(_PARENT).__path__[:] = [str(folder)]
+    importlib.invalidate_caches()

@@ -1,0 +1,86 @@
+"""Start a project, with one working spec. No file that exists is overwritten."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import shlex
+import sys
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from opgen.cli import UsageError
+from opgen.cli.scaffold import SCHEMA_FILE, create, render, schema_comment
+from opgen.cli.schema import schema_text
+from opgen.project import PACKAGE_FOLDER, is_package_name
+
+_FIRST_OP = "scale_shift"
+# The project's own folders, and what its build and tests import.
+_TAKEN_NAMES = {
+    *("specs", "generated", "tests", "build", "dist"),
+    *("opgen", "numpy", "ml_dtypes", "cython", "jinja2", "yaml", "rich", "pytest", "setuptools"),
+    *sys.stdlib_module_names,
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="the project's folder, which may exist")
+    parser.add_argument(
+        "--package", metavar="NAME", help="the name to import it by (default: the folder's)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    root = Path(os.path.abspath(arguments.folder))
+    package = arguments.package or re.sub(r"[-. ]+", "_", root.name).lower()
+    _check_package_name(package)
+    reference = _reference_to_opgen()
+    objects = {"package": package, "name": _FIRST_OP, "reference": reference}
+    first_spec = schema_comment(root / SCHEMA_FILE, root / "specs") + render("spec.yaml", **objects)
+    texts = {
+        "pyproject.toml": render("pyproject.toml", **objects),
+        f"specs/{_FIRST_OP}.yaml": first_spec,
+        f"{package}/__init__.py": render("__init__.py", **objects),
+        f"{package}/py.typed": "",
+        SCHEMA_FILE: schema_text(),
+    }
+    # A new repository often has these already, and the project works with any version of them.
+    for name, template in {"README.md": "README.md", ".gitignore": "gitignore"}.items():
+        if not os.path.lexists(root / name):
+            texts[name] = render(template, **objects)
+    if not os.path.lexists(root / "MANIFEST.in"):
+        texts["MANIFEST.in"] = "graft specs\n"
+    create({root / name: text for name, text in texts.items()})
+    print(f"\nNext:\n  cd {shlex.quote(arguments.folder)}\n  opgen build\n  pytest")
+    return 0
+
+
+def _check_package_name(package: str) -> None:
+    if not is_package_name(package) or package[0] == "_" or package[-1] == "_":
+        cause = "use ASCII letters, digits and inner underscores, and start with a letter"
+    elif package.lower() in _TAKEN_NAMES:
+        cause = "Python, opgen or the project's own layout uses that name"
+    else:
+        return
+    raise UsageError(f"{package!r} cannot name the package: {cause}; choose one with --package")
+
+
+def _reference_to_opgen() -> str:
+    """A URL from which pip can get this copy of opgen; empty if none is known.
+
+    A bare `opgen` would be looked up on PyPI, where the name is not ours.
+    """
+    if not (PACKAGE_FOLDER / "ops").is_dir():
+        return PACKAGE_FOLDER.parent.as_uri()
+    installed = metadata.distributions(name="opgen", path=[str(PACKAGE_FOLDER.parent)])
+    record = next((found.read_text("direct_url.json") for found in installed), None)
+    origin = json.loads(record or "{}")
+    url = str(origin.get("url", ""))
+    if url.startswith("file:") and not os.path.exists(unquote(urlsplit(url).path)):
+        return ""
+    if control := origin.get("vcs_info"):
+        url = f"{control['vcs']}+{url}@{control['commit_id']}"
+    return url + (f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else "")

@@ -1,0 +1,18 @@
+"""Print what the compiler makes of an op: its signature, passes and kernels."""
+
+from __future__ import annotations
+
+import argparse
+
+from opgen import compiler
+from opgen.cli.lookup import find_spec
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("op", metavar="OP", help="an op of the project, a built-in op, or a file")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    name, library = find_spec(arguments.op)
+    print(compiler.describe(compiler.analyse(library[name], library)).rstrip("\n"))
+    return 0
