@@ -1,0 +1,94 @@
+"""One accepted call with its data, and how to write it down."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from opgen.archs import DEFAULT_ARCH
+from opgen.dtypes import FLOAT32, DType
+from opgen.runtime.expression import Operand
+from opgen.runtime.operands import as_input, describe
+from opgen.runtime.resolve import Call, Resolver
+from opgen.testing.formats import Array
+from opgen.testing.layouts import Layout, Request
+from opgen.testing.rounding import decode
+
+Outs = tuple[Operand | None, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Array arguments are held in C order; each of `layouts` is a way to present them."""
+
+    arguments: Mapping[str, Any]  # every parameter, in order, as a caller passes it
+    outs: Outs | None
+    call: Call
+    layouts: tuple[Layout, ...] = (Layout(),)
+
+    @property
+    def size(self) -> int:
+        arrays = [info.operand.shape for info in self.call.inputs.values()]
+        return max(math.prod(shape) for shape in arrays + [o.shape for o in self.call.outputs])
+
+    def request(self, layout: Layout) -> Request:
+        outs = self.outs and tuple(o and (o.shape, _storage(o)) for o in self.outs)
+        inputs = len(self.call.signature.inputs)
+        return Request(dict(self.arguments), inputs, outs, self.call.arch, layout)
+
+    def summary(self, longest: int = 24) -> str:
+        """The call as an example would have it; longer arrays show only their dtype and shape."""
+        call = self.call
+        words = []
+        for declared in call.signature.inputs:
+            value, info = self.arguments[declared.name], call.inputs.get(declared.name)
+            dtype = info and info.operand.dtype
+            words.append(array_text(value, dtype, longest) if dtype else repr(value))
+        for attr in call.signature.attrs:
+            value = self.arguments[attr.name]
+            shown = call.scope[attr.name] if attr.kind == "dtype" and value is not None else value
+            words.append(f"{attr.name}={shown!r}")
+        if self.outs:
+            outs = [f"np.empty({o.shape}, {o.dtype})" if o else "None" for o in self.outs]
+            words.append(f"out={outs[0]}" if len(outs) == 1 else f"out=({', '.join(outs)})")
+        if call.arch != DEFAULT_ARCH:
+            words.append(f"arch={call.arch!r}")
+        return f"{call.signature.name}({', '.join(words)})"
+
+
+def _storage(out: Operand) -> np.dtype[Any]:
+    assert out.dtype is not None
+    return out.dtype.numpy
+
+
+def resolve(resolver: Resolver, arguments: Mapping[str, Any], outs: Outs | None, arch: str) -> Call:
+    """Checks a call whose inputs may be Operands. Raises OpError if it is refused."""
+    signature = resolver.signature
+    inputs = [arguments[declared.name] for declared in signature.inputs]
+    values = [describe(v if isinstance(v, Operand) else as_input(v)) for v in inputs]
+    values += [arguments[attr.name] for attr in signature.attrs]
+    return resolver.resolve(values, outs or [None] * len(signature.outputs), arch)
+
+
+def number_text(value: Any, dtype: DType) -> str:
+    """A decimal that reads back as the same element."""
+    if not dtype.is_float:
+        return str(value)
+    return str(np.float32(value)) if dtype.compute is FLOAT32 else repr(float(value))
+
+
+def array_text(array: Array, dtype: DType, longest: int = 24) -> str:
+    def nested(values: Any) -> str:
+        if np.ndim(values) == 0:
+            return number_text(values[()], dtype)
+        return f"[{', '.join(map(nested, values))}]"
+
+    if array.size > longest:
+        return f"<{dtype} of shape {array.shape}>"
+    if array.size == 0:
+        return f"np.empty({array.shape}, {dtype})"
+    return f"{dtype}({nested(decode(array, dtype))})"

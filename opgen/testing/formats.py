@@ -1,0 +1,103 @@
+"""Facts about dtypes that samples and comparisons need: codes, spacing and conversion."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from opgen import dtypes
+from opgen.dtypes import FLOAT32, FLOAT64, HIFLOAT8, DType
+from opgen.testing.rounding import decode, round_to
+
+Array = NDArray[Any]
+
+
+def dtype_of(array: Array | np.generic) -> DType:
+    dtype = dtypes.from_numpy(array.dtype)
+    if dtype is None:
+        raise TypeError(f"opgen has no dtype {array.dtype}")
+    return dtype
+
+
+def holds(array: Array, dtype: DType) -> bool:
+    """Whether the array is already stored as `dtype`; hifloat8 may be uint8 codes."""
+    return array.dtype == dtype.numpy or dtypes.from_numpy(array.dtype) is dtype
+
+
+def native(array: Array) -> Array:
+    """A C-ordered copy in this machine's byte order, with every bit kept."""
+    if array.dtype.isnative:
+        return np.array(array, order="C")
+    swapped = np.array(array.view(f"u{array.itemsize}"), order="C").byteswap()
+    return swapped.view(array.dtype.newbyteorder("="))
+
+
+def codes(array: Array) -> Array:
+    """The bits of each element. The upper half of an int4's byte means nothing."""
+    bits = array.view(f"u{array.itemsize}")
+    return np.asarray(bits & 0xF) if array.dtype == ml_dtypes.int4 else bits
+
+
+def convert(values: Any, dtype: DType) -> Array:
+    """Real numbers rounded once to `dtype` in its default mode."""
+    if (
+        isinstance(values, np.ndarray)
+        and values.dtype.char in "fdg"
+        and dtype in (FLOAT32, FLOAT64)
+    ):
+        with np.errstate(all="ignore"):
+            return values.astype(dtype.numpy)
+    return round_to(values, dtype)
+
+
+def recast(array: Array, source: DType, target: DType) -> Array:
+    return array if source is target else convert(decode(array, source), target)
+
+
+def widen(array: Array, dtype: DType) -> Array:
+    """The values of an array as a reference sees them."""
+    values = decode(array, dtype)
+    with np.errstate(invalid="ignore"):
+        if dtype is FLOAT64:
+            return values.astype(np.longdouble)
+        return values.astype(np.int64) if dtype.is_integer and dtype.bits < 64 else values.copy()
+
+
+@functools.cache
+def every_code(dtype: DType) -> Array:
+    """All the values of a dtype of at most 16 bits, in the order of their codes."""
+    count = 2 if dtype.kind == "bool" else 2**dtype.bits
+    return np.arange(count, dtype=f"u{dtype.itemsize}").view(dtype.numpy)
+
+
+@functools.cache
+def magnitudes(dtype: DType) -> Array:
+    """The finite magnitudes of a float dtype of at most 16 bits, ascending."""
+    values = decode(every_code(dtype), dtype)
+    return np.unique(np.abs(values[np.isfinite(values)]))
+
+
+def smallest_normal(dtype: DType) -> float:
+    return 2.0**-15 if dtype is HIFLOAT8 else float(ml_dtypes.finfo(dtype.numpy).smallest_normal)
+
+
+def ulp(values: Array, dtype: DType) -> Array:
+    """The spacing of `dtype` at each magnitude; past the largest value it grows no more."""
+    if not dtype.is_float:
+        return np.ones(np.shape(values))
+    size = np.fmin(np.abs(values), dtype.largest)
+    if dtype.bits <= 8:
+        ladder = magnitudes(dtype)
+        rung = np.searchsorted(ladder, size.astype(np.float64), "right") - 1
+        return np.asarray(np.diff(ladder)[np.clip(rung, 0, len(ladder) - 2)])
+    _, exponent = np.frexp(np.maximum(size, smallest_normal(dtype)))
+    return np.asarray(np.ldexp(1.0, exponent - 1 - ml_dtypes.finfo(dtype.numpy).nmant))
+
+
+def as_argument(dtype: DType) -> Any:
+    """A dtype as a caller passes it."""
+    return dtype.name if dtype is HIFLOAT8 else dtype.numpy

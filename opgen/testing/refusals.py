@@ -1,0 +1,138 @@
+"""Calls that must be refused, worked out from the signature's lists and not from its checks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgen.dtypes import DTYPES, HIFLOAT8, UINT8
+from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError
+from opgen.runtime import promotion
+from opgen.runtime.expression import Operand
+from opgen.runtime.resolve import rule_stage
+from opgen.testing import fills, formats
+from opgen.testing.builder import Builder, Wish, same_out
+from opgen.testing.case import Case, resolve
+from opgen.testing.explain import Finding
+from opgen.testing.layouts import Layout, Outcome, Request
+from opgen.testing.variants import Variant, storage
+
+
+class Refusal(NamedTuple):
+    what: str
+    request: Request
+    error: str  # the built-in type of the exception
+    statuses: tuple[int, ...] = (STATUS_REFUSED,)
+
+    def judge(self, outcome: Outcome, strict: bool = True) -> list[Finding]:
+        """Unless `strict`, any exception will do, and its status counts only if it has one."""
+        findings = [Finding((kind,), message) for kind, message in outcome.faults]
+        raised = outcome.raised
+        if raised is None:
+            crashed = any(kind in ("crash", "hang") for kind, _ in outcome.faults)
+            return findings if crashed else [Finding(("not refused",), "the call was accepted")]
+        if strict and not {self.error, "OpError"} <= set(raised.types):
+            message = f"expected an OpError that is a {self.error}, got {raised}"
+            findings.append(Finding(("exception type",), message))
+        elif raised.status not in self.statuses and (strict or raised.status is not None):
+            message = f"expected status {self.statuses[0]}, got {raised.status} with {raised}"
+            findings.append(Finding(("status",), message))
+        return findings
+
+
+def accepted_case(builder: Builder, with_out: bool) -> Case | None:
+    """A call to spoil."""
+    out = same_out if with_out and not builder.signature.sized_by_data else None
+    wish = Wish((2, 4), out=out, complete=True)
+    return next(builder.cases(wish, fills.moderate(builder.random)), None)
+
+
+def _spoiled(case: Case, **changes: Any) -> Request:
+    request = case.request(Layout())
+    return request._replace(arguments={**request.arguments, **changes})
+
+
+def of_arch(case: Case, arch: str) -> Iterator[Refusal]:
+    yield Refusal(f"arch {arch}", case.request(Layout())._replace(arch=arch), "ValueError")
+
+
+def of_dtypes(case: Case) -> Iterator[Refusal]:
+    """Every dtype that is not on a list, in each place where that list holds."""
+    signature, arch = case.call.signature, case.call.arch
+    lists, rule = signature.dtypes[arch], signature.promote.get(arch, "same")
+    others = {name: dtype.numpy for name, dtype in DTYPES.items() if dtype is not HIFLOAT8}
+    others["complex64"] = np.dtype(np.complex64)
+    for declared in signature.inputs:
+        if declared.name not in case.call.inputs:
+            continue
+        listed = lists.get(declared.dtype)
+        accepted = set(promotion.input_dtypes(rule, listed) if listed else [declared.dtype])
+        accepted |= {UINT8.name} if HIFLOAT8.name in accepted else set()
+        for name in [name for name in others if name not in accepted]:
+            sharing = [i.name for i in signature.inputs if i.dtype == declared.dtype and listed]
+            for changed in dict.fromkeys([(declared.name,), tuple(sharing or [declared.name])]):
+                shapes = {n: np.shape(case.arguments[n]) for n in changed if n in case.call.inputs}
+                arrays = {n: np.zeros(shape, others[name]) for n, shape in shapes.items()}
+                yield Refusal(
+                    f"{' and '.join(arrays)} as {name}", _spoiled(case, **arrays), "TypeError"
+                )
+    for attr in signature.attrs:
+        if attr.kind == "dtype":
+            for name, dtype in {**others, HIFLOAT8.name: HIFLOAT8.name}.items():
+                if name not in lists[attr.variable]:
+                    request = _spoiled(case, **{attr.name: dtype})
+                    yield Refusal(f"{attr.name}={name}", request, "TypeError")
+
+
+def of_arguments(case: Case) -> Iterator[Refusal]:
+    """None for each required argument, and a stranger for each enum."""
+    signature = case.call.signature
+    own = [r.status for r in signature.rules if rule_stage(signature, r.check) == "none"]
+    statuses = (STATUS_MISSING, *filter(None, own))
+    members = {attr.name: attr.choices for attr in signature.attrs}
+    for parameter in signature.parameters:
+        name = parameter.name
+        if not parameter.optional and "none" not in members.get(name, ()):
+            yield Refusal(f"{name}=None", _spoiled(case, **{name: None}), "TypeError", statuses)
+        if members.get(name):
+            request = _spoiled(case, **{name: "no such member"})
+            yield Refusal(f"an unknown {name}", request._replace(outs=None), "ValueError")
+
+
+def of_variant(builder: Builder, case: Case, variant: Variant) -> Iterator[Refusal]:
+    """A variant that a `require` entry or the list of combinations rules out."""
+    signature = builder.signature
+    changes = dict(variant.settings)
+    for attr in signature.attrs:
+        if attr.kind == "dtype":
+            changes[attr.name] = formats.as_argument(variant.dtypes[attr.variable])
+    for declared in signature.inputs:
+        if declared.name in case.call.inputs:
+            dtype = storage(signature, variant.arch, declared.dtype, variant.dtype(declared.dtype))
+            changes[declared.name] = np.zeros(np.shape(case.arguments[declared.name]), dtype)
+    yield from _if_refused(builder, str(variant), _spoiled(case, **changes)._replace(outs=None))
+
+
+def of_shapes(builder: Builder, case: Case) -> Iterator[Refusal]:
+    """Ranks and sizes that the checks refuse, such as inputs that do not broadcast."""
+    arrays = {n: v for n, v in case.arguments.items() if isinstance(v, np.ndarray)}
+    for shape in ((), (0,), (1,) * 9):
+        changes = {name: np.zeros(shape, array.dtype) for name, array in arrays.items()}
+        request = _spoiled(case, **changes)._replace(outs=None)
+        yield from _if_refused(builder, f"inputs of shape {shape}", request)
+    for name, array in arrays.items():
+        request = _spoiled(case, **{name: np.zeros((*array.shape[:-1], 7), array.dtype)})
+        yield from _if_refused(builder, f"{name} of another length", request)
+
+
+def _if_refused(builder: Builder, what: str, request: Request) -> Iterator[Refusal]:
+    outs = request.outs and tuple(
+        out and Operand(out[0], formats.dtype_of(np.empty(0, out[1]))) for out in request.outs
+    )
+    try:
+        resolve(builder.resolver, request.arguments, outs, request.arch)
+    except OpError as error:
+        kind = "TypeError" if isinstance(error, TypeError) else "ValueError"
+        yield Refusal(what, request, kind, (error.status,))

@@ -1,0 +1,98 @@
+"""Cuts a failing case down to a smaller one that fails as well."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from opgen.errors import OpError
+from opgen.runtime.resolve import Resolver
+from opgen.testing.attr_values import size_attrs
+from opgen.testing.case import Case, resolve
+from opgen.testing.definition import ChecksError, Definition
+from opgen.testing.explain import Finding
+
+_MOST_CALLS = 300
+
+
+def _cuts(length: int) -> Iterator[slice]:
+    """The halves, then ever smaller bites from each end."""
+    bite = length // 2
+    while bite:
+        yield slice(0, length - bite)
+        yield slice(bite, length)
+        bite //= 2
+
+
+def _with_smaller_arrays(case: Case) -> Iterator[dict[str, Any]]:
+    arrays = {
+        name: value
+        for name, value in case.arguments.items()
+        if name in case.call.inputs and isinstance(value, np.ndarray)
+    }
+    shape = max((array.shape for array in arrays.values()), key=lambda s: (len(s), s), default=())
+    for axis in sorted(range(-len(shape), 0), key=lambda axis: -shape[axis]):
+        along = [n for n, a in arrays.items() if a.ndim >= -axis and a.shape[axis] == shape[axis]]
+        for cut in _cuts(shape[axis]):
+            index = (..., cut, *[slice(None)] * (-axis - 1))
+            yield {name: arrays[name][index].copy() for name in along}
+    if len(shape) > 1 and shape[0] == 1:
+        yield {name: a[0] for name, a in arrays.items() if a.ndim == len(shape) and len(a) == 1}
+
+
+def _with_smaller_sizes(definition: Definition, case: Case) -> Iterator[dict[str, Any]]:
+    for attr in size_attrs(definition.signature):
+        value, low = case.arguments[attr.name], definition.domain.get(attr.name, (0, 0))[0]
+        if attr.kind == "int" and value is not None:
+            sizes = [cut.stop for cut in _cuts(max(value, 0)) if cut.start == 0]
+            yield from ({attr.name: size} for size in sizes if size >= low)
+        elif attr.kind == "shape" and isinstance(value, tuple):
+            for axis, size in enumerate(value):
+                if size > 1 and size // 2 >= low:
+                    yield {attr.name: (*value[:axis], size // 2, *value[axis + 1 :])}
+
+
+def _changed(resolver: Resolver, case: Case, changes: dict[str, Any]) -> Case | None:
+    arguments, outs = {**case.arguments, **changes}, case.outs
+    try:
+        call = resolve(resolver, arguments, None, case.call.arch)
+        if outs:
+            pairs = zip(outs, call.outputs, strict=True)
+            outs = tuple(out and out._replace(shape=output.shape) for out, output in pairs)
+            call = resolve(resolver, arguments, outs, case.call.arch)
+    except OpError:
+        return None
+    return Case(arguments, outs, call)
+
+
+def shrink(
+    definition: Definition,
+    case: Case,
+    findings: list[Finding],
+    run: Callable[[Case], list[Finding]],
+    seconds: float = 5,
+) -> tuple[Case, list[Finding]]:
+    """The smallest case found that fails in one of the same ways, and its findings."""
+    resolver, deadline = Resolver(definition.signature), time.monotonic() + seconds
+    kinds = {kind for finding in findings for kind in finding.kinds}
+    calls, progress = 0, True
+    while progress:
+        progress = False
+        for changes in (*_with_smaller_arrays(case), *_with_smaller_sizes(definition, case)):
+            smaller = _changed(resolver, case, changes) if changes else None
+            if smaller is None:
+                continue
+            calls += 1
+            if calls > _MOST_CALLS or time.monotonic() > deadline:
+                break
+            try:
+                found = run(smaller)
+            except ChecksError:
+                continue
+            if any(kinds.intersection(finding.kinds) for finding in found):
+                case, findings, progress = smaller, found, True
+                break
+    return case, findings

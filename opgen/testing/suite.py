@@ -1,0 +1,209 @@
+"""What a generated test file calls."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from opgen.testing import explain, notation
+from opgen.testing.case import Case
+from opgen.testing.catalogue import Catalogue, Group
+from opgen.testing.definition import Bounds, ChecksError, Definition, Tolerance
+from opgen.testing.explain import Failure, Finding
+from opgen.testing.layouts import Layout, Outcome, perform
+from opgen.testing.reference import Expected, expect
+from opgen.testing.rounding import decode
+from opgen.testing.shrink import shrink
+
+_THREADED_FROM = 100_000  # elements
+
+
+def _is_full() -> bool:
+    return os.environ.get("OPGEN_TEST_FULL") == "1"
+
+
+class _Conditions(NamedTuple):
+    layout: Layout
+    isa: str = ""
+    threads: int = 0
+
+    def __str__(self) -> str:
+        words = [str(self.layout)] * (self.layout != Layout())
+        words += [f"ISA {self.isa}"] * bool(self.isa)
+        return ", ".join(words + [f"{self.threads} threads"] * bool(self.threads))
+
+    @property
+    def kind(self) -> str:
+        return f"one {'ISA' if self.isa else 'thread count' if self.threads else 'layout'} only"
+
+
+class Suite:
+    """The tests of one compiled op, from its signature and the `test:` block of its spec.
+
+    Each `check` method raises AssertionError with an explanation.
+    """
+
+    def __init__(
+        self,
+        op: Callable[..., Any],
+        *,
+        reference: str,
+        examples: Sequence[str] = (),
+        domain: Mapping[str, Bounds] | None = None,
+        tolerances: Sequence[Mapping[str, Any]] = (),
+        cases: Sequence[str] = (),
+    ) -> None:
+        from opgen.runtime.op import signature_of
+
+        entries = tuple(Tolerance(**entry) for entry in tolerances)
+        self._op = op
+        self._definition = Definition(
+            signature_of(op), reference, tuple(examples), domain or {}, entries, tuple(cases)
+        )
+        self._catalogue = Catalogue(self._definition, int(os.environ.get("OPGEN_TEST_SEED", "0")))
+
+    def examples(self) -> range:
+        return range(1, len(self._definition.examples) + 1)
+
+    def cases(self) -> range:
+        return range(1, len(self._definition.cases) + 1)
+
+    def special_cases(self) -> range:
+        return range(1, len(self._definition.signature.specials) + 1)
+
+    def groups(self) -> list[Group]:
+        """Each is named arch-dtypes-enums-family."""
+        return self._catalogue.all_groups() if _is_full() else self._catalogue.groups()
+
+    def refusals(self) -> list[str]:
+        return self._catalogue.refusal_groups()
+
+    def check_example(self, number: int) -> None:
+        __tracebackhide__ = True
+        source = self._definition.examples[number - 1]
+        for isa in ("", *self._other_isas()):
+            with self._under(_Conditions(Layout(), isa)):
+                problem = notation.Example(self._definition, self._op).check(source)
+            if problem:
+                raise AssertionError(f"{source}\n  {problem}" + f" (ISA {isa})" * bool(isa))
+
+    def check_case(self, number: int) -> None:
+        __tracebackhide__ = True
+        case = notation.read_case(self._definition, self._definition.cases[number - 1])
+        self._check_all(f"case{number}", [case])
+
+    def check_special_case(self, number: int) -> None:
+        __tracebackhide__ = True
+        catalogue, special = self._catalogue, number - 1
+        count = self._check_all(f"special{number}", catalogue.special_cases(special))
+        if not count and not catalogue.is_written_for(special):
+            when = self._definition.signature.specials[special].when.strip()
+            raise ChecksError(
+                f"no test reaches the special case `{when}`; add a call that does to `test.cases`"
+            )
+
+    def check_group(self, group: Group) -> None:
+        __tracebackhide__ = True
+        self._check_all(str(group), self._catalogue.cases(group))
+
+    def check_refusals(self, group: str) -> None:
+        __tracebackhide__ = True
+        for refusal in self._catalogue.refusals(group):
+            findings = refusal.judge(perform(self._call, refusal.request))
+            if findings:
+                raise AssertionError(Failure(group, refusal.what, tuple(findings)))
+
+    def _call(self, arguments: dict[str, Any], out: Any, arch: str) -> Any:
+        keywords = {} if out is None else {"out": out}
+        return self._op(*arguments.values(), **keywords, arch=arch)
+
+    def _other_isas(self) -> list[str]:
+        from opgen.runtime import settings
+
+        return [isa for isa in settings.available_isas() if isa != settings.current_isa()]
+
+    @contextlib.contextmanager
+    def _under(self, conditions: _Conditions) -> Iterator[None]:
+        from opgen.runtime import settings
+
+        with contextlib.ExitStack() as stack:
+            if conditions.isa:
+                stack.enter_context(settings.using_isa(conditions.isa))
+            if conditions.threads:
+                stack.enter_context(settings.using_threads(conditions.threads))
+            yield
+
+    def _perform(self, case: Case, conditions: _Conditions) -> Outcome:
+        with self._under(conditions):
+            return perform(self._call, case.request(conditions.layout))
+
+    def _conditions(self, case: Case, is_sample: bool) -> Iterator[_Conditions]:
+        yield from map(_Conditions, case.layouts)
+        if case.size >= _THREADED_FROM:
+            for layout in case.layouts:
+                yield from (_Conditions(layout, threads=count) for count in (1, 2, 3))
+        if is_sample or _is_full():
+            layouts = case.layouts if _is_full() else case.layouts[:1]
+            yield from (_Conditions(one, isa) for isa in self._other_isas() for one in layouts)
+
+    def _check_all(self, name: str, cases: Iterable[Case]) -> int:
+        __tracebackhide__ = True
+        count = 0
+        for count, case in enumerate(cases, 1):
+            expected = expect(self._definition, case)
+            usual = None
+            for conditions in self._conditions(case, count % 4 == 1):
+                outcome = self._perform(case, conditions)
+                findings = _findings(case, expected, outcome, usual, conditions)
+                if findings:
+                    raise AssertionError(
+                        self._failure(f"{name}/{count}", case, conditions, findings)
+                    )
+                usual = usual or outcome
+        return count
+
+    def _failure(
+        self, name: str, case: Case, conditions: _Conditions, findings: list[Finding]
+    ) -> Failure:
+        first = _Conditions(case.layouts[0])
+
+        def run(smaller: Case) -> list[Finding]:
+            expected = expect(self._definition, smaller)
+            usual = None if conditions == first else self._perform(smaller, first)
+            return _findings(
+                smaller, expected, self._perform(smaller, conditions), usual, conditions
+            )
+
+        smallest, found = shrink(self._definition, case, findings, run, seconds=2)
+        test = os.environ.get("PYTEST_CURRENT_TEST", "").removesuffix(" (call)")
+        variables = ("OPGEN_TEST_FULL", "OPGEN_TEST_SEED", "OPGEN_ISA")
+        words = [f"{v}={shlex.quote(os.environ[v])}" for v in variables if v in os.environ]
+        return Failure(
+            name,
+            case.summary(),
+            tuple(findings),
+            str(conditions),
+            "" if smallest is case else smallest.summary(80),
+            tuple(found),
+            " ".join([*words, "pytest", shlex.quote(test)]) if test else "",
+        )
+
+
+def _findings(
+    case: Case,
+    expected: Sequence[Expected],
+    outcome: Outcome,
+    usual: Outcome | None,
+    conditions: _Conditions,
+) -> list[Finding]:
+    """The first run of a case is judged by the reference, and every other must repeat its bits."""
+    if usual is None or len(usual.results) != len(expected):
+        return explain.judge(case, expected, outcome)
+    same = [
+        one._replace(array=array, unrounded=decode(array, one.stored), allowance=None)
+        for one, array in zip(expected, usual.results, strict=True)
+    ]
+    return [finding.also(conditions.kind) for finding in explain.judge(case, same, outcome)]
