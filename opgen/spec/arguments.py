@@ -56,6 +56,9 @@ def read_arguments(draft: Draft, inputs: Node | None, attrs: Node | None) -> Non
         if not (declared and declared.dtype):
             draft.broken.add(entry.name)
     _check_order(draft)
+    if "keepdims" in draft.attrs and draft.attrs["keepdims"].kind != "bool":
+        hint = "an attr of this name says whether per-row outputs keep their axes"
+        draft.fault(draft.places["attrs.keepdims"], "keepdims must be a bool", hint)
 
 
 def _declared(draft: Draft, node: Node | None, key: str, role: str, limit: int) -> list[Entry]:

@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 
 from opgen.errors import Place, Problem, SpecError
 from opgen.spec import limits, words
-from opgen.spec.document import QUOTE_HINT, Collection, List, Map, Node, Scalar
+from opgen.spec.document import Collection, List, Map, Node, Scalar
 from opgen.spec.keys import Key
 from opgen.spec.model import Text
 from opgen.spec.source import lookalike, parse_python
+from opgen.spec.traps import QUOTE_HINT
 from opgen.spec.words import Mistake, quoted
 
 
@@ -84,7 +85,8 @@ class Fields:
             self.fault(place, mistake.cause, mistake.hint)
 
     def expected(self, node: Node, what: str) -> None:
-        if isinstance(node, Scalar) and (found := lookalike(node.text())):
+        is_short = isinstance(node, Scalar) and len(node.value) <= limits.MAX_CODE_LENGTH
+        if isinstance(node, Scalar) and is_short and (found := lookalike(node.text())):
             self.fault(*found)
             return
         glued = isinstance(node, Scalar) and re.match(r"\w+:\S|-[^\s\d]", node.value)
@@ -120,6 +122,10 @@ class Fields:
     def code(self, node: Node | None, what: str = "code") -> Text | None:
         scalar = self.scalar(node, what)
         if scalar is None:
+            return None
+        if len(scalar.value) > limits.MAX_CODE_LENGTH:
+            most = limits.MAX_CODE_LENGTH
+            self.fault(scalar.place, f"this is over the limit of {most} characters")
             return None
         text = scalar.text()
         comment = re.search(r"(?:^|\s)(#)", text.value) if scalar.style == ">" else None
@@ -205,7 +211,7 @@ class Fields:
     def _is_cut(self, node: Collection) -> bool:
         """Reports a call that lost its later arguments to YAML, as in {mode: enum(a, b)}."""
         for item in node.items if node.flow else ():
-            if not isinstance(item, Scalar) or item.style or not item.rest_of_line.startswith(","):
+            if not isinstance(item, Scalar) or item.style or item.source.text[item.end] != ",":
                 continue
             if item.value.count("(") > item.value.count(")"):
                 cause = "inside braces or brackets, YAML ends an unquoted value at ','"
@@ -263,12 +269,12 @@ class Fields:
             if name:
                 self._add(found, entry._replace(name=name))
         for name, key in keys.items():
-            entry_ = found.get(name)
-            if entry_ is not None and not is_absent(entry_.node):
+            given = found.get(name)
+            if given is not None and not is_absent(given.node):
                 continue
             found.pop(name, None)
             if key.required and (isinstance(node, Map) or is_absent(node)):
-                place = entry_.place if entry_ else _first_key(node)
+                place = given.place if given else _first_key(node)
                 self.fault(place, f"{what} needs `{name}`", f"{name}: {key.description}")
         return found
 

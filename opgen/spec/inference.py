@@ -60,17 +60,20 @@ class Inference:
         kind = self.infer(
             node, kinds.DTYPE if expected == ANY and "dtype" in accepted else expected
         )
-        if not kind.fits(accepted):
-            hint = _ELEMENTS_HINT if kind == kinds.ARRAY else ""
-            if kind == kinds.FLOAT and "int" in accepted:
-                hint = "use //, floor() or ceil()"
-            self.fault(
-                node, f"expected {kinds.describe(accepted)}, but {shown(node)} is {kind}", hint
-            )
+        if not self._check_kind(node, kind, accepted):
             return ANY
         if not kind.may_equal(expected) and expected.options:
             self.fault(node, f"{shown(node)} is not accepted here", _options_hint("it", expected))
         return kind
+
+    def _check_kind(self, node: ast.expr, kind: Kind, accepted: tuple[str, ...]) -> bool:
+        if kind.fits(accepted):
+            return True
+        hint = _ELEMENTS_HINT if kind == kinds.ARRAY else ""
+        if kind == kinds.FLOAT and "int" in accepted:
+            hint = "use //, floor() or ceil()"
+        self.fault(node, f"expected {kinds.describe(accepted)}, but {shown(node)} is {kind}", hint)
+        return False
 
     def condition(self, node: ast.expr) -> Kind:
         kind = self.infer(node)
@@ -178,11 +181,16 @@ class Inference:
         sides = [node.left, *node.comparators]
         if all(isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for op in node.ops):
             for side in sides:
-                self.demand(side, NUMERIC)
+                kind = self.infer(side)
+                if kind.name == "dtype":
+                    raise Mistake("dtypes have no order", "compare their bits()")
+                self._check_kind(side, kind, NUMERIC)
             return BOOL
         # What is declared tells how to read the words beside it, so it goes first.
         first = next((side for side in sides if self._is_declared(side)), node.left)
         guide = self.infer(first)
+        if guide == ANY and self.draft.problems and isinstance(first, ast.Name):
+            return BOOL  # the words beside a name that is at fault may well be its members
         found = [
             guide if side is first else self.infer(side, guide.item or guide) for side in sides
         ]

@@ -10,7 +10,8 @@ from opgen.errors import Place, Problem, SpecError
 from opgen.runtime.signature import Rule, Signature, Special
 from opgen.spec import arguments, expressions, keys, limits, outputs, variables, words
 from opgen.spec.checks import read_checks
-from opgen.spec.document import Map, Node, compose, decode
+from opgen.spec.decoding import decode
+from opgen.spec.document import Map, Node, compose
 from opgen.spec.draft import Draft
 from opgen.spec.fields import Entry, nodes_of
 from opgen.spec.model import Spec, SpecialCase, Text

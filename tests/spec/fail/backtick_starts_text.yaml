@@ -1,0 +1,2 @@
+doc: `x` doubled.
+#! 6: cannot start with '`' | in quotes

@@ -1,0 +1,2 @@
+doc: Note: it is fast.
+#! 10: YAML reads `: ` | in quotes

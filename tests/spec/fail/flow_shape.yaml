@@ -1,0 +1,2 @@
+outputs: {y: T[steps]}
+#! 15: YAML ends an unquoted value at '[' | quote the value

@@ -1,0 +1,4 @@
+test:
+    reference: y = x
+  examples: [True]
+#! 3: indent matches nothing

@@ -1,0 +1,4 @@
+```yaml
+#! 1: a Markdown fence | delete both
+doc: Pasted.
+```

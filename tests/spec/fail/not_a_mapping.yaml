@@ -1,0 +1,2 @@
+- inputs
+#! 1: expected a mapping with keys

@@ -1,0 +1,2 @@
+doc: *Fast* sum.
+#! 6: YAML | in quotes

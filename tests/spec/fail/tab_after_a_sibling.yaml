@@ -1,0 +1,4 @@
+inputs:
+  x: T
+	z: T
+#! 1: a tab

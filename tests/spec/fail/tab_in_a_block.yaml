@@ -1,0 +1,4 @@
+body: |
+  y = x
+	z = x
+#! 1: a tab

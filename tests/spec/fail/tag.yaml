@@ -1,0 +1,3 @@
+special:
+  - when: !keepdims
+#! 11: start of a tag | write `not`

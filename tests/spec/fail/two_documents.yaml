@@ -1,0 +1,4 @@
+doc: One.
+---
+doc: Two.
+#! 1: a second YAML document
