@@ -33,7 +33,7 @@ def literals(sources: Iterable[str]) -> list[int | float]:
         for node in ast.walk(parse(source))
         if isinstance(node, ast.Constant) and type(node.value) in (int, float)
     }
-    return sorted(found)  # type: ignore[type-var,arg-type]
+    return sorted(found)  # type: ignore[arg-type]
 
 
 def default_of(attr: Attr) -> Any:

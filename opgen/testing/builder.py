@@ -260,7 +260,7 @@ class Builder:
             else:
                 flat = np.empty(0, values.dtype.numpy)
             array = flat.reshape([operand.shape[axis] for axis in order])
-            array = array.transpose(np.argsort(order).tolist()).view(operand.numpy)
+            array = array.transpose(np.argsort(order).tolist()).view(operand.numpy or array.dtype)
             arguments[declared.name] = np.array(array, order="C")
         return Case(arguments, draft.outs, draft.call, tuple(layouts))
 

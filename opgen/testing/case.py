@@ -14,7 +14,7 @@ from opgen.dtypes import FLOAT32, DType
 from opgen.runtime.expression import Operand
 from opgen.runtime.operands import as_input, describe
 from opgen.runtime.resolve import Call, Resolver
-from opgen.testing.formats import Array
+from opgen.testing.formats import Array, codes
 from opgen.testing.layouts import Layout, Request
 from opgen.testing.rounding import decode
 
@@ -36,7 +36,7 @@ class Case:
         return max(math.prod(shape) for shape in arrays + [o.shape for o in self.call.outputs])
 
     def request(self, layout: Layout) -> Request:
-        outs = self.outs and tuple(o and (o.shape, _storage(o)) for o in self.outs)
+        outs = tuple((o.shape, _storage(o)) if o else None for o in self.outs or ()) or None
         inputs = len(self.call.signature.inputs)
         return Request(dict(self.arguments), inputs, outs, self.call.arch, layout)
 
@@ -87,6 +87,8 @@ def array_text(array: Array, dtype: DType, longest: int = 24) -> str:
             return number_text(values[()], dtype)
         return f"[{', '.join(map(nested, values))}]"
 
+    if array.size > 4 and (codes(array) == codes(array).flat[0]).all():
+        return f"np.full({array.shape}, {array_text(array.flat[:1].reshape(()), dtype)})"
     if array.size > longest:
         return f"<{dtype} of shape {array.shape}>"
     if array.size == 0:

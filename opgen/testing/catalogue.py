@@ -102,17 +102,20 @@ class Catalogue:
                 "Add an accepted call to `test.cases`: its shapes and attrs will then be reused."
             )
 
+    def able_to_reach(self, special: int, variants: Sequence[Variant]) -> list[Variant]:
+        when = self.signature.specials[special].when
+        return [v for v in variants if may_hold(when, static_scope(self.signature, v))]
+
     def special_cases(self, special: int, among: Sequence[Variant] | None = None) -> Iterator[Case]:
         """Generated calls that reach a special case, for as many variants as can."""
         signature, when = self.signature, self.signature.specials[special].when
-        variants = self.variants if among is None else among
-        variants = [v for v in variants if may_hold(when, static_scope(signature, v))]
+        variants = self.able_to_reach(special, self.variants if among is None else among)
         variants = [variants[position] for position in spread(variants, 24, when)]
         for variant in variants:
             builder, hits = self.builder(variant, f"special {special}"), 0
             random = builder.random
             fill = fills.moderate(random) if has_rows(signature) else fills.mixed(random)
-            for _ in range(min(400, _SEARCHES // len(variants))):
+            for _ in range(min(200, _SEARCHES // len(variants))):
                 draft = builder.draft(self._wish_for(builder, when))
                 if draft is not None and draft.call.special == special:
                     yield builder.fill(draft, fill)

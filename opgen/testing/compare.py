@@ -35,7 +35,7 @@ def differing(first: Array, second: Array, dtype: DType) -> Array:
     places = np.flatnonzero(formats.codes(one) != formats.codes(other))
     if places.size and dtype.is_float:
         both_nan = np.isnan(decode(one[places], dtype)) & np.isnan(decode(other[places], dtype))
-        return places[~both_nan]  # type: ignore[no-any-return]
+        return places[~both_nan]
     return places
 
 
@@ -67,7 +67,7 @@ def measure(expected: Expected, got: Array, places: Array) -> Measured:
         true = rounded
     size, scale = np.abs(true), expected.allowance and expected.allowance.scale
     if scale is not None:
-        size = np.fmax(size, _at(scale, places))  # type: ignore[arg-type]
+        size = np.fmax(size, _at(scale, places))
     values = precise.as_floats(decode(_at(got, places), expected.stored))
     return Measured(values, true, rounded, formats.ulp(size, expected.result))
 
@@ -110,4 +110,4 @@ def wrong_places(expected: Expected, got: Array, loose: Looseness = STRICT) -> A
         passes = _within(expected, measured, allowed)
     if allowance.scale is None and not loose.atol:
         passes &= ~((measured.true == 0) & (measured.got == 0) & (plus == 0))
-    return places[~passes]  # type: ignore[no-any-return]
+    return places[~passes]

@@ -33,7 +33,7 @@ class Element:
 
     def __str__(self) -> str:
         inputs = "".join(f"{name} = {text}, " for name, text in self.inputs.items())
-        error = "" if self.ulps is None else f", {self.ulps:.3g} ULP"
+        error = f", {self.ulps:.3g} ULP" if self.ulps else ""
         return f"{list(self.index)}: {inputs}expected {self.expected}, got {self.got}{error}"
 
 

@@ -149,6 +149,10 @@ def _specials(builder: Builder) -> Cases:
             columns = fills.cross(random, pools, 12_000)
             wish = Wish((max(columns[0].size, 67),), complete=True)
             yield from builder.cases(wish, fills.given(columns))
+        if len(builder.spanning) == len(values) == 2:
+            # Each pair again and again, so that it meets every lane and the tail.
+            columns = fills.cross(random, [v.core for v in values], 12_000)
+            yield from builder.cases(Wish((1039,), complete=True), fills.given(columns))
         if len(builder.spanning) > 2:
             yield from builder.cases(Wish((4099,)), fills.mixed(random))
     yield from _ties(builder)
@@ -228,8 +232,8 @@ def _large(builder: Builder) -> Cases:
     long = builder.rows(1, THREADED)
     yield from builder.cases(long, fills.decided_last(random), fills.constant(random, 0.1))
     if signature.axis != "all":
-        many = builder.rows(*pick(random, ((4243, 33), (137, 1025))), bool(random.integers(2)))
-        yield from builder.cases(many, moderate)
+        rows, length = pick(random, ((4243, 33), (137, 1025)))
+        yield from builder.cases(builder.rows(rows, length, random.random() < 0.5), moderate)
     if builder.axis_attr is not None:
         yield from builder.cases(builder.rows(2, THREADED // 2, True), fills.constant(random, 0.1))
 

@@ -81,8 +81,12 @@ def magnitudes(dtype: DType) -> Array:
     return np.unique(np.abs(values[np.isfinite(values)]))
 
 
+def _facts(dtype: DType) -> Any:
+    return ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call,unused-ignore]
+
+
 def smallest_normal(dtype: DType) -> float:
-    return 2.0**-15 if dtype is HIFLOAT8 else float(ml_dtypes.finfo(dtype.numpy).smallest_normal)
+    return 2.0**-15 if dtype is HIFLOAT8 else float(_facts(dtype).smallest_normal)
 
 
 def ulp(values: Array, dtype: DType) -> Array:
@@ -95,7 +99,7 @@ def ulp(values: Array, dtype: DType) -> Array:
         rung = np.searchsorted(ladder, size.astype(np.float64), "right") - 1
         return np.asarray(np.diff(ladder)[np.clip(rung, 0, len(ladder) - 2)])
     _, exponent = np.frexp(np.maximum(size, smallest_normal(dtype)))
-    return np.asarray(np.ldexp(1.0, exponent - 1 - ml_dtypes.finfo(dtype.numpy).nmant))
+    return np.asarray(np.ldexp(1.0, exponent - 1 - _facts(dtype).nmant))
 
 
 def as_argument(dtype: DType) -> Any:

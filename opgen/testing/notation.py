@@ -94,7 +94,7 @@ def example_cases(definition: Definition) -> list[Case]:
 
 def _text(value: Any, dtype: DType | None = None) -> str:
     known = dtypes.from_numpy(value.dtype) if isinstance(value, np.ndarray) else None
-    return array_text(value, dtype or known, 64) if known else repr(value)  # type: ignore[arg-type]
+    return array_text(value, dtype or known, 64) if known else repr(value)
 
 
 class Example:
@@ -152,7 +152,7 @@ class Example:
         case = make_case(self.definition, *_evaluate(ast.fix_missing_locations(gather), arguments))
         slacks = self._slacks(case)
         fields = [output.name for output in case.call.outputs]
-        whole = slacks[0] if len(slacks) == 1 else collections.namedtuple("Slack", fields)(*slacks)  # type: ignore[misc]
+        whole = slacks[0] if len(slacks) == 1 else collections.namedtuple("Slack", fields)(*slacks)
         return _evaluate(node, {**self.variables, self.definition.name: lambda *_, **__: whole})
 
     def _slacks(self, case: Case) -> list[Array]:

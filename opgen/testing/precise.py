@@ -41,7 +41,7 @@ def exact(values: Any) -> Any:
 
 def apply(function: Callable[..., Any], *arrays: Any) -> Array:
     """An mpmath function of each element, at 160 bits, as an object array."""
-    import mpmath  # type: ignore[import-untyped,unused-ignore]
+    import mpmath
 
     def lift(number: Any) -> Any:
         if hasattr(number, "_mpf_"):

@@ -160,7 +160,7 @@ def _expected(
     elif known is not None:
         values = decode(values, known)
     tolerance = tolerance_for(definition, case.call, output)
-    allowance = tolerance and _allowance(tolerance, variables, values.shape, case)
+    allowance = _allowance(tolerance, variables, values.shape, case) if tolerance else None
     stored = np.asarray(formats.recast(array, result, output.stored), order="C")
     return Expected(output.name, result, output.stored, stored, values, allowance)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, HIFLOAT8, UINT8
+from opgen.dtypes import DTYPES, HIFLOAT8, UINT8, from_numpy
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError
 from opgen.runtime import promotion
 from opgen.runtime.expression import Operand
@@ -128,9 +128,7 @@ def of_shapes(builder: Builder, case: Case) -> Iterator[Refusal]:
 
 
 def _if_refused(builder: Builder, what: str, request: Request) -> Iterator[Refusal]:
-    outs = request.outs and tuple(
-        out and Operand(out[0], formats.dtype_of(np.empty(0, out[1]))) for out in request.outs
-    )
+    outs = tuple(Operand(o[0], from_numpy(o[1])) if o else None for o in request.outs or ())
     try:
         resolve(builder.resolver, request.arguments, outs, request.arch)
     except OpError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -33,14 +34,29 @@ def _with_smaller_arrays(case: Case) -> Iterator[dict[str, Any]]:
         for name, value in case.arguments.items()
         if name in case.call.inputs and isinstance(value, np.ndarray)
     }
-    shape = max((array.shape for array in arrays.values()), key=lambda s: (len(s), s), default=())
+    shapes: list[tuple[int, ...]] = [(), *(array.shape for array in arrays.values())]
+    shape = max(shapes, key=lambda sizes: (len(sizes), sizes))
     for axis in sorted(range(-len(shape), 0), key=lambda axis: -shape[axis]):
         along = [n for n, a in arrays.items() if a.ndim >= -axis and a.shape[axis] == shape[axis]]
         for cut in _cuts(shape[axis]):
-            index = (..., cut, *[slice(None)] * (-axis - 1))
+            index: Any = (..., cut, *[slice(None)] * (-axis - 1))
             yield {name: arrays[name][index].copy() for name in along}
     if len(shape) > 1 and shape[0] == 1:
         yield {name: a[0] for name, a in arrays.items() if a.ndim == len(shape) and len(a) == 1}
+
+
+def _with_one_value(case: Case, findings: list[Finding]) -> Iterator[dict[str, Any]]:
+    """Every element like the worst one: where a length matters, the other values may not."""
+    shape = case.call.domain.shape
+    index = next((finding.worst[0].index for finding in findings if finding.worst), ())
+    if len(index) == len(shape) and all(i < size for i, size in zip(index, shape, strict=True)):
+        changes = {}
+        for name, info in case.call.inputs.items():
+            if info.operand.dtype and info.operand.shape == shape:
+                array = case.arguments[name]
+                same = np.broadcast_to(array[(*index, ...)], shape).copy()
+                changes.update({name: same} if same.tobytes() != array.tobytes() else {})
+        yield changes
 
 
 def _with_smaller_sizes(definition: Definition, case: Case) -> Iterator[dict[str, Any]]:
@@ -81,7 +97,11 @@ def shrink(
     calls, progress = 0, True
     while progress:
         progress = False
-        for changes in (*_with_smaller_arrays(case), *_with_smaller_sizes(definition, case)):
+        for changes in itertools.chain(
+            _with_smaller_arrays(case),
+            _with_smaller_sizes(definition, case),
+            _with_one_value(case, findings),
+        ):
             smaller = _changed(resolver, case, changes) if changes else None
             if smaller is None:
                 continue

@@ -27,14 +27,14 @@ _LANDMARKS = (
 
 def _unique(array: Array) -> Array:
     """Without repeated bit patterns, in the order given."""
-    return array[np.sort(np.unique(formats.codes(array), return_index=True)[1])]
+    return array.take(np.sort(np.unique(formats.codes(array), return_index=True)[1]))
 
 
 def _neighbours(array: Array, dtype: DType) -> Array:
     """Each value, and those one code to either side."""
     bits = formats.codes(array)
     around = np.stack([bits - 1, bits, bits + 1], axis=-1).reshape(-1)
-    return (around & (1 if dtype.kind == "bool" else 2**dtype.bits - 1)).view(dtype.numpy)
+    return np.asarray(around & (1 if dtype.kind == "bool" else 2**dtype.bits - 1)).view(dtype.numpy)
 
 
 def _nans(dtype: DType) -> Array:
@@ -91,7 +91,7 @@ class Values:
         return _unique(joined[self._allowed(joined)])
 
     def finite(self, array: Array) -> Array:
-        return array[np.isfinite(decode(array, self.dtype))]  # type: ignore[no-any-return]
+        return array[np.isfinite(decode(array, self.dtype))]
 
     def _mended(self, array: Array, random: Random) -> Array:
         """With a value of the domain in place of each that is outside it, or not finite."""
@@ -139,7 +139,7 @@ class Values:
     def every(self) -> Array:
         """All codes of a dtype of at most 16 bits."""
         codes = formats.every_code(self.dtype)
-        return codes[self._allowed(codes)]  # type: ignore[no-any-return]
+        return codes[self._allowed(codes)]
 
     @functools.cache  # noqa: B019 (the instances are cached for good as well)
     def ties(self, target: DType) -> Array:

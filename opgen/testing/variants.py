@@ -70,7 +70,7 @@ def input_choices(signature: Signature, arch: str, variable: str) -> list[DType]
 
 def hifloat8_type() -> Any:
     try:
-        import en_dtypes  # type: ignore[import-untyped,import-not-found,unused-ignore]
+        import en_dtypes
     except ImportError:
         return None
     return en_dtypes.hifloat8
@@ -80,7 +80,7 @@ def storage(signature: Signature, arch: str, declared: str, dtype: DType) -> np.
     """NumPy's dtype for an input of `dtype`."""
     listed = signature.dtypes[arch].get(declared, (declared,))
     if dtype is HIFLOAT8 and not _takes_codes(signature, declared, listed):
-        return np.dtype(hifloat8_type())
+        return np.empty(0, hifloat8_type()).dtype
     return dtype.numpy
 
 

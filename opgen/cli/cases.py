@@ -1,0 +1,34 @@
+"""Write an op's inputs, attrs and expected outputs as raw little-endian files with a JSON manifest,
+for a device that Python cannot call. `opgen conform --cases DIR --outputs DIR2` judges its results.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from opgen.cli import FINDING
+from opgen.cli.conform import add_selection, find_definition, guarded, progress_bar, read_options
+from opgen.testing import exchange
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("op", metavar="OP", help="an op's name, or a spec's path")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
+    add_selection(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return guarded(_export, arguments)
+
+
+def _export(arguments: argparse.Namespace) -> int:
+    options, definition = read_options(arguments, "out"), find_definition(arguments.op)
+    with progress_bar() as progress:
+        count = exchange.export(definition, arguments.out, options, progress)
+    if not count:
+        print(f"opgen: error: no case of {definition.name} matches the options", file=sys.stderr)
+        return FINDING
+    print(f"wrote {count} cases of {definition.name} to {arguments.out}")
+    return 0

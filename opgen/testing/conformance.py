@@ -1,0 +1,246 @@
+"""Judges someone's implementation of an op, case by case."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import shlex
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from opgen.archs import DEFAULT_ARCH
+from opgen.testing import compare, explain, formats, peers
+from opgen.testing.case import Case
+from opgen.testing.child import Child, InProcess
+from opgen.testing.definition import Definition
+from opgen.testing.explain import Failure, Finding
+from opgen.testing.formats import Array
+from opgen.testing.implementation import Implementation, label
+from opgen.testing.layouts import Layout, Outcome
+from opgen.testing.reference import Expected, expect
+from opgen.testing.report import Report, Tally
+from opgen.testing.selection import Batch, Options, Selection, row_of
+from opgen.testing.shrink import shrink
+
+_MOST_CRASHES = 3  # in a group; each costs a new process
+_SECONDS_SHRINKING = 20  # in all, for one op
+
+# Is shown each result that has the right dtype and shape.
+Observer = Callable[[Case, Expected, Array], None]
+
+
+class Step(NamedTuple):
+    """A group of cases, ready to run."""
+
+    name: str
+    run: Callable[[Report], None]
+    has_cases: Callable[[], bool] = lambda: True
+
+
+def option_words(options: Options) -> list[str]:
+    """The command-line options that bear on one case's verdict."""
+    words = ["--arch", options.arch] * (options.arch != DEFAULT_ARCH)
+    words += ["--seed", str(options.seed)] * bool(options.seed)
+    words += ["--out"] * options.out + ["--refusals"] * options.refusals
+    words += ["--timeout", f"{options.timeout:g}"] * (options.timeout != Options.timeout)
+    for name, value in options.looseness._asdict().items():
+        words += [f"--{name}", repr(value)] * bool(value)
+    return words
+
+
+def record(tallies: Sequence[Tally], failure: Failure | None) -> None:
+    for tally in tallies:
+        if failure is None:
+            tally.passed += 1
+            continue
+        tally.failed += 1
+        tally.kinds.update(failure.kinds)
+        if tally.is_new(failure.kinds):
+            tally.failures.append(failure)
+
+
+def note_errors(
+    row: Tally,
+    case: Case,
+    expected: Sequence[Expected],
+    outcome: Outcome,
+    observer: Observer | None,
+) -> None:
+    for one, got in zip(expected, outcome.results, strict=False):
+        if formats.holds(got, one.stored) and got.shape == one.array.shape:
+            errors = compare.measure(one, got, compare.differing(one.array, got, one.stored)).ulps
+            row.max_ulps = float(errors[np.isfinite(errors)].max(initial=row.max_ulps))
+            if observer is not None:
+                observer(case, one, got)
+
+
+def _is_unsupported(outcome: Outcome) -> bool:
+    return outcome.raised is not None and "NotImplementedError" in outcome.raised.types
+
+
+class Run:
+    """One op against one implementation. `word` is how a command line names the op."""
+
+    def __init__(
+        self,
+        definition: Definition,
+        word: str,
+        implementation: Implementation,
+        options: Options,
+        *,
+        isolate: bool = True,
+        observer: Observer | None = None,
+    ) -> None:
+        self.definition, self.word, self.implementation = definition, word, implementation
+        self.options, self.observer, self.isolate = options, observer, isolate
+        self.selection = Selection(definition, options)
+        self.deadline = float("inf")
+        self._seconds_shrinking = 0.0
+
+    @functools.cached_property
+    def _worker(self) -> Child | InProcess:
+        if self.isolate:
+            return Child(self.implementation, self.definition, self.options.timeout)
+        return InProcess(self.implementation, self.definition)
+
+    def close(self) -> None:
+        if "_worker" in vars(self):
+            self._worker.close()
+
+    @property
+    def _is_peer(self) -> bool:
+        return isinstance(self.implementation, str) and self.implementation in peers.LIBRARIES
+
+    def obstacle(self) -> str:
+        """Why no case can run, if that is plain from the start."""
+        name, signature = self.definition.name, self.definition.signature
+        if self._is_peer and self.implementation not in self.definition.peers:
+            return f"{name}: its spec names no {self.implementation} peer"
+        if self.selection.arch not in signature.dtypes and not self.options.refusals:
+            return f"{name}: {self.selection.arch} lacks it; {', '.join(signature.dtypes)} have it"
+        return ""
+
+    def steps(self) -> list[Step]:
+        if self.obstacle():
+            return []
+        selection = self.selection
+        steps = [
+            Step(
+                batch.name,
+                functools.partial(self._run_batch, batch),
+                functools.partial(selection.has_cases, batch),
+            )
+            for batch in selection.batches()
+        ]
+        # A peer is called through our own checks, so its refusals would be ours.
+        groups = [] if self._is_peer else selection.refusal_groups()
+        return steps + [Step(g, functools.partial(self._run_refusals, g)) for g in groups]
+
+    def _replay(self, case_id: str) -> str:
+        words = ["opgen", "conform", self.word, "--impl", label(self.implementation)]
+        return shlex.join([*words, *option_words(self.options), "--case", case_id])
+
+    def _run_refusals(self, group: str, report: Report) -> None:
+        refusals = self.selection.catalogue.refusals(group, self.options.out)
+        for number, refusal in enumerate(refusals, 1):
+            case_id = f"{group}/{number}"
+            if time.monotonic() > self.deadline:
+                return
+            if refusal.request.arch == self.selection.arch and self.selection.is_wanted(case_id):
+                found = tuple(refusal.judge(self._worker.perform(refusal.request), strict=False))
+                what = f"{self.definition.name} with {refusal.what}"
+                failure = Failure(case_id, what, found, replay=self._replay(case_id))
+                tallies = report.tallies(self.definition.name, "refusals", group)
+                record(tallies, failure if found else None)
+
+    def _run_batch(self, batch: Batch, report: Report) -> None:
+        for case_id, case in self.selection.cases(batch):
+            if time.monotonic() > self.deadline:
+                return
+            tallies = report.tallies(self.definition.name, row_of(case), batch.name)
+            kinds = tallies[1].kinds
+            if kinds["hang"] or kinds["crash"] >= _MOST_CRASHES:
+                for tally in tallies:
+                    tally.skipped += 1
+            else:
+                self._run_case(case_id, case, tallies)
+
+    def _run_case(self, case_id: str, case: Case, tallies: tuple[Tally, Tally]) -> None:
+        expected: tuple[Expected, ...] = ()
+        passed = False
+        for layout in case.layouts:
+            outcome = self._worker.perform(case.request(layout))
+            if _is_unsupported(outcome):
+                continue
+            expected = expected or expect(self.definition, case)
+            note_errors(tallies[0], case, expected, outcome, None if passed else self.observer)
+            findings = explain.judge(case, expected, outcome, self.options.looseness)
+            if findings:
+                record(tallies, self._failure(case_id, case, layout, findings, passed, tallies[0]))
+                return
+            passed = True
+        if passed:
+            record(tallies, None)
+        else:
+            for tally in tallies:
+                tally.unsupported += 1
+
+    def _failure(
+        self,
+        case_id: str,
+        case: Case,
+        layout: Layout,
+        findings: list[Finding],
+        others_passed: bool,
+        row: Tally,
+    ) -> Failure:
+        def run(smaller: Case) -> list[Finding]:
+            outcome = self._worker.perform(smaller.request(layout))
+            if _is_unsupported(outcome):
+                return []
+            expected = expect(self.definition, smaller)
+            return explain.judge(smaller, expected, outcome, self.options.looseness)
+
+        shown = tuple(f.also("one layout only") if others_passed else f for f in findings)
+        conditions = "" if layout == Layout() else str(layout)
+        failure = Failure(case_id, case.summary(), shown, conditions, replay=self._replay(case_id))
+        start = time.monotonic()
+        seconds = min(3, self.deadline - start, _SECONDS_SHRINKING - self._seconds_shrinking)
+        if not row.is_new(failure.kinds) or "hang" in failure.kinds or seconds <= 0:
+            return failure
+        smallest, found = shrink(self.definition, case, findings, run, seconds)
+        self._seconds_shrinking += time.monotonic() - start
+        if smallest is case:
+            return failure
+        text = smallest.summary(80)
+        return dataclasses.replace(failure, smallest=text, smallest_findings=tuple(found))
+
+
+def execute(runs: Sequence[Run], progress: Callable[[str, int, int], None] | None = None) -> Report:
+    """Runs them all. `progress` is told the next group, how many are done, and of how many."""
+    options = runs[0].options
+    names = list(dict.fromkeys(run.definition.name for run in runs))
+    report = Report(label(runs[0].implementation), names, options)
+    report.notes += filter(None, (run.obstacle() for run in runs))
+    end = time.monotonic() + (options.time_limit or float("inf"))
+    plans = [run.steps() for run in runs]
+    done, total = 0, sum(map(len, plans))
+    for position, (run, steps) in enumerate(zip(runs, plans, strict=True)):
+        # Each op gets an equal part of the time that is left.
+        run.deadline = time.monotonic() + (end - time.monotonic()) / (len(runs) - position)
+        try:
+            for number, step in enumerate(steps):
+                if progress is not None:
+                    progress(f"{run.definition.name} {step.name}", done + number, total)
+                step.run(report)
+                if time.monotonic() > run.deadline:
+                    where = f"in group {number + 1} of {len(steps)}"
+                    report.notes.append(f"{run.definition.name}: the time limit came {where}")
+                    break
+        finally:
+            run.close()
+        done += len(steps)
+    return report

@@ -1,0 +1,195 @@
+"""The round trip for a device that Python cannot call: cases out as files, and results back in."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import shlex
+import shutil
+import tempfile
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import opgen
+from opgen.dtypes import DType
+from opgen.testing import explain, manifest
+from opgen.testing.case import Case
+from opgen.testing.conformance import Observer, note_errors, option_words, record
+from opgen.testing.definition import ConformanceError, Definition
+from opgen.testing.explain import Failure, Finding
+from opgen.testing.formats import Array
+from opgen.testing.layouts import Outcome
+from opgen.testing.manifest import EXPECTED, INPUTS, NAME, Entry
+from opgen.testing.reference import Expected, expect
+from opgen.testing.report import Report
+from opgen.testing.selection import Options, Selection, row_of
+
+Progress = Callable[[str, int, int], None]
+
+
+def _write_array(
+    folder: Path, number: int, name: str, array: Array, dtype: DType
+) -> dict[str, Any]:
+    data, file = manifest.to_bytes(array), f"{number:05}.{name}.bin"
+    (folder / file).write_bytes(data)
+    sizes = {"shape": array.shape, "bytes": len(data)}
+    return {"name": name, "dtype": dtype.name, **sizes, "file": file, "crc32": zlib.crc32(data)}
+
+
+def _write_case(folder: Path, number: int, case: Case, definition: Definition) -> dict[str, Any]:
+    call = case.call
+    inputs = [
+        _write_array(folder / INPUTS, number, name, case.arguments[name], info.operand.dtype)
+        for name, info in call.inputs.items()
+        if info.operand.dtype
+    ]
+    outputs = [
+        _write_array(folder / EXPECTED, number, one.name, one.array, one.stored)
+        for one in expect(definition, case)
+    ]
+    attrs = {a.name: manifest.attr_to_json(call.scope[a.name]) for a in call.signature.attrs}
+    return {"inputs": inputs, "attrs": attrs, "outputs": outputs}
+
+
+def _chosen(selection: Selection, progress: Progress) -> Iterator[tuple[str, Case]]:
+    batches = selection.batches()
+    for done, batch in enumerate(batches):
+        progress(batch.name, done, len(batches))
+        yield from selection.cases(batch)
+
+
+def _write_all(folder: Path, selection: Selection, progress: Progress) -> int:
+    header = {
+        "format": manifest.FORMAT,
+        "version": manifest.VERSION,
+        "opgen": opgen.__version__,
+        "op": selection.definition.name,
+        "arch": selection.arch,
+        "seed": selection.options.seed,
+    }
+    (folder / INPUTS).mkdir()
+    (folder / EXPECTED).mkdir()
+    count = 0
+    with (folder / NAME).open("w", encoding="ascii") as file:
+        file.write(json.dumps(header)[:-1] + ', "cases": [')
+        for count, (case_id, case) in enumerate(_chosen(selection, progress), 1):
+            entry = {"id": case_id, **_write_case(folder, count, case, selection.definition)}
+            file.write(f"{',' * (count > 1)}\n{json.dumps(entry, allow_nan=False)}")
+        file.write("\n]}\n")
+    return count
+
+
+def _check_replaceable(folder: Path) -> None:
+    """Only an earlier export is replaced, and only if nothing has been added to its folders."""
+    present = [folder / name for name in (NAME, INPUTS, EXPECTED)]
+    if not any(path.exists() or path.is_symlink() for path in present):
+        return
+    try:
+        entries = manifest.read_manifest(folder).entries
+    except ConformanceError:
+        entries = None
+    known = {folder / INPUTS / s.file for entry in entries or () for s in entry.inputs.values()}
+    known |= {folder / EXPECTED / s.file for entry in entries or () for s in entry.outputs.values()}
+    folders = [path for path in present[1:] if path.exists() or path.is_symlink()]
+    is_ours = all(f.is_dir() and not f.is_symlink() and set(f.iterdir()) <= known for f in folders)
+    if entries is None or not is_ours:
+        raise ConformanceError(
+            f"{folder} holds a {NAME}, {INPUTS} or {EXPECTED} with files that `opgen cases` did "
+            "not write; choose another folder"
+        )
+
+
+def export(definition: Definition, folder: Path, options: Options, progress: Progress) -> int:
+    """Writes the cases and returns their number. With none, or on an error, nothing changes."""
+    selection = Selection(definition, options)
+    if folder.exists() and not folder.is_dir():
+        raise ConformanceError(f"{folder} is not a folder")
+    _check_replaceable(folder)
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+            count = _write_all(Path(scratch), selection, progress)
+            if count:
+                (folder / NAME).unlink(missing_ok=True)
+                for name in (INPUTS, EXPECTED):
+                    shutil.rmtree(folder / name, ignore_errors=True)
+                for name in (INPUTS, EXPECTED, NAME):
+                    Path(scratch, name).rename(folder / name)
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+    return count
+
+
+def _read_results(entry: Entry, expected: tuple[Expected, ...], outputs: Path) -> Outcome:
+    results, faults = [], []
+    for one in expected:
+        stored = entry.outputs[one.name]
+        if stored.shape != one.array.shape:
+            raise ConformanceError(
+                f"case {entry.id}: the manifest gives {one.name} the shape {stored.shape}, and the "
+                f"spec {one.array.shape}; export the cases again"
+            )
+        try:
+            results.append(manifest.read_array(outputs / stored.file, one.stored, stored.shape))
+        except ValueError as error:
+            faults.append(error.args)
+    return Outcome((), tuple(faults)) if faults else Outcome(tuple(results))
+
+
+def _smallest(case: Case, findings: list[Finding]) -> str:
+    """With no device to ask again, the best to offer is the worst element's inputs."""
+    worst = next((finding.worst[0] for finding in findings if finding.worst), None)
+    inputs = ", ".join(f"{name} = {text}" for name, text in worst.inputs.items()) if worst else ""
+    signature = case.call.signature
+    is_elementwise = signature.axis == "all" and not any(o.per_row for o in signature.outputs)
+    return f"{inputs} (not rerun alone)" if inputs and is_elementwise and case.size > 1 else ""
+
+
+def judge_files(
+    definition: Definition,
+    word: str,
+    folders: tuple[Path, Path],
+    options: Options,
+    progress: Progress,
+    observer: Observer | None = None,
+) -> Report:
+    """Judges the files that a device wrote. The reference is run again on the exported inputs."""
+    cases, outputs = folders
+    exported = manifest.read_manifest(cases)
+    if exported.op != definition.name:
+        raise ConformanceError(f"{cases} holds cases of {exported.op}, not of {definition.name}")
+    if not outputs.is_dir():
+        raise ConformanceError(f"there is no folder {outputs}")
+    words = ["opgen", "conform", word, "--cases", str(cases), "--outputs", str(outputs)]
+    words += option_words(Options(looseness=options.looseness))
+    options = dataclasses.replace(options, arch=exported.arch, seed=exported.seed)
+    selection, report = Selection(definition, options), Report(str(outputs), [exported.op], options)
+    deadline = time.monotonic() + (options.time_limit or float("inf"))
+    for done, entry in enumerate(exported.entries):
+        group = entry.id.partition("/")[0]
+        if options.case not in ("", entry.id, group):
+            continue
+        if time.monotonic() > deadline:
+            report.notes.append(
+                f"the time limit came at case {done + 1} of {len(exported.entries)}"
+            )
+            break
+        progress(group, done, len(exported.entries))
+        case = manifest.load_case(exported, entry, definition.signature)
+        if not selection.accepts(case):
+            continue
+        expected = expect(definition, case)
+        outcome = _read_results(entry, expected, outputs)
+        tallies = report.tallies(definition.name, row_of(case), group)
+        note_errors(tallies[0], case, expected, outcome, observer)
+        findings = explain.judge(case, expected, outcome, options.looseness)
+        replay, smallest = shlex.join([*words, "--case", entry.id]), _smallest(case, findings)
+        failure = Failure(entry.id, case.summary(), tuple(findings), "", smallest, (), replay)
+        record(tallies, failure if findings else None)
+        report.notes += [message for _, message in outcome.faults]
+    return report

@@ -1,0 +1,193 @@
+"""What a conformance run found: as a table, as JSON and as JUnit XML."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from xml.etree import ElementTree
+
+import opgen
+from opgen.dtypes import DTYPES
+from opgen.testing.explain import Failure
+from opgen.testing.selection import Options
+
+JSON_VERSION = 1
+HEADINGS = ("op", "dtype", "passed", "failed", "unsupported", "skipped", "max ULP", "kinds")
+
+_MOST_NOTES = 60
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+@dataclass
+class Tally:
+    """Counts of cases, for one op and either a dtype or a group."""
+
+    op: str
+    name: str
+    passed: int = 0
+    failed: int = 0
+    unsupported: int = 0
+    skipped: int = 0  # after a hang, or repeated crashes, in their group
+    max_ulps: float = 0  # the largest finite error where the bits were not the reference's
+    kinds: collections.Counter[str] = field(default_factory=collections.Counter)
+    failures: list[Failure] = field(default_factory=list)  # the first of each kind
+
+    def cells(self) -> tuple[str, ...]:
+        counts = (self.passed, self.failed, self.unsupported, self.skipped)
+        kinds = ", ".join(kind for kind, _ in self.kinds.most_common())
+        return (self.op, self.name, *map(str, counts), f"{self.max_ulps:.3g}", kinds)
+
+    def is_new(self, kinds: tuple[str, ...]) -> bool:
+        return not set(kinds) <= {kind for failure in self.failures for kind in failure.kinds}
+
+
+@dataclass
+class Report:
+    """The result of a conformance run. `str` gives the failures and the table."""
+
+    implementation: str
+    ops: list[str]
+    options: Options
+    notes: list[str] = field(default_factory=list)
+    _rows: dict[tuple[str, str], Tally] = field(default_factory=dict, repr=False)
+    _groups: dict[tuple[str, str], Tally] = field(default_factory=dict, repr=False)
+
+    def tallies(self, op: str, dtype: str, group: str) -> tuple[Tally, Tally]:
+        row = self._rows.setdefault((op, dtype), Tally(op, dtype))
+        return row, self._groups.setdefault((op, group), Tally(op, group))
+
+    @property
+    def rows(self) -> list[Tally]:
+        """One for each op and dtype."""
+        order = {name: dtype.code for name, dtype in DTYPES.items()}
+        keys = sorted(self._rows, key=lambda k: (self.ops.index(k[0]), order.get(k[1], 99), k[1]))
+        return [self._rows[key] for key in keys]
+
+    @property
+    def passed(self) -> int:
+        return sum(row.passed for row in self._rows.values())
+
+    @property
+    def failed(self) -> int:
+        return sum(row.failed for row in self._rows.values())
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The first failure of each kind, for each op and dtype."""
+        return [failure for row in self.rows for failure in row.failures]
+
+    @property
+    def idle_ops(self) -> list[str]:
+        ran = {row.op for row in self._rows.values() if row.passed or row.failed}
+        return [op for op in self.ops if op not in ran]
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing failed, and a case ran for every op."""
+        return bool(self.ops) and not self.failed and not self.idle_ops
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def details(self, most: int = 12) -> str:
+        """Some failures in full; those of a kind not shown yet come first."""
+        seen: set[tuple[str, str]] = set()
+        fresh: list[Failure] = []
+        others: list[Failure] = []
+        for row in self.rows:
+            for failure in row.failures:
+                kinds = {(row.op, kind) for kind in failure.kinds}
+                (others if kinds <= seen else fresh).append(failure)
+                seen |= kinds
+        shown = (fresh + others)[:most]
+        hidden = self.failed - len(shown)
+        more = [f"{hidden} more failed; --json and --junit list each group."] * (hidden > 0)
+        return "\n\n".join([*map(str, shown), *more])
+
+    def summary(self) -> str:
+        options = self.options
+        lines, hidden = self.notes[:_MOST_NOTES], len(self.notes) - _MOST_NOTES
+        lines += [f"and {hidden} more such notes, which --json lists"] * (hidden > 0)
+        lines += [f"{op}: no case ran" for op in self.idle_ops]
+        lines.append(
+            f"{self.implementation} on arch {options.arch}, seed {options.seed}; "
+            f"tolerance: {options.looseness}"
+        )
+        verdict = "PASSED" if self.ok else "FAILED"
+        return "\n".join([*lines, f"{verdict}: {self.passed} cases passed, {self.failed} failed"])
+
+    def __str__(self) -> str:
+        cells = [HEADINGS, *(row.cells() for row in self.rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+        parts = [self.details(), "\n".join(table) if self._rows else "", self.summary()]
+        return "\n\n".join(filter(None, parts))
+
+    def to_json(self) -> str:
+        options = self.options
+        settings = {f.name: getattr(options, f.name) for f in dataclasses.fields(options)}
+        settings["dtypes"] = [dtype.name for dtype in options.dtypes]
+        document = {
+            "version": JSON_VERSION,
+            "opgen": opgen.__version__,
+            "implementation": self.implementation,
+            "ok": self.ok,
+            "passed": self.passed,
+            "failed": self.failed,
+            "tolerance": settings.pop("looseness")._asdict(),
+            "options": settings,
+            "notes": self.notes + [f"{op}: no case ran" for op in self.idle_ops],
+            "rows": [_as_json(row, "dtype") for row in self.rows],
+            "failed_groups": [_as_json(g, "group") for g in self._groups.values() if g.failed],
+        }
+        return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+    def to_junit(self) -> str:
+        """A suite for each op, and a test for each group."""
+        root = ElementTree.Element("testsuites", name="opgen conform")
+        for op in self.ops:
+            suite = ElementTree.SubElement(root, "testsuite", name=op)
+            properties = ElementTree.SubElement(suite, "properties")
+            settings = {"implementation": self.implementation, "seed": self.options.seed}
+            for name, value in {**settings, **self.options.looseness._asdict()}.items():
+                ElementTree.SubElement(properties, "property", name=name, value=_xml(value))
+            for group in self._groups.values():
+                if group.op == op:
+                    _add_test(suite, group)
+            if op in self.idle_ops:
+                test = ElementTree.SubElement(suite, "testcase", classname=op, name="any case")
+                ElementTree.SubElement(test, "failure", message="no case ran")
+            for name, path in (("tests", "."), ("failures", "failure"), ("skipped", "skipped")):
+                suite.set(name, str(len(suite.findall(f"testcase/{path}"))))
+            suite.set("errors", "0")
+        ElementTree.indent(root)
+        return ElementTree.tostring(root, "unicode", xml_declaration=True) + "\n"
+
+
+def _xml(value: object) -> str:
+    return _NOT_XML.sub("?", str(value))
+
+
+def _add_test(suite: ElementTree.Element, group: Tally) -> None:
+    test = ElementTree.SubElement(suite, "testcase", classname=group.op, name=_xml(group.name))
+    if group.failed:
+        message = f"{group.failed} of {group.failed + group.passed} cases: {', '.join(group.kinds)}"
+        failure = ElementTree.SubElement(test, "failure", message=message)
+        failure.text = _xml("\n\n".join(map(str, group.failures)))
+    elif not group.passed:
+        ElementTree.SubElement(test, "skipped", message="unsupported")
+
+
+def _as_json(tally: Tally, key: str) -> dict[str, Any]:
+    counts = ("passed", "failed", "unsupported", "skipped", "max_ulps")
+    return {
+        "op": tally.op,
+        key: tally.name,
+        **{name: getattr(tally, name) for name in counts},
+        "kinds": dict(tally.kinds),
+        "failures": [dataclasses.asdict(failure) for failure in tally.failures],
+    }

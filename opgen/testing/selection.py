@@ -1,0 +1,193 @@
+"""Chooses the cases of a conformance run from an op's catalogue."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from opgen import dtypes
+from opgen.archs import DEFAULT_ARCH, find_arch
+from opgen.dtypes import DTYPES, DType
+from opgen.errors import suggest
+from opgen.runtime.attrs import dtype_argument
+from opgen.runtime.signature import Signature
+from opgen.testing import notation
+from opgen.testing.case import Case
+from opgen.testing.catalogue import Catalogue
+from opgen.testing.compare import STRICT, Looseness
+from opgen.testing.definition import ConformanceError, Definition
+from opgen.testing.families import FAMILIES
+from opgen.testing.reference import expect
+from opgen.testing.variants import Variant, input_choices, spread
+
+_VARIANTS = 32  # that get every family; an op with more has them spread
+
+
+@dataclass(frozen=True)
+class Options:
+    dtypes: tuple[DType, ...] = ()
+    arch: str = DEFAULT_ARCH
+    seed: int = 0
+    max_size: int | None = None  # elements in any one array
+    case: str = ""  # the id of one case, or of one group
+    out: bool = False
+    refusals: bool = False
+    timeout: float = 10  # seconds for a call
+    time_limit: float | None = None  # seconds for the run
+    looseness: Looseness = STRICT
+
+    def __post_init__(self) -> None:
+        numbers = {"seed": self.seed, "max_size": self.max_size, **self.looseness._asdict()}
+        limits = {"timeout": self.timeout, "time_limit": self.time_limit}
+        for name, value in {**numbers, **limits}.items():
+            if value is not None and not (0 <= value < math.inf and (value or name in numbers)):
+                wanted = "0 or more" if name in numbers else "above 0"
+                raise ConformanceError(f"{name} must be finite and {wanted}, got {value}")
+        if self.looseness.mismatches >= 1:
+            raise ConformanceError("mismatches is a share, and must be below 1; 1% is 0.01")
+
+
+def read_dtype(given: Any) -> DType:
+    """A dtype from a spec's spelling of it, or from anything that an op takes as one."""
+    found = dtypes.from_spelling(given) if isinstance(given, str) else None
+    try:
+        if found or not isinstance(given, str):
+            return found or dtype_argument(given)
+    except TypeError:
+        pass
+    hint = suggest(str(given), DTYPES) or f"the dtypes are {', '.join(DTYPES)}"
+    raise ConformanceError(f"unknown dtype {given!r}; {hint}")
+
+
+class Batch(NamedTuple):
+    """A group of cases. A case's id is the group's, a slash, and its number from 1."""
+
+    name: str
+    cases: Callable[[], Iterable[Case]]
+
+
+def row_of(case: Case) -> str:
+    """The dtype under which a case is counted: that of the first input that has a choice."""
+    call, signature = case.call, case.call.signature
+    given = [declared for declared in signature.inputs if declared.name in call.inputs]
+    first = next((d for d in given if d.dtype in signature.variables), given[0] if given else None)
+    if first is None:
+        return call.outputs[0].result.name
+    alike = [d for d in given if d.dtype == first.dtype] if first.dtype not in DTYPES else [first]
+    found = {call.inputs[declared.name].operand.dtype for declared in alike}
+    return str(found.pop()) if len(found) == 1 else "mixed"
+
+
+def _deciding(signature: Signature, arch: str, dtype: DType) -> list[str]:
+    """The variables that `--dtype` sets: the inputs' that allow it, else those of an op without."""
+    used = {declared.dtype for declared in signature.inputs}
+    variables = [v for v in signature.variables if v in used] or signature.variables
+    return [v for v in variables if dtype in input_choices(signature, arch, v)]
+
+
+class Selection:
+    def __init__(self, definition: Definition, options: Options) -> None:
+        self.definition, self.options = definition, options
+        self.signature = signature = definition.signature
+        arch = find_arch(options.arch, signature.known_archs)
+        if arch is None:
+            known = ", ".join(arch.name for arch in signature.known_archs)
+            raise ConformanceError(f"unknown arch {options.arch!r}; the archs are {known}")
+        self.arch = arch.name
+        self.catalogue = Catalogue(definition, options.seed)
+        self._deciding = {
+            dtype: _deciding(signature, self.arch, dtype)
+            for dtype in options.dtypes * (self.arch in signature.dtypes)
+        }
+
+    def _has_dtype(self, variant: Variant) -> bool:
+        return not self.signature.variables or any(
+            variables and all(variant.dtypes[v] is dtype for v in variables)
+            for dtype, variables in self._deciding.items()
+        )
+
+    def _is_of(self, case: Case, dtype: DType, variables: list[str]) -> bool:
+        call = case.call
+        given = [i for i in self.signature.inputs if i.dtype in variables and i.name in call.inputs]
+        if given:
+            return all(call.inputs[declared.name].operand.dtype is dtype for declared in given)
+        if variables:
+            return all(call.scope[variable] is dtype for variable in variables)
+        return not self.signature.variables and row_of(case) == dtype.name
+
+    def accepts(self, case: Case) -> bool:
+        options, call = self.options, case.call
+        return (
+            call.arch == self.arch
+            and all(info.operand.dtype for info in call.inputs.values())
+            and (options.out or not case.outs)
+            and (options.max_size is None or case.size <= options.max_size)
+            and (not options.dtypes or any(self._is_of(case, *d) for d in self._deciding.items()))
+        )
+
+    def batches(self) -> list[Batch]:
+        """Family by family, so that a run which is cut short has seen every dtype."""
+        catalogue, options = self.catalogue, self.options
+        variants = [variant for variant in catalogue.variants if variant.arch == self.arch]
+        variants = list(filter(self._has_dtype, variants)) if options.dtypes else variants
+        wanted = options.case.partition("/")[0]
+        if wanted:
+            variants = [variant for variant in variants if wanted.startswith(str(variant))]
+        unwanted = {"scalars", "" if options.out else "out", "mixed" if options.dtypes else ""}
+        groups = [g for g in catalogue.groups(variants, _VARIANTS) if g.family not in unwanted]
+        if wanted:
+            groups = [
+                g for v in variants for g in catalogue.groups([v]) if g.family not in unwanted
+            ]
+        groups.sort(key=lambda group: list(FAMILIES).index(group.family))
+        batches = [Batch("examples", self._examples), Batch("cases", lambda: catalogue.written)]
+        batches += [
+            Batch(str(group), functools.partial(catalogue.cases, group)) for group in groups
+        ]
+        for special in range(len(self.signature.specials)):
+            able = catalogue.able_to_reach(special, variants)
+            for variant in [able[i] for i in spread(able, len(able) if wanted else _VARIANTS, "")]:
+                cases = functools.partial(catalogue.special_cases, special, [variant])
+                batches.append(Batch(f"{variant}-special{special + 1}", cases))
+        return [batch for batch in batches if wanted in ("", batch.name)]
+
+    def refusal_groups(self) -> list[str]:
+        groups = self.catalogue.refusal_groups() if self.options.refusals else []
+        wanted = self.options.case.partition("/")[0]
+        return [g for g in groups if g.rpartition("-")[0] == self.arch and wanted in ("", g)]
+
+    def is_wanted(self, case_id: str) -> bool:
+        return "/" not in self.options.case or case_id == self.options.case
+
+    def cases(self, batch: Batch) -> Iterator[tuple[str, Case]]:
+        for number, case in enumerate(batch.cases(), 1):
+            if self.accepts(case) and self.is_wanted(f"{batch.name}/{number}"):
+                yield f"{batch.name}/{number}", case
+
+    def has_cases(self, batch: Batch) -> bool:
+        return any(True for _ in self.cases(batch))
+
+    def _examples(self) -> Iterator[Case]:
+        """The calls of the examples that the reference gets right; some are outside its domain."""
+        calls: list[Case] = []
+        fields = [output.name for output in self.signature.outputs]
+
+        def by_reference(*given: Any, **named: Any) -> Any:
+            calls.append(notation.make_case(self.definition, given, named))
+            arrays = [expected.array for expected in expect(self.definition, calls[-1])]
+            return (
+                arrays[0] if len(arrays) == 1 else collections.namedtuple("Result", fields)(*arrays)
+            )
+
+        for source in self.definition.examples:
+            calls.clear()
+            try:
+                problem = notation.Example(self.definition, by_reference).check(source)
+            except Exception:  # the generated suite reports a faulty example
+                continue
+            if not problem:
+                yield from calls
