@@ -1,0 +1,72 @@
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+from workspace import edit, spec_text
+
+import opgen
+
+THREE = np.float32([3])
+
+
+@pytest.fixture
+def spec(tmp_path):
+    path = tmp_path / "twice.yml"
+    path.write_text(spec_text())
+    return path
+
+
+def test_loading_after_an_edit_gives_the_new_op_and_keeps_the_old(spec):
+    old = opgen.load(spec)
+    assert opgen.load(str(spec)) is old
+    edit(spec, "x * 2", "x * 5")
+    new = opgen.load(spec)
+    assert (old(THREE)[0], new(THREE)[0]) == (6, 15)
+    assert list(spec.parent.iterdir()) == [spec]
+
+
+def test_another_process_unpickles_it_for_another_isa(spec, workspace):
+    pickled = pickle.dumps(opgen.load(spec))
+    code = f"import numpy, pickle; print(pickle.loads({pickled!r})(numpy.float32([3])))"
+    assert workspace.python("-c", code) == "[6.]\n"
+
+
+def test_a_cached_load_imports_no_compiler_and_repairs_its_files(spec, workspace, tmp_path):
+    opgen.load(spec)
+    cache = tmp_path / "cache"
+    shutil.copytree(
+        workspace.environment["OPGEN_CACHE_DIR"],
+        cache,
+        ignore=shutil.ignore_patterns(".*", "__pycache__"),
+    )
+    for kernel in cache.glob("loaded/*/ops/_compiled/*.so"):
+        kernel.write_bytes(b"damaged")
+    code = (
+        "import sys, numpy, opgen;print(opgen.load(sys.argv[1])(numpy.float32([3])), *sys.modules)"
+    )
+    result, *modules = workspace.python("-c", code, spec, OPGEN_CACHE_DIR=cache).split()
+    assert result == "[6.]"
+    assert not {"jinja2", "yaml", "Cython.Compiler", "opgen.compiler"} & set(modules)
+
+
+def test_it_calls_the_specs_beside_it(spec):
+    outer = spec.with_name("outer.yaml")
+    outer.write_text(spec_text("outer", "twice(x) + 1"))
+    assert opgen.load(outer)(THREE)[0] == 7
+
+
+def test_bad_and_missing_specs(spec):
+    edit(spec, "x * 2", "z * 2")
+    with pytest.raises(opgen.SpecError, match=r"twice\.yml:4:11: "):
+        opgen.load(spec)
+    for path in (spec.with_name("absent.yaml"), spec.parent):
+        with pytest.raises(opgen.SpecError, match="cannot read"):
+            opgen.load(path)
+
+
+def test_a_cache_that_cannot_be_written(spec, monkeypatch):
+    monkeypatch.setenv("OPGEN_CACHE_DIR", str(spec))
+    edit(spec, "x * 2", "x * 11")
+    with pytest.raises(opgen.BuildError, match="set OPGEN_CACHE_DIR"):
+        opgen.load(spec)
