@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -34,7 +35,8 @@ _STYLES: dict[str, Callable[[Shape, int], Shape]] = {
     "first": lambda shape, axis: shape[:1],
     "leading": lambda shape, axis: shape[:-1],
 }
-_ATTEMPTS = 120
+_REDRAWS = 40
+_PATIENCE = 30
 
 
 class Slot(NamedTuple):
@@ -58,9 +60,10 @@ class _Recipe(NamedTuple):
 
     styles: tuple[str, ...] = ("same",)
     rank: int | None = None
-    multiple: int = 1  # of each size
+    multiple: int = 1  # of the last size
     last: int | None = None
     longest: int | None = None
+    every: bool = False  # whether the other sizes are multiples too
 
     def bend(self, shape: Shape) -> Shape:
         if self.last is not None:
@@ -69,7 +72,9 @@ class _Recipe(NamedTuple):
             cut = max(len(shape) - self.rank + 1, 1)
             merged = (math.prod(shape[:cut]), *shape[cut:])
             shape = ((1,) * self.rank + merged)[-self.rank :] if self.rank else ()
-        return tuple(-(-min(n, self.longest or n) // self.multiple) * self.multiple for n in shape)
+        sizes = [min(size, self.longest or size) for size in shape]
+        start = 0 if self.every else -1
+        return (*sizes[:start], *(size + -size % self.multiple for size in sizes[start:]))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -119,6 +124,7 @@ class Builder:
         self.axis_attr = next((a for a in signature.attrs if a.name == signature.axis), None)
         self.refusal = ""  # the last one
         self._recipe = _Recipe()
+        self._varies = bool(signature.attrs) or any(i.optional for i in signature.inputs)
 
     def values(self, declared: Input, dtype: DType | None = None) -> Values:
         bounds = self.definition.domain.get(declared.name, UNBOUNDED)
@@ -139,32 +145,42 @@ class Builder:
         return Wish(tuple(shape), **others)
 
     def _recipes(self, wish: Wish) -> Iterator[_Recipe]:
-        yield self._recipe._replace(styles=wish.styles) if wish.styles else self._recipe
-        if wish.styles and len(self.spanning) > 1 and not wish.exact:
-            yield self._recipe
-        if len(self.spanning) > 1 and not wish.styles:
-            yield from (_Recipe((style,)) for style in _STYLES)
-        hints = [n for n in self.attr_values.hints if isinstance(n, int) and 0 < n <= 4096]
-        for attempt in range(8 if wish.exact else _ATTEMPTS):
-            if wish.exact or attempt < (6 if self.signature.inputs else _ATTEMPTS // 2):
-                yield _Recipe(wish.styles or self._recipe.styles)  # other attrs may be enough
-                continue
-            options = (range(6), [2, 4, 32, *hints], [1, 2, 3, 4, *hints], [8, *hints])
+        """The recipe that worked last, then the plainest others, and at last random ones."""
+        usual = self._recipe._replace(styles=wish.styles or self._recipe.styles)
+        styles = [(style,) for style in _STYLES] if len(self.spanning) > 1 else [usual.styles]
+        # Other attrs may be all that is needed.
+        yield from [usual] * (_REDRAWS if not self.signature.inputs else 4 if self._varies else 1)
+        if not wish.styles:
+            yield from (usual._replace(styles=style) for style in styles)
+        if wish.exact:
+            return
+        hints = [n for n in self.attr_values.hints if isinstance(n, int) and 1 < n <= 4096]
+        multiples = [2, *hints, 24, 256]
+        bends = [_Recipe(), *(_Recipe(multiple=n) for n in multiples)]
+        bends += [bend for n in hints for bend in (_Recipe(last=n), _Recipe(longest=n))]
+        for bend, rank, style in itertools.product(bends, (None, 1, 2, 3, 4, 5), styles[:3]):
+            yield bend._replace(styles=style, rank=rank)
+        for _ in range(_REDRAWS * 2):
             rank, multiple, last, longest = (
-                pick(self.random, choices) if self.random.random() < 0.3 else None
-                for choices in options
+                pick(self.random, choices) if self.random.random() < 0.4 else None
+                for choices in (range(6), multiples, [1, 2, 3, 4, *hints], [8, *hints])
             )
-            styles = tuple(pick(self.random, ["same", *_STYLES]) for _ in self.spanning)
-            yield _Recipe(styles, rank, multiple or 1, last, longest)
+            mixed = tuple(pick(self.random, ["same", *_STYLES]) for _ in range(len(styles)))
+            yield _Recipe(mixed, rank, multiple or 1, last, longest, self.random.random() < 0.5)
 
     def draft(self, wish: Wish) -> Draft | None:
         """An accepted call that is as near to the wish as could be found."""
         wanted, best = math.prod(wish.shape), None
+        optional = [declared.name for declared in self.signature.inputs if declared.optional]
+        absent: list[str] = []
         for attempt, recipe in enumerate(self._recipes(wish)):
-            draft = self.attempt(self._arguments(wish, recipe, attempt < _ATTEMPTS // 2), wish)
+            # An optional input is not left out merely because its first shapes were refused.
+            if attempt > _PATIENCE or (attempt == 0 and not wish.complete):
+                absent = [name for name in optional if self.random.random() < 0.3]
+            draft = self.attempt(self._arguments(wish, recipe, absent), wish)
             if draft is None or draft.size > 8 * wanted + 2**16:
                 continue
-            if not wish.styles:
+            if not wish.styles and not wish.exact:
                 self._recipe = recipe
             if not self.attr_values.sizes or wanted // 2 <= draft.size <= 2 * wanted + 2:
                 return draft
@@ -207,7 +223,7 @@ class Builder:
             shape, dtype, None, storage(self.signature, self.variant.arch, declared.dtype, dtype)
         )
 
-    def _arguments(self, wish: Wish, recipe: _Recipe, insists: bool) -> dict[str, Any]:
+    def _arguments(self, wish: Wish, recipe: _Recipe, absent: Sequence[str]) -> dict[str, Any]:
         shape = recipe.bend(wish.shape)
         attrs = {**self.attr_values.draw(shape, wish.extreme), **wish.attrs}
         sizes = {
@@ -232,8 +248,7 @@ class Builder:
                 own = (*own[:axis], own[axis] * parts, *own[axis + 1 :])
             given = wish.inputs.get(declared.name, self.variant.dtype(declared.dtype))
             if declared.optional and declared.name not in wish.inputs:
-                kept = (wish.complete and insists) or self.random.random() < 0.7
-                given = given if kept else None
+                given = None if declared.name in absent else given
             is_dtype = isinstance(given, DType)
             inputs[declared.name] = self.operand(declared, own, given) if is_dtype else given
         return {**inputs, **{name: sizes.get(name, value) for name, value in attrs.items()}}

@@ -88,6 +88,8 @@ class Catalogue:
         """Raises ChecksError if no call of the group's variant is accepted."""
         builder = self.builder(group.variant, group.family)
         found = False
+        if group.family in ("scalars", "mixed"):
+            builder.draft(Wish((3, 35), complete=True))  # learns which shapes the op takes
         for case in FAMILIES[group.family].cases(builder):
             found = True
             yield case

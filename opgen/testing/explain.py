@@ -86,9 +86,13 @@ def _classify(case: Case, expected: Expected, measured: Measured, places: Array)
     if not dtype.is_float:
         return np.where(np.abs(got - rounded) == 1, "off by one", "wrong value")
     tiny_input = np.zeros(places.shape, bool)
+    is_tie = np.isfinite(true) & (got - true == true - rounded)
     for array, own in inputs_at(case, expected).values():
         if own.is_float:
-            size = np.abs(decode(array.reshape(-1)[places], own))
+            values = decode(array.reshape(-1)[places], own)
+            size = np.abs(values)
+            if own.bits > dtype.bits:  # a reference that converts has rounded the tie away
+                is_tie |= np.isfinite(values) & (got - values == values - rounded)
             tiny_input |= (size > 0) & (size < formats.smallest_normal(own))
     tiny = np.abs(rounded) < formats.smallest_normal(dtype)
     tests = {
@@ -99,7 +103,7 @@ def _classify(case: Case, expected: Expected, measured: Measured, places: Array)
         "sign of zero": (got == 0) & (rounded == 0),
         "subnormal flushed": (got == 0) & (tiny | tiny_input),
         "wrong sign": got == -rounded,
-        "tie": np.isfinite(true) & (got - true == true - rounded),
+        "tie": is_tie,
         "rounding": measured.ulps <= 1,
         "accuracy": measured.ulps <= 2 ** (dtype.bits // 4),
     }

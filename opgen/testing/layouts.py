@@ -205,7 +205,8 @@ def perform(caller: Caller, request: Request) -> Outcome:
     contents = [out.copy() for out in written]
     try:
         out = outs[0] if len(outs) == 1 else tuple(outs) or None
-        returned = caller(arguments, out, request.arch)
+        with np.errstate(all="ignore"):
+            returned = caller(arguments, out, request.arch)
     except Exception as error:
         outcome = Outcome(raised=_describe(error))
     else:

@@ -32,7 +32,7 @@ def _thinned(points: Array, most: int) -> Array:
 
 
 def _tick(position: float, _: object) -> str:
-    return f"{'-' * (position < 0)}1e{round(abs(position)) - _DECADES}" if position else "0"
+    return f"{np.sign(position):.0f}e{round(abs(position)) - _DECADES}" if position else "0"
 
 
 class Plot:
