@@ -16,6 +16,11 @@ from opgen.toolchain import Toolchain
 RUNTIME = "opgen/runtime"
 CORE = f"{RUNTIME}/_core.pyx"
 
+# That of the oldest NumPy we run on, whichever one we are built against.
+_NUMPY_API = (
+    "-DNPY_TARGET_VERSION=NPY_2_0_API_VERSION",
+    "-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION",
+)
 _CYTHON_SUFFIXES = (".pyx", ".pxd", ".pxi")
 _SOURCE_SUFFIXES = (*_CYTHON_SUFFIXES, ".c", ".h", ".inc")
 # Generous on purpose: any quoted file name, and any word of a line that cimports.
@@ -78,7 +83,7 @@ class Recipes:
         core = self._source(
             CORE, self.runtime_files[CORE], "opgen.runtime._core", numpy.__version__
         )
-        numpy_flags = [*linked, "-DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION"]
+        numpy_flags = [*linked, *_NUMPY_API]
         objects = [
             self._object(core, isas[0], "runtime", numpy_flags, [*includes, numpy.get_include()])
         ]

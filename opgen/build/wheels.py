@@ -74,6 +74,7 @@ def link_for_type_checkers(project: Project, *, create: bool = False) -> None:
         return
     stubs.mkdir(parents=True, exist_ok=True)
     targets = {path.name: path for path in project.package_folder.glob("[!.]*")}
+    targets["__init__.pyi"] = project.package_folder / "__init__.py"
     targets["ops"] = project.generated / "ops"
     links = {name: os.path.relpath(path, stubs) for name, path in targets.items()}
     for link in stubs.iterdir():

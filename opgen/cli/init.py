@@ -82,5 +82,7 @@ def _reference_to_opgen() -> str:
     if url.startswith("file:") and not os.path.exists(unquote(urlsplit(url).path)):
         return ""
     if control := origin.get("vcs_info"):
+        # Older versions of pip refuse a repository's URL that has no host.
+        url = url.replace("file:///", "file://localhost/", 1)
         url = f"{control['vcs']}+{url}@{control['commit_id']}"
     return url + (f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else "")

@@ -66,7 +66,7 @@ def test_init_never_asks_for_opgen_by_name(cli, elsewhere):
     [
         (
             {"url": "file:///", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
-            ["opgen @ git+file:///@abc"],
+            ["opgen @ git+file://localhost/@abc"],
         ),
         ({"url": "file:///", "dir_info": {}}, ["opgen @ file:///"]),
         ({"url": "file:///since/deleted.whl", "archive_info": {}}, []),

@@ -72,6 +72,17 @@ def test_a_wheel_from_the_sdist_holds_the_package_and_nothing_else(workspace, tm
     }
 
 
+def test_opgens_wheel_takes_every_source_file_and_no_binary(workspace):
+    workspace.root = CHECKOUT
+    code = "import opgen.backend; print('FILES', *opgen.backend._hand_written(None))"
+    packed = workspace.python("-c", code).rpartition("FILES")[2].split()
+    assert {name for name in packed if ".dist-info/" not in name} == {
+        str(path.relative_to(CHECKOUT))
+        for path in PACKAGE_FOLDER.rglob("[!.]*")
+        if path.is_file() and path.suffix != ".so" and "__pycache__" not in path.parts
+    }
+
+
 def test_a_bad_spec_stops_a_wheel_without_a_traceback(workspace, tmp_path):
     edit(workspace.root / "specs/twice.yaml", "x * 2", "z * 2")
     assert run_hook(workspace, "build_wheel", tmp_path, 1).startswith("specs/twice.yaml:4:11: ")
