@@ -13,7 +13,7 @@ from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from opgen import compiler
@@ -148,7 +148,8 @@ def _show(report: Report, console: Console) -> None:
     if not console.is_terminal:
         print(report, file=console.file)
         return
-    table = Table(*HEADINGS, box=None, pad_edge=False)
+    columns = [Column(heading, no_wrap=True) for heading in HEADINGS[:-1]]
+    table = Table(*columns, Column(HEADINGS[-1], overflow="fold"), box=None, padding=(0, 1, 0, 0))
     for row in report.rows:
         style = "red" if row.failed else "green" if row.passed else "dim"
         table.add_row(*map(Text, row.cells()), style=style)

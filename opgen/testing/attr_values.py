@@ -122,6 +122,8 @@ class AttrValues:
             usual = [0, 1, 2, 3, 4, 8, -1, 0.5, *self.hints, *related, *related]
             usual = [v for v in usual if math.isfinite(v) and (v == int(v) or not whole)]
             usual = [int(v) if whole else float(v) for v in usual if self.allows(attr, v)]
+            if self.signature.inputs:
+                usual = [v for v in usual if values.low <= v <= values.high]
             if not attr.required and self.allows(attr, attr.default):
                 usual += [attr.default] * (1 + len(usual) // 2)
             if usual:

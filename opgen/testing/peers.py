@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import functools
 import importlib
 import math
@@ -148,7 +149,7 @@ def bind(source: str, library: str, call: Call) -> Callable[..., Any]:
     inputs = tuple(declared.name for declared in signature.inputs)
     code = _code(source, inputs, rebound, tuple(output.name for output in signature.outputs))
     helpers = {"largest": lambda dtype: largest.get(dtype) or _largest(dtype)}
-    variables = {"__name__": __name__, **modules(library), **helpers, **bound}
+    variables = {"__builtins__": vars(builtins), **modules(library), **helpers, **bound}
     # A fresh code object, because torch.compile keeps its cache on it.
     function = types.FunctionType(code.replace(), variables, signature.name, (None,))
     function.__kwdefaults__ = {name: bound[name] for name in rebound}

@@ -92,8 +92,8 @@ def _draw(axes: Any, points: Array) -> None:
     if not finite.all():
         marks = np.full(np.count_nonzero(~finite), top)
         axes.scatter(positions[~finite], marks, marker="x", color="red", label="NaN or inf wrong")
-        axes.legend(loc="center right")
+        axes.legend(loc="upper left")
     axes.set_yscale("symlog", linthresh=1)
-    axes.set_ylim(-0.05, 1.5 * top)
+    axes.set_ylim(-0.05, top * 2 ** (1 + math.log10(top + 1) / 2))
     axes.locator_params(axis="x", nbins=7, integer=True)
     axes.xaxis.set_major_formatter(_tick)

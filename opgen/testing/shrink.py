@@ -17,6 +17,8 @@ from opgen.testing.definition import ChecksError, Definition
 from opgen.testing.explain import Finding
 
 _MOST_CALLS = 300
+# Kinds that say less about a fault than any other, from the gravest down.
+_VAGUE = ("wrong value", "accuracy", "rounding", "tail only")
 
 
 def _cuts(length: int) -> Iterator[slice]:
@@ -84,6 +86,11 @@ def _changed(resolver: Resolver, case: Case, changes: dict[str, Any]) -> Case | 
     return Case(arguments, outs, call)
 
 
+def _gravest(findings: list[Finding]) -> str:
+    kinds = [kind for finding in findings for kind in finding.kinds if not kind.startswith("one ")]
+    return min(kinds, key=lambda kind: _VAGUE.index(kind) if kind in _VAGUE else -1)
+
+
 def shrink(
     definition: Definition,
     case: Case,
@@ -91,9 +98,9 @@ def shrink(
     run: Callable[[Case], list[Finding]],
     seconds: float = 5,
 ) -> tuple[Case, list[Finding]]:
-    """The smallest case found that fails in one of the same ways, and its findings."""
+    """The smallest case found that fails in the same way, and its findings."""
     resolver, deadline = Resolver(definition.signature), time.monotonic() + seconds
-    kinds = {kind for finding in findings for kind in finding.kinds}
+    kind = _gravest(findings)
     calls, progress = 0, True
     while progress:
         progress = False
@@ -112,7 +119,7 @@ def shrink(
                 found = run(smaller)
             except ChecksError:
                 continue
-            if any(kinds.intersection(finding.kinds) for finding in found):
+            if any(kind in finding.kinds for finding in found):
                 case, findings, progress = smaller, found, True
                 break
     return case, findings

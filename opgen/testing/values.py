@@ -42,7 +42,8 @@ def _nans(dtype: DType) -> Array:
     if dtype.bits < 16 or not dtype.is_float:
         return np.empty(0, dtype.numpy)
     infinity = int(formats.codes(np.array(np.inf, dtype.numpy)))
-    return np.array([infinity + 1, 2**dtype.bits - 1], f"u{dtype.itemsize}").view(dtype.numpy)
+    bits: Array = np.array([infinity + 1, 2**dtype.bits - 1], f"u{dtype.itemsize}")
+    return bits.view(dtype.numpy)
 
 
 @functools.cache
@@ -51,7 +52,7 @@ def _tie_points(target: DType) -> Array:
     if not target.is_float:
         ends = [target.largest, -target.lowest, 2 * target.largest + 1, 2**23 - 2, 2**52 - 2]
         whole = np.array([0, 1, 2, 3, 4, *ends], np.longdouble)
-        return np.abs(np.concatenate([whole - 0.5, whole, whole + 0.5, whole + 1]))
+        return np.concatenate([np.abs(whole + step) for step in (-0.5, 0, 0.5, 1)])
     if target.bits <= 8:
         below = formats.magnitudes(target).astype(np.longdouble)
     else:

@@ -80,7 +80,8 @@ def storage(signature: Signature, arch: str, declared: str, dtype: DType) -> np.
     """NumPy's dtype for an input of `dtype`."""
     listed = signature.dtypes[arch].get(declared, (declared,))
     if dtype is HIFLOAT8 and not _takes_codes(signature, declared, listed):
-        return np.empty(0, hifloat8_type()).dtype
+        own: np.dtype[Any] = np.dtype(hifloat8_type())
+        return own
     return dtype.numpy
 
 

@@ -75,6 +75,16 @@ def test_a_wrong_tie_is_named_and_shrunk():
     assert failure.smallest_findings[0].total == 1
 
 
+def test_shrinking_keeps_the_gravest_fault():
+    def sloppy(a, b):
+        y = nudged(a, b)
+        y[40:] = np.nan
+        return y
+
+    report = conform("minimum", sloppy, case="cpu-float32-random/2", isolate=False)
+    assert report.failures[0].smallest_findings[0].total == 41
+
+
 def test_looseness_is_applied_and_printed():
     report = conform("minimum", nudged, ulp=1, **QUICK)
     assert report.ok
@@ -100,6 +110,16 @@ def test_the_run_outlives_crashes_and_hangs():
     assert report.failed == 3
     assert report.passed > 30
     assert "signal 11" in str(report)
+
+
+def test_guard_pages_catch_a_read_past_the_end(monkeypatch):
+    def overreads(a, b):
+        ctypes.string_at(a.ctypes.data, a.nbytes + 1)
+        return minimum(a, b)
+
+    assert conform("minimum", overreads, case="cpu-int8-lengths/3").ok
+    monkeypatch.setenv("OPGEN_TEST_GUARD_PAGES", "1")
+    assert kinds(conform("minimum", overreads, case="cpu-int8-lengths/3")) == {"crash"}
 
 
 def test_no_case_is_no_pass():
@@ -216,8 +236,9 @@ def test_torch_peers(definition_of):
     definition = definition_of("narrow")
     call = notation.read_case(definition, "narrow(float32([1]), float16)").call
     function = peers.bind(definition.peers["torch"], "torch", call)
-    compiled = torch.compile(function, backend="eager", fullgraph=True)
-    assert compiled(torch.tensor([1e6])).tolist() == [65504]
+    for traced in (function, lambda x: function(x)):
+        compiled = torch.compile(traced, backend="eager", fullgraph=True)
+        assert compiled(torch.tensor([1e6])).tolist() == [65504]
     assert kinds(conform("minimum", "torch", dtype="float32")) == {"sign of zero"}
 
 
