@@ -1,6 +1,7 @@
 """`nox` lints and tests in the current environment. `nox -l` lists the other sessions."""
 
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -16,6 +17,10 @@ def run_module(session: nox.Session, *arguments: str) -> None:
     session.run(sys.executable, "-m", *arguments)
 
 
+def run_script(session: nox.Session, name: str, *arguments: str) -> None:
+    session.run(str(Path(sysconfig.get_path("scripts"), name)), *arguments)
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
     """Style, types, the layers of imports, and whether generated/ matches the specs."""
@@ -28,8 +33,8 @@ def lint(session: nox.Session) -> None:
     run_module(session, "ruff", "check", ".")
     run_module(session, "ruff", "format", "--check", ".")
     run_module(session, "mypy")
-    run_module(session, "cython_lint", *cython)
-    session.run(str(Path(sys.executable).with_name("lint-imports")))
+    run_script(session, "cython-lint", *cython)
+    run_script(session, "lint-imports")
     run_module(session, "opgen", "build", "--check")
 
 
