@@ -122,7 +122,7 @@ AMBIGUOUS: dict[str, tuple[str, ...]] = {
     "byte": ("int8", "uint8"),
 }
 
-_SPELLINGS: dict[str, tuple[str, ...]] = {
+SPELLINGS: dict[str, tuple[str, ...]] = {
     "bool": ("bool_", "boolean"),
     "int16": ("i16", "short"),
     "uint16": ("u16",),
@@ -142,7 +142,7 @@ _SPELLINGS: dict[str, tuple[str, ...]] = {
 }
 _BY_SPELLING = {
     **DTYPES,
-    **{word: DTYPES[name] for name, words in _SPELLINGS.items() for word in words},
+    **{word: DTYPES[name] for name, words in SPELLINGS.items() for word in words},
     "torch.int": INT32,
 }
 _PREFIXES = ("torch.", "numpy.", "np.", "jnp.", "ml_dtypes.", "en_dtypes.", "dt_", "acl_")

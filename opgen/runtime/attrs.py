@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -103,3 +104,18 @@ def convert(attr: Attr, value: Any) -> Any:
     if attr.aliases and isinstance(value, int | str | np.integer) and value in attr.aliases:
         value = attr.aliases[value]  # type: ignore[index]
     return _CONVERTERS[attr.kind](value)
+
+
+def plain(attr: Attr, value: Any) -> Any:
+    """The same value as a built-in object, where it has one; a bad value is left for the checks."""
+    try:
+        converted = None if value is None else convert(attr, value)
+    except TypeError:
+        return value
+    if isinstance(converted, DType):
+        return (
+            value
+            if converted is HIFLOAT8 and isinstance(value, type | np.dtype)
+            else sys.intern(converted.name)
+        )
+    return sys.intern(converted) if isinstance(converted, str) else converted

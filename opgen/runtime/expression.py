@@ -201,6 +201,8 @@ COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
 
 def constant_named(name: str, archs: Iterable[Arch], members: Iterable[str]) -> Any:
     """What a name that is no argument stands for. Raises KeyError if nothing."""
+    if name in DTYPES:
+        return DTYPES[name]
     if name in members:
         return name
     if name in ("inf", "nan", "pi"):
@@ -249,6 +251,23 @@ def mentions(source: str) -> frozenset[str]:
         elif isinstance(node, ast.Name) and node not in called:
             found.add(node.id)
     return frozenset(found)
+
+
+def values_read(source: str) -> set[str]:
+    """The names of which an expression needs more than their kind, or whether they are None."""
+    found: set[str] = set()
+    waiting: list[ast.AST] = [parse(source)]
+    while waiting:
+        match waiting.pop():
+            case ast.Name(id=name):
+                found.add(name)
+            case ast.Call(func=ast.Name(id=name), args=[ast.Name()]) if name in KIND_TESTS:
+                pass
+            case ast.Compare(left=ast.Name(), ops=[ast.Is() | ast.IsNot()]):
+                pass
+            case node:
+                waiting += ast.iter_child_nodes(node)
+    return found
 
 
 def evaluate(source: str, scope: Mapping[str, Any]) -> Any:

@@ -37,15 +37,16 @@ def by_kind(a: DType, b: DType) -> DType | None:
     return next((t for t in _INTEGERS if t.lowest <= low and high <= t.largest), None)
 
 
-def _fold(types: Sequence[DType]) -> DType | None:
+def common(types: Sequence[DType]) -> DType | None:
+    """`by_kind` over any number of dtypes."""
     # Only the highest kind counts, so that the order of the inputs cannot matter.
     top = max(map(rank, types))
     first, *others = [dtype for dtype in types if rank(dtype) == top]
     for dtype in others:
-        common = by_kind(first, dtype)
-        if common is None:
+        both = by_kind(first, dtype)
+        if both is None:
             return None
-        first = common
+        first = both
     return first
 
 
@@ -64,7 +65,7 @@ def _of_arrays(rule: str, arrays: Sequence[tuple[DType, int]]) -> DType | None:
     if rule == "by_kind_and_rank" and sized:
         top = max(map(rank, sized))
         types = sized + [dtype for dtype in types if rank(dtype) > top]
-    return _fold(types)
+    return common(types)
 
 
 def promote(rule: str, operands: Sequence[Operand], accepted: Sequence[DType]) -> DType | None:

@@ -116,7 +116,7 @@ def _forms() -> dict[str, Schema]:
 
 
 def _other_spellings() -> list[str]:
-    return [word for words in dtypes._SPELLINGS.values() for word in words if "." not in word]
+    return [word for words in dtypes.SPELLINGS.values() for word in words if "." not in word]
 
 
 def json_schema() -> Schema:

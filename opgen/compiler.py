@@ -1,0 +1,49 @@
+"""Specs in, text out. Nothing here writes a file or runs a spec's code.
+
+spec/ reads ─ lang/ checks, lowers and schedules ─┬─ emit/kernel.py    kernels/<op>.pyx
+                                                  ├─ emit/wrapper.py   ops/
+                   (signature and `test:` only) ──┴─ emit/tests.py     tests/test_<op>.py
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from opgen.emit.describe import describe
+from opgen.emit.kernel import render_kernel
+from opgen.emit.tests import render_tests
+from opgen.emit.wrapper import render_index, render_table, render_wrapper
+from opgen.errors import Place
+from opgen.lang import analyse
+from opgen.runtime.signature import Signature
+from opgen.spec.model import Spec
+
+__all__ = ["Compiled", "analyse", "compile_index", "compile_spec", "describe"]
+
+
+class Compiled(NamedTuple):
+    files: dict[str, str]  # by their paths under generated/
+    digest: str  # of the kernel
+    signature: Signature
+    callees: tuple[str, ...]  # the ops that were inlined
+    spec_lines: Mapping[int, Place]  # for each line of the kernel that is inline Cython
+
+
+def compile_spec(spec: Spec, library: Mapping[str, Spec], package: str, source: str) -> Compiled:
+    """One op's files. Its body may call the ops in `library`; headers name it as `source`."""
+    analysis = analyse(spec, library)
+    signature, name = analysis.signature, spec.name
+    kernel = render_kernel(analysis, source)
+    files = {
+        f"kernels/{name}.pyx": kernel.text,
+        f"ops/_{name}.py": render_wrapper(spec, signature, source),
+        f"ops/_tables/{name}.py": render_table(kernel.table, source),
+        f"tests/test_{name}.py": render_tests(signature, spec.checks, package, source),
+    }
+    return Compiled(files, kernel.table.digest, signature, analysis.callees, kernel.spec_lines)
+
+
+def compile_index(names: Sequence[str], package: str) -> dict[str, str]:
+    """The files that depend only on which ops there are."""
+    return render_index(names, package)

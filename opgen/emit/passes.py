@@ -1,0 +1,240 @@
+"""The loop of one pass, as finished lines for the kernel template."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from opgen.dtypes import BFLOAT16, BOOL, DTYPES, FLOAT16, FLOAT32
+from opgen.emit.expressions import Externs, Locals, assignments, c_type, member
+from opgen.emit.slots import Slots, accumulators
+from opgen.lang.ir import Fold, Level, Node, reachable
+from opgen.lang.primitives import PRIMITIVES
+from opgen.lang.schedule import Sweep
+
+
+@dataclass
+class Phase:
+    """A loop over the lanes, and then what cannot be done one lane at a time."""
+
+    lanes: list[str] = field(default_factory=list)
+    calls: list[str] = field(default_factory=list)
+    along: list[str] = field(default_factory=list)  # a scan's step, from lane to lane
+    padding: list[str] = field(default_factory=list)  # gives the lanes after the last a value
+    across: list[str] = field(default_factory=list)  # the same step, each lane for itself
+
+
+@dataclass
+class PassFunction:
+    name: str
+    kind = "pass"
+    declarations: list[str] = field(default_factory=list)
+    prologue: list[str] = field(default_factory=list)
+    group_start: list[str] = field(default_factory=list)
+    fresh_totals: list[str] = field(default_factory=list)
+    resume_totals: list[str] = field(default_factory=list)
+    fresh_carries: list[str] = field(default_factory=list)
+    resume_carries: list[str] = field(default_factory=list)
+    reads: list[str] = field(default_factory=list)
+    phases: list[Phase] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+    group_end: list[str] = field(default_factory=list)
+
+
+def hoisted(nodes: Iterable[Node], slots: Slots, variables: Locals, call: str) -> dict[Node, str]:
+    """Reads the per-call values among `nodes` into variables."""
+    return {
+        node: variables.new(
+            "c",
+            node.name,
+            c_type(node.dtype),
+            f" = {call}[{slots.call[node]}].{member(node.dtype)}",
+        )
+        for node in nodes
+        if node in slots.call
+    }
+
+
+def _is_blockwise(node: Node) -> bool:
+    is_primitive = node.op == "primitive" and not node.carried
+    return is_primitive and node.dtype.name in PRIMITIVES[node.data].blockwise
+
+
+def _is_packed(node: Node) -> bool:
+    """Whether an output is rounded a block at a time, which is faster for 16-bit floats."""
+    if node.op != "cast" or node.dtype not in (FLOAT16, BFLOAT16) or node.level is Level.CALL:
+        return False
+    value, mode, saturate = node.args
+    return value.dtype is FLOAT32 and (mode.data, saturate.data) == ("0", "0")
+
+
+class _PassWriter:
+    def __init__(self, name: str, sweep: Sweep, slots: Slots, externs: Externs) -> None:
+        self.sweep, self.slots, self.externs = sweep, slots, externs
+        self.function, self.variables = PassFunction(name), Locals()
+        self.function.declarations = self.variables.declarations
+        self.known: dict[Node, str] = {}
+        self.targets: dict[int, list[tuple[str, Node]]] = {}
+        self.phase_of: dict[Node, int] = {}
+        self.arrays: dict[Node, str] = {}
+
+    def write(self) -> PassFunction:
+        sweep = self.sweep
+        roots = [*sweep.outputs.values(), *(n for f in sweep.folds for n in f.initial + f.step)]
+        leaves = reachable([*roots, *sweep.nodes], self.operands)
+        self.known = hoisted(leaves, self.slots, self.variables, "tile.call")
+        for node in leaves:
+            self.read(node)
+            self.place(node)
+        for fold in sweep.folds:
+            self.carry(fold)
+        self.store()
+        self.function.phases = [self.phase(n) for n in range(max(self.targets, default=0) + 1)]
+        return self.function
+
+    def operands(self, node: Node) -> Iterable[Node]:
+        if node.level is not Level.ELEMENT or node in self.sweep.loads:
+            return ()
+        return node.data[0].step if node.op == "running" else node.args
+
+    def stream(self, name: str, number: int) -> str:
+        return self.variables.new("s", name, "Stream", f" = tile.streams[{number}]")
+
+    def pointer(self, node: Node, stream: str) -> str:
+        pointer = f"const {c_type(node.dtype)}*"
+        name = self.variables.new("in", node.name, pointer)
+        self.function.reads.append(f"{name} = <{pointer}>og_at({stream}, group, block)")
+        return f"{name}[lane]"
+
+    def read(self, node: Node) -> None:
+        function, variables = self.function, self.variables
+        if node in self.sweep.loads:
+            self.known[node] = self.pointer(node, self.stream(node.name, self.slots.scratch[node]))
+        elif node.level is Level.ROW:
+            name = variables.lanes("row", node.name, node.dtype)
+            function.group_start.append(f"og_get_row({name}, tile, group, {self.slots.row[node]})")
+            self.known[node] = f"{name}[lane]"
+        elif node.op == "input":
+            self.known[node] = self.read_input(node)
+        elif node.op == "origin":
+            self.known[node] = "tile.index"
+        elif node.op == "index":
+            offsets = variables.lanes("lane", "offset", node.dtype)
+            start = variables.new("block", "start", c_type(node.dtype))
+            function.prologue.append(f"og_offsets({offsets}, tile)")
+            function.reads.append(f"{start} = <{node.dtype}>(tile.index + block * tile.index_step)")
+            self.known[node] = f"{start} + {offsets}[lane]"
+
+    def read_input(self, node: Node) -> str:
+        stream, stored = self.stream(node.name, self.slots.inputs[node]), DTYPES[node.data.dtype]
+        if not stored.is_narrow:
+            return self.pointer(node, stream) + " != 0" * (stored is BOOL)
+        name = self.variables.lanes("in", node.name, node.dtype)
+        types = [f"{node.dtype}*", "Stream", "int64", "int64"]
+        reader = self.externs.use(f"og_read_{stored}", "void", types)
+        self.function.reads.append(f"{reader}({name}, {stream}, group, block)")
+        return f"{name}[lane]"
+
+    def place(self, node: Node) -> None:
+        """Finds the first phase in which a value is there."""
+        phase = max((self.phase_of[operand] for operand in self.operands(node)), default=0)
+        is_computed = node.level is Level.ELEMENT and node not in self.known
+        is_barrier = is_computed and (node.op == "running" or _is_blockwise(node))
+        self.phase_of[node] = phase + is_barrier
+        if is_barrier:
+            self.arrays[node] = self.variables.lanes("all", node.name, node.dtype)
+            self.known[node] = f"{self.arrays[node]}[lane]"
+            self.targets.setdefault(phase, [])
+
+    def assign(self, target: str, node: Node, phase: int | None = None) -> None:
+        phase = self.phase_of[node] if phase is None else phase
+        self.targets.setdefault(phase, []).append((target, node))
+
+    def fold_phase(self, fold: Fold) -> int:
+        return max(self.phase_of[node] for node in fold.step)
+
+    def carry(self, fold: Fold) -> None:
+        function, starts = self.function, []
+        for state, start, step in zip(fold.state, fold.initial, fold.step, strict=True):
+            name = self.arrays[state] = self.variables.lanes("acc", fold.name, state.dtype)
+            self.known[state] = f"{name}[lane]"
+            starts.append((f"{name}[lane]", start))
+            self.targets.setdefault(self.fold_phase(fold), [])
+            if fold.sequential:
+                slot = self.slots.row[state]
+                function.resume_carries.append(f"og_get_row({name}, tile, group, {slot})")
+                function.group_end.append(f"og_put_row(tile, group, {slot}, {name})")
+            else:
+                slot = accumulators(self.sweep)[state]
+                function.resume_totals.append(f"og_get_total({name}, tile, group, {slot})")
+                function.group_end.append(f"og_put_total(tile, group, {slot}, {name})")
+                self.assign(f"{name}[lane]", step, self.fold_phase(fold))
+        fresh = function.fresh_carries if fold.sequential else function.fresh_totals
+        fresh += assignments(starts, self.known, self.variables, self.externs)
+
+    def store(self) -> None:
+        stores = [
+            (name, node, self.slots.outputs[name]) for name, node in self.sweep.outputs.items()
+        ]
+        stores += [(node.name, node, self.slots.scratch[node]) for node in self.sweep.saves]
+        for name, node, number in stores:
+            writer = "og_write"
+            if _is_packed(node) and node not in self.known and name in self.sweep.outputs:
+                types = ["Stream", "int64", "int64", "float32*"]
+                writer, node = (
+                    self.externs.use(f"og_write_{node.dtype}", "void", types),
+                    node.args[0],
+                )
+            lanes, stream = self.variables.lanes("out", name, node.dtype), self.stream(name, number)
+            self.assign(f"{lanes}[lane]", node)
+            self.function.writes.append(f"{writer}({stream}, group, block, {lanes})")
+
+    def as_array(self, node: Node, phase: int) -> str:
+        if node not in self.arrays:
+            self.arrays[node] = self.variables.lanes("all", node.name, node.dtype)
+            self.assign(f"{self.arrays[node]}[lane]", node, phase)
+        return self.arrays[node]
+
+    def phase(self, number: int) -> Phase:
+        phase = Phase()
+        ending = [node for node, own in self.phase_of.items() if own == number + 1]
+        for node in ending:
+            if _is_blockwise(node) and node in self.arrays:
+                arrays = [self.arrays[node], *(self.as_array(arg, number) for arg in node.args)]
+                name = f"og_{node.data}_block_{node.dtype}"
+                self.externs.use(name, "void", [f"{node.dtype}*"] * 3)
+                phase.calls.append(f"{name}({', '.join(arrays)})")
+        scans = [f for f in self.sweep.folds if f.sequential and self.fold_phase(f) == number]
+        # What a scan or a later phase reads is computed here, a vector at a time, and kept.
+        for node, own in self.phase_of.items():
+            if own > number or node.carried:
+                for operand in self.operands(node) if own > number or scans else ():
+                    is_plain = operand.level is Level.ELEMENT and not operand.carried
+                    if is_plain and self.phase_of[operand] == number and operand not in self.known:
+                        self.as_array(operand, number)
+        targets = self.targets.get(number, [])
+        phase.lanes = assignments(targets, self.known, self.variables, self.externs)
+        self.known |= {n: f"{a}[lane]" for n, a in self.arrays.items() if n.op != "constant"}
+        for fold in scans:
+            phase.along += self.scan_step(fold, "0")
+            phase.across += self.scan_step(fold, "lane")
+            phase.padding += [
+                f"{self.arrays[n]}[lane] = {self.arrays[n]}[0]" for n in self.running(fold)
+            ]
+        return phase
+
+    def running(self, fold: Fold) -> list[Node]:
+        return [node for node in self.arrays if node.op == "running" and node.data[0] is fold]
+
+    def scan_step(self, fold: Fold, lane: str) -> list[str]:
+        states = {state: f"{self.arrays[state]}[{lane}]" for state in fold.state}
+        targets = list(zip(states.values(), fold.step, strict=True))
+        lines = assignments(targets, self.known | states, self.variables, self.externs)
+        running = self.running(fold)
+        return lines + [
+            f"{self.arrays[n]}[lane] = {states[fold.state[n.data[1]]]}" for n in running
+        ]
+
+
+def pass_function(name: str, sweep: Sweep, slots: Slots, externs: Externs) -> PassFunction:
+    return _PassWriter(name, sweep, slots, externs).write()

@@ -1,0 +1,140 @@
+"""An op's Python function, the table behind it, and the package that gathers them."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from opgen.emit.render import literal, render
+from opgen.runtime.isa import ABI_VERSION
+from opgen.runtime.kernels import Table
+from opgen.runtime.signature import Attr, Input, Signature
+from opgen.spec.model import Spec
+
+_HINTS = {
+    "int": "SupportsIndex",
+    "float": "SupportsFloat",
+    "number": "SupportsFloat",
+    "bool": "bool",
+    "axes": "_hints.Integers",
+    "shape": "_hints.Integers",
+    "dtype": "_hints.DTypeLike",
+}
+_HOMES = {
+    "opgen.archs": ("Arch",),
+    "opgen.runtime.kernels": (
+        "Choice",
+        "Kernel",
+        "Parameter",
+        "Pass",
+        "Source",
+        "Table",
+        "WholeKernel",
+    ),
+    "opgen.runtime.signature": ("Attr", "Input", "Output", "Rule", "Signature", "Special"),
+}
+
+
+def _hint(parameter: Input | Attr) -> str:
+    if isinstance(parameter, Input):
+        hint = "_hints.ArrayLike"
+    elif parameter.kind == "enum":
+        hint = f"Literal[{', '.join(map(literal, [*parameter.choices, *parameter.aliases]))}]"
+    else:
+        hint = _HINTS[parameter.kind] + " | int" * bool(parameter.aliases)
+    return hint + " | None" * parameter.optional
+
+
+def _parameter(parameter: Input | Attr) -> str:
+    declared = f"{parameter.name}: {_hint(parameter)}"
+    if isinstance(parameter, Input):
+        return declared + " = None" * parameter.optional
+    return declared if parameter.required else f"{declared} = {literal(parameter.default)}"
+
+
+def dtype_table(signature: Signature) -> list[tuple[str, str]]:
+    """Archs that agree, and their dtype lists."""
+    archs: dict[str, list[str]] = {}
+    for arch, lists in signature.dtypes.items():
+        parts = [f"{variable}: {', '.join(names)}" for variable, names in lists.items()]
+        if (rule := signature.promote.get(arch, "same")) != "same":
+            parts.append(f"promoted {rule}")
+        archs.setdefault("; ".join(parts) or "as declared", []).append(arch)
+    return [(", ".join(names), listed) for listed, names in archs.items()]
+
+
+def declared_type(item: Input | Attr) -> str:
+    """A parameter's type, as its spec writes it."""
+    if isinstance(item, Input):
+        return item.dtype + ("" if item.shape is None else f"[{', '.join(map(str, item.shape))}]")
+    return item.variable or (f"enum({', '.join(item.choices)})" if item.choices else item.kind)
+
+
+def _documentation(spec: Spec, signature: Signature) -> str:
+    lines = [spec.doc.strip() or f"The op {spec.name}.", "", "Args:"]
+    lines += [f"    {p.name}: {declared_type(p)}" for p in signature.parameters]
+    if not signature.sized_by_data:
+        several = len(signature.outputs) > 1
+        lines.append(f"    out: {'a tuple of arrays' if several else 'an array'} to write into")
+    lines += ["    arch: the profile to follow, if not the current one", "", "Returns:"]
+    for output in signature.outputs:
+        note = ", one for each row" * (output.per_row and not output.shape)
+        lines.append(f"    {output.name}: {output.dtype}{output.shape}{note}")
+    lines += ["", "Dtypes:"]
+    for archs, listed in dtype_table(signature):
+        lines += [f"    {archs}:", *(f"        {line}" for line in textwrap.wrap(listed, 84))]
+    lines += [f"    {variable} = {source}" for variable, source in signature.derived.items()]
+    lines += ["", "Examples:"]
+    lines += [textwrap.indent(example.value.strip(), "    ") for example in spec.checks.examples]
+    return "\n".join(lines)
+
+
+def result_class(signature: Signature) -> str:
+    """The name of the named tuple that several outputs come in."""
+    words = "".join(word[:1].upper() + word[1:] for word in signature.name.split("_"))
+    return f"{words}Result" if len(signature.outputs) > 1 else ""
+
+
+def render_wrapper(spec: Spec, signature: Signature, source: str) -> str:
+    parameters = [_parameter(parameter) for parameter in signature.parameters]
+    several = result_class(signature)
+    if not signature.sized_by_data:
+        out = f"tuple[{', '.join(['_hints.Out | None'] * len(signature.outputs))}]"
+        keywords = [f"out: {out if several else '_hints.Out'} | None = None"]
+    else:
+        keywords = []
+    keywords.append("arch: str | None = None")
+    names = [parameter.name for parameter in signature.parameters]
+    typing = re.findall(
+        r"\b(Literal|SupportsFloat|SupportsIndex)\b", " ".join(map(_hint, signature.parameters))
+    )
+    return render(
+        "wrapper.py.j2",
+        source=source,
+        name=signature.name,
+        typing=sorted({*typing, *["NamedTuple"] * bool(several)}),
+        result_class=several,
+        outputs=[output.name for output in signature.outputs],
+        parameters=[*parameters, "*", *keywords],
+        arguments=", ".join([*names, "None" if signature.sized_by_data else "out", "arch"]),
+        documentation=_documentation(spec, signature),
+    )
+
+
+def render_table(table: Table, source: str) -> str:
+    text = literal(table, used=len("TABLE = "))
+    code = re.sub(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", "", text)
+    imports = {
+        home: [n for n in names if re.search(rf"\b{n}\(", code)] for home, names in _HOMES.items()
+    }
+    return render("table.py.j2", source=source, imports=imports, table=text)
+
+
+def render_index(names: Sequence[str], package: str) -> dict[str, str]:
+    return {
+        "ops/__init__.py": render(
+            "index.py.j2", names=sorted(names), package=package, abi_version=ABI_VERSION
+        ),
+        "ops/_tables/__init__.py": "# Generated by opgen. Each op's table is read at its first call.\n",
+    }

@@ -1,0 +1,242 @@
+"""Everything that the emitters need to know of a spec, worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from opgen.dtypes import BOOL, DTYPES, INT32
+from opgen.errors import Problem, SpecError
+from opgen.lang.inline import inline_op
+from opgen.lang.ir import BodyError, Level, Node, operands, reachable
+from opgen.lang.lower import Frame, Session
+from opgen.lang.program import Program, parse_program
+from opgen.lang.schedule import Schedule, schedule
+from opgen.lang.syntax import check_syntax, size_names
+from opgen.lang.values import Builder, Member
+from opgen.lang.variants import Variant, static_names, variants
+from opgen.runtime.expression import Scope
+from opgen.runtime.kernels import Choice, Source, variant_value
+from opgen.runtime.signature import Attr, Input, Signature
+from opgen.spec import limits
+from opgen.spec.model import Spec
+
+Statics = dict[str, str | None]
+
+
+@dataclass
+class AnalysedKernel:
+    """One kernel, described by the first variant that it serves."""
+
+    variant: Variant
+    statics: Statics  # the build-time values on which it depends
+    outputs: Mapping[str, Node]  # empty for inline Cython
+    schedule: Schedule | None = None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    spec: Spec
+    signature: Signature
+    kernels: tuple[AnalysedKernel, ...]
+    cases: Mapping[int | None, Choice]
+    callees: tuple[str, ...]
+
+
+class _Arguments:
+    """An op's own names as its body sees them. It notes which build-time values were read."""
+
+    def __init__(self, build: Builder, signature: Signature, scope: Scope) -> None:
+        self.build, self.signature, self.scope = build, signature, scope
+        self.read: Statics = {}
+
+    def static(self, name: str) -> str | None:
+        self.read[name] = variant_value(self.signature, self.scope, name)
+        return self.read[name]
+
+    def __call__(self, name: str) -> Any:
+        signature = self.signature
+        for declared in signature.inputs:
+            parts = signature.split.get(declared.name, (declared.name,))
+            if name in parts:
+                return self.input(declared, name, parts.index(name))
+        for attr in signature.attrs:
+            if attr.name == name:
+                return self.attr(attr)
+        if name in size_names(signature):
+            return self.build.attr(name, is_float=False)
+        if name == "arch" or name in signature.variables or name in signature.derived:
+            self.static(name)
+            return self.scope[name]
+        raise KeyError(name)
+
+    def input(self, declared: Input, name: str, part: int) -> Node | None:
+        loaded = self.static(declared.name)
+        if loaded is None:
+            return None
+        dtype = DTYPES[loaded].compute
+        if declared.per_call:
+            return self.build.parameter(name, dtype)
+        node = self.build.graph.node("input", dtype, data=Source(declared.name, loaded, part))
+        node.name = name
+        return node
+
+    def attr(self, attr: Attr) -> Any:
+        if attr.kind == "dtype":
+            return self(attr.variable)
+        value = self.static(attr.name)
+        if value is None or (attr.kind == "enum" and not attr.dynamic):
+            return value
+        if attr.kind == "enum":
+            return Member(self.build.parameter(attr.name, INT32, "member"), attr.choices)
+        if attr.kind == "bool":
+            return self.build.parameter(attr.name, BOOL)
+        if attr.kind in ("axes", "shape"):
+            raise BodyError(f"{attr.name} is a list of integers, which a body cannot use")
+        return self.build.attr(attr.name, is_float="float" in (attr.kind, value))
+
+
+def _lower(program: Program, variant: Variant) -> AnalysedKernel:
+    signature, session = program.spec.signature, Session(inline_op)
+    arguments = _Arguments(session.build, signature, variant.scope)
+    declared = signature.outputs_of(variant.special)
+    dtypes = {o.name: DTYPES.get(o.dtype) or arguments(o.dtype) for o in declared}
+    if signature.whole_kernel:
+        for name in static_names(signature)[:-1]:
+            arguments.static(name)
+        return AnalysedKernel(variant, arguments.read, {})
+    body = program.body(variant.special)
+    frame = Frame(session, program, arguments, body.text, callers=(signature.name,))
+    try:
+        return AnalysedKernel(variant, arguments.read, frame.outputs(body, dtypes))
+    except RecursionError:
+        raise SpecError([Problem(body.text.place, "the body is nested too deeply")]) from None
+
+
+def _structure(kernel: AnalysedKernel, signature: Signature) -> tuple[Any, ...]:
+    """A key that is equal for kernels that compute the same."""
+    if signature.whole_kernel:
+        declared = signature.outputs_of(kernel.variant.special)
+        return *kernel.statics.items(), *(kernel.variant.scope[o.dtype] for o in declared)
+    nodes = reachable(kernel.outputs.values())
+    place = {node: position for position, node in enumerate(nodes)}
+
+    def data(node: Node) -> Any:
+        if node.op in ("total", "running"):
+            return node.data[1], node.data[0].sequential
+        return node.data[1:] if node.op == "state" else node.data
+
+    listed = ((n.op, n.dtype.code, data(n), *map(place.get, operands(n))) for n in nodes)
+    return *listed, *map(place.get, kernel.outputs.values())
+
+
+class _Kernels:
+    """Lowers variants, reusing the work for any that agree in all that their body reads."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.kernels: list[AnalysedKernel] = []
+        self.by_structure: dict[tuple[Any, ...], int] = {}
+        self.by_statics: dict[tuple[Any, ...], dict[tuple[str | None, ...], int]] = {}
+
+    def serving(self, variant: Variant, statics: Statics) -> int:
+        for (special, *names), known in self.by_statics.items():
+            values = tuple(statics[name] for name in names)
+            if special == variant.special and values in known:
+                return known[values]
+        spec, kernel = self.program.spec, _lower(self.program, variant)
+        number = self.by_structure.setdefault(_structure(kernel, spec.signature), len(self.kernels))
+        if number == len(self.kernels):
+            self.kernels.append(kernel)
+        known = self.by_statics.setdefault((variant.special, *kernel.statics), {})
+        known[tuple(kernel.statics.values())] = number
+        return number
+
+
+def _choice(names: list[str], rows: list[tuple[Statics, int]]) -> Choice:
+    """The table from build-time values to kernels, without the names that decide nothing."""
+
+    def table(kept: list[str]) -> dict[tuple[str | None, ...], int] | None:
+        found: dict[tuple[str | None, ...], int] = {}
+        for statics, kernel in rows:
+            if found.setdefault(tuple(statics[name] for name in kept), kernel) != kernel:
+                return None
+        return found
+
+    # Dropping a variable in favour of its inputs' compute types can make the table much shorter.
+    best: Choice | None = None
+    for order in (reversed(names), names):
+        kept = names
+        for name in order:
+            fewer = [other for other in kept if other != name]
+            kept = kept if table(fewer) is None else fewer
+        choice = Choice(tuple(kept), table(kept) or {})
+        best = choice if best is None or len(choice.kernels) < len(best.kernels) else best
+    assert best is not None
+    return best
+
+
+def _with_levels(spec: Spec, kernels: list[AnalysedKernel]) -> Signature:
+    """An output is per row if it comes from a reduction and never varies along the row."""
+    outputs = []
+    for output in spec.signature.outputs:
+        levels = [kernel.outputs[output.name].level for kernel in kernels if kernel.outputs]
+        outputs.append(output._replace(per_row=max(levels, default=Level.CALL) is Level.ROW))
+    return spec.signature._replace(outputs=tuple(outputs))
+
+
+def _unreached(spec: Spec, reached: Mapping[int | None, Any]) -> list[Problem]:
+    if not reached:
+        return [Problem(spec.place("require.0"), "no call can pass this op's checks")]
+    hint = "no accepted dtype, enum or arch satisfies it, or an earlier case takes them all"
+    return [
+        Problem(special.when.place, "this special case can never match", hint)
+        for position, special in enumerate(spec.specials)
+        if position not in reached
+    ]
+
+
+def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None, Choice]]:
+    spec, names = program.spec, static_names(program.spec.signature)
+    lowered, faults = _Kernels(program), {}
+    rows: dict[int | None, list[tuple[Statics, int]]] = {}
+    failures = 0
+    for variant in variants(spec):
+        statics = {name: variant_value(spec.signature, variant.scope, name) for name in names}
+        served = rows.setdefault(variant.special, [])
+        if program.problems or failures > MAX_FAILED_VARIANTS:
+            continue
+        try:
+            served.append((statics, lowered.serving(variant, statics)))
+        except SpecError as error:
+            failures += 1
+            faults = {problem.place: problem for problem in error.problems} | faults
+        if len(lowered.kernels) > limits.MAX_KERNELS:
+            cause = f"this op needs more than {limits.MAX_KERNELS} kernels"
+            hint = "shorten a list, set `compute`, or make an enum `dynamic`"
+            raise SpecError([Problem(spec.place("dtypes"), cause, hint)])
+    problems = [*program.problems, *faults.values(), *_unreached(spec, rows)]
+    if problems:
+        raise SpecError(problems)
+    return lowered.kernels, {special: _choice(names, served) for special, served in rows.items()}
+
+
+# After this many, further variants are unlikely to show a new fault.
+MAX_FAILED_VARIANTS = 40
+
+
+def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
+    """Checks and schedules a spec. `library` has the ops that its body may call."""
+    program = parse_program(spec, library)
+    check_syntax(program)
+    try:
+        kernels, cases = _lower_all(program)
+    except SpecError as error:
+        raise SpecError([*program.problems, *error.problems]) from None
+    signature = _with_levels(spec, kernels)
+    if not signature.whole_kernel:
+        per_row = [output.name for output in signature.outputs if output.per_row]
+        for kernel in kernels:
+            kernel.schedule = schedule(kernel.outputs, per_row)
+    return Analysis(spec, signature, tuple(kernels), cases, tuple(sorted(program.others)))

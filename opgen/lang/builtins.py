@@ -1,0 +1,120 @@
+"""The functions that a body may call without defining them, and the arguments each takes."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from opgen.dtypes import BOOL, HIFLOAT8, INT32, INT64, ROUNDING_MODES, DType
+from opgen.lang.folds import REDUCTIONS, Folds
+from opgen.lang.ir import BodyError, Node
+from opgen.lang.primitives import CALLABLE
+from opgen.lang.values import Builder, Member, Weak, describe
+from opgen.runtime import expression
+
+# Those whose first argument is the name of a function.
+TAKES_FUNCTION = ("reduce", "scan")
+OVER_ROWS = (*REDUCTIONS, "index", "count")
+
+
+def _dtype(value: Any) -> DType:
+    if not isinstance(value, DType):
+        raise BodyError(f"expected a dtype, got {describe(value)}")
+    return value
+
+
+class Builtins:
+    """Each public method is a function of the language."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._build = builder
+
+    def index(self) -> Weak:
+        return self._build.index()
+
+    def count(self) -> Weak:
+        return self._build.weaken(self._build.parameter("count()", INT64))
+
+    def cast(self, value: Any, dtype: Any, round: Any = None, saturate: Any = None) -> Node:
+        dtype = _dtype(dtype)
+        flag = None if saturate is None else self._build.truth(saturate)
+        return self._build.cast(value, dtype, self._mode(round, dtype), flag)
+
+    def _mode(self, mode: Any, dtype: DType) -> Node | None:
+        build = self._build
+        if mode is None:
+            return None
+        for name in mode.choices if isinstance(mode, Member) else [mode]:
+            if not isinstance(name, str) or name not in ROUNDING_MODES:
+                modes = ", ".join(ROUNDING_MODES)
+                raise BodyError(f"{describe(name)} is not a rounding mode", f"they are {modes}")
+        if not isinstance(mode, Member):
+            if mode == "hybrid" and dtype is not HIFLOAT8:
+                raise BodyError(f"the mode hybrid is for hifloat8 only, not {dtype}")
+            return build.constant(ROUNDING_MODES.index(mode), INT32)
+        code = build.constant(0, INT32)
+        for position, name in enumerate(mode.choices):
+            chosen = build.apply("eq", mode.position, build.literal(position))
+            code = build.select(chosen, build.constant(ROUNDING_MODES.index(name), INT32), code)
+        return code
+
+    def bitcast(self, value: Any, dtype: Any) -> Node:
+        node, dtype = self._build.typed(value), _dtype(dtype)
+        if node.op == "decode" and node.args[0].dtype.itemsize == dtype.itemsize:
+            node = node.args[0]
+        if node.dtype.itemsize != dtype.itemsize or BOOL in (dtype, node.dtype):
+            raise BodyError(
+                f"bitcast needs two number types of one size, got {node.dtype} and {dtype}",
+                "for the bits of a narrow float, cast to it first: bitcast(float16(v), uint16)",
+            )
+        return self._build.decode(self._build.graph.node("bitcast", dtype, (node,)))
+
+    def dtype_of(self, value: Any) -> DType:
+        return self._build.typed(value).dtype
+
+    def largest(self, dtype: Any) -> Weak:
+        return self._build.literal(_dtype(dtype).largest)
+
+    def lowest(self, dtype: Any) -> Weak:
+        return self._build.literal(_dtype(dtype).lowest)
+
+    def bits(self, dtype: Any) -> Weak:
+        return self._build.literal(_dtype(dtype).bits)
+
+    def _has_kind(self, test: str, value: Any) -> bool:
+        dtype = value if value is None or isinstance(value, DType) else self.dtype_of(value)
+        return bool(expression.KIND_TESTS[test](dtype))
+
+    def is_float(self, value: Any) -> bool:
+        return self._has_kind("is_float", value)
+
+    def is_integer(self, value: Any) -> bool:
+        return self._has_kind("is_integer", value)
+
+    def is_signed(self, value: Any) -> bool:
+        return self._has_kind("is_signed", value)
+
+
+def _without_self(method: Callable[..., Any]) -> inspect.Signature:
+    return inspect.Signature(list(inspect.signature(method).parameters.values())[1:])
+
+
+def positional(names: list[str]) -> inspect.Signature:
+    return inspect.Signature(
+        [inspect.Parameter(n, inspect.Parameter.POSITIONAL_ONLY) for n in names]
+    )
+
+
+SIGNATURES: dict[str, inspect.Signature] = {
+    **{name: positional(list("abc"[: row.arity])) for name, row in CALLABLE.items()},
+    **{name: _without_self(getattr(Folds, name)) for name in REDUCTIONS},
+    **{name: _without_self(f) for name, f in vars(Builtins).items() if not name.startswith("_")},
+}
+
+
+def lookup(builder: Builder, name: str) -> Callable[..., Any]:
+    if name in CALLABLE:
+        return functools.partial(builder.apply, name)
+    return getattr(Folds(builder) if name in REDUCTIONS else Builtins(builder), name)  # type: ignore[no-any-return]

@@ -1,0 +1,171 @@
+"""Writes another elementwise op's body into the caller's."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+from opgen.archs import DEFAULT_ARCH
+from opgen.dtypes import DTYPES, FLOAT32, DType
+from opgen.errors import SpecError
+from opgen.lang.ir import BodyError, Node
+from opgen.lang.lower import Frame
+from opgen.lang.program import OtherOp, Program, parse_program
+from opgen.lang.syntax import check_syntax, size_names
+from opgen.lang.values import Member, Weak, describe, is_float
+from opgen.runtime import attrs, expression, resolve
+from opgen.runtime.expression import Scope, Symbol, Unknown
+from opgen.runtime.signature import Attr
+
+
+def _program(caller: Program, op: OtherOp) -> Program:
+    name, signature = op.spec.name, op.spec.signature
+    if name not in caller.others:
+        program = parse_program(op.spec, caller.library)
+        program.others = caller.others
+        check_syntax(program)
+        if program.problems:
+            raise SpecError(program.problems)
+        caller.others[name] = program
+    shaped = any(output.shape for output in signature.outputs) or size_names(signature)
+    if signature.axis != "all" or signature.split or shaped:
+        raise BodyError(f"{name} is not elementwise, and only elementwise ops can be called")
+    if op.spec.cython:
+        raise BodyError(f"{name} has inline Cython, and cannot be inlined")
+    return caller.others[name]
+
+
+class _Callee:
+    """The callee's names, both as its body sees them and as its signature's expressions do."""
+
+    def __init__(self, caller: Frame, program: Program, given: Mapping[str, Any]) -> None:
+        self.build, self.signature = caller.build, program.spec.signature
+        signature = self.signature
+        self.values: dict[str, Any] = {i.name: given.get(i.name) for i in signature.inputs}
+        self.scope: Scope = resolve.new_scope(signature)
+        arch = DEFAULT_ARCH if DEFAULT_ARCH in signature.dtypes else next(iter(signature.dtypes))
+        self.scope.update(arch=arch, out=None)
+        self.scope.update({n: None if v is None else Symbol() for n, v in self.values.items()})
+        for variable in signature.variables:
+            self.scope[variable] = self.promoted(variable, signature.promote.get(arch, "same"))
+        for attr in signature.attrs:
+            self.bind_attr(attr, given.get(attr.name, caller.plain(attr.default)), caller)
+        self.check_dtypes()
+        for variable, source in signature.derived.items():
+            self.scope[variable] = resolve.as_dtype(source, self.scope)
+        for declared in signature.inputs:
+            if self.values[declared.name] is not None:
+                dtype = resolve.compute_dtype(signature, declared.dtype, self.scope)
+                value = self.build.number(self.values[declared.name])
+                self.values[declared.name] = self.build.store(value, dtype)
+        for name in (*signature.variables, *signature.derived, "arch"):
+            self.values[name] = self.scope[name]
+
+    def promoted(self, variable: str, rule: str) -> DType | None:
+        given = [self.values[i.name] for i in self.signature.inputs if i.dtype == variable]
+        numbers = [self.build.number(value) for value in given if value is not None]
+        if not numbers:
+            return None
+        dtype = self.build.common_dtype(numbers)
+        dtype = dtype or DTYPES["float64" if any(map(is_float, numbers)) else "int64"]
+        return FLOAT32 if rule == "to_float" and not dtype.is_float else dtype
+
+    def bind_attr(self, attr: Attr, value: Any, caller: Frame) -> None:
+        if value is None and attr.kind == "dtype":
+            value = self.scope[attr.variable]
+        if value is None and attr.fallback:
+            value = caller.plain(expression.evaluate(attr.fallback, self.scope))
+        known: Any = value
+        if value is None:
+            if not attr.optional:
+                raise BodyError(f"{self.signature.name} needs {attr.name}, got None")
+        elif attr.kind == "dtype":
+            try:
+                self.scope[attr.variable] = known = value = attrs.convert(attr, value)
+            except TypeError:
+                raise BodyError(f"{attr.name} must be a dtype, got {describe(value)}") from None
+        elif attr.kind == "enum":
+            if isinstance(value, Member) or not (isinstance(value, str) and value in attr.choices):
+                raise BodyError(f"{attr.name} must be one of {', '.join(attr.choices)}")
+        elif isinstance(value, Weak) and value.literal is not None:
+            known = float(value.literal) if attr.kind == "float" else value.literal
+            value = caller.plain(known)
+        elif isinstance(value, Node | Weak):
+            known = Symbol("float" if is_float(value) else "int")
+        self.values[attr.name], self.scope[attr.name] = value, known
+
+    def check_dtypes(self) -> None:
+        signature = self.signature
+        for variable in signature.variables:
+            listed = dict.fromkeys(
+                n for lists in signature.dtypes.values() for n in lists[variable]
+            )
+            dtype = self.scope[variable]
+            self.scope[f"accepted({variable})"] = tuple(DTYPES[name] for name in listed)
+            if dtype is not None and dtype.name not in listed:
+                raise BodyError(
+                    f"{signature.name} does not take {dtype}", f"it takes {', '.join(listed)}"
+                )
+
+    def settled(self, source: str) -> bool | None:
+        try:
+            return bool(expression.evaluate(source, self.scope))
+        except Unknown:
+            return None
+
+
+def _case(
+    caller: Frame, program: Program, callee: _Callee, special: int | None
+) -> tuple[Node, ...]:
+    signature = callee.signature
+    if special is not None and signature.specials[special].dtypes:
+        raise BodyError(f"{signature.name} changes its dtypes in this case, and cannot be inlined")
+    callers = caller.entering(signature.name)
+    frame = Frame(
+        caller.session, program, callee.values.__getitem__, None, callers=callers, inlined=True
+    )
+    declared = {output.name: callee.scope[output.dtype] for output in signature.outputs_of(special)}
+    if None in declared.values():
+        raise BodyError(f"no argument gives {signature.name}'s output a dtype")
+    return tuple(map(caller.build.decode, frame.outputs(program.body(special), declared).values()))
+
+
+def _condition(caller: Frame, program: Program, callee: _Callee, source: str) -> Any:
+    """A special case that only the call settles becomes a choice between its result and the rest."""
+    tree = expression.parse(source)
+    for node in ast.walk(tree):
+        is_call = isinstance(node, ast.Call) and program.find(ast.unparse(node.func)) is None
+        if is_call or isinstance(node, ast.Attribute | ast.Subscript | ast.Starred):
+            raise BodyError(f"{program.spec.name} has a special case that cannot be inlined")
+    frame = Frame(caller.session, program, {**callee.values, "out": None}.__getitem__, None)
+    return frame.condition(frame.value(tree))
+
+
+def _chosen(caller: Frame, program: Program, callee: _Callee, first: int) -> Any:
+    for position, special in list(enumerate(callee.signature.specials))[first:]:
+        holds = callee.settled(special.when)
+        condition = _condition(caller, program, callee, special.when) if holds is None else holds
+        if condition is True:
+            return _case(caller, program, callee, position)
+        if condition is not False:
+            own = _case(caller, program, callee, position)
+            return caller.build.select(
+                condition, own, _chosen(caller, program, callee, position + 1)
+            )
+    return _case(caller, program, callee, None)
+
+
+def inline_op(caller: Frame, op: OtherOp, given: dict[str, Any]) -> Any:
+    """The callee's result, or a tuple of them. Of its checks, only those settled now are made."""
+    program, name = _program(caller.program, op), op.spec.name
+    try:
+        callee = _Callee(caller, program, given)
+        for rule in callee.signature.rules:
+            if callee.settled(rule.check) is False:
+                known = {k: v for k, v in callee.scope.items() if not isinstance(v, Symbol)}
+                raise BodyError(f"{name} refuses this: {expression.fill(rule.error, known)}")
+        results = _chosen(caller, program, callee, 0)
+    except (Unknown, expression.ExpressionError):
+        raise BodyError(f"the dtypes of {name} cannot be settled here") from None
+    return results[0] if len(results) == 1 else results

@@ -1,0 +1,286 @@
+"""Turns a body into typed nodes, for one choice of dtypes, enums and optional arguments."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from opgen import dtypes
+from opgen.dtypes import DType
+from opgen.errors import Problem, SpecError
+from opgen.lang import builtins
+from opgen.lang.ir import BodyError, Node
+from opgen.lang.program import Body, Builtin, Cast, Define, Function, Helper, OtherOp, Program
+from opgen.lang.syntax import BINARY, members
+from opgen.lang.values import Builder, Member, Weak, describe
+from opgen.runtime import expression
+from opgen.spec import limits
+from opgen.spec.model import Text
+from opgen.spec.source import place_of
+
+_TESTS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
+MAX_CALL_DEPTH = 24
+
+
+class _AlreadyReported(Exception):
+    """A name's assignment failed, so its uses have nothing to add."""
+
+
+@dataclass
+class Session:
+    """What all the code that goes into one kernel shares."""
+
+    inline: Callable[[Frame, OtherOp, dict[str, Any]], Any]
+    build: Builder = field(default_factory=Builder)
+    steps: int = 0
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One body or function call being lowered."""
+
+    session: Session
+    program: Program
+    arguments: Callable[[str], Any]  # the op's own names; raises KeyError for others
+    text: Text | None  # None where faults belong to the caller's line
+    names: dict[str, Any] = field(default_factory=dict)
+    callers: tuple[str, ...] = ()
+    in_prelude: bool = False
+    inlined: bool = False  # inside another op, which must be elementwise
+
+    @property
+    def build(self) -> Builder:
+        return self.session.build
+
+    def entering(self, name: str) -> tuple[str, ...]:
+        if name in self.callers:
+            raise BodyError(f"{name} calls itself, by way of {' -> '.join(self.callers)}")
+        if len(self.callers) >= MAX_CALL_DEPTH:
+            raise BodyError(f"calls are nested more than {MAX_CALL_DEPTH} deep")
+        return (*self.callers, name)
+
+    def run(self, statements: Iterable[ast.stmt]) -> None:
+        """Runs assignments, and reports the faults of them all."""
+        problems: list[Problem] = []
+        for statement in statements:
+            try:
+                self.located(statement, functools.partial(self.assign, statement))
+            except (SpecError, _AlreadyReported) as error:
+                problems += getattr(error, "problems", ())
+                for node in ast.walk(statement):
+                    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                        self.names[node.id] = _AlreadyReported
+        if problems:
+            raise SpecError(problems)
+
+    def located(self, node: ast.AST, action: Callable[[], Any]) -> Any:
+        try:
+            return action()
+        except BodyError as error:
+            if self.text is None:
+                raise
+            raise SpecError([Problem(place_of(self.text, node), error.cause, error.hint)]) from None
+
+    def assign(self, statement: ast.stmt) -> None:
+        if isinstance(statement, ast.AugAssign):
+            operands = self.value(statement.target), self.value(statement.value)
+            self.bind(statement.target, self.build.apply(BINARY[type(statement.op)], *operands))
+        elif isinstance(statement, ast.Assign):
+            value = self.value(statement.value)
+            for target in statement.targets:
+                self.bind(target, value)
+
+    def bind(self, target: ast.expr, value: Any) -> None:
+        if isinstance(target, ast.Tuple):
+            if not isinstance(value, tuple) or len(value) != len(target.elts):
+                raise BodyError(f"{len(target.elts)} names are assigned {describe(value)}")
+            for name, item in zip(target.elts, value, strict=True):
+                self.bind(name, item)
+            return
+        assert isinstance(target, ast.Name)
+        self.names[target.id] = value
+        computed = isinstance(value, Weak) and value.literal is None and not value.attr
+        node = self.build.typed(value) if computed else value
+        if isinstance(node, Node) and not node.name and node.op != "constant":
+            node.name = target.id
+
+    def value(self, node: ast.expr) -> Any:
+        self.session.steps += 1
+        if self.session.steps > 10 * limits.MAX_VALUES:
+            raise BodyError("the body is too large once its calls are written out")
+        return self.located(node, functools.partial(getattr(self, f"_{type(node).__name__}"), node))
+
+    def plain(self, value: Any) -> Any:
+        """A Python value as the body sees it."""
+        return self.build.literal(value) if type(value) in (int, float) else value
+
+    def lookup(self, name: str) -> Any:
+        if name in self.names:
+            if self.names[name] is _AlreadyReported:
+                raise _AlreadyReported
+            return self.names[name]
+        signature = self.program.spec.signature
+        if self.in_prelude:
+            return self.plain(expression.constant_named(name, (), ()))
+        try:
+            return self.arguments(name)
+        except KeyError:
+            archs = signature.known_archs
+            return self.plain(expression.constant_named(name, archs, members(signature)))
+
+    def _Name(self, node: ast.Name) -> Any:
+        return self.lookup(node.id)
+
+    def _Constant(self, node: ast.Constant) -> Any:
+        return self.plain(node.value)
+
+    def _Tuple(self, node: ast.Tuple | ast.List) -> tuple[Any, ...]:
+        return tuple(self.value(element) for element in node.elts)
+
+    _List = _Tuple
+
+    def _BinOp(self, node: ast.BinOp) -> Any:
+        operands = self.value(node.left), self.value(node.right)
+        return self.build.apply(BINARY[type(node.op)], *operands)
+
+    def _UnaryOp(self, node: ast.UnaryOp) -> Any:
+        value = self.value(node.operand)
+        if isinstance(node.op, ast.Not):
+            return self.negated(self.condition(value))
+        if isinstance(node.op, ast.UAdd):
+            return self.build.number(value)
+        return self.build.apply("negate" if isinstance(node.op, ast.USub) else "invert", value)
+
+    def condition(self, value: Any) -> Node | bool:
+        if isinstance(value, Weak) and value.literal is not None:
+            return bool(value.literal)
+        return value if isinstance(value, bool) else self.build.truth(value)
+
+    def negated(self, condition: Node | bool) -> Any:
+        return (
+            not condition if isinstance(condition, bool) else self.build.apply("invert", condition)
+        )
+
+    def joined(self, conditions: Iterable[Any], decisive: bool) -> Any:
+        """`or` (decisive is True) or `and`. A settled operand spares those after it."""
+        result: Any = not decisive
+        for condition in map(self.condition, conditions):
+            if condition is decisive:
+                return decisive
+            if isinstance(condition, Node):
+                primitive = "bit_or" if decisive else "bit_and"
+                is_first = isinstance(result, bool)
+                result = condition if is_first else self.build.apply(primitive, result, condition)
+        return result
+
+    def _BoolOp(self, node: ast.BoolOp) -> Any:
+        return self.joined(map(self.value, node.values), isinstance(node.op, ast.Or))
+
+    def _IfExp(self, node: ast.IfExp) -> Any:
+        condition = self.condition(self.value(node.test))
+        if isinstance(condition, bool):
+            return self.value(node.body if condition else node.orelse)
+        return self.build.select(condition, self.value(node.body), self.value(node.orelse))
+
+    def _Compare(self, node: ast.Compare) -> Any:
+        values = [self.value(operand) for operand in [node.left, *node.comparators]]
+        return self.joined(map(self.compared, node.ops, values, values[1:]), False)
+
+    def compared(self, op: ast.cmpop, left: Any, right: Any) -> Any:
+        if isinstance(op, ast.Is | ast.IsNot):
+            if right is not None:
+                raise BodyError("`is` compares only with None", "use ==")
+            return (left is None) == isinstance(op, ast.Is)
+        if isinstance(op, ast.In | ast.NotIn):
+            items = right if type(right) is tuple else (right,)
+            found = self.joined((self.compared(ast.Eq(), left, item) for item in items), True)
+            return found if isinstance(op, ast.In) else self.negated(found)
+        if isinstance(right, Member | DType) and not isinstance(left, Member | DType):
+            left, right = (right, left) if isinstance(op, ast.Eq | ast.NotEq) else (left, right)
+        if isinstance(left, Member | DType | str | None) and isinstance(op, ast.Eq | ast.NotEq):
+            same = self.same_word(left, right)
+            return same if isinstance(op, ast.Eq) else self.negated(same)
+        return self.build.apply(_TESTS[type(op)], left, right)
+
+    def same_word(self, left: Member | DType | str | None, right: Any) -> Any:
+        if isinstance(left, Member) and isinstance(right, str) and right in left.choices:
+            position = self.build.literal(left.choices.index(right))
+            return self.build.apply("eq", left.position, position)
+        if isinstance(left, DType) and isinstance(right, str):
+            right = dtypes.from_spelling(right) or right
+        signature = self.program.spec.signature
+        words = [*members(signature), *(arch.name for arch in signature.known_archs)]
+        if isinstance(right, str) and right not in words:
+            raise BodyError(f"{right!r} is no enum member, dtype or arch, so this never holds")
+        comparable = left is None or right is None or type(left) is type(right)
+        if isinstance(left, Member) or not comparable:
+            raise BodyError(f"cannot compare {describe(left)} with {describe(right)}")
+        return left == right
+
+    def _Call(self, node: ast.Call) -> Any:
+        assert isinstance(node.func, ast.Name)
+        function = self.program.find(node.func.id, self.in_prelude)
+        assert function is not None
+        positional = list(node.args)
+        values: list[Any] = []
+        if isinstance(function, Builtin) and function.name in builtins.TAKES_FUNCTION:
+            step = self.program.find(ast.unparse(positional.pop(0)), self.in_prelude)
+            assert step is not None
+            values.append(lambda *pair: self.call(step, pair, {}))
+        values += map(self.value, positional)
+        return self.call(function, values, {str(k.arg): self.value(k.value) for k in node.keywords})
+
+    def call(self, function: Function, values: Iterable[Any], named: dict[str, Any]) -> Any:
+        if isinstance(function, Builtin):
+            if self.inlined and function.name in builtins.OVER_ROWS:
+                name = self.program.spec.name
+                raise BodyError(
+                    f"{name} is not elementwise, and only elementwise ops can be called"
+                )
+            return builtins.lookup(self.build, function.name)(*values, **named)
+        if isinstance(function, Cast):
+            own = self.program.spec.signature
+            is_variable = function.name in own.variables or function.name in own.derived
+            dtype = (
+                self.arguments(function.name)
+                if is_variable
+                else dtypes.from_spelling(function.name)
+            )
+            return builtins.Builtins(self.build).cast(*values, dtype)
+        if isinstance(function, Helper):
+            args = tuple(map(self.build.store, values, function.parameters))
+            return self.build.graph.node("helper", function.result, args, function.name)
+        given = dict(function.signature.bind(*values, **named).arguments)
+        if isinstance(function, OtherOp):
+            return self.session.inline(self, function, given)
+        return self.expand(function, given)
+
+    def expand(self, define: Define, given: dict[str, Any]) -> Any:
+        frame = replace(
+            self,
+            text=self.text and define.text,
+            names={},
+            callers=self.entering(define.tree.name + "()" * (define.text is None)),
+            in_prelude=define.text is None,
+        )
+        for name, parameter in define.signature.parameters.items():
+            given[name] = given[name] if name in given else frame.value(parameter.default)
+        frame.names.update(given)
+        *statements, last = define.tree.body
+        frame.run(statements)
+        assert isinstance(last, ast.Return) and last.value is not None
+        return frame.value(last.value)
+
+    def outputs(self, body: Body, output_dtypes: dict[str, DType]) -> dict[str, Node]:
+        """Runs a body, and gives what each output receives."""
+        self.run(body.statements)
+        stored = {}
+        for name, dtype in output_dtypes.items():
+            nodes = (node for statement in body.statements for node in ast.walk(statement))
+            last = [n for n in nodes if isinstance(n, ast.Name) and n.id == name][-1]
+            store = functools.partial(self.build.store, self.names[name], dtype)
+            stored[name] = self.located(last, store)
+        return stored

@@ -1,0 +1,268 @@
+"""The typing rules: what operators and casts make of their operands.
+
+A value in a body is a `Node`, which has a type; a `Weak` number, which takes the type of what it
+meets; or something settled at build time (a dtype, an enum's member, a bool, None, a tuple).
+"""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from opgen.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, ROUNDING_MODES, UINT64, DType
+from opgen.lang import primitives
+from opgen.lang.ir import BodyError, Graph, Node
+from opgen.lang.primitives import PRIMITIVES, Primitive
+from opgen.runtime import expression, promotion
+from opgen.runtime.kernels import Parameter, Policy
+
+
+@dataclass(frozen=True)
+class Weak:
+    """A literal, a numeric attr, count(), index(), or arithmetic on those alone."""
+
+    is_float: bool
+    make: Callable[[DType], Node]  # given a compute type
+    literal: int | float | None = None
+    attr: str = ""  # set if it is the attr itself, which the caller's side can convert exactly
+
+    @property
+    def natural(self) -> DType:
+        if self.is_float or (self.literal is not None and not -(2**63) <= self.literal < 2**64):
+            return FLOAT64
+        return UINT64 if (self.literal or 0) > INT64.largest else INT64
+
+
+@dataclass(frozen=True)
+class Member:
+    """A dynamic enum: `position` counts into `choices`."""
+
+    position: Node
+    choices: tuple[str, ...]
+
+
+Number = Node | Weak
+
+_FOLDED: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": expression.BINARY[ast.Mult],
+    "divide": expression.BINARY[ast.Div],
+    "quotient": expression.BINARY[ast.FloorDiv],
+    "modulo": expression.BINARY[ast.Mod],
+    "pow": expression.BINARY[ast.Pow],
+    "negate": operator.neg,
+    "invert": operator.invert,
+    "bit_and": operator.and_,
+    "bit_or": operator.or_,
+    "bit_xor": operator.xor,
+    "shift_left": lambda a, b: a << b if 0 <= b <= 64 else 0,
+    "shift_right": lambda a, b: a >> (b if b >= 0 else expression.MAX_INTEGER_BITS),
+    **{name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
+}
+
+
+def describe(value: Any) -> str:
+    if isinstance(value, Node):
+        return f"a {value.dtype} value"
+    if isinstance(value, Weak):
+        return "a float" if value.is_float else "an integer"
+    if isinstance(value, DType):
+        return f"the dtype {value}"
+    if isinstance(value, tuple):
+        return f"{len(value)} values"
+    return "an enum" if isinstance(value, Member) else repr(value)
+
+
+def is_float(value: Number) -> bool:
+    return value.dtype.is_float if isinstance(value, Node) else value.is_float
+
+
+def _is_bool(value: Number) -> bool:
+    return isinstance(value, Node) and value.dtype is BOOL
+
+
+class Builder:
+    """Adds typed nodes to a graph."""
+
+    def __init__(self) -> None:
+        self.graph = Graph()
+
+    def constant(self, value: int | float, dtype: DType) -> Node:
+        if dtype.is_float:
+            value = expression.FUNCTIONS[dtype.name](value)
+        elif dtype is BOOL:
+            value = int(bool(value))
+        else:
+            value = (int(value) - dtype.lowest) % 2**dtype.bits + dtype.lowest
+        return self.graph.node("constant", dtype, data=repr(value))
+
+    def literal(self, value: int | float) -> Weak:
+        return Weak(isinstance(value, float), lambda dtype: self.constant(value, dtype), value)
+
+    def parameter(self, name: str, dtype: DType, policy: Policy = "refuse") -> Node:
+        node = self.graph.node("parameter", dtype, data=Parameter(name, dtype.name, policy))
+        node.name = name.removesuffix("()")
+        return node
+
+    def attr(self, name: str, is_float: bool) -> Weak:
+        return Weak(is_float, lambda dtype: self.parameter(name, dtype), attr=name)
+
+    def weaken(self, node: Node) -> Weak:
+        return Weak(node.dtype.is_float, lambda dtype: self.convert(node, dtype))
+
+    def index(self) -> Weak:
+        def make(dtype: DType) -> Node:
+            counted = FLOAT64 if dtype.is_float else INT32 if dtype.bits <= 32 else INT64
+            return self.convert(self.graph.node("index", counted), dtype)
+
+        return Weak(False, make)
+
+    def number(self, value: Any) -> Number:
+        if isinstance(value, Node | Weak):
+            return value
+        if isinstance(value, bool):
+            return self.constant(value, BOOL)
+        if value is None:
+            raise BodyError("this is None in some calls", "ask first: `a if name is None else b`")
+        raise BodyError(f"expected a number, got {describe(value)}")
+
+    def typed(self, value: Any) -> Node:
+        """The value in its own type, or in int64 or float64 if it has none."""
+        number = self.number(value)
+        return number if isinstance(number, Node) else number.make(number.natural)
+
+    def convert(self, value: Number, dtype: DType) -> Node:
+        """The value in a compute type, by the default cast."""
+        return value.make(dtype) if isinstance(value, Weak) else self.encode(value, dtype)
+
+    def encode(
+        self, node: Node, dtype: DType, mode: Node | None = None, saturate: Node | None = None
+    ) -> Node:
+        """One rounding to any dtype. For a narrow one the result is its code."""
+        default = self.constant(ROUNDING_MODES.index(dtype.default_rounding), INT32)
+        off = self.constant(0, BOOL)
+        if dtype is BOOL or (dtype.is_integer and not node.dtype.is_float):
+            mode = None
+        if dtype is BOOL or (dtype.is_integer and node.dtype.is_float):
+            saturate = None
+        mode, saturate = mode or default, saturate or off
+        if node.dtype is dtype and (saturate is off or not dtype.is_float):
+            return node
+        is_plain = mode is default and saturate is off
+        if is_plain and node.op == "decode" and node.args[0].dtype is dtype:
+            return node.args[0]
+        return self.graph.node("cast", dtype, (node, mode, saturate))
+
+    def decode(self, code: Node) -> Node:
+        if not code.dtype.is_narrow:
+            return code
+        return self.graph.node("decode", code.dtype.compute, (code,))
+
+    def store(self, value: Any, dtype: DType) -> Node:
+        """What an output of this dtype receives."""
+        number = self.number(value)
+        if isinstance(number, Weak):
+            if number.attr:
+                return self.parameter(number.attr, dtype)
+            if not dtype.is_narrow and (dtype.is_float or not number.is_float):
+                return self._fitted(number, dtype, wraps=False)
+        return self.encode(self.typed(number), dtype)
+
+    def cast(self, value: Any, dtype: DType, mode: Node | None, saturate: Node | None) -> Node:
+        number = self.number(value)
+        if isinstance(number, Weak) and mode is None:
+            saturates = saturate is not None and saturate.data != "0"
+            always = saturate is not None and saturate.data == "1" and dtype.is_integer
+            if number.attr and (always or not saturates):
+                return self.decode(
+                    self.parameter(number.attr, dtype, "clamp" if always else "wrap")
+                )
+            is_direct = not dtype.is_narrow and (dtype.is_float or not number.is_float)
+            if is_direct and not saturates and dtype is not BOOL:
+                return number.make(dtype)
+        return self.decode(self.encode(self.typed(number), dtype, mode, saturate))
+
+    def truth(self, value: Any) -> Node:
+        return self.encode(self.typed(value), BOOL)
+
+    def common_dtype(self, values: Sequence[Number]) -> DType | None:
+        """The type in which these meet, or None if all are weak."""
+        typed = [value.dtype for value in values if isinstance(value, Node)]
+        if not typed:
+            return None
+        dtype = promotion.common(typed)
+        if dtype is None:
+            listed = " and ".join(dict.fromkeys(map(str, typed)))
+            raise BodyError(f"{listed} have no common type", "cast one of them, as in int64(v)")
+        if not dtype.is_float and any(map(is_float, values)):
+            return FLOAT32
+        return None if dtype is BOOL and len(typed) < len(values) else dtype
+
+    def _fitted(self, value: Number, dtype: DType, wraps: bool) -> Node:
+        literal = value.literal if isinstance(value, Weak) else None
+        checked = literal is not None and dtype.is_integer and not wraps
+        if checked and not dtype.lowest <= literal <= dtype.largest:  # type: ignore[operator]
+            raise BodyError(
+                f"{dtype} cannot hold {literal}", "widen the other side, as in int64(v)"
+            )
+        return self.convert(value, dtype)
+
+    def select(self, condition: Node, first: Any, second: Any) -> Any:
+        if isinstance(first, tuple) and isinstance(second, tuple) and len(first) == len(second):
+            return tuple(self.select(condition, a, b) for a, b in zip(first, second, strict=True))
+        arms = [self.number(first), self.number(second)]
+        made: dict[DType, Node] = {}
+
+        def make(dtype: DType) -> Node:
+            if dtype not in made:
+                fitted = [self._fitted(arm, dtype, wraps=False) for arm in arms]
+                made[dtype] = self.graph.node("primitive", dtype, (condition, *fitted), "select")
+            return made[dtype]
+
+        dtype = self.common_dtype(arms)
+        return make(dtype) if dtype else Weak(any(map(is_float, arms)), make)
+
+    def apply(self, name: str, *operands: Any) -> Any:
+        """A primitive's result. That is a Python bool for a test settled at build time."""
+        primitive = PRIMITIVES[name]
+        values = self._admitted(primitive, [self.number(operand) for operand in operands])
+        literals = [value.literal if isinstance(value, Weak) else None for value in values]
+        if name in _FOLDED and None not in literals:
+            folded = _FOLDED[name](*literals)
+            return folded if primitive.is_test else self.literal(folded)
+        if name == "pow" and literals[1] == 2 and (is_float(values[0]) or not is_float(values[1])):
+            return self.apply("multiply", values[0], values[0])
+        common = self.common_dtype(values)
+        dtype = common or (FLOAT64 if any(map(is_float, values)) else INT64)
+        if primitive.takes == "real" and not dtype.is_float:
+            dtype = FLOAT32 if common else FLOAT64
+        if name == "pow_sum":
+            dtype = FLOAT64
+        if name in primitives.WHOLE_ALREADY and not dtype.is_float:
+            return values[0]
+        if primitive.is_test and dtype.is_integer:
+            if any(v is not None and not dtype.lowest <= v <= dtype.largest for v in literals):
+                return _FOLDED[name](*(literal or 0 for literal in literals))
+            if dtype is not UINT64 and any(_is_computed(value) for value in values):
+                dtype = INT64  # count() and index() may not fit the other side's type
+        args = tuple(self._fitted(value, dtype, name in primitives.MODULAR) for value in values)
+        node = self.graph.node("primitive", BOOL if primitive.is_test else dtype, args, name)
+        return node if common or primitive.is_test else self.weaken(node)
+
+    def _admitted(self, primitive: Primitive, values: list[Number]) -> list[Number]:
+        if primitive.takes == "bits" and any(map(is_float, values)):
+            raise BodyError(
+                f"`{primitive.symbol}` takes integers, got {' and '.join(map(describe, values))}",
+                "cast first, or read a float's bits with bitcast(v, uint32)",
+            )
+        if primitive.takes == "number" or primitive.name.startswith("shift"):
+            return [self.weaken(v) if isinstance(v, Node) and _is_bool(v) else v for v in values]
+        return values
+
+
+def _is_computed(value: Number) -> bool:
+    return isinstance(value, Weak) and value.literal is None and not value.attr

@@ -1,0 +1,66 @@
+# cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False
+# cython: auto_pickle=False, binding=False
+"""The native side of the runtime."""
+
+from math import prod
+
+include "declarations.pxi"
+
+cnp.import_array()
+
+cdef int current_isa = 0
+cdef object arch_variable = None
+
+include "program.pxi"
+include "launch.pxi"
+include "dispatch.pxi"
+
+
+def has_isa(int isa):
+    return og_machine_for(isa) != NULL
+
+
+def get_isa():
+    return current_isa
+
+
+def set_isa(int isa):
+    global current_isa
+    current_isa = isa
+
+
+def set_arch_variable(variable):
+    global arch_variable
+    arch_variable = variable
+
+
+def get_threads():
+    return opgen_get_num_threads()
+
+
+def set_threads(int threads):
+    opgen_set_num_threads(threads)
+
+
+def set_pool_cap(size_t size):
+    og_buffers_set_cap(size)
+
+
+def release_pool():
+    return og_buffers_release()
+
+
+def in_default_float_state(function, *arguments):
+    """Calls `function` with the rounding mode and the handling of subnormals at their defaults."""
+    cdef og_float_state host_state = og_float_enter()
+    try:
+        return function(*arguments)
+    finally:
+        og_float_leave(host_state)
+
+
+def convert(int source, cnp.ndarray values, int target, cnp.ndarray into):
+    """Between two aligned, contiguous, native arrays of one size, by dtype code."""
+    cdef const og_machine* machine = og_machine_for(current_isa)
+    cdef char* start = og_data(<PyObject*>values)
+    machine.convert(source, start, target, og_data(<PyObject*>into), size_of(<PyObject*>into))

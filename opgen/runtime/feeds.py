@@ -1,0 +1,85 @@
+"""How each single value reaches a kernel: attrs, sizes, Python scalars and one-value inputs."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+import struct
+from typing import Any, NamedTuple
+
+from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT64, DType
+from opgen.errors import OpValueError
+from opgen.runtime.expression import to_float
+from opgen.runtime.kernels import Parameter
+from opgen.runtime.resolve import Call
+
+
+class Feed(NamedTuple):
+    """A value of dtype `stored` is converted to `via`, then to `seen`, and put in a slot."""
+
+    slot: int
+    stored: DType
+    via: DType
+    seen: DType
+    argument: int = -1  # where to read it at each call, if not from `bits`
+    bits: int = 0
+    swapped: bool = False
+    lowest: int = int(INT64.lowest)  # a Python integer outside these goes back to the planner
+    largest: int = int(INT64.largest)
+
+
+def _huge_as_float(value: int, dtype: DType) -> float:
+    """For a narrower dtype it is rounded to odd, so that the second rounding is the only one."""
+    dropped = abs(value).bit_length() - 53
+    if dtype is FLOAT64:
+        return to_float(value)
+    kept = abs(value) >> dropped | bool(abs(value) % 2**dropped)
+    return math.copysign(to_float(kept << dropped), -1 if value < 0 else 1)
+
+
+def _number(value: int | float, slot: int, via: DType, seen: DType, argument: int) -> Feed:
+    """`argument` is where a later call's value can be read, or -1 if it is part of the key."""
+    if isinstance(value, int) and not INT64.lowest <= value <= UINT64.largest:
+        value, argument = value % 2**64 if via.is_integer else _huge_as_float(value, via), -1
+    if isinstance(value, float):
+        bits = struct.unpack("=Q", struct.pack("=d", value))[0]
+        return Feed(slot, FLOAT64, via, seen, argument, bits)
+    if value > INT64.largest:
+        return Feed(slot, UINT64, via, seen, -1, value)
+    feed = Feed(slot, INT64, via, seen, -1 if isinstance(value, bool) else argument, value % 2**64)
+    if via.is_integer and via.lowest <= value <= via.largest:
+        return feed._replace(lowest=int(via.lowest), largest=int(min(via.largest, INT64.largest)))
+    # This value wraps or is clamped, so no other may share its plan.
+    return feed._replace(lowest=value, largest=value) if via.is_integer else feed
+
+
+def input_feed(call: Call, name: str, slot: int, argument: int, given: Any) -> Feed:
+    info = call.inputs[name]
+    operand = info.operand
+    if operand.dtype is not None:
+        swapped = not given.dtype.isnative
+        return Feed(slot, operand.dtype, info.promoted, info.compute, argument, swapped=swapped)
+    assert operand.scalar is not None
+    is_narrow_integer = info.promoted.is_integer and info.promoted.compute is info.compute
+    via = info.promoted if info.rounds_scalar or is_narrow_integer else info.compute
+    return _number(operand.scalar, slot, via, info.compute, argument)
+
+
+def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given: Any) -> Feed:
+    name, dtype, policy = parameter.name, DTYPES[parameter.dtype], parameter.policy
+    value = call.scope[name]
+    if policy == "member":
+        value = next(a.choices for a in call.signature.attrs if a.name == name).index(value)
+    is_read_again = (
+        type(given) in (int, float) and type(given) is type(value) and policy != "member"
+    )
+    if dtype.is_integer and policy == "refuse" and not dtype.lowest - 1 < value < dtype.largest + 1:
+        raise OpValueError(
+            f"{call.signature.name}: {name} is {reprlib.repr(value)}, which {dtype} cannot hold; "
+            f"accepted are {dtype.lowest} to {dtype.largest} (arch {call.arch})"
+        )
+    if dtype.is_integer and policy == "clamp" and isinstance(value, int):
+        clamped = int(min(max(value, dtype.lowest), dtype.largest))
+        if clamped != value:
+            return _number(clamped, slot, dtype, dtype, -1)
+    return _number(value, slot, dtype, dtype, argument if is_read_again else -1)

@@ -1,0 +1,129 @@
+/* How a kernel moves blocks between its local lane arrays and the tile. */
+#ifndef OG_ACCESS_H
+#define OG_ACCESS_H
+
+#include "og_blocks.h"
+#include "og_division.h"
+#include "og_kernel.h"
+
+#if defined(__AVX2__)
+#define OG_MOVE_BYTES 32
+#else
+#define OG_MOVE_BYTES 16
+#endif
+
+typedef OG_VECTOR_OF(long long, OG_MOVE_BYTES / 8) og_moved;
+typedef OG_VECTOR_OF(long long, 2) og_moved_16;
+
+#define OG_EACH_MOVE(offset, bytes, width) \
+    _Pragma("GCC unroll 16") for (size_t offset = 0; offset < (bytes); offset += (width))
+
+/* In whole vectors: memcpy may use narrower moves, from which a wide load cannot be forwarded. */
+OG_INLINE void og_move(void *to, const void *from, size_t bytes) {
+    OG_EACH_MOVE(offset, bytes, OG_MOVE_BYTES)
+    *(og_moved *)((char *)to + offset) = *(const og_moved *)((const char *)from + offset);
+}
+
+OG_INLINE void *og_at(og_stream stream, int64_t group, int64_t block) {
+    return stream.data + group * stream.group_step + block * stream.block_step;
+}
+
+OG_INLINE void og_store(og_stream stream, void *to, const void *lanes, size_t bytes) {
+#if defined(__x86_64__)
+    if (stream.uncached) {
+        OG_EACH_MOVE(offset, bytes, OG_MOVE_BYTES) {
+            og_moved whole = *(const og_moved *)((const char *)lanes + offset);
+            OG_EACH_MOVE(part, OG_MOVE_BYTES, 16) {
+                og_moved_16 half = {whole[part / 8], whole[part / 8 + 1]};
+#if defined(__clang__)
+                typedef long long aligned __attribute__((vector_size(16)));
+                __builtin_nontemporal_store((aligned)half, (aligned *)((char *)to + offset + part));
+#else
+                __builtin_ia32_movntdq((void *)((char *)to + offset + part), half);
+#endif
+            }
+        }
+        return;
+    }
+#endif
+    og_move(to, lanes, bytes);
+}
+
+#define og_write(stream, group, block, lanes) \
+    og_store(stream, og_at(stream, group, block), lanes, sizeof(lanes))
+
+#define OG_WRITER(N)                                                                        \
+    OG_INLINE void og_write_##N(og_stream stream, int64_t group, int64_t block, float *lanes) { \
+        og_##N codes[OG_LANES];                                                             \
+        og_pack_##N(codes, lanes);                                                          \
+        og_write(stream, group, block, codes);                                              \
+    }
+
+OG_WRITER(float16)
+OG_WRITER(bfloat16)
+
+#define OG_READER(N, Lane)                                                                    \
+    OG_INLINE void og_read_##N(Lane *lanes, og_stream stream, int64_t group, int64_t block) { \
+        if (__builtin_expect(stream.widened, 0))                                              \
+            og_move(lanes, og_at(stream, group, block), OG_LANES * sizeof(Lane));             \
+        else                                                                                  \
+            og_load_##N(lanes, og_at(stream, group, block));                                  \
+    }
+
+OG_READER(float16, float)
+OG_READER(bfloat16, float)
+OG_READER(float8_e4m3fn, float)
+OG_READER(float8_e5m2, float)
+OG_READER(hifloat8, float)
+OG_READER(float8_e8m0fnu, float)
+OG_READER(float4_e2m1fn, float)
+OG_READER(int4, int8_t)
+
+#define OG_SLOT(lanes, slot) ((__typeof__((lanes)[0]) *)(slot))
+
+#define og_fill(lanes, value) \
+    do { __typeof__((lanes)[0]) filler = (value); OG_EACH_LANE (lanes)[lane] = filler; } while (0)
+
+/* Each lane's distance, in the row, from its block's position. */
+#define og_offsets(lanes, tile) \
+    do { int spacing = (tile)->along; OG_EACH_LANE (lanes)[lane] = lane * spacing; } while (0)
+
+/* A per-row value, for each lane of a group. */
+#define og_get_row(lanes, tile, group, slot)                                               \
+    do {                                                                                   \
+        if ((tile)->along) og_fill(lanes, OG_SLOT(lanes, (tile)->row + (slot))[group]);    \
+        else og_move(lanes, (tile)->row + (group) * (tile)->row_slots + (slot), sizeof(lanes)); \
+    } while (0)
+
+/* The first row fills every lane, so that `finish` never meets a value that no row had. */
+#define og_put_lane(slot_lanes, group, value)        \
+    do {                                             \
+        if (group) (slot_lanes)[group] = (value);    \
+        else og_fill(slot_lanes, value);             \
+    } while (0)
+
+#define OG_PUTTER(name, type)                                                 \
+    OG_INLINE void og_put_##name(og_lanes *slot, int64_t group, type value) { \
+        og_put_lane(slot->as_##name, group, value);                           \
+    }
+OG_DTYPES(OG_PUTTER)
+
+/* The state of a scan. Along a row it is carried in lane 0. */
+#define og_put_row(tile, group, slot, lanes)                                               \
+    do {                                                                                   \
+        if (!(tile)->along)                                                                \
+            og_move((tile)->row + (group) * (tile)->row_slots + (slot), lanes, sizeof(lanes)); \
+        else if ((tile)->index) OG_SLOT(lanes, (tile)->row + (slot))[group] = (lanes)[0];  \
+        else og_put_lane(OG_SLOT(lanes, (tile)->row + (slot)), group, (lanes)[0]);         \
+    } while (0)
+
+#define og_get_total(lanes, tile, group, slot) \
+    og_move(lanes, (tile)->totals + (group) * (tile)->total_slots + (slot), sizeof(lanes))
+
+#define og_put_total(tile, group, slot, lanes) \
+    og_move((tile)->totals + (group) * (tile)->total_slots + (slot), lanes, sizeof(lanes))
+
+/* Set by the runtime when it loads the kernel. */
+static __attribute__((unused)) const og_services *og_runtime;
+
+#endif

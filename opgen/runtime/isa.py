@@ -1,0 +1,25 @@
+"""The instruction sets that kernels are built for, and the check that a build fits this runtime."""
+
+from __future__ import annotations
+
+from importlib.machinery import EXTENSION_SUFFIXES
+
+# Raise it with any change to og_kernel.h, to the tables in kernels.py and signature.py, or to how
+# wrappers call the runtime.
+ABI_VERSION = 1
+
+# From the plainest up. The native code numbers them in this order.
+ARCHITECTURE_ISAS = {"x86_64": ("baseline", "x86-64-v3", "x86-64-v4"), "aarch64": ("aarch64",)}
+
+
+def kernel_file(op: str, digest: str, isa: str) -> str:
+    return f"{op}.{digest}.{isa}{EXTENSION_SUFFIXES[0]}"
+
+
+def require_abi(version: int, package: str) -> None:
+    if version != ABI_VERSION:
+        raise ImportError(
+            f"{package} was built for version {version} of opgen's runtime, but the installed "
+            f"opgen has version {ABI_VERSION}; rebuild it with this opgen (`opgen build`, or "
+            "reinstall it from source), or install the opgen that built it"
+        )

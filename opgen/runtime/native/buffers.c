@@ -1,0 +1,120 @@
+#include "buffers.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define PLACES 32
+#define HUGE_PAGE ((size_t)2 << 20)
+/* Half a page, so that a result does not share its low address bits with NumPy's own arrays:
+   the CPU would take their loads and its stores for one address. */
+#define MAPPED_HEADER 2048
+#define SMALL_HEADER 64
+
+/* Just before the data. */
+typedef struct {
+    size_t mapped; /* the whole mapping's length, or 0 for a block from malloc */
+    size_t used;
+    int reused;
+} header;
+
+static void *idle[PLACES]; /* oldest first */
+static int idle_count;
+static size_t idle_bytes, cap;
+
+static header *header_of(const void *data) { return (header *)data - 1; }
+
+static void *unlist(int place) {
+    void *data = idle[place];
+    idle_bytes -= header_of(data)->mapped;
+    memmove(idle + place, idle + place + 1, (--idle_count - place) * sizeof(void *));
+    return data;
+}
+
+static void unmap(void *data) { munmap((char *)data - MAPPED_HEADER, header_of(data)->mapped); }
+
+size_t og_buffers_release(void) {
+    size_t released = idle_bytes;
+    while (idle_count) unmap(unlist(0));
+    return released;
+}
+
+void og_buffers_set_cap(size_t bytes) {
+    cap = bytes;
+    while (idle_bytes > cap) unmap(unlist(0));
+}
+
+static void *map(size_t length) {
+    size_t slack = length >= 2 * HUGE_PAGE ? HUGE_PAGE : 0;
+    char *start = mmap(NULL, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    if (slack) {
+        size_t before = -(uintptr_t)start % HUGE_PAGE;
+        if (before) munmap(start, before);
+        start += before;
+        munmap(start + length, slack - before);
+#ifdef MADV_HUGEPAGE
+        madvise(start, length, MADV_HUGEPAGE);
+#endif
+    }
+    *header_of(start + MAPPED_HEADER) = (header){.mapped = length};
+    return start + MAPPED_HEADER;
+}
+
+static void *take_small(size_t bytes) {
+    char *start;
+    if (posix_memalign((void **)&start, SMALL_HEADER, SMALL_HEADER + bytes)) return NULL;
+    *header_of(start + SMALL_HEADER) = (header){.used = bytes};
+    return start + SMALL_HEADER;
+}
+
+void *og_buffer_take(void *unused, size_t bytes) {
+    if (bytes > SIZE_MAX / 2) return NULL;
+#if !defined(__SANITIZE_ADDRESS__)
+    if (bytes < OG_POOLED_BYTES)
+#endif
+        return take_small(bytes);
+    size_t length = (bytes + MAPPED_HEADER + 65535) & -(size_t)65536; /* a multiple of any page */
+    void *data = NULL;
+    for (int place = idle_count - 1; place >= 0 && !data; place--) {
+        size_t mapped = header_of(idle[place])->mapped;
+        if (length <= mapped && mapped <= length + length / 8) data = unlist(place);
+    }
+    if (!data) data = map(length);
+    if (!data && og_buffers_release()) data = map(length);
+    if (data) header_of(data)->used = bytes;
+    return data;
+}
+
+void *og_buffer_take_zeroed(void *unused, size_t count, size_t size) {
+    size_t bytes;
+    void *data = __builtin_mul_overflow(count, size, &bytes) ? NULL : og_buffer_take(unused, bytes);
+    return data ? memset(data, 0, bytes) : NULL;
+}
+
+void og_buffer_give(void *unused, void *data, size_t bytes) {
+    if (!data) return;
+    header *own = header_of(data);
+    if (!own->mapped) return free((char *)data - SMALL_HEADER);
+    if (own->mapped > cap) return unmap(data);
+    while (idle_count == PLACES || idle_bytes + own->mapped > cap) unmap(unlist(0));
+    own->reused = 1;
+    idle_bytes += own->mapped;
+    idle[idle_count++] = data;
+}
+
+void *og_buffer_resize(void *unused, void *data, size_t bytes) {
+    if (!data) return og_buffer_take(unused, bytes);
+    header *own = header_of(data);
+    if (bytes + MAPPED_HEADER <= own->mapped && bytes >= own->mapped / 2) {
+        own->used = bytes;
+        return data;
+    }
+    void *other = og_buffer_take(unused, bytes);
+    if (!other) return NULL;
+    memcpy(other, data, bytes < own->used ? bytes : own->used);
+    og_buffer_give(unused, data, 0);
+    return other;
+}
+
+int og_buffer_is_reused(const void *data) { return header_of(data)->reused; }

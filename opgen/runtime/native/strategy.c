@@ -1,0 +1,166 @@
+/* Cuts a program into batches, chunks and tiles, and decides how many threads it is worth. */
+#include "program.h"
+
+#define STAGED_ELEMENTS 4096      /* a tile of these and its buffers stay in the first cache */
+#define TRANSPOSED_SIDE 128       /* long enough runs on both sides of a transpose */
+#define WIDEST_BATCH 1024         /* rows side by side */
+#define ACROSS_STATE_BYTES 262144 /* their accumulators stay in the second cache */
+#define KEPT_BYTES (1 << 20)      /* for each thread; past it, costly values are recomputed */
+#define WINDOW_BYTES (1 << 19)
+#define NANOSECONDS_PER_THREAD 2000
+#define NANOSECONDS_PER_TASK 20000
+
+void og_finish_operand(og_operand *operand, const og_space spaces[2]) {
+    for (int s = 0; s < 2; s++) {
+        const int64_t *strides = operand->strides[s];
+        int last = spaces[s].ndim - 1;
+        operand->step[s] = last < 0 ? 0 : strides[last];
+        operand->linear[s] = 1;
+        for (int d = 0; d < last; d++)
+            operand->linear[s] &= strides[d] == strides[d + 1] * spaces[s].shape[d + 1];
+    }
+}
+
+typedef struct {
+    int64_t rows, inner, run;
+    int sequential, rounds, has_state;
+    int votes;       /* for rows lying side by side in memory, less those against */
+    int transposed;  /* some operand is contiguous across the lanes, and not along them */
+    int bytes, kept; /* for each element */
+} facts;
+
+static facts gather_facts(const og_program *program, int64_t inner, og_strategy *strategy) {
+    const og_space *rows = &program->spaces[OG_ROWS];
+    facts f = {.rows = rows->size, .inner = inner};
+    f.run = rows->ndim > 1 ? rows->shape[rows->ndim - 1] : f.rows;
+    for (int p = 0; p < program->pass_count; p++) {
+        const og_pass *pass = &program->passes[p];
+        f.sequential |= pass->sequential;
+        f.rounds |= pass->rounds;
+        strategy->total_slots = og_most(strategy->total_slots, pass->total_slots);
+    }
+    f.has_state = program->row_slots > 0;
+    for (int k = 0; k < program->kept; k++) f.kept += program->kept_sizes[k];
+    for (int i = 0; i < program->inputs + program->outputs; i++) {
+        const og_operand *operand = &program->operands[i];
+        int64_t across = __builtin_llabs(operand->step[OG_ROWS]);
+        int64_t along = __builtin_llabs(operand->step[OG_INNER]);
+        int size = og_itemsize(operand->stored);
+        if (across && along) f.votes += across < along ? size : -size;
+        f.transposed |= across == size && along > size;
+        f.bytes += across || along ? size * (og_is_plain(operand) ? 1 : 2) : 0;
+    }
+    return f;
+}
+
+static int goes_along(const facts *f) {
+    if (!f->has_state || f->inner == 0) return 1;
+    if (f->rounds && f->inner <= OG_SHORT_ROW) return 0;
+    if (f->votes > 0 && f->run >= OG_LANES / 2) return 0;
+    if (f->sequential) return f->rows < OG_LANES;
+    return f->rows < OG_LANES / 2 || f->inner > OG_SHORT_ROW || f->inner % OG_LANES == 0;
+}
+
+/* Whether whole blocks never need a staging buffer, so that tiles may be of any size. */
+static int is_direct(const og_program *program, const og_strategy *strategy) {
+    int lanes = strategy->along ? OG_INNER : OG_ROWS;
+    int rows_are_linear = strategy->run < program->spaces[OG_ROWS].size;
+    for (int i = 0; i < program->inputs + program->outputs; i++) {
+        const og_operand *operand = &program->operands[i];
+        if (!operand->linear[OG_INNER] || !(operand->linear[OG_ROWS] || rows_are_linear)) return 0;
+        if (operand->step[lanes] == 0 && i < program->inputs) continue;
+        if (!og_is_plain(operand) || operand->step[lanes] != og_itemsize(operand->seen)) return 0;
+    }
+    return 1;
+}
+
+static int64_t share(int64_t size, int64_t parts) { return og_most(1, og_pieces(size, parts)); }
+
+static void cut_along(og_strategy *s, const og_program *program, const facts *f, int direct) {
+    int64_t padded = og_padded(f->inner), most_rows = f->has_state ? OG_LANES : 128;
+    int is_single = program->pass_count == 1;
+    int64_t elements = direct && is_single ? 4 * OG_CHUNK : STAGED_ELEMENTS;
+    s->chunk = OG_CHUNK;
+    s->width = direct ? OG_CHUNK : STAGED_ELEMENTS;
+    if (f->transposed) {
+        elements = TRANSPOSED_SIDE * TRANSPOSED_SIDE;
+        s->width = og_most(TRANSPOSED_SIDE, elements / og_least(s->run, most_rows) & -OG_LANES);
+        s->width = og_least(s->width, STAGED_ELEMENTS);
+    }
+    s->width = og_most(OG_LANES, og_least(s->width, padded));
+    s->batch = og_most(1, og_least(og_least(elements / s->width, most_rows), s->run));
+    if (s->threads > 1 && padded <= s->chunk)
+        s->batch = og_least(s->batch, share(f->rows, 2 * s->threads));
+    s->keeps = f->kept * s->batch * padded <= KEPT_BYTES;
+    s->capacity = s->batch * (direct ? OG_LANES : s->width);
+    s->totals_bytes = s->batch * s->total_slots;
+    s->partial_bytes = s->total_slots;
+    s->row_bytes = program->row_slots;
+    s->kept_bytes = s->keeps ? f->kept * s->batch * padded : 0;
+}
+
+static void cut_across(og_strategy *s, const og_program *program, const facts *f, int direct) {
+    s->chunk = OG_CHUNK;
+    s->classes = f->rounds && f->inner > OG_SHORT_ROW ? OG_LANES : 1;
+    int64_t slots = s->classes * s->total_slots + program->row_slots;
+    int64_t batch = og_least(WIDEST_BATCH, ACROSS_STATE_BYTES / (slots * sizeof(og_value)));
+    /* Rows that are contiguous get transposed, a few at a time and each in a long run. */
+    if (f->votes <= 0 || (f->inner <= OG_SHORT_ROW && program->pass_count > 1))
+        batch = og_least(batch, STAGED_ELEMENTS / f->inner);
+    if (f->sequential || f->inner < s->threads * s->chunk)
+        batch = og_least(batch, og_padded(share(f->rows, s->threads)));
+    batch = og_most(OG_LANES, batch & -OG_LANES);
+    s->batch = og_padded(share(s->run, og_pieces(s->run, batch)));
+    int64_t width = direct ? og_most(8, 1024 / s->batch) : STAGED_ELEMENTS / s->batch;
+    s->width = og_least(f->inner, width);
+    s->keeps = f->kept * s->batch * f->inner <= KEPT_BYTES;
+    s->capacity = direct ? og_most(s->batch, s->width * OG_LANES) : s->batch * s->width;
+    int64_t groups = s->batch / OG_LANES;
+    s->totals_bytes = s->classes * groups * s->total_slots;
+    s->partial_bytes = groups * s->total_slots;
+    s->row_bytes = groups * program->row_slots;
+    s->kept_bytes = s->keeps ? f->kept * s->batch * f->inner : 0;
+}
+
+static int64_t aligned(int64_t bytes) { return (bytes + 63) & -64; }
+
+static void share_out(og_strategy *s, const facts *f) {
+    s->batches_per_run = og_pieces(s->run, s->batch);
+    s->batches = f->rows / s->run * s->batches_per_run;
+    s->chunks = og_most(1, og_pieces(f->inner, s->chunk));
+    int is_uneven = s->batches < 4 * s->threads && s->batches % s->threads;
+    s->split = s->threads > 1 && is_uneven && s->chunks > 1 && !f->sequential;
+    s->threads = og_least(s->threads, s->split ? s->chunks : s->batches);
+    int64_t tasks = og_most(s->threads * 4, s->nanoseconds / NANOSECONDS_PER_TASK);
+    s->batches_per_task = share(s->batches, tasks);
+}
+
+static void lay_out_workspace(og_strategy *s, const og_program *program) {
+    int operands = program->inputs + program->outputs + program->row_outputs;
+    s->totals_bytes *= sizeof(og_lanes);
+    s->partial_bytes *= sizeof(og_lanes);
+    s->row_bytes *= sizeof(og_lanes);
+    /* One buffer for each operand, and two for steps on the way. Few are ever touched. */
+    s->buffer_bytes = aligned(s->capacity * sizeof(og_value)) + 64 * (s->capacity > OG_LANES);
+    s->window = s->partial_bytes ? og_least(s->chunks, share(WINDOW_BYTES, s->partial_bytes)) : s->chunks;
+    s->worker_bytes = (operands + 2) * s->buffer_bytes + s->totals_bytes + s->partial_bytes;
+    s->batch_bytes = s->row_bytes + aligned(s->kept_bytes);
+    s->workspace = s->threads * s->worker_bytes;
+    s->workspace += s->split ? s->batch_bytes + s->window * s->partial_bytes : s->threads * s->batch_bytes;
+}
+
+void og_choose(og_strategy *s, const og_program *program, int64_t inner, int limit) {
+    *s = (og_strategy){.inner = inner, .limit = limit, .threads = 1, .along = 1, .classes = 1};
+    facts f = gather_facts(program, inner, s);
+    if (f.rows == 0 || (inner == 0 && !program->row_outputs)) return;
+    double elements = (double)f.rows * (double)og_most(inner, 1);
+    double guess = elements * (0.014 * program->cost + 0.012 * f.bytes * program->pass_count);
+    s->nanoseconds = guess < 1e18 ? guess : 1e18;
+    s->threads = og_most(1, og_least(limit, s->nanoseconds / NANOSECONDS_PER_THREAD));
+    s->along = goes_along(&f);
+    s->run = f.run >= (s->along ? 4 : OG_LANES) || inner >= STAGED_ELEMENTS ? f.run : f.rows;
+    if (!s->along && f.run < OG_LANES / 2) s->run = f.rows;
+    (s->along ? cut_along : cut_across)(s, program, &f, is_direct(program, s));
+    share_out(s, &f);
+    lay_out_workspace(s, program);
+}

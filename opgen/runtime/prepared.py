@@ -1,0 +1,96 @@
+"""A call that has passed every check, with the copies that it needs, if any."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from opgen.errors import OpValueError
+from opgen.runtime import _core, blueprint, copies, layout, operands
+from opgen.runtime.library import BuiltOp
+from opgen.runtime.shapes import MAX_SIZE
+
+
+class Prepared:
+    def __init__(
+        self, op: BuiltOp, result_type: type | None, arguments: Sequence[Any], out: Any, arch: Any
+    ) -> None:
+        """The inputs among `arguments` are as `operands.as_input` gives them."""
+        self.result_type, self.arguments = result_type, list(arguments)
+        self.outs = operands.as_outs(out, len(op.signature.outputs))
+        self.given_outs = list(out) if isinstance(out, tuple) else [out] * len(self.outs)
+        self.call = call = operands.resolve_call(op.resolver, arguments, out, arch)
+        self._check_memory()
+        self.code = op.code(call)
+        whole = op.signature.whole_kernel
+        self.rearranged = copies.whole_inputs(call, self.arguments) if whole else {}
+        self.temporaries = [
+            n for n, o in enumerate(self.outs) if copies.needs_temporary(call, n, o)
+        ]
+
+    def _refuse(self, text: str) -> NoReturn:
+        raise OpValueError(f"{self.call.signature.name}: {text} (arch {self.call.arch})")
+
+    def _check_memory(self) -> None:
+        given = [out for out in self.outs if out is not None]
+        for out in given:
+            if not out.flags.writeable:
+                self._refuse("out is read-only; accepted is a writable array")
+            if layout.overlaps_itself(out):
+                self._refuse(
+                    f"out overlaps itself, with shape {out.shape} and strides {out.strides}"
+                )
+        if any(layout.share_memory(a, b) for a, b in itertools.combinations(given, 2)):
+            self._refuse("the arrays in out overlap one another")
+        sized = [(o.name, o.shape, o.dtype.itemsize) for o in self.call.outputs]
+        for name, shape, itemsize in [*sized, ("the broadcast", self.call.domain.shape, 1)]:
+            if math.prod(max(size, 1) for size in shape) * itemsize > MAX_SIZE:
+                self._refuse(f"{name} would have shape {shape}, which is over 2^63 bytes")
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the kernel works on the arrays as they are, overlap aside."""
+        return not (self.rearranged or self.temporaries)
+
+    def launch(self, any_shape: bool = False) -> _core.Launch:
+        bound = blueprint.bind(self.call, self.code, self.arguments, self.outs, any_shape)
+        return _core.Launch(bound, self.result_type)
+
+    def needs(self) -> tuple[int, int]:
+        """The threads and the bytes of scratch that `run` takes, copies included."""
+        call, size = self.call, math.prod(self.call.domain.shape)
+        outs = [None if n in self.temporaries else out for n, out in enumerate(self.outs)]
+        outputs = tuple(
+            info._replace(shape=call.domain.shape)
+            if n in self.temporaries and not info.per_row
+            else info
+            for n, info in enumerate(call.outputs)
+        )
+        bound = blueprint.bind(call._replace(outputs=outputs), self.code, self.arguments, outs)
+        threads, scratch = _core.Launch(bound, self.result_type).needs(*self.arguments)
+        scratch += sum(size * dtype.itemsize for dtype in self.rearranged.values())
+        scratch += sum(self.outs[n].nbytes for n in self.temporaries if self.outs[n] is not None)
+        overlapping = copies.overlapping_inputs(call, self.arguments, self.outs)
+        return threads, scratch + sum(self.arguments[p].nbytes for p in overlapping) if size else 0
+
+    def run(self) -> Any:
+        call, arguments, outs = self.call, list(self.arguments), list(self.outs)
+        for position in copies.overlapping_inputs(call, arguments, outs):
+            arguments[position] = copies.copy_of(arguments[position])
+        for position, dtype in self.rearranged.items():
+            arguments[position] = copies.as_rows(call, position, arguments[position], dtype)
+        outputs = list(call.outputs)
+        for number in self.temporaries:
+            outs[number], outputs[number] = copies.temporary(call, number)
+        bound = blueprint.bind(call._replace(outputs=tuple(outputs)), self.code, arguments, outs)
+        result = _core.Launch(bound, self.result_type)(*arguments, tuple(outs))
+        results = list(result) if self.result_type else [result]
+        for number in self.temporaries:
+            own, info = outputs[number], call.outputs[number]
+            results[number] = copies.deliver(results[number], own, info, self.outs[number])
+        results = [
+            r if out is None else out for r, out in zip(results, self.given_outs, strict=True)
+        ]
+        return self.result_type(*results) if self.result_type else results[0]
