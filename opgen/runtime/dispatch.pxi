@@ -89,8 +89,13 @@ cdef inline bint is_like(PyObject* array, PyObject** like, bint is_input) noexce
 cdef class Entry:
     cdef bytes key
     cdef uint64_t hash
-    cdef object launch  # a Launch, or a Python callable for calls that need copies
+    cdef object launch  # None for calls that need copies
     cdef list kept_alive
+
+    cdef inline bint has_key(self, const void* words, Py_ssize_t size) noexcept:
+        return PyBytes_GET_SIZE(self.key) == size and not memcmp(
+            PyBytes_AS_STRING(self.key), words, size
+        )
 
 
 @cython.final
@@ -111,7 +116,8 @@ cdef class Dispatcher:
         """`by_value` lists the arguments whose value, and not only whose type, decides the plan.
         With `any_shape`, one plan serves contiguous arrays of every shape."""
         self.input_count, self.argument_count = input_count, argument_count
-        self.output_count, self.by_value, self.any_shape = output_count, as_bits(by_value), any_shape
+        self.output_count, self.any_shape = output_count, any_shape
+        self.by_value = as_bits(by_value)
         self.entries = [None] * (SETS * WAYS)
 
     def function(self):
@@ -171,16 +177,15 @@ cdef class Dispatcher:
         for number in range(first, first + WAYS):
             entry = PySequence_Fast_ITEMS(self.entries)[number]
             if entry != <PyObject*>None and (<Entry>entry).hash == hash:
-                if len((<Entry>entry).key) == size and memcmp(<char*>(<Entry>entry).key, key.words, size) == 0:
+                if (<Entry>entry).has_key(key.words, size):
                     return <Entry>entry
         cdef Entry made = Entry()
         made.key, made.hash = (<char*>key.words)[:size], hash
         given = [<object>arguments[number] for number in range(self.argument_count + 2)]
         made.launch = self.planner.prepare(given, any_shape)
-        if made.launch is not None:
-            made.kept_alive = identities(given)
-            self.turn += 1
-            self.entries[first + self.turn % WAYS] = made
+        made.kept_alive = identities(given)
+        self.turn += 1
+        self.entries[first + self.turn % WAYS] = made
         return made
 
     cdef object call(self, PyObject** given):

@@ -26,6 +26,7 @@ class Feed(NamedTuple):
     swapped: bool = False
     lowest: int = int(INT64.lowest)  # a Python integer outside these goes back to the planner
     largest: int = int(INT64.largest)
+    bounded: bool = False  # whether a Python float does too
 
 
 def _huge_as_float(value: int, dtype: DType) -> float:
@@ -35,6 +36,10 @@ def _huge_as_float(value: int, dtype: DType) -> float:
         return to_float(value)
     kept = abs(value) >> dropped | bool(abs(value) % 2**dropped)
     return math.copysign(to_float(kept << dropped), -1 if value < 0 else 1)
+
+
+def _within(feed: Feed, dtype: DType) -> Feed:
+    return feed._replace(lowest=int(dtype.lowest), largest=int(min(dtype.largest, INT64.largest)))
 
 
 def _number(value: int | float, slot: int, via: DType, seen: DType, argument: int) -> Feed:
@@ -48,7 +53,7 @@ def _number(value: int | float, slot: int, via: DType, seen: DType, argument: in
         return Feed(slot, UINT64, via, seen, -1, value)
     feed = Feed(slot, INT64, via, seen, -1 if isinstance(value, bool) else argument, value % 2**64)
     if via.is_integer and via.lowest <= value <= via.largest:
-        return feed._replace(lowest=int(via.lowest), largest=int(min(via.largest, INT64.largest)))
+        return _within(feed, via)
     # This value wraps or is clamped, so no other may share its plan.
     return feed._replace(lowest=value, largest=value) if via.is_integer else feed
 
@@ -73,7 +78,8 @@ def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given:
     is_read_again = (
         type(given) in (int, float) and type(given) is type(value) and policy != "member"
     )
-    if dtype.is_integer and policy == "refuse" and not dtype.lowest - 1 < value < dtype.largest + 1:
+    is_checked = dtype.is_integer and policy == "refuse"
+    if is_checked and not dtype.lowest - 1 < value < dtype.largest + 1:
         raise OpValueError(
             f"{call.signature.name}: {name} is {reprlib.repr(value)}, which {dtype} cannot hold; "
             f"accepted are {dtype.lowest} to {dtype.largest} (arch {call.arch})"
@@ -82,4 +88,5 @@ def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given:
         clamped = int(min(max(value, dtype.lowest), dtype.largest))
         if clamped != value:
             return _number(clamped, slot, dtype, dtype, -1)
-    return _number(value, slot, dtype, dtype, argument if is_read_again else -1)
+    feed = _number(value, slot, dtype, dtype, argument if is_read_again else -1)
+    return _within(feed, dtype)._replace(bounded=True) if is_checked else feed

@@ -3,7 +3,7 @@
 cdef struct Feed:
     int argument  # where to read the value at each call; -1 if it is in `value`
     int stored, via, seen, slot
-    bint swapped
+    bint swapped, bounded
     og_value value
     int64_t lowest, largest  # of the Python integers that need no second look
 
@@ -172,6 +172,7 @@ cdef class Launch:
             into.argument, into.slot, into.swapped = feed.argument, feed.slot, feed.swapped
             into.stored, into.via, into.seen = feed.stored.code, feed.via.code, feed.seen.code
             into.value.as_uint64, into.lowest, into.largest = feed.bits, feed.lowest, feed.largest
+            into.bounded = feed.bounded
             into += 1
         return 0
 
@@ -208,7 +209,7 @@ cdef class Launch:
         return max([s["threads"] for s in strategies]), max([s["workspace"] for s in strategies])
 
     cdef inline bint feed(self, PyObject** arguments, og_value* slots) noexcept:
-        """False if a Python integer is not one that the planner allowed for."""
+        """False if a Python number is not one that the planner allowed for."""
         cdef Feed* feed = self.feeds
         cdef og_value value, between
         cdef PyObject* given
@@ -219,10 +220,14 @@ cdef class Launch:
                 given = arguments[feed.argument]
                 if PyFloat_CheckExact(given):
                     value.as_float64 = PyFloat_AS_DOUBLE(given)
-                elif PyLong_CheckExact(given):
+                    if feed.bounded and not feed.lowest < value.as_float64 < feed.largest:
+                        return False
+                elif PyLong_CheckExact(given) or PyBool_Check(given):
                     value.as_int64 = PyLong_AsLongLongAndOverflow(given, &overflow)
                     if overflow or not feed.lowest <= value.as_int64 <= feed.largest:
                         return False
+                    if feed.stored == OG_DTYPE_float64:
+                        value.as_float64 = <double>value.as_int64
                 else:
                     memcpy(&value, og_data(given), og_itemsize(feed.stored))
                     if feed.swapped:

@@ -115,16 +115,18 @@ static void run_nothing(worker *w, const og_pass *pass, int64_t index) {
 /* A padded block must leave its spare lanes' accumulators as they were. Until it has run, their
    values wait in the stack. */
 static void run_padded_block(worker *w, const batch *b, const og_pass *pass, const og_region *region) {
+    const og_machine *machine = w->run->program->machine;
     int valid = w->tile.valid, slots = pass->total_slots;
     og_lanes before[slots * b->rows];
-    memcpy(before, w->totals, sizeof(before));
-    run_tile(w, b, pass, region);
-    for (int64_t row = 0; row < b->rows; row++)
+    for (int restoring = 0; restoring < 2; restoring++) {
+        if (restoring) run_tile(w, b, pass, region);
         for (int slot = 0; slot < slots; slot++) {
             int size = pass->total_sizes[slot];
-            memcpy(w->totals[row * slots + slot].as_uint8 + valid * size,
-                   before[row * slots + slot].as_uint8 + valid * size, (OG_LANES - valid) * size);
+            og_grid live = {(char *)(w->totals + slot) + valid * size, slots * sizeof(og_lanes), size};
+            og_grid saved = {(char *)(before + slot), live.outer, size};
+            machine->copy(restoring ? live : saved, restoring ? saved : live, b->rows, OG_LANES - valid, size);
         }
+    }
 }
 
 static void chunk_along(worker *w, const batch *b, const og_pass *pass, int64_t start, int64_t end,
@@ -257,7 +259,7 @@ static void run_batches(void *context, int64_t task, int number) {
         for (const og_pass *pass = program->passes; pass < program->passes + program->pass_count; pass++) {
             run_chunk(&w, &b, pass, 0, b.state, program->row_slots);
             for (int64_t chunk = 1; chunk < s->chunks; chunk++) {
-                if ((!s->along || chunk % 16 == 0) && og_cancelled(r->team, number)) return stop_worker(&w);
+                if ((s->batch > 1 || chunk % 16 == 0) && og_cancelled(r->team, number)) return stop_worker(&w);
                 run_chunk(&w, &b, pass, chunk, w.partial, pass->total_slots);
                 if (pass->merge) merge_groups(r, &b, pass, b.state, program->row_slots, w.partial);
             }

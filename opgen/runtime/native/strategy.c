@@ -5,6 +5,7 @@
 #define TRANSPOSED_SIDE 128       /* long enough runs on both sides of a transpose */
 #define WIDEST_BATCH 1024         /* rows side by side */
 #define ACROSS_STATE_BYTES 262144 /* their accumulators stay in the second cache */
+#define ALONG_SLOTS 96            /* accumulators in a batch; a tail saves them on the stack */
 #define KEPT_BYTES (1 << 20)      /* for each thread; past it, costly values are recomputed */
 #define WINDOW_BYTES (1 << 19)
 #define NANOSECONDS_PER_THREAD 2000
@@ -78,6 +79,7 @@ static int64_t share(int64_t size, int64_t parts) { return og_most(1, og_pieces(
 
 static void cut_along(og_strategy *s, const og_program *program, const facts *f, int direct) {
     int64_t padded = og_padded(f->inner), most_rows = f->has_state ? OG_LANES : 128;
+    if (s->total_slots) most_rows = og_most(1, og_least(most_rows, ALONG_SLOTS / s->total_slots));
     int is_single = program->pass_count == 1;
     int64_t elements = direct && is_single ? 4 * OG_CHUNK : STAGED_ELEMENTS;
     s->chunk = OG_CHUNK;
