@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 from typing import Any, Literal, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 Kind = Literal["bool", "int", "uint", "float"]
@@ -23,7 +24,6 @@ class DType(NamedTuple):
     lowest: int | float
     largest: int | float
     loads_as: str
-    numpy: np.dtype[Any]  # uint8 for hifloat8, which NumPy holds as codes
 
     def __repr__(self) -> str:
         return self.name
@@ -32,8 +32,13 @@ class DType(NamedTuple):
         return self.code
 
     @property
+    def numpy(self) -> np.dtype[Any]:
+        """NumPy's dtype. That is uint8 for hifloat8, which is held as codes."""
+        return _numpy_dtype("uint8" if self.name == "hifloat8" else self.name)
+
+    @property
     def itemsize(self) -> int:
-        return self.numpy.itemsize
+        return max(1, self.bits // 8)
 
     @property
     def is_float(self) -> bool:
@@ -59,37 +64,42 @@ class DType(NamedTuple):
         return "round" if self.name == "hifloat8" else "rint"
 
 
+@functools.cache
+def _numpy_dtype(name: str) -> np.dtype[Any]:
+    # ml_dtypes can take most of a second to import, so only those who use its types wait for it.
+    home = np if hasattr(np, name) else importlib.import_module("ml_dtypes")
+    dtype: np.dtype[Any] = np.dtype(getattr(home, name))
+    return dtype
+
+
 _FLOAT32_MAX = (2 - 2.0**-23) * 2.0**127
 _BFLOAT16_MAX = (2 - 2.0**-7) * 2.0**127
 _FLOAT64_MAX = (2 - 2.0**-52) * 2.0**1023
 
 # In the order of OG_DTYPES in og_base.h.
-_ROWS: tuple[tuple[str, Kind, int, int | float, int | float, str, Any], ...] = (
-    ("bool", "bool", 8, 0, 1, "bool", np.bool_),
-    ("int8", "int", 8, -(2**7), 2**7 - 1, "int8", np.int8),
-    ("uint8", "uint", 8, 0, 2**8 - 1, "uint8", np.uint8),
-    ("int16", "int", 16, -(2**15), 2**15 - 1, "int16", np.int16),
-    ("uint16", "uint", 16, 0, 2**16 - 1, "uint16", np.uint16),
-    ("int32", "int", 32, -(2**31), 2**31 - 1, "int32", np.int32),
-    ("uint32", "uint", 32, 0, 2**32 - 1, "uint32", np.uint32),
-    ("int64", "int", 64, -(2**63), 2**63 - 1, "int64", np.int64),
-    ("uint64", "uint", 64, 0, 2**64 - 1, "uint64", np.uint64),
-    ("float16", "float", 16, -65504.0, 65504.0, "float32", np.float16),
-    ("bfloat16", "float", 16, -_BFLOAT16_MAX, _BFLOAT16_MAX, "float32", ml_dtypes.bfloat16),
-    ("float32", "float", 32, -_FLOAT32_MAX, _FLOAT32_MAX, "float32", np.float32),
-    ("float64", "float", 64, -_FLOAT64_MAX, _FLOAT64_MAX, "float64", np.float64),
-    ("float8_e4m3fn", "float", 8, -448.0, 448.0, "float32", ml_dtypes.float8_e4m3fn),
-    ("float8_e5m2", "float", 8, -57344.0, 57344.0, "float32", ml_dtypes.float8_e5m2),
-    ("hifloat8", "float", 8, -32768.0, 32768.0, "float32", np.uint8),
-    ("float8_e8m0fnu", "float", 8, 2.0**-127, 2.0**127, "float32", ml_dtypes.float8_e8m0fnu),
-    ("float4_e2m1fn", "float", 4, -6.0, 6.0, "float32", ml_dtypes.float4_e2m1fn),
-    ("int4", "int", 4, -8, 7, "int8", ml_dtypes.int4),
+_ROWS: tuple[tuple[str, Kind, int, int | float, int | float, str], ...] = (
+    ("bool", "bool", 8, 0, 1, "bool"),
+    ("int8", "int", 8, -(2**7), 2**7 - 1, "int8"),
+    ("uint8", "uint", 8, 0, 2**8 - 1, "uint8"),
+    ("int16", "int", 16, -(2**15), 2**15 - 1, "int16"),
+    ("uint16", "uint", 16, 0, 2**16 - 1, "uint16"),
+    ("int32", "int", 32, -(2**31), 2**31 - 1, "int32"),
+    ("uint32", "uint", 32, 0, 2**32 - 1, "uint32"),
+    ("int64", "int", 64, -(2**63), 2**63 - 1, "int64"),
+    ("uint64", "uint", 64, 0, 2**64 - 1, "uint64"),
+    ("float16", "float", 16, -65504.0, 65504.0, "float32"),
+    ("bfloat16", "float", 16, -_BFLOAT16_MAX, _BFLOAT16_MAX, "float32"),
+    ("float32", "float", 32, -_FLOAT32_MAX, _FLOAT32_MAX, "float32"),
+    ("float64", "float", 64, -_FLOAT64_MAX, _FLOAT64_MAX, "float64"),
+    ("float8_e4m3fn", "float", 8, -448.0, 448.0, "float32"),
+    ("float8_e5m2", "float", 8, -57344.0, 57344.0, "float32"),
+    ("hifloat8", "float", 8, -32768.0, 32768.0, "float32"),
+    ("float8_e8m0fnu", "float", 8, 2.0**-127, 2.0**127, "float32"),
+    ("float4_e2m1fn", "float", 4, -6.0, 6.0, "float32"),
+    ("int4", "int", 4, -8, 7, "int8"),
 )
 
-DTYPES: dict[str, DType] = {
-    name: DType(name, code, kind, bits, lowest, largest, loads_as, np.dtype(scalar))
-    for code, (name, kind, bits, lowest, largest, loads_as, scalar) in enumerate(_ROWS)
-}
+DTYPES = {row[0]: DType(row[0], code, *row[1:]) for code, row in enumerate(_ROWS)}
 
 BOOL = DTYPES["bool"]
 UINT8 = DTYPES["uint8"]
@@ -146,9 +156,6 @@ _BY_SPELLING = {
     "torch.int": INT32,
 }
 _PREFIXES = ("torch.", "numpy.", "np.", "jnp.", "ml_dtypes.", "en_dtypes.", "dt_", "acl_")
-_BY_SCALAR_TYPE: dict[type, DType] = {
-    dtype.numpy.type: dtype for dtype in DTYPES.values() if dtype is not HIFLOAT8
-}
 
 
 def from_spelling(word: str) -> DType | None:
@@ -164,9 +171,12 @@ def from_spelling(word: str) -> DType | None:
 
 def from_numpy(dtype: np.dtype[Any]) -> DType | None:
     """Our dtype for NumPy's, in either byte order, or None if we have none."""
-    found = _BY_SCALAR_TYPE.get(dtype.type)
-    if found is not None:
-        return found
-    # C's long long is a second int64, and en_dtypes' hifloat8 is known by its name alone.
+    return _from_scalar_type(dtype.type)
+
+
+@functools.cache
+def _from_scalar_type(scalar: type) -> DType | None:
+    # By name: C's long long is a second int64, and en_dtypes need not be installed.
+    dtype = np.dtype(scalar if issubclass(scalar, np.generic) else object)
     found = DTYPES.get(dtype.name)
     return found if found is not None and found.itemsize == dtype.itemsize else None

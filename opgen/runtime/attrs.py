@@ -73,8 +73,8 @@ def dtype_argument(value: Any) -> DType:
     """The dtype that a caller means: whatever np.dtype takes, "hifloat8", or torch's dtype."""
     if isinstance(value, DType):
         return value
-    if isinstance(value, str) and value == HIFLOAT8.name:
-        return HIFLOAT8
+    if isinstance(value, str) and value in dtypes.DTYPES:
+        return dtypes.DTYPES[value]
     if type(value).__module__ == "torch":
         found = dtypes.DTYPES.get(str(value).removeprefix("torch."))
     else:

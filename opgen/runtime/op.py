@@ -7,8 +7,6 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-import ml_dtypes  # noqa: F401  (registers the names of its dtypes with NumPy)
-
 from opgen.runtime import _core, settings
 
 if TYPE_CHECKING:
