@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from opgen.dtypes import DType
 from opgen.runtime.expression import Scope, Symbol
-from opgen.runtime.resolve import compute_dtype
+from opgen.runtime.resolve import as_dtype, compute_dtype
 from opgen.runtime.signature import Input, Signature
 
 # What to do with a value that an integer dtype cannot hold; "member" passes an enum's position.
@@ -92,7 +92,8 @@ class Table(NamedTuple):
 
 def loaded_dtype(signature: Signature, declared: Input, scope: Scope) -> DType:
     """The dtype in which the runtime hands a kernel this input."""
-    if declared.dtype in signature.compute or declared.per_call:
+    source = signature.compute.get(declared.dtype)
+    if declared.per_call or (source and as_dtype(source, scope) is not scope[declared.dtype]):
         return compute_dtype(signature, declared.dtype, scope)
     return scope[declared.dtype]  # type: ignore[no-any-return]
 
