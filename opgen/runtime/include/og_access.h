@@ -20,8 +20,8 @@ typedef OG_VECTOR_OF(long long, 2) og_moved_16;
 
 /* In whole vectors: memcpy may use narrower moves, from which a wide load cannot be forwarded. */
 OG_INLINE void og_move(void *to, const void *from, size_t bytes) {
-    OG_EACH_MOVE(offset, bytes, OG_MOVE_BYTES)
-    *(og_moved *)((char *)to + offset) = *(const og_moved *)((const char *)from + offset);
+    OG_EACH_MOVE (offset, bytes, OG_MOVE_BYTES)
+        *(og_moved *)((char *)to + offset) = *(const og_moved *)((const char *)from + offset);
 }
 
 OG_INLINE void *og_at(og_stream stream, int64_t group, int64_t block) {
@@ -31,9 +31,9 @@ OG_INLINE void *og_at(og_stream stream, int64_t group, int64_t block) {
 OG_INLINE void og_store(og_stream stream, void *to, const void *lanes, size_t bytes) {
 #if defined(__x86_64__)
     if (stream.uncached) {
-        OG_EACH_MOVE(offset, bytes, OG_MOVE_BYTES) {
+        OG_EACH_MOVE (offset, bytes, OG_MOVE_BYTES) {
             og_moved whole = *(const og_moved *)((const char *)lanes + offset);
-            OG_EACH_MOVE(part, OG_MOVE_BYTES, 16) {
+            OG_EACH_MOVE (part, OG_MOVE_BYTES, 16) {
                 og_moved_16 half = {whole[part / 8], whole[part / 8 + 1]};
 #if defined(__clang__)
                 typedef long long aligned __attribute__((vector_size(16)));
@@ -52,11 +52,11 @@ OG_INLINE void og_store(og_stream stream, void *to, const void *lanes, size_t by
 #define og_write(stream, group, block, lanes) \
     og_store(stream, og_at(stream, group, block), lanes, sizeof(lanes))
 
-#define OG_WRITER(N)                                                                        \
+#define OG_WRITER(N)                                                                            \
     OG_INLINE void og_write_##N(og_stream stream, int64_t group, int64_t block, float *lanes) { \
-        og_##N codes[OG_LANES];                                                             \
-        og_pack_##N(codes, lanes);                                                          \
-        og_write(stream, group, block, codes);                                              \
+        og_##N codes[OG_LANES];                                                                 \
+        og_pack_##N(codes, lanes);                                                              \
+        og_write(stream, group, block, codes);                                                  \
     }
 
 OG_WRITER(float16)
@@ -66,8 +66,7 @@ OG_WRITER(bfloat16)
     OG_INLINE void og_read_##N(Lane *lanes, og_stream stream, int64_t group, int64_t block) { \
         if (__builtin_expect(stream.widened, 0))                                              \
             og_move(lanes, og_at(stream, group, block), OG_LANES * sizeof(Lane));             \
-        else                                                                                  \
-            og_load_##N(lanes, og_at(stream, group, block));                                  \
+        else og_load_##N(lanes, og_at(stream, group, block));                                 \
     }
 
 OG_READER(float16, float)
@@ -81,25 +80,31 @@ OG_READER(int4, int8_t)
 
 #define OG_SLOT(lanes, slot) ((__typeof__((lanes)[0]) *)(slot))
 
-#define og_fill(lanes, value) \
-    do { __typeof__((lanes)[0]) filler = (value); OG_EACH_LANE (lanes)[lane] = filler; } while (0)
+#define og_fill(lanes, value)                    \
+    do {                                         \
+        __typeof__((lanes)[0]) filler = (value); \
+        OG_EACH_LANE(lanes)[lane] = filler;      \
+    } while (0)
 
 /* Each lane's distance, in the row, from its block's position. */
-#define og_offsets(lanes, tile) \
-    do { int spacing = (tile)->along; OG_EACH_LANE (lanes)[lane] = lane * spacing; } while (0)
+#define og_offsets(lanes, tile)                     \
+    do {                                            \
+        int spacing = (tile)->along;                \
+        OG_EACH_LANE(lanes)[lane] = lane * spacing; \
+    } while (0)
 
 /* A per-row value, for each lane of a group. */
-#define og_get_row(lanes, tile, group, slot)                                               \
-    do {                                                                                   \
-        if ((tile)->along) og_fill(lanes, OG_SLOT(lanes, (tile)->row + (slot))[group]);    \
+#define og_get_row(lanes, tile, group, slot)                                                    \
+    do {                                                                                        \
+        if ((tile)->along) og_fill(lanes, OG_SLOT(lanes, (tile)->row + (slot))[group]);         \
         else og_move(lanes, (tile)->row + (group) * (tile)->row_slots + (slot), sizeof(lanes)); \
     } while (0)
 
 /* The first row fills every lane, so that `finish` never meets a value that no row had. */
-#define og_put_lane(slot_lanes, group, value)        \
-    do {                                             \
-        if (group) (slot_lanes)[group] = (value);    \
-        else og_fill(slot_lanes, value);             \
+#define og_put_lane(slot_lanes, group, value)     \
+    do {                                          \
+        if (group) (slot_lanes)[group] = (value); \
+        else og_fill(slot_lanes, value);          \
     } while (0)
 
 #define OG_PUTTER(name, type)                                                 \
@@ -109,12 +114,12 @@ OG_READER(int4, int8_t)
 OG_DTYPES(OG_PUTTER)
 
 /* The state of a scan. Along a row it is carried in lane 0. */
-#define og_put_row(tile, group, slot, lanes)                                               \
-    do {                                                                                   \
-        if (!(tile)->along)                                                                \
+#define og_put_row(tile, group, slot, lanes)                                                   \
+    do {                                                                                       \
+        if (!(tile)->along)                                                                    \
             og_move((tile)->row + (group) * (tile)->row_slots + (slot), lanes, sizeof(lanes)); \
-        else if ((tile)->index) OG_SLOT(lanes, (tile)->row + (slot))[group] = (lanes)[0];  \
-        else og_put_lane(OG_SLOT(lanes, (tile)->row + (slot)), group, (lanes)[0]);         \
+        else if ((tile)->index) OG_SLOT(lanes, (tile)->row + (slot))[group] = (lanes)[0];      \
+        else og_put_lane(OG_SLOT(lanes, (tile)->row + (slot)), group, (lanes)[0]);             \
     } while (0)
 
 #define og_get_total(lanes, tile, group, slot) \

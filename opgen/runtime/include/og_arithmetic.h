@@ -9,25 +9,27 @@
 #define OG_NAN (__builtin_nan(""))
 #define OG_EACH_LANE for (int lane = 0; lane < OG_LANES; lane++)
 
-#define OG_ORDERED(T)                                                                      \
-    OG_INLINE og_##T og_select_##T(og_bool c, og_##T a, og_##T b) { return c ? a : b; }    \
-    OG_INLINE og_##T og_min_##T(og_##T a, og_##T b) { return a < b ? a : b; }              \
-    OG_INLINE og_##T og_max_##T(og_##T a, og_##T b) { return a > b ? a : b; }              \
+#define OG_ORDERED(T)                                                                   \
+    OG_INLINE og_##T og_select_##T(og_bool c, og_##T a, og_##T b) { return c ? a : b; } \
+    OG_INLINE og_##T og_min_##T(og_##T a, og_##T b) { return a < b ? a : b; }           \
+    OG_INLINE og_##T og_max_##T(og_##T a, og_##T b) { return a > b ? a : b; }           \
     OG_INLINE og_##T og_abs_##T(og_##T a) { return a > 0 ? a : a < 1 && OG_IS_SIGNED(T) ? -a : a; }
 
-#define OG_IS_SIGNED(T) ((og_##T)-1 < 1)
+#define OG_IS_SIGNED(T) ((og_##T) - 1 < 1)
 
 /* A count outside 0 to bits - 1 shifts everything out. */
-#define OG_SHIFTS(T, U)                                                           \
-    OG_INLINE og_##T og_shift_left_##T(og_##T a, og_##T n) {                      \
-        return (U)n < 8 * sizeof(U) ? (U)a << (n & (8 * sizeof(U) - 1)) : 0;      \
-    }                                                                             \
-    OG_INLINE og_##T og_shift_right_##T(og_##T a, og_##T n) {                     \
-        og_##T shifted = a >> ((U)n < 8 * sizeof(U) ? (U)n : 8 * sizeof(U) - 1);  \
-        return OG_IS_SIGNED(T) || (U)n < 8 * sizeof(U) ? shifted : 0;             \
+#define OG_SHIFTS(T, U)                                                          \
+    OG_INLINE og_##T og_shift_left_##T(og_##T a, og_##T n) {                     \
+        return (U)n < 8 * sizeof(U) ? (U)a << (n & (8 * sizeof(U) - 1)) : 0;     \
+    }                                                                            \
+    OG_INLINE og_##T og_shift_right_##T(og_##T a, og_##T n) {                    \
+        og_##T shifted = a >> ((U)n < 8 * sizeof(U) ? (U)n : 8 * sizeof(U) - 1); \
+        return OG_IS_SIGNED(T) || (U)n < 8 * sizeof(U) ? shifted : 0;            \
     }
 
-#define OG_INTEGER(T, U) OG_ORDERED(T) OG_SHIFTS(T, U)
+#define OG_INTEGER(T, U) \
+    OG_ORDERED(T)        \
+    OG_SHIFTS(T, U)
 
 OG_ORDERED(bool)
 OG_INTEGER(int8, uint8_t)
@@ -45,26 +47,29 @@ OG_INTEGER(uint64, uint64_t)
 #define OG_FLOAT_MIN(T, a, b) \
     og_##T##_from_bits(og_bits_##T(a < b ? a : b) | og_bits_##T(b < a ? b : a))
 #else
-#define OG_FLOAT_MIN(T, a, b) \
-    og_##T##_from_bits(og_bits_##T(og_select_##T(b < a, b, a)) | og_bits_##T(og_select_##T(a < b, a, b)))
+#define OG_FLOAT_MIN(T, a, b)                                    \
+    og_##T##_from_bits(og_bits_##T(og_select_##T(b < a, b, a)) | \
+                       og_bits_##T(og_select_##T(a < b, a, b)))
 #endif
 
-#define OG_REAL_PRIMITIVES(T, f, Signed)                                                           \
-    OG_INLINE og_##T og_select_##T(og_bool c, og_##T a, og_##T b) {                                \
-        return og_maths_choose_##T(c, a, b);                                                       \
-    }                                                                                              \
-    OG_INLINE og_##T og_min_##T(og_##T a, og_##T b) { return OG_FLOAT_MIN(T, a, b); }              \
-    OG_INLINE og_##T og_max_##T(og_##T a, og_##T b) { return -og_min_##T(-a, -b); }                \
-    OG_INLINE og_##T og_abs_##T(og_##T a) { return __builtin_fabs##f(a); }                         \
-    OG_INLINE og_##T og_sqrt_##T(og_##T a) { return __builtin_sqrt##f(a); }                        \
-    OG_INLINE og_##T og_fma_##T(og_##T a, og_##T b, og_##T c) { return __builtin_fma##f(a, b, c); } \
-    OG_INLINE og_##T og_copysign_##T(og_##T a, og_##T b) { return __builtin_copysign##f(a, b); }   \
-    OG_INLINE og_##T og_floor_##T(og_##T a) { return og_whole_below_##T(a); }                      \
-    OG_INLINE og_##T og_ceil_##T(og_##T a) { return og_whole_above_##T(a); }                       \
-    OG_INLINE og_##T og_trunc_##T(og_##T a) { return og_whole_inward_##T(a); }                     \
-    OG_INLINE og_##T og_rint_##T(og_##T a) { return og_whole_even_##T(a); }                        \
-    OG_INLINE og_bool og_isnan_##T(og_##T a) { return a != a; }                                    \
-    OG_INLINE og_bool og_isinf_##T(og_##T a) { return og_abs_##T(a) == (og_##T)OG_INF; }           \
+#define OG_REAL_PRIMITIVES(T, f, Signed)                                                         \
+    OG_INLINE og_##T og_select_##T(og_bool c, og_##T a, og_##T b) {                              \
+        return og_maths_choose_##T(c, a, b);                                                     \
+    }                                                                                            \
+    OG_INLINE og_##T og_min_##T(og_##T a, og_##T b) { return OG_FLOAT_MIN(T, a, b); }            \
+    OG_INLINE og_##T og_max_##T(og_##T a, og_##T b) { return -og_min_##T(-a, -b); }              \
+    OG_INLINE og_##T og_abs_##T(og_##T a) { return __builtin_fabs##f(a); }                       \
+    OG_INLINE og_##T og_sqrt_##T(og_##T a) { return __builtin_sqrt##f(a); }                      \
+    OG_INLINE og_##T og_fma_##T(og_##T a, og_##T b, og_##T c) {                                  \
+        return __builtin_fma##f(a, b, c);                                                        \
+    }                                                                                            \
+    OG_INLINE og_##T og_copysign_##T(og_##T a, og_##T b) { return __builtin_copysign##f(a, b); } \
+    OG_INLINE og_##T og_floor_##T(og_##T a) { return og_whole_below_##T(a); }                    \
+    OG_INLINE og_##T og_ceil_##T(og_##T a) { return og_whole_above_##T(a); }                     \
+    OG_INLINE og_##T og_trunc_##T(og_##T a) { return og_whole_inward_##T(a); }                   \
+    OG_INLINE og_##T og_rint_##T(og_##T a) { return og_whole_even_##T(a); }                      \
+    OG_INLINE og_bool og_isnan_##T(og_##T a) { return a != a; }                                  \
+    OG_INLINE og_bool og_isinf_##T(og_##T a) { return og_abs_##T(a) == (og_##T)OG_INF; }         \
     OG_INLINE og_bool og_signbit_##T(og_##T a) { return (Signed)og_bits_##T(a) < 0; }
 
 OG_REAL_PRIMITIVES(float32, f, int32_t)

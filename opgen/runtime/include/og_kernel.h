@@ -11,10 +11,14 @@
 #define OG_LANES_OF(name, type) type as_##name[OG_LANES];
 
 /* A slot for a per-call value. */
-typedef union { OG_DTYPES(OG_ONE_OF) } og_value;
+typedef union {
+    OG_DTYPES(OG_ONE_OF)
+} og_value;
 
 /* A slot for an accumulator's lanes, or for one value of each of OG_LANES rows. */
-typedef union __attribute__((aligned(64))) { OG_DTYPES(OG_LANES_OF) } og_lanes;
+typedef union __attribute__((aligned(64))) {
+    OG_DTYPES(OG_LANES_OF)
+} og_lanes;
 
 /* Where an operand's blocks are. A step of 0 repeats a block, which is how operands broadcast. */
 typedef struct {
@@ -31,8 +35,8 @@ typedef struct {
 typedef struct {
     int64_t groups, blocks;
     int along;
-    int fresh; /* the accumulators start anew */
-    int valid; /* along: the lanes of a block that are real; the rest are padding */
+    int fresh;                 /* the accumulators start anew */
+    int valid;                 /* along: the lanes of a block that are real; the rest are padding */
     int64_t index, index_step; /* the first block's position in the row, and the step to the next */
     const og_value *call;
     og_lanes *row; /* along: lane g is group g's. Across: each group has row_slots of its own. */

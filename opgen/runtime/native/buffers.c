@@ -46,7 +46,8 @@ void og_buffers_set_cap(size_t bytes) {
 
 static void *map(size_t length) {
     size_t slack = length >= 2 * HUGE_PAGE ? HUGE_PAGE : 0;
-    char *start = mmap(NULL, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start =
+        mmap(NULL, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return NULL;
     if (slack) {
         size_t before = -(uintptr_t)start % HUGE_PAGE;

@@ -73,7 +73,9 @@ OG_INLINE void point_at_scratch(worker *w, const batch *b, const og_region *regi
         int64_t size = program->kept_sizes[k], block = OG_LANES * size;
         int64_t row = region->start[OG_ROWS] - b->first;
         if (s->along) *stream = (og_stream){base + index * size, length * size, block};
-        else *stream = (og_stream){base + row * length * size + index * block, length * block, block * region->spacing};
+        else
+            *stream = (og_stream){base + row * length * size + index * block, length * block,
+                                  block * region->spacing};
         base += s->batch * length * size;
     }
 }
@@ -87,7 +89,8 @@ static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_re
     const og_program *program = w->run->program;
     og_pass_function *function = function_of(w, pass);
     og_stream *streams = w->tile.streams;
-    for (uint64_t reads = function == pass->run ? pass->reads : pass->rereads; reads; reads &= reads - 1) {
+    for (uint64_t reads = function == pass->run ? pass->reads : pass->rereads; reads;
+         reads &= reads - 1) {
         int i = __builtin_ctzll(reads);
         og_stage_input(&w->stage, i, region, &streams[i]);
     }
@@ -96,13 +99,15 @@ static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_re
     for (int i = program->inputs; is_last && i < program->inputs + program->outputs; i++) {
         og_stream *stream = &streams[i];
         staged |= (uint64_t)og_stage_output(&w->stage, i, region, stream) << i;
-        int is_aligned = ((uintptr_t)stream->data | stream->group_step | stream->block_step) % 16 == 0;
+        int is_aligned =
+            ((uintptr_t)stream->data | stream->group_step | stream->block_step) % 16 == 0;
         stream->uncached = (w->run->uncached & ~staged) >> i & is_aligned;
     }
     if (program->kept && w->run->strategy->keeps) point_at_scratch(w, b, region);
     w->tile.index = region->start[OG_INNER];
     function(&w->tile);
-    for (; staged; staged &= staged - 1) og_flush_output(&w->stage, __builtin_ctzll(staged), region);
+    for (; staged; staged &= staged - 1)
+        og_flush_output(&w->stage, __builtin_ctzll(staged), region);
 }
 
 /* Gives accumulators their starting values, and takes no element. */
@@ -114,7 +119,8 @@ static void run_nothing(worker *w, const og_pass *pass, int64_t index) {
 
 /* A padded block must leave its spare lanes' accumulators as they were. Until it has run, their
    values wait in the stack. */
-static void run_padded_block(worker *w, const batch *b, const og_pass *pass, const og_region *region) {
+static void run_padded_block(worker *w, const batch *b, const og_pass *pass,
+                             const og_region *region) {
     const og_machine *machine = w->run->program->machine;
     int valid = w->tile.valid, slots = pass->total_slots;
     og_lanes before[slots * b->rows];
@@ -122,9 +128,11 @@ static void run_padded_block(worker *w, const batch *b, const og_pass *pass, con
         if (restoring) run_tile(w, b, pass, region);
         for (int slot = 0; slot < slots; slot++) {
             int size = pass->total_sizes[slot];
-            og_grid live = {(char *)(w->totals + slot) + valid * size, slots * sizeof(og_lanes), size};
+            og_grid live = {(char *)(w->totals + slot) + valid * size, slots * sizeof(og_lanes),
+                            size};
             og_grid saved = {(char *)(before + slot), live.outer, size};
-            machine->copy(restoring ? live : saved, restoring ? saved : live, b->rows, OG_LANES - valid, size);
+            machine->copy(restoring ? live : saved, restoring ? saved : live, b->rows,
+                          OG_LANES - valid, size);
         }
     }
 }
@@ -159,8 +167,8 @@ static void chunk_along(worker *w, const batch *b, const og_pass *pass, int64_t 
 }
 
 /* Takes `count` elements, `spacing` apart, of every row of the batch. */
-static void tile_across(worker *w, const batch *b, const og_pass *pass, int64_t index, int64_t count,
-                        int64_t spacing, og_lanes *totals) {
+static void tile_across(worker *w, const batch *b, const og_pass *pass, int64_t index,
+                        int64_t count, int64_t spacing, og_lanes *totals) {
     og_tile *tile = &w->tile;
     int64_t whole = b->rows / OG_LANES, rest = b->rows % OG_LANES;
     og_region region = {{b->first, index}, {whole * OG_LANES, count}, spacing, OG_ROWS};
@@ -193,7 +201,8 @@ static void merge_groups(const run *r, const batch *b, const og_pass *pass, og_l
 static void copy_groups(const run *r, const batch *b, const og_pass *pass, og_lanes *own,
                         int64_t own_slots, const og_lanes *other) {
     for (int64_t group = 0; group < groups_of(r, b); group++)
-        memcpy(own + group * own_slots, other + group * pass->total_slots, pass->total_slots * sizeof(og_lanes));
+        memcpy(own + group * own_slots, other + group * pass->total_slots,
+               pass->total_slots * sizeof(og_lanes));
 }
 
 /* Each class of accumulators here stands for one lane of chunk_along, so the bits are the same. */
@@ -214,7 +223,8 @@ static void chunk_across(worker *w, const batch *b, const og_pass *pass, int64_t
     }
     for (int width = classes / 2; width; width /= 2)
         for (int k = 0; k < width; k++)
-            merge_groups(r, b, pass, totals + k * class_slots, pass->total_slots, totals + (k + width) * class_slots);
+            merge_groups(r, b, pass, totals + k * class_slots, pass->total_slots,
+                         totals + (k + width) * class_slots);
     if (classes > 1) copy_groups(r, b, pass, into, into_slots, totals);
 }
 
@@ -240,7 +250,8 @@ static void write_row_outputs(worker *w, const batch *b) {
         int size = og_itemsize(operand->seen);
         og_stream stream;
         int staged = og_stage_output(&w->stage, number, &region, &stream);
-        og_grid from = {(char *)(b->state + operand->slot), program->row_slots * sizeof(og_lanes), size};
+        og_grid from = {(char *)(b->state + operand->slot), program->row_slots * sizeof(og_lanes),
+                        size};
         og_grid to = {stream.data, stream.group_step, size};
         program->machine->copy(to, from, groups_of(w->run, b), OG_LANES, size);
         if (staged) og_flush_output(&w->stage, number, &region);
@@ -253,13 +264,16 @@ static void run_batches(void *context, int64_t task, int number) {
     const og_strategy *s = r->strategy;
     worker w;
     start_worker(&w, r, number);
-    int64_t first = task * s->batches_per_task, end = og_least(first + s->batches_per_task, s->batches);
+    int64_t first = task * s->batches_per_task,
+            end = og_least(first + s->batches_per_task, s->batches);
     for (int64_t index = first; index < end; index++) {
         batch b = find_batch(r, index, number);
-        for (const og_pass *pass = program->passes; pass < program->passes + program->pass_count; pass++) {
+        for (const og_pass *pass = program->passes; pass < program->passes + program->pass_count;
+             pass++) {
             run_chunk(&w, &b, pass, 0, b.state, program->row_slots);
             for (int64_t chunk = 1; chunk < s->chunks; chunk++) {
-                if ((s->batch > 1 || chunk % 16 == 0) && og_cancelled(r->team, number)) return stop_worker(&w);
+                if ((s->batch > 1 || chunk % 16 == 0) && og_cancelled(r->team, number))
+                    return stop_worker(&w);
                 run_chunk(&w, &b, pass, chunk, w.partial, pass->total_slots);
                 if (pass->merge) merge_groups(r, &b, pass, b.state, program->row_slots, w.partial);
             }
@@ -289,7 +303,8 @@ static void run_chunks(void *context, int64_t task, int number) {
     start_worker(&w, part->run, number);
     int64_t first = task * part->per_task, end = og_least(first + part->per_task, part->count);
     for (int64_t i = first; i < end; i++)
-        run_chunk(&w, part->batch, part->pass, part->first + i, partial_of(part, i), part->pass->total_slots);
+        run_chunk(&w, part->batch, part->pass, part->first + i, partial_of(part, i),
+                  part->pass->total_slots);
     stop_worker(&w);
 }
 
@@ -302,7 +317,8 @@ static int share_pass(const run *r, const batch *b, const og_pass *pass) {
         part.per_task = s->along ? og_least(16, og_pieces(part.count, 4 * s->threads)) : 1;
         if (og_parallel(r->team, og_pieces(part.count, part.per_task), run_chunks, &part)) return 1;
         for (int64_t i = 0; pass->merge && i < part.count; i++)
-            (part.first + i ? merge_groups : copy_groups)(r, b, pass, b->state, row_slots, partial_of(&part, i));
+            (part.first + i ? merge_groups : copy_groups)(r, b, pass, b->state, row_slots,
+                                                          partial_of(&part, i));
     }
     finish_pass(r, b, pass);
     return 0;
@@ -326,5 +342,6 @@ void og_run(const og_program *program, const og_strategy *s, char *const *data, 
     team->threads = s->threads;
     if (s->split) share_batches(&r);
     else if (s->batches == 1) run_batches(&r, 0, 0);
-    else if (s->batches) og_parallel(team, og_pieces(s->batches, s->batches_per_task), run_batches, &r);
+    else if (s->batches)
+        og_parallel(team, og_pieces(s->batches, s->batches_per_task), run_batches, &r);
 }

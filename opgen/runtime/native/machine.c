@@ -66,5 +66,9 @@ __attribute__((visibility("default"))) int opgen_get_num_threads(void) {
 }
 
 __attribute__((visibility("default"))) void opgen_set_num_threads(int threads) {
-    __atomic_store_n(&thread_limit, threads < 1 ? 1 : threads > 1024 ? 1024 : threads, __ATOMIC_RELAXED);
+    __atomic_store_n(&thread_limit,
+                     threads < 1      ? 1
+                     : threads > 1024 ? 1024
+                                      : threads,
+                     __ATOMIC_RELAXED);
 }

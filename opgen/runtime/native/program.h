@@ -27,11 +27,11 @@ typedef struct {
 typedef struct {
     int stored, via, seen; /* dtypes: in memory, on the way in, and as the kernel has it */
     int swapped, unaligned;
-    int widened;        /* see og_stream */
-    int slot;           /* of a per-row output */
-    int linear[2];      /* whether one step describes the whole space */
-    int64_t step[2];    /* that of each space's last dimension, or 0 */
-    int64_t offset;     /* from the array's first element */
+    int widened;     /* see og_stream */
+    int slot;        /* of a per-row output */
+    int linear[2];   /* whether one step describes the whole space */
+    int64_t step[2]; /* that of each space's last dimension, or 0 */
+    int64_t offset;  /* from the array's first element */
     int64_t strides[2][OG_MAX_DIMS];
 } og_operand;
 
@@ -60,19 +60,19 @@ typedef struct {
 
 /* How a program is cut into work. */
 typedef struct {
-    int64_t inner;   /* the row's length, which may differ from the program's if that is 1-D */
-    int limit;       /* the thread limit that it was made for */
+    int64_t inner; /* the row's length, which may differ from the program's if that is 1-D */
+    int limit;     /* the thread limit that it was made for */
     int threads;
-    int along;       /* see og_tile */
-    int split;       /* the threads share each batch's chunks, and not the batches */
-    int keeps;       /* costly values stay in scratch */
-    int64_t run;     /* batches do not cross a multiple of this many rows */
-    int64_t batch;   /* rows worked on together */
+    int along;     /* see og_tile */
+    int split;     /* the threads share each batch's chunks, and not the batches */
+    int keeps;     /* costly values stay in scratch */
+    int64_t run;   /* batches do not cross a multiple of this many rows */
+    int64_t batch; /* rows worked on together */
     int64_t batches, batches_per_run, batches_per_task;
     int64_t chunk, chunks;
-    int64_t width;    /* elements of each row in one tile */
-    int64_t capacity; /* elements in a staging buffer */
-    int64_t window;   /* chunks whose totals can wait to be merged */
+    int64_t width;       /* elements of each row in one tile */
+    int64_t capacity;    /* elements in a staging buffer */
+    int64_t window;      /* chunks whose totals can wait to be merged */
     int64_t nanoseconds; /* a rough guess, for one thread */
     /* Bytes. Each worker has buffers, accumulators and a partial total; the batch has the rest. */
     int64_t buffer_bytes, totals_bytes, partial_bytes, row_bytes, kept_bytes;
@@ -90,7 +90,9 @@ void og_run(const og_program *program, const og_strategy *strategy, char *const 
 
 OG_INLINE int64_t og_least(int64_t a, int64_t b) { return a < b ? a : b; }
 OG_INLINE int64_t og_most(int64_t a, int64_t b) { return a > b ? a : b; }
-OG_INLINE int64_t og_pieces(int64_t size, int64_t piece) { return size ? (size - 1) / piece + 1 : 0; }
+OG_INLINE int64_t og_pieces(int64_t size, int64_t piece) {
+    return size ? (size - 1) / piece + 1 : 0;
+}
 OG_INLINE int64_t og_padded(int64_t count) { return (count + OG_LANES - 1) & -(int64_t)OG_LANES; }
 
 OG_INLINE int og_needs_converting(const og_operand *operand) {

@@ -17,7 +17,8 @@ static position locate_in(const og_space *space, const int64_t *strides, int64_t
     return at;
 }
 
-OG_INLINE position locate(const og_stage *stage, const og_operand *operand, int space, int64_t index) {
+OG_INLINE position locate(const og_stage *stage, const og_operand *operand, int space,
+                          int64_t index) {
     if (operand->linear[space]) return (position){index * operand->step[space], INT64_MAX, 1};
     return locate_in(&stage->spaces[space], operand->strides[space], index);
 }
@@ -28,9 +29,11 @@ OG_INLINE og_grid as_grid(const og_stage *stage, int number, const og_region *re
     int lanes = region->lanes, other = !lanes;
     position line = locate(stage, operand, other, region->start[other]);
     position lane = locate(stage, operand, lanes, region->start[lanes]);
-    int fits = (region->count[other] - 1) * region->spacing < line.left && region->count[lanes] <= lane.left;
+    int fits = (region->count[other] - 1) * region->spacing < line.left &&
+               region->count[lanes] <= lane.left;
     char *data = stage->data[number] + operand->offset + line.offset + lane.offset;
-    return (og_grid){fits ? data : NULL, operand->step[other] * region->spacing, operand->step[lanes]};
+    return (og_grid){fits ? data : NULL, operand->step[other] * region->spacing,
+                     operand->step[lanes]};
 }
 
 OG_INLINE void copy(const og_stage *stage, og_grid buffer, og_grid memory, int64_t outer,
@@ -71,9 +74,12 @@ void og_swap_bytes(char *data, int64_t count, int size) {
     uint16_t *shorts = (uint16_t *)data;
     uint32_t *words = (uint32_t *)data;
     uint64_t *longs = (uint64_t *)data;
-    if (size == 2) for (int64_t i = 0; i < count; i++) shorts[i] = __builtin_bswap16(shorts[i]);
-    if (size == 4) for (int64_t i = 0; i < count; i++) words[i] = __builtin_bswap32(words[i]);
-    if (size == 8) for (int64_t i = 0; i < count; i++) longs[i] = __builtin_bswap64(longs[i]);
+    if (size == 2)
+        for (int64_t i = 0; i < count; i++) shorts[i] = __builtin_bswap16(shorts[i]);
+    if (size == 4)
+        for (int64_t i = 0; i < count; i++) words[i] = __builtin_bswap32(words[i]);
+    if (size == 8)
+        for (int64_t i = 0; i < count; i++) longs[i] = __builtin_bswap64(longs[i]);
 }
 
 OG_INLINE char *spare(const og_stage *stage, int which) {
@@ -99,12 +105,14 @@ static void fill(og_stage *stage, int number, const og_region *region, og_grid m
     int64_t padded = og_padded(count);
     int size = og_itemsize(operand->stored), converts = og_needs_converting(operand);
     char *own = og_buffer(stage, number);
-    int is_readable = memory.data && memory.inner == size && !operand->swapped && !operand->unaligned;
+    int is_readable =
+        memory.data && memory.inner == size && !operand->swapped && !operand->unaligned;
     if (converts && is_readable && count == padded) {
         int64_t line_bytes = count * og_itemsize(operand->seen);
         if (memory.outer == count * size) count *= lines, lines = 1;
         for (int64_t i = 0; i < lines; i++)
-            convert_input(stage, operand, memory.data + i * memory.outer, own + i * line_bytes, count);
+            convert_input(stage, operand, memory.data + i * memory.outer, own + i * line_bytes,
+                          count);
         return;
     }
     og_grid buffer = {converts ? spare(stage, 0) : own, padded * size, size};
@@ -124,7 +132,8 @@ static void fill(og_stage *stage, int number, const og_region *region, og_grid m
     if (converts) convert_input(stage, operand, buffer.data, own, lines * padded);
 }
 
-OG_INLINE void point(og_stream *stream, int lanes, char *data, int64_t line_step, int64_t block_step) {
+OG_INLINE void point(og_stream *stream, int lanes, char *data, int64_t line_step,
+                     int64_t block_step) {
     stream->data = data;
     stream->group_step = lanes == OG_INNER ? line_step : block_step;
     stream->block_step = lanes == OG_INNER ? block_step : line_step;
@@ -144,7 +153,8 @@ void og_stage_input(og_stage *stage, int number, const og_region *region, og_str
         return point(stream, lanes, memory.data, memory.outer, OG_LANES * size);
     /* What repeats is staged once: one line for all lines, or one block for a whole line. */
     og_region needed = *region;
-    int same_lines = memory.data && memory.outer == 0, same_lanes = memory.data && memory.inner == 0;
+    int same_lines = memory.data && memory.outer == 0,
+        same_lanes = memory.data && memory.inner == 0;
     if (same_lines) needed.count[!lanes] = 1;
     if (same_lanes) needed.count[lanes] = 1;
     og_held *held = &stage->held[number];
@@ -165,7 +175,8 @@ int og_stage_output(og_stage *stage, int number, const og_region *region, og_str
         point(stream, lanes, memory.data, memory.outer, OG_LANES * size);
         return 0;
     }
-    point(stream, lanes, og_buffer(stage, number), og_padded(region->count[lanes]) * size, OG_LANES * size);
+    point(stream, lanes, og_buffer(stage, number), og_padded(region->count[lanes]) * size,
+          OG_LANES * size);
     return 1;
 }
 

@@ -144,11 +144,13 @@ static void lay_out_workspace(og_strategy *s, const og_program *program) {
     s->row_bytes *= sizeof(og_lanes);
     /* One buffer for each operand, and two for steps on the way. Few are ever touched. */
     s->buffer_bytes = aligned(s->capacity * sizeof(og_value)) + 64 * (s->capacity > OG_LANES);
-    s->window = s->partial_bytes ? og_least(s->chunks, share(WINDOW_BYTES, s->partial_bytes)) : s->chunks;
+    s->window =
+        s->partial_bytes ? og_least(s->chunks, share(WINDOW_BYTES, s->partial_bytes)) : s->chunks;
     s->worker_bytes = (operands + 2) * s->buffer_bytes + s->totals_bytes + s->partial_bytes;
     s->batch_bytes = s->row_bytes + aligned(s->kept_bytes);
     s->workspace = s->threads * s->worker_bytes;
-    s->workspace += s->split ? s->batch_bytes + s->window * s->partial_bytes : s->threads * s->batch_bytes;
+    s->workspace +=
+        s->split ? s->batch_bytes + s->window * s->partial_bytes : s->threads * s->batch_bytes;
 }
 
 void og_choose(og_strategy *s, const og_program *program, int64_t inner, int limit) {

@@ -14,10 +14,10 @@
 /* A transpose works on 16-byte halves; with AVX2 it does two squares at once, one in each. */
 #if defined(__AVX2__)
 #define HALVES 2
-#define ZIP(pairs, half, n) pairs(half * n / 2, 2 * n), pairs(n + half * n / 2, 2 * n)
+#define ZIP(pairs, half, n) pairs(half *n / 2, 2 * n), pairs(n + half * n / 2, 2 * n)
 #else
 #define HALVES 1
-#define ZIP(pairs, half, n) pairs(half * n / 2, n)
+#define ZIP(pairs, half, n) pairs(half *n / 2, n)
 #endif
 #define PAIRS1(i, other) (i), (i) + (other)
 #define PAIRS2(i, other) PAIRS1(i, other), PAIRS1((i) + 1, other)
@@ -51,11 +51,12 @@ OG_INLINE longs load_halves(const char *low, const char *high) {
 }
 
 /* Reads side * HALVES runs of 16 bytes, and writes `side` runs. */
-OG_INLINE void transpose_square(char *to, int64_t to_step, const char *from, int64_t step, int size) {
+OG_INLINE void transpose_square(char *to, int64_t to_step, const char *from, int64_t step,
+                                int size) {
     const int side = 16 / size;
     longs rows[16], mixed[16];
-    UNROLLED for (int i = 0; i < side; i++)
-        rows[i] = load_halves(from + i * step, from + (i + side * (HALVES - 1)) * step);
+    UNROLLED for (int i = 0; i < side; i++) rows[i] =
+        load_halves(from + i * step, from + (i + side * (HALVES - 1)) * step);
     UNROLLED for (int width = 1; width < side; width *= 2) {
         UNROLLED for (int i = 0; i < side / 2; i++) {
             mixed[2 * i] = INTERLEAVE(rows[i], rows[i + side / 2], 0, size);
@@ -63,7 +64,7 @@ OG_INLINE void transpose_square(char *to, int64_t to_step, const char *from, int
         }
         UNROLLED for (int i = 0; i < side; i++) rows[i] = mixed[i];
     }
-    UNROLLED for (int i = 0; i < side; i++) *(longs *)(to + i * to_step) = rows[i];
+    UNROLLED for (int i = 0; i < side; i++) * (longs *)(to + i * to_step) = rows[i];
 }
 
 OG_INLINE void copy_run(char *restrict to, int64_t to_step, const char *restrict from, int64_t step,
@@ -98,22 +99,29 @@ OG_INLINE void transpose(og_grid to, og_grid from, int64_t outer, int64_t inner,
     if (__builtin_llabs(from.inner) >= __builtin_llabs(to.outer)) {
         for (int64_t j = 0; j < whole_inner; j += run)
             for (int64_t i = 0; i < whole_outer; i += side)
-                transpose_square(moved(to, i, j).data, to.outer, moved(from, i, j).data, from.inner, size);
+                transpose_square(moved(to, i, j).data, to.outer, moved(from, i, j).data, from.inner,
+                                 size);
     } else {
         for (int64_t i = 0; i < whole_outer; i += side)
             for (int64_t j = 0; j < whole_inner; j += run)
-                transpose_square(moved(to, i, j).data, to.outer, moved(from, i, j).data, from.inner, size);
+                transpose_square(moved(to, i, j).data, to.outer, moved(from, i, j).data, from.inner,
+                                 size);
     }
     if (whole_inner < inner)
-        copy_singly(moved(to, 0, whole_inner), moved(from, 0, whole_inner), outer, inner - whole_inner, size);
+        copy_singly(moved(to, 0, whole_inner), moved(from, 0, whole_inner), outer,
+                    inner - whole_inner, size);
     if (whole_outer < outer && whole_inner)
-        copy_singly(moved(to, whole_outer, 0), moved(from, whole_outer, 0), outer - whole_outer, whole_inner, size);
+        copy_singly(moved(to, whole_outer, 0), moved(from, whole_outer, 0), outer - whole_outer,
+                    whole_inner, size);
 }
 
 OG_INLINE void repeat(char *to, const char *from, int64_t count, int size) {
     uint64_t value = 0;
     memcpy(&value, from, size);
-    value *= size == 1 ? 0x0101010101010101 : size == 2 ? 0x0001000100010001 : size == 4 ? 0x100000001 : 1;
+    value *= size == 1   ? 0x0101010101010101
+             : size == 2 ? 0x0001000100010001
+             : size == 4 ? 0x100000001
+                         : 1;
     const int64_t width = sizeof(longs), length = count * size;
     if (length < width) return copy_run(to, size, (char *)&value, 0, count, size);
     for (int64_t i = 0; i < length - width; i += width) *(longs *)(to + i) = (longs){0} + value;
@@ -123,7 +131,8 @@ OG_INLINE void repeat(char *to, const char *from, int64_t count, int size) {
 OG_INLINE void copy_bytes(char *to, const char *from, int64_t length) {
     const int64_t width = sizeof(longs);
     if (length < width || length > 8 * width) return (void)memcpy(to, from, length);
-    for (int64_t i = 0; i < length - width; i += width) *(longs *)(to + i) = *(const longs *)(from + i);
+    for (int64_t i = 0; i < length - width; i += width)
+        *(longs *)(to + i) = *(const longs *)(from + i);
     *(longs *)(to + length - width) = *(const longs *)(from + length - width);
 }
 
@@ -144,10 +153,10 @@ OG_INLINE void copy_grid(og_grid to, og_grid from, int64_t outer, int64_t inner,
     }
 }
 
-#define COPIER(size)                                                                 \
+#define COPIER(size)                                                                          \
     static __attribute__((noinline)) void copy_##size(const og_grid *to, const og_grid *from, \
-                                                      int64_t outer, int64_t inner) { \
-        copy_grid(*to, *from, outer, inner, size);                                   \
+                                                      int64_t outer, int64_t inner) {         \
+        copy_grid(*to, *from, outer, inner, size);                                            \
     }
 
 COPIER(1)
@@ -156,5 +165,8 @@ COPIER(4)
 COPIER(8)
 
 void OG_PER_ISA(og_copy)(og_grid to, og_grid from, int64_t outer, int64_t inner, int size) {
-    (size == 4 ? copy_4 : size == 2 ? copy_2 : size == 8 ? copy_8 : copy_1)(&to, &from, outer, inner);
+    (size == 4   ? copy_4
+     : size == 2 ? copy_2
+     : size == 8 ? copy_8
+                 : copy_1)(&to, &from, outer, inner);
 }
