@@ -1,0 +1,24 @@
+doc: |
+  The magnitude of each element.
+
+  NaN stays NaN, -inf gives inf and -0 gives +0. The lowest signed integer wraps to itself.
+  Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+outputs: {y: T}
+promote: by_kind
+dtypes: {T: [bool, ints, floats]}
+body: y = abs(x)
+special:
+  # Clearing the code's sign bit spares two conversions.
+  - when: T == float16 or T == bfloat16
+    body: y = bitcast(bitcast(T(x), uint16) & 0x7FFF, T)
+test:
+  reference: y = np.where(np.signbit(x), -x, x) if is_signed(T) else x
+  peers:
+    numpy: np.abs(x, out=out)
+    torch: torch.abs(x, out=out)
+    jax: jnp.abs(x)
+  examples:
+    - abs(float32([-1.5, -0.0, -inf, nan])) == float32([1.5, 0, inf, nan])
+    - abs(int8([-128, -127, 3])) == int8([-128, 127, 3])

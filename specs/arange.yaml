@@ -1,0 +1,52 @@
+doc: |
+  `start`, `start + step` and so on, short of `stop`: `ceil((stop - start) / step)` values, or none.
+
+  `dtype` defaults to int64 if all three are integers, else float32. With integers the length is
+  exact, and so are integer results. Otherwise each value is rounded once in float64, then cast.
+  NaN, inf, a zero step and values that an integer dtype cannot hold are refused. -0 counts as 0.
+archs: [cpu]
+attrs: {start: number, stop: number, step: number = 1, dtype: T = None}
+outputs:
+  y: >-
+    T[0 if (start >= stop if step > 0 else start <= stop) else -((start - stop) // step)
+    if is_integer(start + stop + step) else max(1, ceil((stop - start) / step))]
+dtypes: {T: [ints, floats]}
+defaults: {dtype: int64 if is_integer(start) and is_integer(stop) and is_integer(step) else float32}
+require:
+  - check: isfinite(start) and isfinite(stop) and isfinite(step) and isfinite((stop - start) / step)
+    error: there is no finite range from {start} to {stop} in steps of {step}
+  - check: >
+      is_float(T) or (start >= stop if step > 0 else start <= stop) or fits(start, T) and fits(
+      start + step * (-((start - stop) // step) - 1 if is_integer(start + stop + step)
+      else max(0, ceil((stop - start) / step) - 1)), T)
+    error: "{T} cannot hold every value from {start} to {stop} in steps of {step}"
+body: |
+  is_exact = is_integer(T) and is_integer(start) and is_integer(step)
+  y = T(start) + T(index()) * T(step) if is_exact else fma(float64(index()), step, start + 0.0)
+test:
+  reference: |
+    if all(isinstance(v, int) for v in (start, stop, step)):
+        length = len(range(start, stop, step))
+    else:
+        length = builtins.max(1, math.ceil((stop - start) / step))
+    if is_integer(T) and isinstance(start, int) and isinstance(step, int):
+        y = np.array(range(start, start + length * step, step), object)
+    else:
+        steps = np.arange(length, dtype=np.longdouble)
+        y = rounded(exact_fma(steps, float(step), float(start) or 0.0), float64)
+  domain: {step: [-1e308, 1e308]}
+  peers:
+    numpy: np.arange(start, stop, step, dtype=dtype)
+    torch: torch.arange(start, stop, step, dtype=dtype, out=out)
+    jax: jnp.arange(start, stop, step, dtype=dtype)
+  examples:
+    - arange(0, 5, 2) == int64([0, 2, 4])
+    - arange(1, 0, -0.25) == float32([1, 0.75, 0.5, 0.25])
+    - arange(0, 2**62 + 1, 2**61) == int64([0, 2**61, 2**62])
+    - arange(2**64 - 1, 2**64 - 3, -1, uint64) == uint64([2**64 - 1, 2**64 - 2])
+    - arange(-100, 200, 100, int8) == int8([-100, 0, 100])
+    - arange(0.5, 3, 1, int32) == int32([0, 1, 2])
+    - arange(3, 0).shape == (0,)
+    - raises(ValueError, arange(0, 1, 0))
+    - raises(ValueError, arange(0, inf))
+    - raises(ValueError, arange(0, 257, dtype=uint8))

@@ -1,0 +1,38 @@
+doc: |
+  `x`, raised to at least `min` and then lowered to at most `max`.
+
+  A bound may be an array, a scalar or None; with neither, the result is a copy. Bounds take part in
+  promotion, and `max` wins where they cross. NaN in `x` or in a bound gives NaN, inf is an ordinary
+  value, and -0 is below +0. Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T, min: T = None, max: T = None}
+outputs: {y: T}
+promote: by_kind
+dtypes: {T: [bool, ints, floats]}
+body: |
+  raised = x if min is None else max(x, min)
+  y = raised if max is None else min(raised, max)
+test:
+  reference: |
+    def below(a, b):
+        return (a < b) | ((a == b) & np.signbit(a))
+    y = x
+    if min is not None:
+        y = np.where(below(y, min) | (min != min), min, y)
+    if max is not None:
+        y = np.where(below(max, y) | (max != max), max, y)
+  peers:
+    numpy: np.clip(x, min, max, out=out)
+    torch: |
+      if min is None and max is None:
+          raise NotImplementedError("torch.clamp needs a bound")
+      y = torch.clamp(x, min, max, out=out)
+    jax: jnp.clip(x, min, max)
+  examples:
+    - clip(float32([-inf, 0.5, 2, nan, -0.0]), 0, 1) == float32([0, 0.5, 1, nan, 0])
+    - clip(int8([-5, 5]), max=int8([0, 3])) == int8([-5, 3])
+    - clip(int32([0, 9]), 0.5) == float32([0.5, 9])
+    - clip(int32([0, 9]), 5, 2) == int32([2, 2])
+    - clip(float32([1]), nan) == float32([nan])
+    - clip(uint8([7])) == uint8([7])
+    - raises(ValueError, clip(uint8([7]), 0, 300))

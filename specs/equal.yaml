@@ -1,0 +1,23 @@
+doc: |
+  True where `x` equals `other`.
+
+  Both are promoted first, a Python scalar too; uint64 and a signed integer have no common dtype,
+  and are refused. NaN equals nothing, -0 equals +0, and inf equals itself.
+  Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T, other: T}
+outputs: {y: bool}
+promote: by_kind
+dtypes: {T: [bool, ints, floats]}
+body: y = x == other
+test:
+  reference: y = (x <= other) & (x >= other)
+  peers:
+    numpy: np.equal(x, other, out=out)
+    torch: torch.eq(x, other, out=out)
+    jax: jnp.equal(x, other)
+  examples:
+    - equal(float32([1, nan, -0.0, inf]), float32([2, nan, 0, inf])) == bool([0, 0, 1, 1])
+    - equal(int8([-1]), uint8([255])) == bool([False])
+    - equal(float16([0.1]), 0.1) == bool([True])
+    - raises(TypeError, equal(int64([-1]), uint64([2**64 - 1])))

@@ -1,0 +1,28 @@
+doc: |
+  The error function of each element, within 2 ULP.
+
+  NaN stays NaN, inf and -inf give 1 and -1, and a zero keeps its sign.
+  Integers and bools become float32. Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+body: y = erf(x)
+test:
+  reference: y = erf(x)
+  tolerance:
+    - {when: bits(T) == 16, ulp: 0.501}
+    - {ulp: 2}
+  peers:
+    numpy: |
+      try:
+          from scipy.special import erf
+      except ImportError:
+          raise NotImplementedError("NumPy needs SciPy for erf") from None
+      y = erf(x, out=out)
+    torch: torch.erf(x, out=out)
+    jax: jax.lax.erf(jnp.asarray(x, T))
+  examples:
+    - erf(float32([1, -0.0, -inf, nan])) == float32([0.842700793, -0.0, -1, nan])
+    - erf(float64([0.5])) == float64([0.5204998778130465])

@@ -1,0 +1,23 @@
+doc: |
+  e to the power of each element, within 1 ULP.
+
+  NaN stays NaN, -inf gives +0, both zeros give 1, and inf and overflow give inf.
+  Integers and bools become float32. Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+body: y = exp(x)
+test:
+  reference: y = np.exp(x)
+  tolerance:
+    - {when: bits(T) == 16, ulp: 0.501}
+    - {ulp: 1}
+  peers:
+    numpy: np.exp(x, out=out, dtype=T)
+    torch: torch.exp(x, out=out)
+    jax: jnp.exp(jnp.asarray(x, T))
+  examples:
+    - exp(float32([0, 1, -inf, 89, nan])) == float32([1, 2.718281828, 0, inf, nan])
+    - exp(float64([-745])) == float64([5e-324])

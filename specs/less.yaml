@@ -1,0 +1,23 @@
+doc: |
+  True where `x` is below `other`.
+
+  Both are promoted first, a Python scalar too; uint64 and a signed integer have no common dtype,
+  and are refused. NaN on either side gives False, -0 is not below +0, and inf is not below itself.
+  Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T, other: T}
+outputs: {y: bool}
+promote: by_kind
+dtypes: {T: [bool, ints, floats]}
+body: y = x < other
+test:
+  reference: y = (np.minimum(x, other) == x) & (x != other)
+  peers:
+    numpy: np.less(x, other, out=out)
+    torch: torch.lt(x, other, out=out)
+    jax: jnp.less(x, other)
+  examples:
+    - less(float32([1, nan, -0.0, inf]), float32([2, 1, 0, inf])) == bool([1, 0, 0, 0])
+    - less(int8([-1]), uint32([2**32 - 1])) == bool([True])
+    - less(float16([0.1]), 0.1) == bool([False])
+    - raises(TypeError, less(int64([-1]), uint64([1])))

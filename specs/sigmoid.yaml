@@ -1,0 +1,24 @@
+doc: |
+  `1 / (1 + exp(-x))` for each element, within 4 ULP, subnormal results included.
+
+  NaN stays NaN, -inf gives +0, both zeros give 0.5, and inf gives 1.
+  Integers and bools become float32. Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+# exp(-x) overflows only where a float16 result is zero anyway.
+body: y = 1 / (1 + exp(-x)) if T == float16 else logistic(x)
+test:
+  reference: y = np.where(x > 100, 1, np.exp(x) / (np.expm1(x) + 2))
+  tolerance:
+    - {when: bits(T) == 16, ulp: 0.501}
+    - {ulp: 3.5}
+  peers:
+    numpy: np.reciprocal(1 + np.exp(np.negative(x, dtype=T)), out=out)
+    torch: torch.sigmoid(x, out=out)
+    jax: jax.nn.sigmoid(jnp.asarray(x, T))
+  examples:
+    - sigmoid(float32([0, 1, -inf, inf, nan])) == float32([0.5, 0.731058579, 0, 1, nan])
+    - sigmoid(float32([-100])) == float32([3.720076e-44])

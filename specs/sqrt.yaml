@@ -1,0 +1,20 @@
+doc: |
+  The square root of each element, correctly rounded.
+
+  NaN and negative numbers give NaN; inf and both zeros give themselves.
+  Integers and bools become float32. Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+body: y = sqrt(x)
+test:
+  reference: y = exact_sqrt(x)
+  peers:
+    numpy: np.sqrt(x, out=out, dtype=T)
+    torch: torch.sqrt(x, out=out)
+    jax: jnp.sqrt(jnp.asarray(x, T))
+  examples:
+    - sqrt(float32([2.25, -0.0, -1, inf])) == float32([1.5, -0.0, nan, inf])
+    - sqrt(int64([49])) == float32([7])

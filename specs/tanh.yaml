@@ -1,0 +1,23 @@
+doc: |
+  The hyperbolic tangent of each element, within 2 ULP.
+
+  NaN stays NaN, inf and -inf give 1 and -1, and a zero keeps its sign.
+  Integers and bools become float32. Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+body: y = tanh(x)
+test:
+  reference: y = np.tanh(x)
+  tolerance:
+    - {when: bits(T) == 16, ulp: 0.501}
+    - {ulp: 2}
+  peers:
+    numpy: np.tanh(x, out=out, dtype=T)
+    torch: torch.tanh(x, out=out)
+    jax: jnp.tanh(jnp.asarray(x, T))
+  examples:
+    - tanh(float32([1, -0.0, -inf, nan])) == float32([0.761594156, -0.0, -1, nan])
+    - tanh(float64([1e-300])) == float64([1e-300])

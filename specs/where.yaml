@@ -1,0 +1,26 @@
+doc: |
+  `x` where `condition` is true, and `other` elsewhere.
+
+  All three broadcast; only `x` and `other` are promoted. A chosen NaN, inf or signed zero is kept,
+  and the value not chosen has no effect. Empty input gives an empty result.
+archs: [cpu]
+inputs: {condition: bool, x: T, other: T}
+outputs: {y: T}
+promote: by_kind
+dtypes: {T: [bool, ints, floats]}
+body: y = x if condition else other
+special:
+  # Choosing between codes spares three conversions.
+  - when: T == float16 or T == bfloat16
+    body: y = bitcast(bitcast(T(x), uint16) if condition else bitcast(T(other), uint16), T)
+test:
+  reference: y = np.choose(condition.astype(np.intp), [other, x])
+  peers:
+    numpy: np.where(condition, x, other)
+    torch: torch.where(condition, x, other, out=out)
+    jax: jnp.where(condition, x, other)
+  examples:
+    - where(bool([True, False]), float32([-0.0, nan]), float32([nan, inf])) == float32([-0.0, inf])
+    - where(bool([True, False]), uint8([200, 1]), int8([0, -1])) == int16([200, -1])
+    - where(bool([True, False]), float16([1, 2]), -inf) == float16([1, -inf])
+    - raises(TypeError, where(float32([1]), float32([1]), float32([2])))
