@@ -1,0 +1,58 @@
+doc: |
+  `(x - mean) / sqrt(variance + eps) * weight + bias` for each row of the last axis.
+
+  The variance divides by the row's length. A large mean does not cancel it, and it cannot overflow.
+  Integers and bools become float32. NaN or inf makes its row NaN. A constant row normalises to
+  zeros, or to NaN if `eps` is 0, and -0 less a zero mean stays -0. An empty `x` gives an empty result.
+archs: [cpu]
+inputs:
+  x: T[..., n]
+  weight: T[n] = None
+  bias: T[n] = None
+attrs: {eps: float = 1e-5}
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+axis: -1
+require:
+  - check: eps >= 0
+    error: eps must not be negative, got {eps}
+body: |
+  normed = standardized(x, eps)
+  weighted = normed if weight is None else normed * weight
+  y = weighted if bias is None else weighted + bias
+test:
+  reference: |
+    n, centred = x.shape[-1], x
+    for _ in range(2):
+        centred = centred - accurate_sum(centred, -1, True) / n
+    spread = np.sqrt(accurate_sum(centred**2, -1, True) / n + eps)
+    gain = 1 if weight is None else weight
+    y = gain * centred / spread + (0 if bias is None else bias)
+    # An element may cancel against the mean, and then against the bias.
+    terms = np.abs(gain) * (np.abs(centred) + np.abs(centred).mean(-1, keepdims=True)) / spread
+  domain: {eps: [0, 1]}
+  tolerance:
+    - {when: bits(T) == 16, ulp: 0.51, plus: "4 * ulp(terms, float32)"}
+    - {ulp: 5, scale: terms}
+  peers:
+    numpy: |
+      wide = x.astype(np.promote_types(T, np.float32), copy=False)
+      y = wide - wide.mean(-1, keepdims=True)
+      y *= (np.vecdot(y, y)[..., None] / x.shape[-1] + eps) ** -0.5
+      if weight is not None:
+          y *= weight
+      if bias is not None:
+          y += bias
+      y = y.astype(T, copy=False)
+    torch: F.layer_norm(x, x.shape[-1:], weight, bias, eps)
+    jax: |
+      y = jax.nn.standardize(x.astype(jnp.promote_types(T, jnp.float32)), -1, epsilon=eps)
+      y = y if weight is None else y * weight
+      y = (y if bias is None else y + bias).astype(T)
+  examples:
+    - layer_norm(float32([1, 5]), float32([2, 3]), float32([10, 20]), eps=0) == float32([8, 23])
+    - layer_norm(float32([[16777214, 16777215], [3e38, -3e38]]), eps=0) == float32([[-1, 1], [1, -1]])
+    - layer_norm(float64([[2**53 - 2, 2**53 - 1], [1e308, -1e308]]), eps=0) == float64([[-1, 1], [1, -1]])
+    - layer_norm(float64([[1e300, 1e300, 1e300], [1, inf, 1]])) == float64([[0, 0, 0], [nan, nan, nan]])
+    - raises(ValueError, layer_norm(float32([1, 2]), bias=float32([1])))

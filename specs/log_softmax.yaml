@@ -1,0 +1,33 @@
+doc: |
+  `x - log(sum(exp(x)))` along `axis`, without overflow.
+
+  Integers and bools become float32. -inf stays -inf, and a row's only finite element gives +0. A row
+  that holds NaN or +inf, or only -inf, is NaN throughout. Both zeros count alike, and an empty `x`
+  gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+attrs: {axis: int = -1}
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+axis: axis
+body: |
+  shifted = x - reduce_max(x)
+  y = shifted - cast_like(log(wide_sum(exp(shifted))), x)
+test:
+  reference: |
+    below = np.max(x, axis, keepdims=True) - x.astype(np.longdouble)
+    y = 0 - (below + np.logaddexp.reduce(-below, axis, keepdims=True))
+  tolerance:  # the logarithm of a sum near 1 is accurate at the magnitude of 1
+    - {when: bits(T) == 16, ulp: 0.51, plus: 2.0**-23}
+    - {ulp: 2, scale: "1"}
+  peers:
+    numpy: |
+      y = np.subtract(x, x.max(axis, keepdims=True), out=out, dtype=T)
+      y -= np.log(np.exp(y).sum(axis, keepdims=True))
+    torch: torch.log_softmax(x, axis, dtype=T, out=out)
+    jax: jax.nn.log_softmax(x, axis)
+  examples:
+    - log_softmax(float32([1e30, 1e30])) == float32([-0.6931472, -0.6931472])
+    - log_softmax(float32([[7, 0], [-inf, -200]]), axis=0) == float32([[0, 0], [-inf, -200]])
+    - log_softmax(float32([[-inf, -inf], [inf, 0]])) == float32([[nan, nan], [nan, nan]])

@@ -1,0 +1,41 @@
+doc: |
+  `log(sum(exp(x)))` over `axis`, or over all of `x`, without overflow.
+
+  Integers and bools become float32. NaN gives NaN; otherwise +inf gives +inf. -inf adds nothing, so
+  a row of only -inf gives -inf, as an empty row does. Both zeros count alike, and one alone gives +0.
+archs: [cpu]
+inputs: {x: T}
+attrs:
+  axis: axes = None
+  keepdims: bool = False
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+axis: axis
+body: |
+  peak = reduce_max(x)
+  shift = peak if isfinite(peak) else 0
+  y = log(wide_sum(exp(x - shift))) + shift
+test:
+  reference: |
+    wide = x.astype(np.longdouble)
+    y = np.logaddexp.reduce(wide, axis, keepdims=keepdims, initial=-inf)
+    top = np.max(x, axis, keepdims=keepdims, initial=-inf)
+    # The largest element and the logarithm of the rest may cancel.
+    terms = np.nan_to_num(np.abs(top) + np.abs(y - top), nan=0) + 1
+  tolerance:
+    - {when: T == float64, ulp: 2, scale: terms}
+    - {ulp: 0.5, plus: "ulp(terms, float32)"}
+  peers:
+    numpy: |
+      peak = np.max(x, axis, keepdims=True, initial=-np.inf)
+      peak = np.where(np.isfinite(peak), peak, 0)
+      total = np.exp(x - peak).sum(axis, keepdims=keepdims)
+      y = np.add(np.log(total), peak.reshape(total.shape), out=out)
+    torch: torch.logsumexp(x, tuple(range(x.ndim)) if axis is None else axis, keepdims, out=out)
+    jax: jax.nn.logsumexp(x, axis, keepdims=keepdims)
+  examples:
+    - logsumexp(float32([1000, 1000])) == float32(1000.693147)
+    - logsumexp(float32([[-inf, 3], [-inf, -inf], [inf, -inf]]), axis=1) == float32([3, -inf, inf])
+    - logsumexp(float32([inf, nan])) == float32(nan)
+    - logsumexp(float32([])) == float32(-inf)

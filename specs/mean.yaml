@@ -1,0 +1,32 @@
+doc: |
+  The arithmetic mean of `x` over `axis`, or over all of it.
+
+  Nothing overflows on the way. Integers and bools become float32. NaN, inf with -inf, and an empty
+  row give NaN. Zeros of either sign give +0.
+archs: [cpu]
+inputs: {x: T}
+attrs:
+  axis: axes = None
+  keepdims: bool = False
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+axis: axis
+body: y = safe_mean(x)
+test:
+  reference: |
+    length = accurate_sum(np.ones_like(x), axis, keepdims)
+    y = (accurate_sum(x, axis, keepdims) + 0) / length
+  tolerance:
+    - {when: T == float64, ulp: 2, scale: "np.abs(x).sum(axis, keepdims=keepdims) / length"}
+    - {ulp: 1, scale: "np.abs(x).sum(axis, keepdims=keepdims) / length"}
+  peers:
+    numpy: np.mean(x, axis, out=out, keepdims=keepdims)
+    torch: torch.mean(x, axis, keepdims, dtype=T, out=out)
+    jax: jnp.mean(x, axis, keepdims=keepdims)
+  examples:
+    - mean(int32([[1, 2], [3, 6]]), axis=1) == float32([1.5, 4.5])
+    - mean(float64([1.5e308, 1.5e308, 1.5e308])) == float64(1.5e308)
+    - mean(float64([1e-320, 3e-320])) == float64(2e-320)
+    - mean(float16([60000, 60000])) == float16(60000)
+    - mean(float32([])) == float32(nan)

@@ -1,0 +1,36 @@
+doc: |
+  `exp(x) / sum(exp(x))` along `axis`, without overflow.
+
+  Integers and bools become float32. -inf gives +0. A row that holds NaN or +inf, or only -inf, is
+  NaN throughout. Both zeros count alike, and an empty `x` gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+attrs: {axis: int = -1}
+outputs: {y: T}
+promote: to_float
+dtypes: {T: [floats]}
+axis: axis
+body: |
+  power = exp(x - reduce_max(x))
+  y = power * cast_like(1 / wide_sum(power), x)
+test:
+  reference: |
+    below = np.max(x, axis, keepdims=True) - x
+    y = np.exp(-below - np.log(accurate_sum(np.exp(-below), axis, True)))
+    # Rounding a distance from the largest element changes its exponential in proportion.
+    moved = np.nan_to_num(y * below)
+    slack = (moved + y * moved.sum(axis, keepdims=True)) * 2.0 ** (-53 if T == float64 else -24)
+  tolerance:
+    - {when: bits(T) == 16, ulp: 0.51}
+    - {ulp: 4, plus: slack}
+  peers:
+    numpy: |
+      y = np.subtract(x, x.max(axis, keepdims=True), out=out, dtype=T)
+      np.exp(y, out=y)
+      y /= y.sum(axis, keepdims=True)
+    torch: torch.softmax(x, axis, dtype=T, out=out)
+    jax: jax.nn.softmax(x, axis)
+  examples:
+    - softmax(float32([1000, -inf, 1000])) == float32([0.5, 0, 0.5])
+    - softmax(float32([[0, 5], [1.0986123, 5]]), axis=0) == float32([[0.25, 0.5], [0.75, 0.5]])
+    - softmax(float32([[-inf, -inf], [inf, 0]])) == float32([[nan, nan], [nan, nan]])
