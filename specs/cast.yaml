@@ -22,9 +22,10 @@ require: [{check: round_mode != hybrid or D == hifloat8, error: "round_mode is h
 body: y = cast(x, D, round=round_mode, saturate=saturate)
 special:
   - {when: x.dtype is None and S == float32, dtypes: {S: float64}}  # a Python float
-  - {when: not saturate and round_mode is None, body: y = D(x)}
-  - when: is_float(D) and bits(D) <= 16 and saturate and round_mode is None
-    body: y = cast(x, D, saturate=True)
+  - when: round_mode in (None, rint) and not saturate
+    body: y = cast(x, D, round=None if round_mode is None else "rint")
+  - when: round_mode in (None, rint)
+    body: y = cast(x, D, round=None if round_mode is None else "rint", saturate=True)
 test:
   reference: y = round_to(x, D, round_mode, saturate)
   peers:
