@@ -53,7 +53,7 @@ OG_INLINE int32_t og_inward_mask(int mode, int32_t negative) {
 OG_DEFINE_CHOICES(float32, int32_t, OG_INF32)
 OG_DEFINE_CHOICES(float64, int64_t, 0x7FF0000000000000u)
 
-/* og_whole_T(v, mode): v rounded to a whole number. The sign of a zero is not kept. */
+/* og_whole_T(v, mode): v rounded to a whole number. A zero has the sign of v. */
 #if defined(__SSE4_1__) || defined(__aarch64__)
 #define OG_DEFINE_WHOLE_STEPS(T, f, Mask, first_without_fraction)                   \
     OG_INLINE og_##T og_whole_even_##T(og_##T v) { return __builtin_rint##f(v); }   \
@@ -64,7 +64,8 @@ OG_DEFINE_CHOICES(float64, int64_t, 0x7FF0000000000000u)
 #define OG_DEFINE_WHOLE_STEPS(T, f, Mask, first_without_fraction)                     \
     OG_INLINE og_##T og_whole_even_##T(og_##T v) {                                    \
         og_##T shift = __builtin_copysign##f(first_without_fraction, v);              \
-        return __builtin_fabs##f(v) < first_without_fraction ? v + shift - shift : v; \
+        og_##T nearest = __builtin_copysign##f(v + shift - shift, v);                 \
+        return __builtin_fabs##f(v) < first_without_fraction ? nearest : v;           \
     }                                                                                 \
     OG_INLINE og_##T og_whole_below_##T(og_##T v) {                                   \
         og_##T nearest = og_whole_even_##T(v);                                        \
