@@ -52,6 +52,13 @@ def slow(session: nox.Session) -> None:
     run_module(session, "pytest", "-n", "auto", "-m", "slow", *session.posargs)
 
 
+@nox.session
+def benchmark(session: nox.Session) -> None:
+    """Time the ops beside their peers. `-- --help` lists the filters."""
+    run_module(session, "opgen", "build")
+    run_module(session, "benchmarks", *session.posargs)
+
+
 @nox.session(venv_backend="venv")
 @nox.parametrize("way", ["editable", "sdist", "git"], ids=["editable", "sdist", "git"])
 def install(session: nox.Session, way: str) -> None:
