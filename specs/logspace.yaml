@@ -28,9 +28,14 @@ require:
     error: steps must not be negative, got {steps}
   - check: arch == cpu or float32(base) > 0
     error: base must be above 0 as a float32, got {base}
-  - check: arch in ascend or is_float(T) or steps < 1 or fits(base**start, T)
+  # An int to the power of an int is exact here, so whole exponents are made ints.
+  - check: >
+      arch in ascend or is_float(T) or steps < 1
+      or fits(base ** (trunc(start) if is_whole(start) else start), T)
     error: "{T} cannot hold base {base} to the power of start {start}"
-  - check: arch in ascend or is_float(T) or steps < 2 or fits(base**end, T)
+  - check: >
+      arch in ascend or is_float(T) or steps < 2
+      or fits(base ** (trunc(end) if is_whole(end) else end), T)
     error: "{T} cannot hold base {base} to the power of end {end}"
   # Powers of a negative base may alternate in sign or be NaN; the ends' neighbours show both.
   - check: >

@@ -4,6 +4,8 @@ doc: |
   `y` is `float32(x) * scale`, rounded to float32 and then once more to `dst_dtype`. It is always
   finite: overflow and inf give the largest value with their sign, and NaN gives code 0x00.
   `amax` is the largest `|x|`, unscaled; it is NaN if any element is, and 0 for an empty `x`.
+  `round_mode` is `rint` for the two float8 formats, and `round` or `hybrid` for hifloat8, whose
+  `y` holds uint8 codes unless `en_dtypes.hifloat8` itself was passed.
   Mode `hybrid` is repeatable, but it can move an exact value: 16 becomes 20.
 archs: [cpu, ascend950]
 inputs:
@@ -44,15 +46,16 @@ test:
     amax = np.abs(x).max(initial=0).reshape(1)
   peers:
     numpy: |
-      scaled = np.nan_to_num(x.astype(np.float32, copy=False) * scale, copy=False)
-      y = np.clip(scaled, -largest(D), largest(D), out=scaled).astype(D)
+      scaled = np.nan_to_num(np.atleast_1d(x).astype(np.float32, copy=False) * scale, copy=False)
+      y = np.clip(scaled, -largest(D), largest(D), out=scaled).astype(D).reshape(x.shape)
       amax = np.abs(x).max(initial=0).reshape(1)
     torch: |
-      y = (x.float() * scale).nan_to_num_().clamp_(-largest(D), largest(D)).to(D)
-      amax = x.abs().amax().reshape(1)
+      y = (x.float() * scale).nan_to_num_().clamp_(-largest(D), largest(D)).to(D).reshape(x.shape)
+      amax = x.abs().amax().reshape(1) if x.numel() else x.new_zeros(1)
     jax: |
-      y = jnp.clip(jnp.nan_to_num(x.astype(jnp.float32) * scale), -largest(D), largest(D)).astype(D)
-      amax = jnp.abs(x).max().reshape(1)
+      scaled = jnp.nan_to_num(x.astype(jnp.float32) * scale)
+      y = jnp.clip(scaled, -largest(D), largest(D)).astype(D).reshape(x.shape)
+      amax = jnp.abs(x).max(initial=0).reshape(1)
   examples:
     - quant_max(float32([1, -3, 1e9]), 2.0) == (float8_e5m2([2, -6, 57344]), float32([1e9]))
     - quant_max(float16([nan, -inf]), 1.0, "rint", float8_e4m3fn) == (float8_e4m3fn([0, -448]), float16([nan]))

@@ -62,8 +62,16 @@ test:
     if not return_counts:
         counts = unasked
   peers:
-    numpy: values, inverse, counts = np.unique(x, return_inverse=True, return_counts=True, equal_nan=equal_nan)
-    torch: values, inverse, counts = torch._unique2(x, sorted, return_inverse, return_counts)
+    # JAX has none: under jit its result is padded to a size given in advance.
+    numpy: |
+      found = np.unique(x, False, return_inverse, return_counts, equal_nan=equal_nan)
+      values = found[0] if return_inverse or return_counts else found
+      inverse = found[1] if return_inverse else np.empty(0, np.int64)
+      counts = found[-1] if return_counts else np.empty(0, np.int64)
+    torch: |
+      if equal_nan and x.is_floating_point():
+          raise NotImplementedError("torch never merges NaNs")
+      values, inverse, counts = torch._unique2(x, sorted, return_inverse, return_counts)
   examples:
     - unique2(int32([7, 2, 7]), True, True, True) == (int32([2, 7]), int64([1, 0, 1]), int64([1, 2]))
     - unique2(float32([nan, -0.0, nan, 0])) == (float32([0, nan, nan]), int64([]), int64([]))
