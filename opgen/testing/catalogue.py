@@ -28,6 +28,7 @@ from opgen.testing.variants import (
 )
 
 _MOST_IN_FULL = 400  # variants for a family of shapes and layouts
+_MOST_CROSSED = 100  # variants for a family, where several inputs' dtypes multiply past that
 _SEARCHES = 1500  # calls tried for each special case
 # These may find nothing: an op need not accept scalars, mixed dtypes or a 0-d array.
 _OPTIONAL = ("scalars", "mixed", "shapes")
@@ -73,6 +74,8 @@ class Catalogue:
                 codes = FAMILIES["codes"]
                 fitting = [i for i in fitting if not codes.applies(self.signature, variants[i])]
             count = len(fitting) if family.variants is None else max(family.variants, least)
+            if len(self.signature.inputs) > 1 and len(variants) > _MOST_IN_FULL:
+                count = min(count, max(_MOST_CROSSED, least))
             picks = spread([variants[i] for i in fitting], count, f"{self.signature.name} {name}")
             chosen += [(fitting[position], order, name) for position in picks]
         return [Group(variants[position], name) for position, _, name in sorted(chosen)]
