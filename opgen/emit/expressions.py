@@ -43,6 +43,15 @@ class Externs:
 
     def __init__(self) -> None:
         self.declarations: dict[str, str] = {}
+        self.aliases: dict[str, tuple[str, str]] = {}  # a function's header, and its one statement
+
+    def helper(self, name: str, result: str, parameters: Sequence[str]) -> str:
+        """Another name for a helper in inline Cython, since a local could hide its own."""
+        alias, names = f"og_call_{name}", [f"og_{n + 1}" for n in range(len(parameters))]
+        declared = ", ".join(map("{} {}".format, parameters, names))
+        call = f"{name}({', '.join(names)})" + " != 0" * (result == "boolean")
+        self.aliases[alias] = f"{result} {alias}({declared})", f"return {call}"
+        return alias
 
     def use(self, name: str, result: str, parameters: Iterable[str]) -> str:
         self.declarations[name] = f"{result} {name}({', '.join(parameters)})"
@@ -136,8 +145,13 @@ def expression(node: Node, args: Sequence[str], externs: Externs) -> str:
     elif node.op == "bitcast":
         return _bitcast(args[0], source, node.dtype, externs)
     else:
-        name = node.data
+        name = externs.helper(node.data, result, types)
     return f"{name}({', '.join(args)})"
+
+
+def _shows(text: str, name: str) -> bool:
+    """Whether a variable or a slot already tells a reader the spec's name for its value."""
+    return not name or f"_{name}" in text
 
 
 def assignments(
@@ -154,17 +168,20 @@ def assignments(
     nodes = reachable(roots, lambda node: () if node in known else node.args)
     uses = Counter(roots + [arg for node in nodes if node not in known for arg in node.args])
     must_wait = sum(node.carried for node in roots) > 1
+    stands_alone = {n for to, n in targets if must_wait or not _shows(to, n.name)}
+    results = set(roots)
     texts: dict[Node, str] = {}
     lines = []
     for node in nodes:
         if node in known or node.op == "constant":
             texts[node] = text = known.get(node) or constant(node)
-            if not (must_wait and node.carried and node in roots):
+            is_nameless = node.op == "total" and not _shows(text, node.name)
+            if not (is_nameless or (must_wait and node.carried and node in stands_alone)):
                 continue
         else:
             text = expression(node, [texts[arg] for arg in node.args], externs)
         is_short = len(text) <= _LONGEST_INLINED and not node.name
-        if uses[node] == 1 and (not must_wait if node in roots else is_short):
+        if uses[node] == 1 and (node not in stands_alone if node in results else is_short):
             texts[node] = text
         else:
             texts[node] = variables.new("v" if node.name else "t", node.name, c_type(node.dtype))

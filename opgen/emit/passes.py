@@ -40,6 +40,12 @@ class PassFunction:
     writes: list[str] = field(default_factory=list)
     group_end: list[str] = field(default_factory=list)
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether a block needs no work, as when a step ignores its element."""
+        busy = (phase.lanes or phase.calls or phase.along for phase in self.phases)
+        return not (self.reads or self.writes or any(busy))
+
 
 def hoisted(nodes: Iterable[Node], slots: Slots, variables: Locals, call: str) -> dict[Node, str]:
     """Reads the per-call values among `nodes` into variables."""

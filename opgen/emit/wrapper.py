@@ -21,6 +21,9 @@ _HINTS = {
     "shape": "_hints.Integers",
     "dtype": "_hints.DTypeLike",
 }
+_TYPING = ("Literal", "NamedTuple", "SupportsFloat", "SupportsIndex")
+_BUILTINS = ("bool", "int", "str", "tuple")
+_STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _HOMES = {
     "opgen.archs": ("Arch",),
     "opgen.runtime.kernels": (
@@ -46,11 +49,10 @@ def _hint(parameter: Input | Attr) -> str:
     return hint + " | None" * parameter.optional
 
 
-def _parameter(parameter: Input | Attr) -> str:
-    declared = f"{parameter.name}: {_hint(parameter)}"
+def _default(parameter: Input | Attr) -> str:
     if isinstance(parameter, Input):
-        return declared + " = None" * parameter.optional
-    return declared if parameter.required else f"{declared} = {literal(parameter.default)}"
+        return " = None" * parameter.optional
+    return "" if parameter.required else f" = {literal(parameter.default)}"
 
 
 def dtype_table(signature: Signature) -> list[tuple[str, str]]:
@@ -96,27 +98,57 @@ def result_class(signature: Signature) -> str:
     return f"{words}Result" if len(signature.outputs) > 1 else ""
 
 
-def render_wrapper(spec: Spec, signature: Signature, source: str) -> str:
-    parameters = [_parameter(parameter) for parameter in signature.parameters]
-    several = result_class(signature)
+def _unhidden(annotation: str, op: str) -> str:
+    """An annotation that means the same once the op has taken a name that it uses."""
+    home = "_typing" if op in _TYPING else "_builtins" if op in _BUILTINS else ""
+    word = re.compile(rf"{_STRING}|(?<![\w.])({op})\b")
+    return word.sub(lambda match: f"{home}.{op}" if home and match[1] else match[0], annotation)
+
+
+def _annotations(signature: Signature) -> dict[str, tuple[str, str]]:
+    """Each parameter's annotation and default, the keyword-only ones included."""
+    declared = {p.name: (_hint(p), _default(p)) for p in signature.parameters}
     if not signature.sized_by_data:
-        out = f"tuple[{', '.join(['_hints.Out | None'] * len(signature.outputs))}]"
-        keywords = [f"out: {out if several else '_hints.Out'} | None = None"]
-    else:
-        keywords = []
-    keywords.append("arch: str | None = None")
+        several = f"tuple[{', '.join(['_hints.Out | None'] * len(signature.outputs))}]"
+        declared["out"] = (
+            f"{several if result_class(signature) else '_hints.Out'} | None",
+            " = None",
+        )
+    declared["arch"] = "str | None", " = None"
+    return {name: (_unhidden(hint, signature.name), d) for name, (hint, d) in declared.items()}
+
+
+def _overloads(signature: Signature, parameters: list[str]) -> list[tuple[list[str], str, str]]:
+    """For type checkers: a tensor or a Dask array as the first input gives results of its kind."""
+    if not signature.inputs:
+        return []
+    several = result_class(signature)
+    kept = [parameters[0].replace("_hints.ArrayLike", "_hints.Kept", 1), *parameters[1:]]
+    note = "  # type: ignore[overload-overlap, unused-ignore]"
+    first = kept, f"{several}[_hints.Kept]" if several else "_hints.Kept", note
+    usual = parameters, several or "_hints.Array", ""
+    return [] if signature.inputs[0].optional else [first, usual]
+
+
+def render_wrapper(spec: Spec, signature: Signature, source: str) -> str:
+    declared, several = _annotations(signature), result_class(signature)
+    parameters = [f"{name}: {hint}{default}" for name, (hint, default) in declared.items()]
+    parameters.insert(len(signature.parameters), "*")
+    base = _unhidden("NamedTuple", signature.name) if several else ""
+    code = re.sub(_STRING, "", " ".join([base, *(hint for hint, _ in declared.values())]))
+    used = set(re.findall(r"(?<![\w.])\w+", code))
     names = [parameter.name for parameter in signature.parameters]
-    typing = re.findall(
-        r"\b(Literal|SupportsFloat|SupportsIndex)\b", " ".join(map(_hint, signature.parameters))
-    )
     return render(
         "wrapper.py.j2",
         source=source,
         name=signature.name,
-        typing=sorted({*typing, *["NamedTuple"] * bool(several)}),
+        modules=[module for module in ("builtins", "typing") if f"_{module}" in used],
+        typing=[word for word in _TYPING if word in used],
         result_class=several,
+        base=base,
         outputs=[output.name for output in signature.outputs],
-        parameters=[*parameters, "*", *keywords],
+        parameters=parameters,
+        overloads=_overloads(signature, parameters),
         arguments=", ".join([*names, "None" if signature.sized_by_data else "out", "arch"]),
         documentation=_documentation(spec, signature),
     )
@@ -124,7 +156,7 @@ def render_wrapper(spec: Spec, signature: Signature, source: str) -> str:
 
 def render_table(table: Table, source: str) -> str:
     text = literal(table, used=len("TABLE = "))
-    code = re.sub(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", "", text)
+    code = re.sub(_STRING, "", text)
     imports = {
         home: [n for n in names if re.search(rf"\b{n}\(", code)] for home, names in _HOMES.items()
     }
@@ -136,5 +168,5 @@ def render_index(names: Sequence[str], package: str) -> dict[str, str]:
         "ops/__init__.py": render(
             "index.py.j2", names=sorted(names), package=package, abi_version=ABI_VERSION
         ),
-        "ops/_tables/__init__.py": "# Generated by opgen. Each op's table is read at its first call.\n",
+        "ops/_tables/__init__.py": "# Generated by opgen. A table is read at its op's first use.\n",
     }

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from opgen.dtypes import BOOL, DTYPES, INT32
-from opgen.errors import Problem, SpecError
+from opgen.errors import Place, Problem, SpecError
 from opgen.lang.inline import inline_op
-from opgen.lang.ir import BodyError, Level, Node, operands, reachable
+from opgen.lang.ir import BodyError, Level, Node, TooLarge, operands, reachable
 from opgen.lang.lower import Frame, Session
+from opgen.lang.overlap import why_unreachable
 from opgen.lang.program import Program, parse_program
 from opgen.lang.schedule import Schedule, schedule
 from opgen.lang.syntax import check_syntax, size_names
@@ -23,6 +24,9 @@ from opgen.spec import limits
 from opgen.spec.model import Spec
 
 Statics = dict[str, str | None]
+
+# After this many, further variants are unlikely to show a new fault.
+_MAX_FAILED_VARIANTS = 40
 
 
 @dataclass
@@ -65,11 +69,17 @@ class _Arguments:
             if attr.name == name:
                 return self.attr(attr)
         if name in size_names(signature):
-            return self.build.attr(name, is_float=False)
+            return self.size(name)
         if name == "arch" or name in signature.variables or name in signature.derived:
             self.static(name)
             return self.scope[name]
         raise KeyError(name)
+
+    def size(self, name: str) -> Any:
+        """It is None when every input whose shape has it is."""
+        sized = (i for i in self.signature.inputs if name in (i.shape or ()))
+        is_given = any(not i.optional or self.static(i.name) for i in sized)
+        return self.build.attr(name, is_float=False) if is_given else None
 
     def input(self, declared: Input, name: str, part: int) -> Node | None:
         loaded = self.static(declared.name)
@@ -97,8 +107,8 @@ class _Arguments:
         return self.build.attr(attr.name, is_float="float" in (attr.kind, value))
 
 
-def _lower(program: Program, variant: Variant) -> AnalysedKernel:
-    signature, session = program.spec.signature, Session(inline_op)
+def _lower(program: Program, variant: Variant, session: Session) -> AnalysedKernel:
+    signature = program.spec.signature
     arguments = _Arguments(session.build, signature, variant.scope)
     declared = signature.outputs_of(variant.special)
     dtypes = {o.name: DTYPES.get(o.dtype) or arguments(o.dtype) for o in declared}
@@ -106,12 +116,15 @@ def _lower(program: Program, variant: Variant) -> AnalysedKernel:
         for name in static_names(signature)[:-1]:
             arguments.static(name)
         return AnalysedKernel(variant, arguments.read, {})
+    if None in dtypes.values():
+        cause = "no argument gives this case's outputs a dtype in some calls"
+        raise SpecError([Problem(program.spec.specials[variant.special or 0].when.place, cause)])
     body = program.body(variant.special)
     frame = Frame(session, program, arguments, body.text, callers=(signature.name,))
     try:
         return AnalysedKernel(variant, arguments.read, frame.outputs(body, dtypes))
     except RecursionError:
-        raise SpecError([Problem(body.text.place, "the body is nested too deeply")]) from None
+        raise TooLarge("with its calls written out, the body is nested too deeply") from None
 
 
 def _structure(kernel: AnalysedKernel, signature: Signature) -> tuple[Any, ...]:
@@ -136,6 +149,7 @@ class _Kernels:
 
     def __init__(self, program: Program) -> None:
         self.program = program
+        self.steps = 0
         self.kernels: list[AnalysedKernel] = []
         self.by_structure: dict[tuple[Any, ...], int] = {}
         self.by_statics: dict[tuple[Any, ...], dict[tuple[str | None, ...], int]] = {}
@@ -145,7 +159,13 @@ class _Kernels:
             values = tuple(statics[name] for name in names)
             if special == variant.special and values in known:
                 return known[values]
-        spec, kernel = self.program.spec, _lower(self.program, variant)
+        spec, session = self.program.spec, Session(inline_op)
+        try:
+            kernel = _lower(self.program, variant, session)
+        finally:
+            self.steps += session.build.graph.steps
+        if self.steps > limits.MAX_TOTAL_STEPS:
+            raise TooLarge(f"this op's kernels together are over {limits.MAX_TOTAL_STEPS} steps")
         number = self.by_structure.setdefault(_structure(kernel, spec.signature), len(self.kernels))
         if number == len(self.kernels):
             self.kernels.append(kernel)
@@ -164,6 +184,7 @@ def _choice(names: list[str], rows: list[tuple[Statics, int]]) -> Choice:
                 return None
         return found
 
+    names = [name for name in names if len({statics[name] for statics, _ in rows}) > 1]
     # Dropping a variable in favour of its inputs' compute types can make the table much shorter.
     best: Choice | None = None
     for order in (reversed(names), names):
@@ -188,27 +209,35 @@ def _with_levels(spec: Spec, kernels: list[AnalysedKernel]) -> Signature:
 
 def _unreached(spec: Spec, reached: Mapping[int | None, Any]) -> list[Problem]:
     if not reached:
-        return [Problem(spec.place("require.0"), "no call can pass this op's checks")]
+        place = spec.place("require.0" if spec.signature.rules else "dtypes")
+        return [Problem(place, "no call can pass this op's checks")]
     hint = "no accepted dtype, enum or arch satisfies it, or an earlier case takes them all"
     return [
-        Problem(special.when.place, "this special case can never match", hint)
+        Problem(special.when.place, "this special case can never match", why or hint)
         for position, special in enumerate(spec.specials)
-        if position not in reached
+        if (why := why_unreachable(spec.signature, position)) or position not in reached
     ]
 
 
 def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None, Choice]]:
     spec, names = program.spec, static_names(program.spec.signature)
-    lowered, faults = _Kernels(program), {}
+    lowered = _Kernels(program)
+    faults: dict[Place, Problem] = {}
     rows: dict[int | None, list[tuple[Statics, int]]] = {}
     failures = 0
     for variant in variants(spec):
         statics = {name: variant_value(spec.signature, variant.scope, name) for name in names}
         served = rows.setdefault(variant.special, [])
-        if program.problems or failures > MAX_FAILED_VARIANTS:
+        is_hopeless = failures > _MAX_FAILED_VARIANTS or (
+            failures and lowered.steps > limits.MAX_STEPS
+        )
+        if is_hopeless or not program.is_parsed:
             continue
         try:
             served.append((statics, lowered.serving(variant, statics)))
+        except TooLarge as error:
+            place = program.body(variant.special).text.place
+            raise SpecError([*faults.values(), Problem(place, str(error))]) from None
         except SpecError as error:
             failures += 1
             faults = {problem.place: problem for problem in error.problems} | faults
@@ -220,10 +249,6 @@ def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None,
     if problems:
         raise SpecError(problems)
     return lowered.kernels, {special: _choice(names, served) for special, served in rows.items()}
-
-
-# After this many, further variants are unlikely to show a new fault.
-MAX_FAILED_VARIANTS = 40
 
 
 def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:

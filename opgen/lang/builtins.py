@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from opgen.dtypes import BOOL, HIFLOAT8, INT32, INT64, ROUNDING_MODES, DType
+from opgen.dtypes import BOOL, HIFLOAT8, INT32, INT64, ROUNDING_MODES, DType, from_spelling
 from opgen.lang.folds import REDUCTIONS, Folds
 from opgen.lang.ir import BodyError, Node
 from opgen.lang.primitives import CALLABLE
@@ -20,9 +20,12 @@ OVER_ROWS = (*REDUCTIONS, "index", "count")
 
 
 def _dtype(value: Any) -> DType:
-    if not isinstance(value, DType):
+    dtype = from_spelling(value) if isinstance(value, str) else value
+    if value is None:
+        raise BodyError("this dtype is None in some calls", "ask first: `a if T is None else b`")
+    if not isinstance(dtype, DType):
         raise BodyError(f"expected a dtype, got {describe(value)}")
-    return value
+    return dtype
 
 
 class Builtins:
@@ -39,6 +42,8 @@ class Builtins:
 
     def cast(self, value: Any, dtype: Any, round: Any = None, saturate: Any = None) -> Node:
         dtype = _dtype(dtype)
+        if isinstance(saturate, Weak) and saturate.literal is not None:
+            saturate = bool(saturate.literal)
         flag = None if saturate is None else self._build.truth(saturate)
         return self._build.cast(value, dtype, self._mode(round, dtype), flag)
 
@@ -117,4 +122,6 @@ SIGNATURES: dict[str, inspect.Signature] = {
 def lookup(builder: Builder, name: str) -> Callable[..., Any]:
     if name in CALLABLE:
         return functools.partial(builder.apply, name)
-    return getattr(Folds(builder) if name in REDUCTIONS else Builtins(builder), name)  # type: ignore[no-any-return]
+    owner = Folds(builder) if name in REDUCTIONS else Builtins(builder)
+    method: Callable[..., Any] = getattr(owner, name)
+    return method

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, INT32, INT64, UINT64, DType
+from opgen.dtypes import BOOL, DTYPES, FLOAT32, FLOAT64, INT32, INT64, UINT64, DType
 from opgen.lang.ir import BodyError, Fold, Level, Node, reachable
 from opgen.lang.values import Builder, Number, describe
 
@@ -19,7 +19,7 @@ UINT32 = DTYPES["uint32"]
 class Folds:
     def __init__(self, builder: Builder) -> None:
         self.build = builder
-        self.apply = builder.apply
+        self.apply, self.select = builder.typed_apply, builder.typed_select
 
     def _fold(
         self,
@@ -95,7 +95,7 @@ class Folds:
     def _corrected(self, state: State) -> Node:
         # The error is NaN once the sum is not finite, and adding a zero would lose the sum's sign.
         matters = self.apply("gt", self.apply("abs", state[1]), self.build.literal(0))
-        return self.build.select(matters, self.apply("add", *state), state[0])  # type: ignore[no-any-return]
+        return self.select(matters, self.apply("add", *state), state[0])
 
     def reduce_sum(self, value: Any, initial: Any = None, compensate: Any = True) -> Node:
         node = self._operand(value)
@@ -160,9 +160,9 @@ class Folds:
     def _beats(self, value: Node, best: Node) -> Node:
         apply = self.apply
         if not value.dtype.is_float:
-            return apply("gt", value, best)  # type: ignore[no-any-return]
+            return apply("gt", value, best)
         above = apply("invert", apply("le", value, best))
-        return apply("bit_and", above, apply("eq", best, best))  # type: ignore[no-any-return]
+        return apply("bit_and", above, apply("eq", best, best))
 
     def reduce_argmax(self, value: Any, initial: Any = None) -> Node:
         """The first maximum, or the first NaN. `initial` is the answer for an empty row.
@@ -173,14 +173,14 @@ class Folds:
 
         def position(state: State) -> Node:
             offset = apply("subtract", state[1], build.convert(state[2], UINT32))
-            return apply("add", state[2], offset)  # type: ignore[no-any-return]
+            return apply("add", state[2], offset)
 
         def step(state: State) -> State:
             wins = self._beats(node, state[0])
             here = build.index().make(UINT32)
             return [
-                build.select(wins, node, state[0]),
-                build.select(wins, here, state[1]),
+                self.select(wins, node, state[0]),
+                self.select(wins, here, state[1]),
                 state[2],
             ]
 
@@ -188,8 +188,8 @@ class Folds:
             holds = apply("invert", self._beats(a[0], b[0]))
             earlier = apply("bit_and", holds, apply("lt", position(b), position(a)))
             wins = apply("bit_or", self._beats(b[0], a[0]), earlier)
-            where = build.select(wins, position(b), position(a))
-            return [build.select(wins, b[0], a[0]), build.convert(where, UINT32), where]
+            where = self.select(wins, position(b), position(a))
+            return [self.select(wins, b[0], a[0]), build.convert(where, UINT32), where]
 
         origin = build.graph.node("origin", INT64)
         lowest = build.constant(-math.inf if node.dtype.is_float else node.dtype.lowest, node.dtype)
@@ -200,7 +200,7 @@ class Folds:
     def _unless_empty(self, found: Node, fallback: Number) -> Node:
         build = self.build
         is_empty = self.apply("eq", build.parameter("count()", INT64), build.literal(0))
-        return build.select(is_empty, fallback, found)  # type: ignore[no-any-return]
+        return self.select(is_empty, fallback, found)
 
     def scan_sum(self, value: Any) -> Node:
         node = self._operand(value)
@@ -233,15 +233,33 @@ class Folds:
         dtype = self._state_dtype(combine, node, start)
         first = build.store(start, dtype)
 
-        def update(state: State, operand: Node) -> State:
-            return [build.store(combine(state[0], operand), dtype)]
+        def update(state: Node, operand: Node) -> Node:
+            return build.store(combine(state, operand), dtype)
 
-        merge = (lambda a, b: update(a, b[0])) if any_order else None
-        fold = self._fold("folded", object(), [first], lambda s: update(s, node), merge, any_order)
+        if any_order:
+            return self._unordered(update, build.convert(node, dtype), first)
+        return self._read(self._fold("folded", object(), [first], lambda s: [update(s[0], node)]))[
+            0
+        ]
+
+    def _unordered(self, update: Callable[[Node, Node], Node], node: Node, first: Node) -> Node:
+        """`first` need not be an identity, so each state is a value and whether it has one yet."""
+
+        def merge(a: State, b: State) -> State:
+            joined = self.select(b[1], update(a[0], b[0]), a[0])
+            return [self.select(a[1], joined, b[0]), self.apply("bit_or", a[1], b[1])]
+
+        def step(state: State) -> State:
+            value = self.select(state[1], update(state[0], node), node)
+            return [value, self.apply("bit_or", state[1], True)]
+
+        empty = [self.build.constant(0, node.dtype), self.build.constant(0, BOOL)]
+        fold = self._fold("folded", object(), empty, step, merge, rounds=True)
         used = reachable(fold.merge, lambda n: n.args)
         if any(not n.carried and n.level is not Level.CALL for n in used):
             raise BodyError("with any_order=True, the step may use only its arguments and attrs")
-        return self._read(fold)[0]
+        total, is_set = self._read(fold)
+        return self.select(is_set, update(first, total), first)
 
     def scan(self, combine: Combine, value: Any, initial: Any = None) -> Node:
         """Element i is f(element i - 1, v); the first is v itself, or f(initial, v)."""
@@ -254,7 +272,7 @@ class Folds:
             if initial is not None:
                 return [updated]
             is_first = self.apply("eq", build.index(), build.literal(0))
-            return [build.select(is_first, build.convert(node, dtype), updated)]
+            return [self.select(is_first, build.convert(node, dtype), updated)]
 
         first = build.constant(0, dtype) if initial is None else build.store(start, dtype)
         return self._read(self._fold("running", object(), [first], step), "running")[0]

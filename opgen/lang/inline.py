@@ -7,20 +7,25 @@ from collections.abc import Mapping
 from typing import Any
 
 from opgen.archs import DEFAULT_ARCH
-from opgen.dtypes import DTYPES, FLOAT32, DType
+from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, DType, from_spelling
 from opgen.errors import SpecError
 from opgen.lang.ir import BodyError, Node
-from opgen.lang.lower import Frame
+from opgen.lang.lower import Frame, not_elementwise
 from opgen.lang.program import OtherOp, Program, parse_program
 from opgen.lang.syntax import check_syntax, size_names
 from opgen.lang.values import Member, Weak, describe, is_float
-from opgen.runtime import attrs, expression, resolve
+from opgen.runtime import expression, resolve
 from opgen.runtime.expression import Scope, Symbol, Unknown
 from opgen.runtime.signature import Attr
 
 
 def _program(caller: Program, op: OtherOp) -> Program:
     name, signature = op.spec.name, op.spec.signature
+    if op.spec.cython or op.spec.kernel:
+        raise BodyError(f"{name} has inline Cython, and cannot be inlined")
+    shaped = any(output.shape for output in signature.outputs) or size_names(signature)
+    if signature.axis != "all" or signature.split or shaped:
+        raise not_elementwise(name)
     if name not in caller.others:
         program = parse_program(op.spec, caller.library)
         program.others = caller.others
@@ -28,11 +33,6 @@ def _program(caller: Program, op: OtherOp) -> Program:
         if program.problems:
             raise SpecError(program.problems)
         caller.others[name] = program
-    shaped = any(output.shape for output in signature.outputs) or size_names(signature)
-    if signature.axis != "all" or signature.split or shaped:
-        raise BodyError(f"{name} is not elementwise, and only elementwise ops can be called")
-    if op.spec.cython:
-        raise BodyError(f"{name} has inline Cython, and cannot be inlined")
     return caller.others[name]
 
 
@@ -81,17 +81,25 @@ class _Callee:
             if not attr.optional:
                 raise BodyError(f"{self.signature.name} needs {attr.name}, got None")
         elif attr.kind == "dtype":
-            try:
-                self.scope[attr.variable] = known = value = attrs.convert(attr, value)
-            except TypeError:
-                raise BodyError(f"{attr.name} must be a dtype, got {describe(value)}") from None
+            known = from_spelling(value) if isinstance(value, str) else value
+            if not isinstance(known, DType):
+                raise BodyError(f"{attr.name} must be a dtype, got {describe(value)}")
+            self.scope[attr.variable] = value = known
         elif attr.kind == "enum":
+            known = value = value.name if isinstance(value, DType) else value
             if isinstance(value, Member) or not (isinstance(value, str) and value in attr.choices):
                 raise BodyError(f"{attr.name} must be one of {', '.join(attr.choices)}")
+        elif attr.kind in ("axes", "shape"):
+            raise not_elementwise(self.signature.name)
+        elif attr.kind == "int" and is_float(self.build.number(value)):
+            raise BodyError(f"{attr.name} must be an integer, got {describe(value)}")
         elif isinstance(value, Weak) and value.literal is not None:
-            known = float(value.literal) if attr.kind == "float" else value.literal
+            known = expression.to_float(value.literal) if attr.kind == "float" else value.literal
             value = caller.plain(known)
-        elif isinstance(value, Node | Weak):
+        elif not isinstance(value, bool):
+            value = self.build.number(value)
+            if attr.kind == "float" and not is_float(value):
+                value = self.build.weaken(self.build.convert(value, FLOAT64))
             known = Symbol("float" if is_float(value) else "int")
         self.values[attr.name], self.scope[attr.name] = value, known
 
@@ -131,14 +139,24 @@ def _case(
     return tuple(map(caller.build.decode, frame.outputs(program.body(special), declared).values()))
 
 
+def _means_the_same(program: Program, call: ast.Call) -> bool:
+    """Whether a body can make this call of a signature's function."""
+    name = ast.unparse(call.func)
+    function = None if name in program.functions else program.find(name)
+    if function is None or isinstance(function, OtherOp):
+        return False
+    return len(call.args) == len(function.signature.parameters)
+
+
 def _condition(caller: Frame, program: Program, callee: _Callee, source: str) -> Any:
-    """A special case that only the call settles becomes a choice between its result and the rest."""
+    """A special case that only the call settles becomes a choice between it and the rest."""
     tree = expression.parse(source)
     for node in ast.walk(tree):
-        is_call = isinstance(node, ast.Call) and program.find(ast.unparse(node.func)) is None
+        is_call = isinstance(node, ast.Call) and not _means_the_same(program, node)
         if is_call or isinstance(node, ast.Attribute | ast.Subscript | ast.Starred):
             raise BodyError(f"{program.spec.name} has a special case that cannot be inlined")
-    frame = Frame(caller.session, program, {**callee.values, "out": None}.__getitem__, None)
+    names, callers = {**callee.values, "out": None}, caller.entering(program.spec.name)
+    frame = Frame(caller.session, program, names.__getitem__, None, callers=callers, inlined=True)
     return frame.condition(frame.value(tree))
 
 

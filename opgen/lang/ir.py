@@ -19,6 +19,10 @@ class BodyError(Exception):
         self.cause, self.hint = cause, hint
 
 
+class TooLarge(Exception):
+    """A body is past a limit. Nothing more is lowered, so that the refusal comes quickly."""
+
+
 class Level(IntEnum):
     """How often a value changes."""
 
@@ -96,12 +100,20 @@ _OWN_LEVELS["total"] = Level.ROW
 class Graph:
     nodes: dict[tuple[Any, ...], Node] = field(default_factory=dict)
     folds: dict[tuple[Any, ...], Fold] = field(default_factory=dict)
+    steps: int = 0
+
+    def step(self) -> None:
+        """Counts work, which calls can multiply without adding a value."""
+        self.steps += 1
+        if self.steps > limits.MAX_STEPS:
+            raise TooLarge(f"with its calls written out, the body is over {limits.MAX_STEPS} steps")
 
     def node(self, op: str, dtype: DType, args: tuple[Node, ...] = (), data: Any = None) -> Node:
+        self.step()
         key = (op, dtype.code, args, data)
         if key not in self.nodes:
             if len(self.nodes) >= limits.MAX_VALUES:
-                raise BodyError(f"the body computes more than {limits.MAX_VALUES} values")
+                raise TooLarge(f"the body computes more than {limits.MAX_VALUES} values")
             level = _OWN_LEVELS.get(op, max((arg.level for arg in args), default=Level.CALL))
             stage = max((arg.stage for arg in args), default=0)
             if op in ("total", "running"):

@@ -14,8 +14,8 @@ from opgen.errors import Problem, SpecError
 from opgen.lang import builtins
 from opgen.lang.ir import BodyError, Node
 from opgen.lang.program import Body, Builtin, Cast, Define, Function, Helper, OtherOp, Program
-from opgen.lang.syntax import BINARY, members
-from opgen.lang.values import Builder, Member, Weak, describe
+from opgen.lang.syntax import BINARY, assigned, members
+from opgen.lang.values import Builder, Member, Weak, describe, is_several
 from opgen.runtime import expression
 from opgen.spec import limits
 from opgen.spec.model import Text
@@ -25,8 +25,13 @@ _TESTS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "g
 MAX_CALL_DEPTH = 24
 
 
-class _AlreadyReported(Exception):
-    """A name's assignment failed, so its uses have nothing to add."""
+# Stands for a name whose assignment failed. Its uses fail too, with no problem of their own.
+_FAILED = object()
+
+
+def not_elementwise(op: str) -> BodyError:
+    hint = f"did you mean reduce_{op}?" * (f"reduce_{op}" in builtins.SIGNATURES)
+    return BodyError(f"{op} is not elementwise, and only elementwise ops can be called", hint)
 
 
 @dataclass
@@ -35,7 +40,6 @@ class Session:
 
     inline: Callable[[Frame, OtherOp, dict[str, Any]], Any]
     build: Builder = field(default_factory=Builder)
-    steps: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,9 @@ class Frame:
 
     def entering(self, name: str) -> tuple[str, ...]:
         if name in self.callers:
-            raise BodyError(f"{name} calls itself, by way of {' -> '.join(self.callers)}")
+            cycle = [*self.callers[self.callers.index(name) :], name]
+            hint = "calls are written out, so none can recur; use reduce() or scan()"
+            raise BodyError(f"{name} calls itself: {' -> '.join(cycle)}", hint)
         if len(self.callers) >= MAX_CALL_DEPTH:
             raise BodyError(f"calls are nested more than {MAX_CALL_DEPTH} deep")
         return (*self.callers, name)
@@ -65,15 +71,19 @@ class Frame:
     def run(self, statements: Iterable[ast.stmt]) -> None:
         """Runs assignments, and reports the faults of them all."""
         problems: list[Problem] = []
+        failed = False
         for statement in statements:
             try:
+                if statement in self.program.faulty:
+                    raise SpecError(())
                 self.located(statement, functools.partial(self.assign, statement))
-            except (SpecError, _AlreadyReported) as error:
-                problems += getattr(error, "problems", ())
-                for node in ast.walk(statement):
-                    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                        self.names[node.id] = _AlreadyReported
-        if problems:
+            except SpecError as error:
+                failed = True
+                problems += error.problems
+                self.names.update(dict.fromkeys(assigned([statement]), _FAILED))
+                if len(problems) >= limits.MAX_PROBLEMS:
+                    break
+        if failed:
             raise SpecError(problems)
 
     def located(self, node: ast.AST, action: Callable[[], Any]) -> Any:
@@ -95,22 +105,16 @@ class Frame:
 
     def bind(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Tuple):
-            if not isinstance(value, tuple) or len(value) != len(target.elts):
+            if not is_several(value) or len(value) != len(target.elts):
                 raise BodyError(f"{len(target.elts)} names are assigned {describe(value)}")
             for name, item in zip(target.elts, value, strict=True):
                 self.bind(name, item)
             return
         assert isinstance(target, ast.Name)
-        self.names[target.id] = value
-        computed = isinstance(value, Weak) and value.literal is None and not value.attr
-        node = self.build.typed(value) if computed else value
-        if isinstance(node, Node) and not node.name and node.op != "constant":
-            node.name = target.id
+        self.names[target.id] = self.build.named(value, target.id)
 
     def value(self, node: ast.expr) -> Any:
-        self.session.steps += 1
-        if self.session.steps > 10 * limits.MAX_VALUES:
-            raise BodyError("the body is too large once its calls are written out")
+        self.build.graph.step()
         return self.located(node, functools.partial(getattr(self, f"_{type(node).__name__}"), node))
 
     def plain(self, value: Any) -> Any:
@@ -119,8 +123,8 @@ class Frame:
 
     def lookup(self, name: str) -> Any:
         if name in self.names:
-            if self.names[name] is _AlreadyReported:
-                raise _AlreadyReported
+            if self.names[name] is _FAILED:
+                raise SpecError(())
             return self.names[name]
         signature = self.program.spec.signature
         if self.in_prelude:
@@ -138,7 +142,10 @@ class Frame:
         return self.plain(node.value)
 
     def _Tuple(self, node: ast.Tuple | ast.List) -> tuple[Any, ...]:
-        return tuple(self.value(element) for element in node.elts)
+        items = tuple(self.value(element) for element in node.elts)
+        if any(map(is_several, items)):
+            raise BodyError("a tuple cannot hold another tuple")
+        return items
 
     _List = _Tuple
 
@@ -190,15 +197,16 @@ class Frame:
         return self.joined(map(self.compared, node.ops, values, values[1:]), False)
 
     def compared(self, op: ast.cmpop, left: Any, right: Any) -> Any:
+        self.build.graph.step()
         if isinstance(op, ast.Is | ast.IsNot):
             if right is not None:
                 raise BodyError("`is` compares only with None", "use ==")
             return (left is None) == isinstance(op, ast.Is)
         if isinstance(op, ast.In | ast.NotIn):
-            items = right if type(right) is tuple else (right,)
+            items = right if is_several(right) else (right,)
             found = self.joined((self.compared(ast.Eq(), left, item) for item in items), True)
             return found if isinstance(op, ast.In) else self.negated(found)
-        if isinstance(right, Member | DType) and not isinstance(left, Member | DType):
+        if isinstance(right, Member) or (isinstance(right, DType) and type(left) is str):
             left, right = (right, left) if isinstance(op, ast.Eq | ast.NotEq) else (left, right)
         if isinstance(left, Member | DType | str | None) and isinstance(op, ast.Eq | ast.NotEq):
             same = self.same_word(left, right)
@@ -206,13 +214,17 @@ class Frame:
         return self.build.apply(_TESTS[type(op)], left, right)
 
     def same_word(self, left: Member | DType | str | None, right: Any) -> Any:
+        if isinstance(left, Member) and isinstance(right, DType):
+            right = right.name  # a member that is spelled like a dtype
         if isinstance(left, Member) and isinstance(right, str) and right in left.choices:
             position = self.build.literal(left.choices.index(right))
             return self.build.apply("eq", left.position, position)
-        if isinstance(left, DType) and isinstance(right, str):
-            right = dtypes.from_spelling(right) or right
         signature = self.program.spec.signature
         words = [*members(signature), *(arch.name for arch in signature.known_archs)]
+        if isinstance(left, DType) and isinstance(right, str):
+            if right in members(signature) and left.name in members(signature):
+                return left.name == right
+            right = dtypes.from_spelling(right) or right
         if isinstance(right, str) and right not in words:
             raise BodyError(f"{right!r} is no enum member, dtype or arch, so this never holds")
         comparable = left is None or right is None or type(left) is type(right)
@@ -234,22 +246,17 @@ class Frame:
         return self.call(function, values, {str(k.arg): self.value(k.value) for k in node.keywords})
 
     def call(self, function: Function, values: Iterable[Any], named: dict[str, Any]) -> Any:
+        if isinstance(function, Define) and function.tree in self.program.faulty:
+            raise SpecError(())
         if isinstance(function, Builtin):
             if self.inlined and function.name in builtins.OVER_ROWS:
-                name = self.program.spec.name
-                raise BodyError(
-                    f"{name} is not elementwise, and only elementwise ops can be called"
-                )
+                raise not_elementwise(self.program.spec.name)
             return builtins.lookup(self.build, function.name)(*values, **named)
         if isinstance(function, Cast):
-            own = self.program.spec.signature
+            own, (value,) = self.program.spec.signature, values
             is_variable = function.name in own.variables or function.name in own.derived
-            dtype = (
-                self.arguments(function.name)
-                if is_variable
-                else dtypes.from_spelling(function.name)
-            )
-            return builtins.Builtins(self.build).cast(*values, dtype)
+            dtype = self.arguments(function.name) if is_variable else function.name
+            return builtins.Builtins(self.build).cast(value, dtype)
         if isinstance(function, Helper):
             args = tuple(map(self.build.store, values, function.parameters))
             return self.build.graph.node("helper", function.result, args, function.name)
@@ -263,7 +270,7 @@ class Frame:
             self,
             text=self.text and define.text,
             names={},
-            callers=self.entering(define.tree.name + "()" * (define.text is None)),
+            callers=self.entering(self.qualified(define)),
             in_prelude=define.text is None,
         )
         for name, parameter in define.signature.parameters.items():
@@ -274,13 +281,25 @@ class Frame:
         assert isinstance(last, ast.Return) and last.value is not None
         return frame.value(last.value)
 
+    def qualified(self, define: Define) -> str:
+        """A name that no op, and no function of another op, shares."""
+        owner = "prelude" if define.text is None else self.program.spec.name
+        return (
+            f"{define.tree.name}()" if owner == self.callers[0] else f"{owner}.{define.tree.name}()"
+        )
+
     def outputs(self, body: Body, output_dtypes: dict[str, DType]) -> dict[str, Node]:
         """Runs a body, and gives what each output receives."""
         self.run(body.statements)
-        stored = {}
+        targets, stored, problems = assigned(body.statements), {}, []
         for name, dtype in output_dtypes.items():
-            nodes = (node for statement in body.statements for node in ast.walk(statement))
-            last = [n for n in nodes if isinstance(n, ast.Name) and n.id == name][-1]
+            if name not in targets:
+                raise SpecError(())
             store = functools.partial(self.build.store, self.names[name], dtype)
-            stored[name] = self.located(last, store)
+            try:
+                stored[name] = self.located(targets[name], store)
+            except SpecError as error:
+                problems += error.problems
+        if len(stored) < len(output_dtypes):
+            raise SpecError(problems)
         return stored

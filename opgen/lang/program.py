@@ -96,7 +96,9 @@ class Program:
     bodies: dict[int | None, Body] = field(default_factory=dict)  # by special case
     functions: dict[str, Define | Helper] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    faulty: set[ast.AST] = field(default_factory=set)  # statements and `def`s with a problem
     others: dict[str, Program] = field(default_factory=dict)  # the ops that it inlines
+    is_parsed: bool = True  # whether all its code is Python at least
 
     def body(self, special: int | None) -> Body:
         return self.bodies.get(special) or self.bodies[None]
@@ -138,13 +140,27 @@ def _read_helpers(program: Program, text: Text) -> None:
         program.functions[match[2]] = Helper(match[2], known[0], tuple(known[1:]))
 
 
+class _DottedDtypes(ast.NodeTransformer):
+    """Makes one name of a spelling such as `torch.bfloat16`."""
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if isinstance(node.value, ast.Name) and isinstance(node.ctx, ast.Load):
+            word = f"{node.value.id}.{node.attr}"
+            if dtypes.from_spelling(word):
+                return ast.copy_location(ast.Name(word, node.ctx), node)
+        return self.generic_visit(node)
+
+
 def _statements(program: Program, text: Text) -> list[ast.stmt] | None:
     try:
         tree = parse_python(text, "exec")
     except SpecError as error:
         program.problems += error.problems
+        program.is_parsed = False
         return None
     assert isinstance(tree, ast.Module)
+    if re.search(r"\.\s*[A-Za-z]", text.value):
+        _DottedDtypes().visit(tree)
     return tree.body
 
 

@@ -6,14 +6,15 @@ This needs no types, so it also covers arms that no dtype ever takes.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from opgen import dtypes
 from opgen.errors import Problem, suggest
 from opgen.lang import builtins
-from opgen.lang.program import Body, Builtin, Define, OtherOp, Program, prelude
+from opgen.lang.program import Body, Builtin, Define, Function, Program, prelude
 from opgen.runtime.expression import constant_named
 from opgen.runtime.signature import Signature
+from opgen.spec import limits
 from opgen.spec.model import Text
 from opgen.spec.source import place_of
 
@@ -45,11 +46,24 @@ _HINTS: dict[type[ast.AST], tuple[str, str]] = {
 }
 
 
+_RESPELLED = {
+    **dict.fromkeys(("true", "yes", "on"), "True"),
+    **dict.fromkeys(("false", "no", "off"), "False"),
+    **dict.fromkeys(("none", "null", "nil"), "None"),
+}
+
+
 def size_names(signature: Signature) -> list[str]:
     """The names that inputs' shapes give to sizes."""
     sizes = (size for declared in signature.inputs for size in declared.shape or ())
     taken = {"...", *(attr.name for attr in signature.attrs)}
     return list(dict.fromkeys(s for s in sizes if isinstance(s, str) and s not in taken))
+
+
+def assigned(statements: Iterable[ast.stmt]) -> dict[str, ast.Name]:
+    """The names that these statements set, each with its last target."""
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return {n.id: n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
 
 
 def members(signature: Signature) -> list[str]:
@@ -63,9 +77,19 @@ class _Checker:
         self.signature = signature = program.spec.signature
         self.known = {*names, *size_names(signature), *signature.variables, *signature.derived}
         self.known |= {"arch", *(attr.name for attr in signature.attrs)}
+        self.faults = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.program.problems) >= limits.MAX_PROBLEMS
 
     def report(self, node: ast.AST, cause: str, hint: str = "") -> None:
-        self.program.problems.append(Problem(place_of(self.text, node), cause, hint))
+        self.faults += 1
+        if not self.is_full:
+            self.program.problems.append(Problem(place_of(self.text, node), cause, hint))
+
+    def nearest(self, name: str, known: Sequence[str]) -> str:
+        return "" if self.is_full else _ambiguity(name) or suggest(name, known[:300])
 
     def refuse(self, node: ast.AST) -> None:
         what, hint = _HINTS.get(type(node), ("this syntax", ""))
@@ -73,6 +97,7 @@ class _Checker:
 
     def statements(self, statements: Iterable[ast.stmt]) -> None:
         for statement in statements:
+            before = self.faults
             if isinstance(statement, ast.Assign):
                 self.expression(statement.value)
                 for target in statement.targets:
@@ -82,8 +107,9 @@ class _Checker:
                 self.expression(statement.value)
             else:
                 self.refuse(statement)
-                stored = (n for n in ast.walk(statement) if isinstance(n, ast.Name))
-                self.known |= {n.id for n in stored if isinstance(n.ctx, ast.Store)}
+            if self.faults > before:
+                self.program.faulty.add(statement)
+                self.known.update(assigned([statement]))
 
     def target(self, target: ast.expr) -> None:
         for name in target.elts if isinstance(target, ast.Tuple) else [target]:
@@ -125,8 +151,12 @@ class _Checker:
                 hint = f"{name} is split; use {' and '.join(signature.split[name])}"
             elif any(name == declared.name for declared in signature.inputs):
                 hint = "a function sees no inputs; pass it as an argument"
+            elif name.lower() in _RESPELLED:
+                hint = f"a body has Python's syntax; write {_RESPELLED[name.lower()]}"
+            elif name in builtins.SIGNATURES or name in self.program.functions:
+                hint = f"it is a function; call it: {name}(...)"
             else:
-                hint = _ambiguity(name) or suggest(name, [*self.known, *dtypes.DTYPES])
+                hint = self.nearest(name, [*dtypes.DTYPES, *members(signature), *self.known])
             self.report(node, f"unknown name {name!r}", hint)
 
     def call(self, node: ast.Call) -> None:
@@ -136,26 +166,32 @@ class _Checker:
         elif (function := self.program.find(node.func.id)) is None:
             self.unknown_function(node.func)
         else:
-            if isinstance(function, OtherOp) and function.spec.kernel:
-                self.report(node.func, f"{node.func.id} is inline Cython, and cannot be inlined")
             if isinstance(function, Builtin) and function.name in builtins.TAKES_FUNCTION:
                 self.step_function(node, arguments.pop(0) if arguments else node)
-            try:
-                function.signature.bind(*node.args, **{k.arg or "**": 0 for k in node.keywords})
-            except (TypeError, ValueError) as error:
-                takes = (
-                    ""
-                    if isinstance(error, ValueError)
-                    else ", ".join(function.signature.parameters)
-                )
-                self.report(node, f"{node.func.id}: {error}", f"it takes ({takes})")
+            self.arguments(node, node.func.id, function)
         for argument in [*arguments, *(keyword.value for keyword in node.keywords)]:
             self.expression(argument)
+
+    def arguments(self, node: ast.Call, name: str, function: Function) -> None:
+        named: dict[str, int] = {}
+        for keyword in node.keywords:
+            if keyword.arg is None:
+                return self.refuse(keyword)
+            if keyword.arg in named:
+                return self.report(keyword, f"{name}: {keyword.arg} is given twice")
+            named[keyword.arg] = 0
+        try:
+            function.signature.bind(*node.args, **named)
+        except TypeError as error:
+            takes = ", ".join(function.signature.parameters)
+            self.report(node, f"{name}: {error}", f"it takes ({takes})")
+        except ValueError:
+            self.faults += 1  # its parameters are at fault, which is reported at its `def`
 
     def step_function(self, call: ast.Call, node: ast.expr) -> None:
         function = self.program.find(node.id) if isinstance(node, ast.Name) else None
         try:
-            if function is None:
+            if function is None or function in map(Builtin, builtins.TAKES_FUNCTION):
                 raise TypeError
             function.signature.bind(0, 0)
         except (TypeError, ValueError):
@@ -167,7 +203,7 @@ class _Checker:
     def unknown_function(self, node: ast.Name) -> None:
         program, name = self.program, node.id
         known = [*program.functions, *builtins.SIGNATURES, *prelude(), *dtypes.DTYPES]
-        hint = _ambiguity(name) or suggest(name, [*known, *program.library])
+        hint = self.nearest(name, [*known, *program.library])
         if name == program.spec.name:
             hint = "an op cannot call itself"
         elif program.spec.cython and name in program.spec.cython.value:
@@ -188,6 +224,7 @@ def _check_define(program: Program, define: Define) -> None:
     unusual = arguments.posonlyargs or arguments.kwonlyargs or arguments.vararg or arguments.kwarg
     if unusual or tree.decorator_list or len(set(names)) < len(names):
         checker.report(tree, f"{tree.name} may have only plain, distinct parameters")
+        names = [node.arg for node in ast.walk(arguments) if isinstance(node, ast.arg)]
     for default in arguments.defaults:
         checker.expression(default)
     checker.known.update(names)
@@ -197,6 +234,8 @@ def _check_define(program: Program, define: Define) -> None:
         checker.expression(last.value)
     else:
         checker.report(last, f"{tree.name} must end in `return value`")
+    if checker.faults:
+        program.faulty.add(tree)
 
 
 def _check_body(program: Program, body: Body) -> None:
@@ -204,10 +243,9 @@ def _check_body(program: Program, body: Body) -> None:
     names = [n for i in signature.inputs for n in signature.split.get(i.name, (i.name,))]
     checker = _Checker(program, body.text, names)
     checker.statements(body.statements)
-    stored = (node for statement in body.statements for node in ast.walk(statement))
-    assigned = {n.id for n in stored if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    stored = assigned(body.statements)
     for output in signature.outputs:
-        if output.name not in assigned:
+        if output.name not in stored:
             cause = f"the output {output.name!r} is never assigned"
             program.problems.append(Problem(body.text.place, cause, f"add `{output.name} = ...`"))
 

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import ast
 import operator
+import reprlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from opgen.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, ROUNDING_MODES, UINT64, DType
@@ -28,6 +29,7 @@ class Weak:
     make: Callable[[DType], Node]  # given a compute type
     literal: int | float | None = None
     attr: str = ""  # set if it is the attr itself, which the caller's side can convert exactly
+    name: str = ""
 
     @property
     def natural(self) -> DType:
@@ -59,7 +61,7 @@ _FOLDED: dict[str, Callable[..., Any]] = {
     "bit_and": operator.and_,
     "bit_or": operator.or_,
     "bit_xor": operator.xor,
-    "shift_left": lambda a, b: a << b if 0 <= b <= 64 else 0,
+    "shift_left": lambda a, b: a << min(b, expression.MAX_INTEGER_BITS) if b >= 0 else 0,
     "shift_right": lambda a, b: a >> (b if b >= 0 else expression.MAX_INTEGER_BITS),
     **{name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
 }
@@ -85,6 +87,27 @@ def _is_bool(value: Number) -> bool:
     return isinstance(value, Node) and value.dtype is BOOL
 
 
+def is_several(value: Any) -> bool:
+    """Whether it is a tuple of the body's. A dtype is a tuple too, but only to Python."""
+    return type(value) is tuple
+
+
+def _fold_literals(name: str, literals: Sequence[Any]) -> Any:
+    is_real = any(isinstance(literal, float) for literal in literals)
+    if is_real and not PRIMITIVES[name].is_test:
+        literals = [expression.to_float(literal) for literal in literals]
+    folded = _FOLDED[name](*literals)
+    if isinstance(folded, int) and folded.bit_length() > expression.MAX_INTEGER_BITS:
+        raise BodyError(f"this number is over the limit of {expression.MAX_INTEGER_BITS} bits")
+    return folded
+
+
+def _with_sticky_bit(value: int) -> int:
+    """Cuts an integer to float64's 53 bits, such that it still rounds to the same float32."""
+    dropped = max(0, value.bit_length() - 53)
+    return (value >> dropped | bool(value % 2**dropped)) << dropped
+
+
 class Builder:
     """Adds typed nodes to a graph."""
 
@@ -92,6 +115,8 @@ class Builder:
         self.graph = Graph()
 
     def constant(self, value: int | float, dtype: DType) -> Node:
+        if dtype is FLOAT32 and isinstance(value, int):
+            value = _with_sticky_bit(value)
         if dtype.is_float:
             value = expression.FUNCTIONS[dtype.name](value)
         elif dtype is BOOL:
@@ -113,6 +138,14 @@ class Builder:
 
     def weaken(self, node: Node) -> Weak:
         return Weak(node.dtype.is_float, lambda dtype: self.convert(node, dtype))
+
+    def named(self, value: Any, name: str) -> Any:
+        """The same value, which generated code will call `name` unless it has a name already."""
+        if isinstance(value, Node) and value.op != "constant":
+            value.name = value.name or name
+        if isinstance(value, Weak) and _is_computed(value) and not value.name:
+            return replace(value, make=lambda dtype: self.named(value.make(dtype), name), name=name)
+        return value
 
     def index(self) -> Weak:
         def make(dtype: DType) -> Node:
@@ -203,16 +236,14 @@ class Builder:
         return None if dtype is BOOL and len(typed) < len(values) else dtype
 
     def _fitted(self, value: Number, dtype: DType, wraps: bool) -> Node:
-        literal = value.literal if isinstance(value, Weak) else None
-        checked = literal is not None and dtype.is_integer and not wraps
-        if checked and not dtype.lowest <= literal <= dtype.largest:  # type: ignore[operator]
-            raise BodyError(
-                f"{dtype} cannot hold {literal}", "widen the other side, as in int64(v)"
-            )
+        literal = (value.literal if isinstance(value, Weak) else None) or 0
+        if dtype.is_integer and not wraps and not dtype.lowest <= literal <= dtype.largest:
+            cause = f"{dtype} cannot hold {reprlib.repr(literal)}"
+            raise BodyError(cause, "widen the other side, as in int64(v)")
         return self.convert(value, dtype)
 
     def select(self, condition: Node, first: Any, second: Any) -> Any:
-        if isinstance(first, tuple) and isinstance(second, tuple) and len(first) == len(second):
+        if is_several(first) and is_several(second) and len(first) == len(second):
             return tuple(self.select(condition, a, b) for a, b in zip(first, second, strict=True))
         arms = [self.number(first), self.number(second)]
         made: dict[DType, Node] = {}
@@ -226,13 +257,20 @@ class Builder:
         dtype = self.common_dtype(arms)
         return make(dtype) if dtype else Weak(any(map(is_float, arms)), make)
 
+    def typed_select(self, condition: Node, first: Any, second: Any) -> Node:
+        return self.typed(self.select(condition, first, second))
+
+    def typed_apply(self, name: str, *operands: Any) -> Node:
+        return self.typed(self.apply(name, *operands))
+
     def apply(self, name: str, *operands: Any) -> Any:
         """A primitive's result. That is a Python bool for a test settled at build time."""
         primitive = PRIMITIVES[name]
         values = self._admitted(primitive, [self.number(operand) for operand in operands])
         literals = [value.literal if isinstance(value, Weak) else None for value in values]
         if name in _FOLDED and None not in literals:
-            folded = _FOLDED[name](*literals)
+            self.graph.step()
+            folded = _fold_literals(name, literals)
             return folded if primitive.is_test else self.literal(folded)
         if name == "pow" and literals[1] == 2 and (is_float(values[0]) or not is_float(values[1])):
             return self.apply("multiply", values[0], values[0])

@@ -22,4 +22,6 @@ MAX_LITERAL_BITS = 1024
 # Enforced while lowering.
 MAX_KERNELS = 2000
 MAX_VARIANTS = 20000
-MAX_VALUES = 20000
+MAX_VALUES = 5000  # in one kernel
+MAX_STEPS = 30000  # expressions and values visited for one kernel, with calls written out
+MAX_TOTAL_STEPS = 1_000_000  # for all of an op's kernels
