@@ -221,7 +221,8 @@ cdef class Launch:
                 if PyFloat_CheckExact(given):
                     value.as_float64 = PyFloat_AS_DOUBLE(given)
                     if feed.bounded and not feed.lowest < value.as_float64 < feed.largest:
-                        return False
+                        if value.as_uint64 != feed.value.as_uint64:  # the planner passed that one
+                            return False
                 elif PyLong_CheckExact(given) or PyBool_Check(given):
                     value.as_int64 = PyLong_AsLongLongAndOverflow(given, &overflow)
                     if overflow or not feed.lowest <= value.as_int64 <= feed.largest:
