@@ -9,10 +9,6 @@ outputs: {y: T}
 promote: by_kind
 dtypes: {T: [bool, ints, floats]}
 body: y = abs(x)
-special:
-  # Clearing the code's sign bit spares two conversions.
-  - when: T == float16 or T == bfloat16
-    body: y = bitcast(bitcast(T(x), uint16) & 0x7FFF, T)
 test:
   reference: y = np.where(np.signbit(x), -x, x) if is_signed(T) else x
   peers:

@@ -17,7 +17,7 @@ dtypes:
   T: [bool, ints, floats]
   R: float32 if rounding_mode == "none" and not is_float(T) else T
 require:
-  - check: R != bool
+  - check: T != bool or rounding_mode == "none"
     error: two bools can be divided only with rounding_mode "none"
 body: y = x // other if rounding_mode == "floor" else trunc_divide(x, other)
 special:
@@ -64,4 +64,4 @@ test:
     - divide(int8([7, -7, -128]), int8([2, 2, -1]), "trunc") == int8([3, -3, -128])
     - divide(float64([1, -1, inf]), float64([0.1, inf, 2]), "floor") == float64([9, -0.0, inf])
     - divide(uint8([150]), 300) == float32([0.5])
-    - raises(TypeError, divide(bool([True]), bool([True]), "floor"))
+    - raises(ValueError, divide(bool([True]), bool([True]), "floor"))

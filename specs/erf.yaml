@@ -20,7 +20,8 @@ test:
           from scipy.special import erf
       except ImportError:
           raise NotImplementedError("NumPy needs SciPy for erf") from None
-      y = erf(x, out=out)
+      y = erf(x, out=out, dtype=np.promote_types(T, np.float32))
+      y = y.astype(T, copy=False) if out is None else y
     torch: torch.erf(x, out=out)
     jax: jax.lax.erf(jnp.asarray(x, T))
   examples:

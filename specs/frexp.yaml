@@ -26,8 +26,8 @@ test:
     mantissa, exponent = np.frexp(x)
     exponent = np.where(np.isfinite(x), exponent, 0)
   peers:
-    numpy: np.frexp(x, out=out or (None, None))
-    torch: torch.frexp(x, out=out)
+    numpy: np.frexp(np.asarray(x, T), out=out or (None, None))
+    torch: torch.frexp(x.to(T), out=out)
     jax: jnp.frexp(x)
   examples:
     - frexp(float32([8, -3, 2.0**-149])) == (float32([0.5, -0.75, 0.5]), int32([4, 2, -148]))

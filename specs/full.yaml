@@ -28,6 +28,7 @@ test:
     - full((2, 1), -0.0) == float32([[-0.0], [-0.0]])
     - full(2, 2**64 - 1, uint64) == uint64([2**64 - 1, 2**64 - 1])
     - full((), -2.9, int8) == int8(-2)
+    - full(1, 0.0, uint8) == uint8([0])
     - full(1, 1 + 2**-8 + 2**-40, bfloat16) == bfloat16([1.0078125])
     - full(1, -inf, float16) == float16([-inf])
     - full((0, 3), 1).shape == (0, 3)

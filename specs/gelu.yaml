@@ -2,7 +2,7 @@ doc: |
   `x` times the standard normal distribution function of `x`.
 
   `"tanh"` gives `x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3)))` instead. The error is
-  within 3 ULP at the magnitude of `x`, so the far negative tail is -0. NaN stays NaN, inf gives
+  within 2 ULP at the magnitude of `x`, so the far negative tail is -0. NaN stays NaN, inf gives
   inf, -inf gives -0, and a zero keeps its sign.
   Integers and bools become float32. Empty input gives an empty result.
 archs: [cpu]
@@ -31,7 +31,7 @@ test:
     y = np.where(x == -inf, -0.0, x * share)
   tolerance:
     - {when: bits(T) == 16, ulp: 0.501, plus: size * 2.0**-23}
-    - {ulp: 3, scale: size}
+    - {ulp: 2, scale: size}
   peers:
     numpy: |
       if approximate == "tanh":
@@ -41,7 +41,7 @@ test:
               from scipy.special import erf
           except ImportError:
               raise NotImplementedError("NumPy needs SciPy for erf") from None
-          share = erf(x * math.sqrt(0.5))
+          share = erf(x * math.sqrt(0.5), dtype=np.promote_types(T, np.float32))
       y = np.multiply(0.5 * x, 1 + share, out=out, dtype=T)
     torch: F.gelu(x, approximate=approximate)
     jax: jax.nn.gelu(jnp.asarray(x, T), approximate=approximate == "tanh")

@@ -18,6 +18,8 @@ test:
     if is_float(T):
         # NumPy takes a square root for a lone exponent of 0.5, which differs at -0 and -inf.
         y = np.where(other == 0.5, np.where(x == -inf, inf, np.sqrt(x + 0)), np.power(x, other))
+        # glibc's powl gives inf for -inf to the power -2^63.
+        y = np.where(np.isinf(x) & (other < 0), np.copysign(0, y), y)
     else:
         y = np.frompyfunc(whole_power, 2, 1)(exact(x), exact(other))
   tolerance:

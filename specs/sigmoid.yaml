@@ -14,7 +14,7 @@ test:
   reference: y = np.where(x > 100, 1, np.exp(x) / (np.expm1(x) + 2))
   tolerance:
     - {when: bits(T) == 16, ulp: 0.501}
-    - {ulp: 3.5}
+    - {ulp: 3}
   peers:
     numpy: np.reciprocal(1 + np.exp(np.negative(x, dtype=T)), out=out)
     torch: torch.sigmoid(x, out=out)

@@ -34,7 +34,7 @@ test:
   domain: {beta: [-100, 100]}
   tolerance:
     - {when: beta == 1 and bits(T) == 16, ulp: 0.501}
-    - {when: beta == 1, ulp: 3.5}
+    - {when: beta == 1, ulp: 2.5}
     - {when: bits(T) == 16, ulp: 0.52}
     - {ulp: 5, plus: slack}
   cases:

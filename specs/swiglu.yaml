@@ -30,19 +30,19 @@ test:
     - {when: T == float16, ulp: 0.501}
     - {when: T == bfloat16, ulp: 0.52}
     # A factor may be subnormal when the result is this close to underflow.
-    - {ulp: 6, scale: 2048 * smallest_normal(T)}
+    - {ulp: 5, scale: 2048 * smallest_normal(T)}
   peers:
     numpy: |
-      gate, up = np.split(x, 2, axis=-1)
+      gate, up = np.split(np.asarray(x, T), 2, axis=-1)
       y = np.divide(gate * up, 1 + np.exp(-gate), out=out)
     torch: |
       gate, up = x.chunk(2, dim=-1)
       y = torch.mul(F.silu(gate), up, out=out)
     jax: |
-      gate, up = jnp.split(x, 2, axis=-1)
+      gate, up = jnp.split(jnp.asarray(x, T), 2, axis=-1)
       y = jax.nn.silu(gate) * up
   examples:
     - swiglu(float32([[1, 100, 2, 3]])) == float32([[1.462117157, 300]])
     - swiglu(float32([-inf, 0, nan, 5, inf, 1])) == float32([-0.0, nan, nan])
-    - swiglu(float32([-120, 2.0**100])) == float32([-1.16638918e-20])
+    - swiglu(float32([-120, 2.0**100])) == float32([-1.16638784e-20])
     - raises(ValueError, swiglu(float32([1, 2, 3])))

@@ -9,10 +9,6 @@ outputs: {y: T}
 promote: by_kind
 dtypes: {T: [bool, ints, floats]}
 body: y = x if condition else other
-special:
-  # Choosing between codes spares three conversions.
-  - when: T == float16 or T == bfloat16
-    body: y = bitcast(bitcast(T(x), uint16) if condition else bitcast(T(other), uint16), T)
 test:
   reference: y = np.choose(condition.astype(np.intp), [other, x])
   peers:
