@@ -175,7 +175,8 @@ def test_scalars_are_read_anew_at_each_call():
 
 
 def test_a_python_scalar_goes_straight_to_the_compute_type():
-    assert ops.multiply(np.float16([0.001] * 70), 1e5).tolist() == [100] * 70
+    # float16 holds 0.001 as 0.0010004, and 1e5 not at all. Its values near 100 are 1/16 apart.
+    assert ops.multiply(np.float16([0.001] * 70), 1e5).tolist() == [100.0625] * 70
     assert ops.equal(np.float16([0.1]), 0.1).tolist() == [True]
 
 
@@ -193,7 +194,9 @@ def test_scratch_stays_small(call, monkeypatch):
     planned = []
     for name in ("minimum", "softmax", "sum"):
         op = getattr(ops, name)
-        monkeypatch.setattr(ops, name, lambda *a, op=op, **k: planned.append(opgen.plan(op, *a, **k)))
+        monkeypatch.setattr(
+            ops, name, lambda *a, op=op, **k: planned.append(opgen.plan(op, *a, **k))
+        )
     with opgen.runtime.settings.using_threads(2):
         call(x, out)
         assert planned[0].workspace_size < 4 << 20

@@ -17,7 +17,12 @@ def test_a_plan_touches_nothing_until_it_runs_and_then_sees_current_contents():
 
 def test_a_plan_shows_its_choices():
     text = str(opgen.plan(ops.minimum, np.int64([1]), np.float16([2]), out=np.float64([0])))
-    for part in ("compute:   float32", "x int64 -> float16", "y float16 -> float64", "threads:   1"):
+    for part in (
+        "compute:   float32",
+        "x int64 -> float16",
+        "y float16 -> float64",
+        "threads:   1",
+    ):
         assert part in text
     assert opgen.current_isa() in text
     assert "T == bool" in str(opgen.plan(ops.minimum, [True], [False]))

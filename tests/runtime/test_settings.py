@@ -56,7 +56,9 @@ def test_an_unknown_arch_is_refused():
     [({"OPGEN_NUM_THREADS": "3", "OMP_NUM_THREADS": "5"}, 3), ({"OMP_NUM_THREADS": "5,2"}, 5)],
 )
 def test_threads_come_from_the_environment(variables, threads):
-    assert python("import opgen; print(opgen.get_num_threads())", **variables).stdout == f"{threads}\n"
+    assert (
+        python("import opgen; print(opgen.get_num_threads())", **variables).stdout == f"{threads}\n"
+    )
 
 
 def test_an_affinity_mask_limits_the_threads():

@@ -1,0 +1,31 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+QUICK = [
+    "fork_after_threads",
+    "fork_during_a_call",
+    "multiprocessing_by_fork_and_spawn",
+    "eight_threads_from_the_first_call",
+    "thread_count_changes_during_calls",
+    "exit_during_a_call",
+    "interrupt",
+    "idle_workers_sleep",
+    "memory_runs_out",
+    "threads_cannot_be_created",
+    "foreign_float_state",
+    "input_changes_during_a_sort",
+    "calls_leak_nothing",
+]
+SLOW = ["a_million_calls_leak_nothing", "more_than_two_billion_elements"]
+
+
+@pytest.mark.parametrize("name", QUICK + [pytest.param(n, marks=pytest.mark.slow) for n in SLOW])
+def test_scenario(name):
+    script = Path(__file__).with_name("scenarios.py")
+    done = subprocess.run(
+        [sys.executable, script, name], capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0, done.stderr
