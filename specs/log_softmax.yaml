@@ -18,9 +18,12 @@ test:
   reference: |
     below = np.max(x, axis, keepdims=True) - x.astype(np.longdouble)
     y = 0 - (below + np.logaddexp.reduce(-below, axis, keepdims=True))
-  tolerance:  # the logarithm of a sum near 1 is accurate at the magnitude of 1
-    - {when: bits(T) == 16, ulp: 0.51, plus: 2.0**-23}
-    - {ulp: 2, scale: "1"}
+    # The sum's relative error, the rounding of each distance included, is absolute in its logarithm.
+    terms = 1 + np.nan_to_num(below * np.exp(y)).sum(axis, keepdims=True) / 2
+  tolerance:
+    - {when: T == float64, ulp: 2, plus: terms * 2.0**-52}
+    - {when: T == float32, ulp: 1.5, plus: terms * 2.0**-23}
+    - {ulp: 0.51, plus: terms * 2.0**-23}
   peers:
     numpy: |
       y = np.subtract(x, x.max(axis, keepdims=True), out=out, dtype=T)

@@ -18,14 +18,15 @@ body: |
   y = log(wide_sum(exp(x - shift))) + shift
 test:
   reference: |
-    wide = x.astype(np.longdouble)
-    y = np.logaddexp.reduce(wide, axis, keepdims=keepdims, initial=-inf)
-    top = np.max(x, axis, keepdims=keepdims, initial=-inf)
-    # The largest element and the logarithm of the rest may cancel.
-    terms = np.nan_to_num(np.abs(top) + np.abs(y - top), nan=0) + 1
+    y = np.logaddexp.reduce(x.astype(np.longdouble), axis, keepdims=True, initial=-inf)
+    # Each distance from the largest element is rounded, and counts by its share of the sum.
+    top = np.max(x, axis, keepdims=True, initial=-inf)
+    distance = np.nan_to_num((top - x) * np.exp(x - y)).sum(axis, keepdims=keepdims)
+    terms = 1 + distance / 2 + np.nan_to_num(y - top).reshape(distance.shape)
+    y = y.reshape(distance.shape)
   tolerance:
-    - {when: T == float64, ulp: 2, scale: terms}
-    - {ulp: 0.5, plus: "ulp(terms, float32)"}
+    - {when: T == float64, ulp: 1, plus: terms * 2.0**-52}
+    - {ulp: 0.5, plus: terms * 2.0**-23}
   peers:
     numpy: |
       peak = np.max(x, axis, keepdims=True, initial=-np.inf)

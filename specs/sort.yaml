@@ -8,9 +8,7 @@ inputs: {x: T}
 attrs:
   axis: int = -1
   descending: bool = False
-outputs:
-  values: T[*x.shape]
-  indices: int64[*x.shape]
+outputs: {values: T, indices: int64}
 promote: by_kind
 dtypes:
   T: [bool, ints, floats]
