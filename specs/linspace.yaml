@@ -71,7 +71,7 @@ special:
     body: |
       first, last, n = float64(start), float64(end), float64(steps - 1)
       value = fma(float64(index()), last - first, first * n) * ((1 + 2.0**-51) / n)
-      y = value if bits(T) < 64 else small_int64(trunc(value))
+      y = small_int64(trunc(value))
 
   # With end - start = stride * n + rest, element i is start + stride * i + rest * i / n. The last
   # term is rounded to a whole `carry`, and the exact sign of what that leaves settles truncation.

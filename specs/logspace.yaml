@@ -62,7 +62,7 @@ define: |
       left, left_error = two_product(first, n - i)
       right, right_error = two_product(last, i)
       total, error = two_sum(left, right)
-      rough = total / n
+      rough = total * (1 / n)
       return two_sum(rough, (fma(-rough, n, total) + (error + (left_error + right_error))) / n)
 
   def exponent(first, last, steps):
