@@ -176,7 +176,9 @@ def _chosen(caller: Frame, program: Program, callee: _Callee, first: int) -> Any
 
 def inline_op(caller: Frame, op: OtherOp, given: dict[str, Any]) -> Any:
     """The callee's result, or a tuple of them. Of its checks, only those settled now are made."""
-    program, name = _program(caller.program, op), op.spec.name
+    name = op.spec.name
+    caller.entering(name)
+    program = _program(caller.program, op)
     try:
         callee = _Callee(caller, program, given)
         for rule in callee.signature.rules:

@@ -1,0 +1,18 @@
+inputs: {x: T, n: int8, w: T = None}
+attrs: {k: int = 1, mode: "enum(a, b) = a", over: axes = 0}
+outputs: {y: T}
+dtypes: {T: [float16, float32]}
+body: |
+  a1 = sum(x)
+#! 8: sum is not elementwise | reduce_sum
+  a2 = halve(n)
+#! 8: halve does not take int8 | float32
+  a3 = halve(x, -1)
+#! 8: halve refuses this: times is -1
+  a4 = halve(x, 0.5)
+#! 8: times must be an integer
+  a5 = scan(opaque, x)
+#! 8: opaque has inline Cython
+  a6 = echo(x)
+#! 8: op calls itself: op -> echo -> op
+  y = x

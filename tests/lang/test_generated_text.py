@@ -1,0 +1,77 @@
+"""Generated code passes the linters, whatever the names in its spec, and reads like that spec."""
+
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from opgen import compiler
+
+ROOT = Path(__file__).parents[2]
+SPECS = {path.stem: path.read_text("utf-8") for path in Path(__file__).parent.glob("pass/*.yaml")}
+SHADOWING = """\
+inputs: {min: float32, max: float32}
+attrs: {sorted: bool, dtype: D, int: int = 0, l: "enum(str, tuple) = str", str: axes = -1}
+outputs: {y: D, tuple: D}
+dtypes: {D: [float32]}
+body: y, tuple = min(min, max), max(min, max)
+"""
+OPS = ("abs", "round", "sum", "any", "pow", "str", "tuple", "Literal", "NamedTuple", "annotations")
+
+
+@pytest.fixture(scope="module")
+def generated(compiled, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated")
+    specs = SPECS | dict.fromkeys(OPS, SHADOWING)
+    least = {"minimum": (ROOT / "specs" / "minimum.yaml").read_text("utf-8")}
+    least["logical_and"] = (ROOT / "specs" / "logical_and.yaml").read_text("utf-8")
+    files = compiler.compile_index([*specs], "ops")
+    for name, text in specs.items():
+        files |= compiled(text, name, **least).files
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
+    return folder
+
+
+def assert_passes(*command):
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("command", [["check"], ["format", "--check"]], ids=lambda words: words[0])
+def test_ruff(generated, command):
+    options = ["--no-cache", "--config", "pyproject.toml"]
+    assert_passes(sys.executable, "-m", "ruff", *command, *options, generated / "ops")
+
+
+def test_mypy(generated):
+    options = ["--strict", "--follow-imports=silent"]
+    assert_passes(sys.executable, "-m", "mypy", *options, generated / "ops")
+
+
+def test_cython_lint(generated):
+    program = Path(sysconfig.get_path("scripts"), "cython-lint")
+    assert_passes(program, "--max-line-length=1000", *generated.glob("kernels/*.pyx"))
+
+
+def test_a_kernel_keeps_the_names_of_its_spec(compiled):
+    text = """\
+inputs: {x: T, gain: 'float32[1]', bias: T = None}
+attrs: {eps: float = 0}
+outputs: {y: T}
+dtypes: {T: [float16, float64]}
+body: |
+  share = 1 / count()
+  top = reduce_max(x)
+  floor_level = top * share + eps
+  lifted = x * gain
+  y = lifted / floor_level + (0 if bias is None else bias)
+"""
+    kernel = compiled(text).files["kernels/op.pyx"]
+    for word in ("c_share", "v_top", "row_floor_level", "v_lifted", "c_gain", "c_eps"):
+        assert word in kernel
+    assert "cdef void run2_float16(" in kernel
+    assert "cdef void run2_float64_no_bias(" in kernel
