@@ -166,7 +166,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": min,
     "max": max,
     "len": len,
-    "at_most": AtMost,
+    # A size that torch.compile traces would be fixed by reading it.
+    "at_most": lambda size: AtMost(2**63 - 1 if type(size).__name__ == "SymInt" else size),
 }
 # `count()` is the row's length and `accepted(T)` is T's list on this arch; the scope gives them.
 SCOPE_FUNCTIONS = ("count", "accepted")
@@ -205,6 +206,11 @@ def constant_named(name: str, archs: Iterable[Arch], members: Iterable[str]) -> 
         return DTYPES[name]
     if name in members:
         return name
+    return _word_named(name, tuple(archs))
+
+
+@functools.lru_cache(maxsize=1024)
+def _word_named(name: str, archs: tuple[Arch, ...]) -> Any:
     if name in ("inf", "nan", "pi"):
         return getattr(math, name)
     if name in dtypes.GROUPS:
@@ -292,6 +298,8 @@ def _as_dtype(value: Any) -> Any:
 
 
 def _known(node: ast.expr, scope: Mapping[str, Any]) -> Any:
+    if type(node) is ast.Constant:
+        return node.value
     value = _value(node, scope)
     if isinstance(value, Symbol):
         raise Unknown
