@@ -4,7 +4,7 @@ doc: |
   The three inputs broadcast. The arithmetic is in float32, or in float64 if `scale` or `dtype` is
   float64 or `x` is int32, so a difference of integers never wraps. The product is then rounded to
   `dtype`. NaN, inf and the sign of zero follow IEEE 754: overflow gives inf, and `0 * inf` NaN.
-  Empty inputs give an empty result.
+  A Python `scale` counts as float32 unless `dtype` is float64. Empty inputs give an empty result.
 archs: [cpu]
 inputs: {x: Q, scale: S, zero_point: Z = None}
 attrs: {dtype: D = float32}
