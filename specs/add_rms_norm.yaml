@@ -2,8 +2,8 @@ doc: |
   `total = x + residual` and `y = rms_norm(total, weight, eps)`, in one kernel.
 
   `total` is rounded to its dtype before it is normalised, so the bits are those of the two separate
-  ops. NaN in it makes that row of `y` NaN; inf becomes NaN and makes the rest of the row zero. Zeros
-  keep their sign, but a row of them is NaN if `eps` is 0. Empty inputs give empty results.
+  ops. NaN in it makes that row of `y` NaN; inf becomes NaN and makes the rest of the row zero.
+  Zeros keep their sign, but a row of them is NaN if `eps` is 0. Empty inputs give empty results.
 archs: [cpu]
 inputs:
   x: T[..., n]

@@ -3,7 +3,8 @@ doc: |
 
   The variance divides by the row's length. A large mean does not cancel it, and it cannot overflow.
   Integers and bools become float32. NaN or inf makes its row NaN. A constant row normalises to
-  zeros, or to NaN if `eps` is 0, and -0 less a zero mean stays -0. An empty `x` gives an empty result.
+  zeros, or to NaN if `eps` is 0, and -0 less a zero mean stays -0. An empty `x` gives an empty
+  result.
 archs: [cpu]
 inputs:
   x: T[..., n]
@@ -18,7 +19,7 @@ require:
   - check: eps >= 0
     error: eps must not be negative, got {eps}
 body: |
-  normed = standardized(x, eps)
+  normed = standardized(x, eps, T)
   weighted = normed if weight is None else normed * weight
   y = weighted if bias is None else weighted + bias
 test:
@@ -35,6 +36,9 @@ test:
   tolerance:
     - {when: bits(T) == 16, ulp: 0.51, plus: "4 * ulp(terms, float32)"}
     - {ulp: 5, scale: terms}
+  cases:  # a long row that is constant but for one step
+    - layer_norm(float16([2047] * 100002 + [2046]), eps=0)
+    - layer_norm(float32([2**24 - 1] * 100002 + [2**24 - 2]), eps=0)
   peers:
     numpy: |
       wide = x.astype(np.promote_types(T, np.float32), copy=False)

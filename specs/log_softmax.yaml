@@ -1,9 +1,9 @@
 doc: |
   `x - log(sum(exp(x)))` along `axis`, without overflow.
 
-  Integers and bools become float32. -inf stays -inf, and a row's only finite element gives +0. A row
-  that holds NaN or +inf, or only -inf, is NaN throughout. Both zeros count alike, and an empty `x`
-  gives an empty result.
+  Integers and bools become float32. -inf stays -inf, and a row's only finite element gives +0. A
+  row that holds NaN or +inf, or only -inf, is NaN throughout. Both zeros count alike, and an empty
+  `x` gives an empty result.
 archs: [cpu]
 inputs: {x: T}
 attrs: {axis: int = -1}

@@ -2,7 +2,8 @@ doc: |
   `log(sum(exp(x)))` over `axis`, or over all of `x`, without overflow.
 
   Integers and bools become float32. NaN gives NaN; otherwise +inf gives +inf. -inf adds nothing, so
-  a row of only -inf gives -inf, as an empty row does. Both zeros count alike, and one alone gives +0.
+  a row of only -inf gives -inf, as an empty row does. Both zeros count alike, and one alone gives
+  +0.
 archs: [cpu]
 inputs: {x: T}
 attrs:

@@ -1,9 +1,10 @@
 doc: |
   The variance and the mean of `x` over `axis`, or over all of it.
 
-  The variance of n elements divides by `n - correction`, and is NaN unless that is positive. A large
-  mean does not cancel it, and nothing overflows on the way. Integers and bools become float32. NaN
-  or inf makes the variance NaN. An empty row gives NaN for both; zeros of either sign give +0.
+  The variance of n elements divides by `n - correction`, and is NaN unless that is positive. A
+  large mean does not cancel it, and nothing overflows on the way. Integers and bools become
+  float32. NaN or inf makes the variance NaN. An empty row gives NaN for both; zeros of either sign
+  give +0.
 archs: [cpu]
 inputs: {x: T}
 attrs:
@@ -16,7 +17,7 @@ dtypes: {T: [floats]}
 axis: axis
 body: |
   guard = square_guard(x, 0)
-  spread = scatter(x, guard) / (count() - correction) / guard / guard
+  spread = scatter(x, guard, T) / (count() - correction) / guard / guard
   var = spread if count() > max(correction, 0) else nan
   mean = safe_mean(x)
 test:
@@ -34,6 +35,9 @@ test:
     - {outputs: [var], ulp: 0.51}
     - {when: T == float64, ulp: 2, scale: "np.abs(x).sum(axis, keepdims=keepdims) / n"}
     - {ulp: 1, scale: "np.abs(x).sum(axis, keepdims=keepdims) / n"}
+  cases:  # a long row that is constant but for one step
+    - var_mean(bfloat16([255] * 100002 + [254]))
+    - var_mean(float64([2**53 - 1] * 100002 + [2**53 - 2]))
   peers:
     numpy: |
       mean = np.mean(x, axis, keepdims=True)
