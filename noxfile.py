@@ -59,6 +59,19 @@ def benchmark(session: nox.Session) -> None:
     run_module(session, "benchmarks", *session.posargs)
 
 
+@nox.session
+def mutation(session: nox.Session) -> None:
+    """Mutate every spec and plant faults in the runtime, and see that the suites fail."""
+    run_module(session, "opgen", "build")
+    run_module(session, "tools.mutation", *session.posargs)
+
+
+@nox.session
+def peer_table(session: nox.Session) -> None:
+    """Run conformance on NumPy and torch, and write docs/peers.md."""
+    run_module(session, "tools.peer_table", *session.posargs)
+
+
 @nox.session(venv_backend="venv")
 @nox.parametrize("way", ["editable", "sdist", "git"], ids=["editable", "sdist", "git"])
 def install(session: nox.Session, way: str) -> None:

@@ -8,7 +8,7 @@ import os
 import shlex
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from benchmarks import chart, report, results, targets
@@ -59,7 +59,7 @@ def _select(subjects: Sequence[Subject], options: argparse.Namespace) -> list[Ca
             cases += cases_of(subject)
         except OpError as error:
             print(f"skipped {error}; give its arguments in benchmarks.yaml", file=sys.stderr)
-    fields = {
+    fields: dict[str, Callable[[Case], set[str]]] = {
         "dtype": lambda case: {case.dtype},
         "size": lambda case: {case.size_name, str(case.size)},
         "variant": lambda case: {case.variant},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
 import signal
 import time
@@ -17,6 +18,7 @@ from benchmarks.agreement import Sample
 from benchmarks.cases import Case
 
 _TIMEOUT = 300  # seconds for one request
+_GRACE = 5  # seconds for a worker to end by itself
 # A peer whose one call takes this many seconds, and twice the fastest peer's, is not repeated.
 _SLOW = 0.05
 
@@ -85,14 +87,15 @@ def _serve(connection: Connection) -> None:
     while True:
         try:
             function, arguments = connection.recv()
-        except EOFError:
+        except (EOFError, OSError):
             return
         try:
             answer = True, function(*arguments)
         except Exception as error:
             answer = False, f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
         timing.wait_until_quiet()
-        connection.send(answer)
+        with contextlib.suppress(BrokenPipeError):
+            connection.send(answer)
 
 
 class Worker:
@@ -129,6 +132,7 @@ class Worker:
     def close(self) -> None:
         process, self._process = self._process, None
         if process is not None:
+            self._connection.close()
+            process.join(_GRACE)
             process.kill()
             process.join()
-            self._connection.close()

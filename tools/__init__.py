@@ -1,0 +1,1 @@
+"""Scripts for maintaining opgen. They are not installed."""
