@@ -89,9 +89,9 @@ def as_rows(call: Call, position: int, given: Any, loaded: DType) -> Array:
 
 
 def _is_turned(call: Call, number: int) -> bool:
-    """Whether a whole kernel writes this output with its axes in another order."""
-    order = _rows_last(call)
-    return not call.signature.outputs_of(call.special)[number].shape and order != sorted(order)
+    """A whole kernel writes an output that has the inputs' shape as it reads them: row by row."""
+    order, output = _rows_last(call), call.outputs[number]
+    return output.shape == call.domain.shape and order != sorted(order)
 
 
 def needs_temporary(call: Call, number: int, out: Array | None) -> bool:
