@@ -30,7 +30,7 @@ test:
   tolerance:
     - {outputs: [y], when: bits(T) == 16, ulp: 0.51}
     - {outputs: [y], when: T == float32, ulp: 3}
-    - {outputs: [y], ulp: 5}
+    - {outputs: [y], ulp: 4}
   peers:
     numpy: |
       total = np.add(x, residual, dtype=T)
