@@ -13,8 +13,18 @@ from opgen.dtypes import DType
 from opgen.errors import Problem, SpecError
 from opgen.lang import builtins
 from opgen.lang.ir import BodyError, Node
-from opgen.lang.program import Body, Builtin, Cast, Define, Function, Helper, OtherOp, Program
-from opgen.lang.syntax import BINARY, assigned, members
+from opgen.lang.program import (
+    Body,
+    Builtin,
+    Cast,
+    Define,
+    Function,
+    Helper,
+    OtherOp,
+    Program,
+    assigned,
+)
+from opgen.lang.syntax import BINARY, members
 from opgen.lang.values import Builder, Member, Weak, describe, is_several
 from opgen.runtime import expression
 from opgen.spec import limits
@@ -22,7 +32,6 @@ from opgen.spec.model import Text
 from opgen.spec.source import place_of
 
 _TESTS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
-MAX_CALL_DEPTH = 24
 
 
 # Stands for a name whose assignment failed. Its uses fail too, with no problem of their own.
@@ -64,8 +73,8 @@ class Frame:
             cycle = [*self.callers[self.callers.index(name) :], name]
             hint = "calls are written out, so none can recur; use reduce() or scan()"
             raise BodyError(f"{name} calls itself: {' -> '.join(cycle)}", hint)
-        if len(self.callers) >= MAX_CALL_DEPTH:
-            raise BodyError(f"calls are nested more than {MAX_CALL_DEPTH} deep")
+        if len(self.callers) >= limits.MAX_CALL_DEPTH:
+            raise BodyError(f"calls are nested more than {limits.MAX_CALL_DEPTH} deep")
         return (*self.callers, name)
 
     def run(self, statements: Iterable[ast.stmt]) -> None:
@@ -291,7 +300,7 @@ class Frame:
     def outputs(self, body: Body, output_dtypes: dict[str, DType]) -> dict[str, Node]:
         """Runs a body, and gives what each output receives."""
         self.run(body.statements)
-        targets, stored, problems = assigned(body.statements), {}, []
+        targets, stored, problems = body.targets, {}, []
         for name, dtype in output_dtypes.items():
             if name not in targets:
                 raise SpecError(())

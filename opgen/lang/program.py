@@ -6,7 +6,7 @@ import ast
 import functools
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
 from typing import NamedTuple
@@ -22,6 +22,13 @@ from opgen.spec.source import parse_python
 class Body(NamedTuple):
     text: Text
     statements: list[ast.stmt]
+    targets: Mapping[str, ast.Name]
+
+
+def assigned(statements: Iterable[ast.stmt]) -> dict[str, ast.Name]:
+    """The names that these statements set, each with its last target."""
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return {n.id: n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
 
 
 class Define(NamedTuple):
@@ -185,5 +192,5 @@ def parse_program(spec: Spec, library: Mapping[str, Spec]) -> Program:
     texts = {None: spec.body} | {i: special.body for i, special in enumerate(spec.specials)}
     for special, body in texts.items():
         if body is not None and (statements := _statements(program, body)) is not None:
-            program.bodies[special] = Body(body, statements)
+            program.bodies[special] = Body(body, statements, assigned(statements))
     return program

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from opgen import dtypes
 from opgen.errors import Problem, suggest
 from opgen.lang import builtins
-from opgen.lang.program import Body, Builtin, Define, Function, Program, prelude
+from opgen.lang.program import Body, Builtin, Define, Function, Program, assigned, prelude
 from opgen.runtime.expression import constant_named
 from opgen.runtime.signature import Signature
 from opgen.spec import limits
@@ -42,6 +42,8 @@ _HINTS: dict[type[ast.AST], tuple[str, str]] = {
     ast.FunctionDef: ("`def`", "put helper functions under `define`"),
     ast.Lambda: ("`lambda`", "put helper functions under `define`"),
     ast.Return: ("`return` here", "a body assigns its outputs, and a function ends in its return"),
+    ast.Starred: ("`*` before a value", "write each argument out"),
+    ast.AnnAssign: ("annotations", "a name has its value's type; cast it, as in float32(v)"),
     ast.Expr: ("a value that is not assigned", "write `name = value`"),
 }
 
@@ -58,12 +60,6 @@ def size_names(signature: Signature) -> list[str]:
     sizes = (size for declared in signature.inputs for size in declared.shape or ())
     taken = {"...", *(attr.name for attr in signature.attrs)}
     return list(dict.fromkeys(s for s in sizes if isinstance(s, str) and s not in taken))
-
-
-def assigned(statements: Iterable[ast.stmt]) -> dict[str, ast.Name]:
-    """The names that these statements set, each with its last target."""
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    return {n.id: n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
 
 
 def members(signature: Signature) -> list[str]:
@@ -243,9 +239,8 @@ def _check_body(program: Program, body: Body) -> None:
     names = [n for i in signature.inputs for n in signature.split.get(i.name, (i.name,))]
     checker = _Checker(program, body.text, names)
     checker.statements(body.statements)
-    stored = assigned(body.statements)
     for output in signature.outputs:
-        if output.name not in stored:
+        if output.name not in body.targets:
             cause = f"the output {output.name!r} is never assigned"
             program.problems.append(Problem(body.text.place, cause, f"add `{output.name} = ...`"))
 

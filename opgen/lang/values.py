@@ -7,6 +7,7 @@ meets; or something settled at build time (a dtype, an enum's member, a bool, No
 from __future__ import annotations
 
 import ast
+import ctypes
 import operator
 import reprlib
 from collections.abc import Callable, Sequence
@@ -102,10 +103,12 @@ def _fold_literals(name: str, literals: Sequence[Any]) -> Any:
     return folded
 
 
-def _with_sticky_bit(value: int) -> int:
-    """Cuts an integer to float64's 53 bits, such that it still rounds to the same float32."""
-    dropped = max(0, value.bit_length() - 53)
-    return (value >> dropped | bool(value % 2**dropped)) << dropped
+def _as_float32(value: int | float) -> float:
+    """An integer is first cut to 53 bits with a sticky last one, so that it rounds only once."""
+    if isinstance(value, int):
+        dropped = max(0, value.bit_length() - 53)
+        value = (value >> dropped | bool(value % 2**dropped)) << dropped
+    return ctypes.c_float(expression.to_float(value)).value
 
 
 class Builder:
@@ -115,10 +118,10 @@ class Builder:
         self.graph = Graph()
 
     def constant(self, value: int | float, dtype: DType) -> Node:
-        if dtype is FLOAT32 and isinstance(value, int):
-            value = _with_sticky_bit(value)
-        if dtype.is_float:
-            value = expression.FUNCTIONS[dtype.name](value)
+        if dtype is FLOAT32:
+            value = _as_float32(value)
+        elif dtype is FLOAT64:
+            value = expression.to_float(value)
         elif dtype is BOOL:
             value = int(bool(value))
         else:

@@ -20,6 +20,7 @@ MAX_SYNTAX_DEPTH = 100  # low enough for recursive walkers
 MAX_LITERAL_BITS = 1024
 
 # Enforced while lowering.
+MAX_CALL_DEPTH = 24
 MAX_KERNELS = 2000
 MAX_VARIANTS = 20000
 MAX_VALUES = 5000  # in one kernel
