@@ -13,11 +13,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import yaml
 
 from opgen.build.library import Library
-from opgen.testing import ConformanceError, conform
+from opgen.testing import ConformanceError, conform, conformance
 from opgen.toolchain import usable_cpus
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -34,13 +35,16 @@ _BY_KIND = {
 }
 # These say where errors lie, and come with another kind that says what they are.
 _QUALIFIERS = ("tail only", "one layout only")
+# For each op and library. The usual allowance would be most of the run, for a few examples.
+_SECONDS_SHRINKING = 1
 
 Run = dict[str, Any]
 
 
 def examine(op: str, library: str, max_size: int | None) -> Run:
     """One op in one library: for each dtype, the counts and an example of each kind of failure."""
-    report = conform(op, library, max_size=max_size)
+    with mock.patch.object(conformance, "_SECONDS_SHRINKING", _SECONDS_SHRINKING):
+        report = conform(op, library, max_size=max_size)
     rows = []
     for row in report.rows:
         examples: dict[str, str] = {}
