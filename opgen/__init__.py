@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from opgen import ops  # type: ignore[attr-defined, unused-ignore]
+    from opgen import torch as torch
     from opgen.build.loader import load
     from opgen.errors import BuildError, OpError, SpecError
     from opgen.runtime.plan import plan
@@ -50,6 +51,7 @@ _HOMES = {
     "plan": "opgen.runtime.plan",
     "release_memory": "opgen.runtime.settings",
     "set_num_threads": "opgen.runtime.settings",
+    "torch": "opgen.torch",  # not in __all__, or `import *` would need torch
     "use_arch": "opgen.runtime.settings",
 }
 _CORE = "opgen.runtime._core"
@@ -64,7 +66,7 @@ if not os.path.isdir(os.path.join(_FOLDER, "ops")):
 
 def _import(module: str) -> object:
     try:
-        if module.startswith(("opgen.ops", "opgen.runtime")):
+        if module.startswith(("opgen.ops", "opgen.runtime", "opgen.torch")):
             importlib.import_module(_CORE)
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -83,7 +85,7 @@ if not TYPE_CHECKING:
         if name not in _HOMES:
             raise AttributeError(f"module 'opgen' has no attribute {name!r}")
         module = _import(_HOMES[name])
-        value = globals()[name] = module if name == "ops" else getattr(module, name)
+        value = globals()[name] = module if name in ("ops", "torch") else getattr(module, name)
         return value
 
 

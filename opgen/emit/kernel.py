@@ -11,16 +11,19 @@ from typing import Any, NamedTuple
 
 from opgen.emit import steps
 from opgen.emit.expressions import Externs
-from opgen.emit.inline import JobFunction, SpecLines, job_frame
+from opgen.emit.inline import JobFrame, SpecLines
 from opgen.emit.passes import pass_function
 from opgen.emit.render import render
 from opgen.emit.slots import Slots, accumulators
 from opgen.errors import Place
-from opgen.lang import schedule
+from opgen.lang import partials, schedule
 from opgen.lang.analysis import AnalysedKernel, Analysis
 from opgen.lang.ir import Level
+from opgen.lang.variants import static_names
 from opgen.runtime.isa import ABI_VERSION
 from opgen.runtime.kernels import Kernel, Pass, Table, WholeKernel
+
+_MAX_STEM_WORDS = 4
 
 
 class KernelModule(NamedTuple):
@@ -37,17 +40,35 @@ class Section:
     functions: list[Any] = field(default_factory=list)
 
 
+def _telling(analysis: Analysis, kernel: AnalysedKernel) -> dict[str, str | None]:
+    """The build-time values that a kernel was made for, less those that its signature implies."""
+    signature, statics = analysis.signature, kernel.statics
+    implied = {a.name for a in signature.attrs if statics.get(a.name) == "given" and not a.optional}
+    for declared in signature.inputs:
+        if statics.get(declared.name, "") == statics.get(declared.dtype, declared.dtype):
+            implied.add(declared.name)
+    return {n: statics[n] for n in static_names(signature) if n in statics and n not in implied}
+
+
 def title(analysis: Analysis, kernel: AnalysedKernel) -> str:
-    """The build-time values that a kernel was made for."""
-    inputs = {i.name: i for i in analysis.signature.inputs}
-    words = [
-        f"{name} = {value}"
-        for name, value in kernel.statics.items()
-        if name not in inputs or kernel.statics.get(inputs[name].dtype, inputs[name].dtype) != value
-    ]
+    words = [f"{name} = {value}" for name, value in _telling(analysis, kernel).items()]
     special = kernel.variant.special
     when = [] if special is None else [f"when {analysis.signature.specials[special].when}"]
-    return "; ".join(filter(None, [", ".join(words), *when]))
+    return "; ".join(filter(None, [", ".join(words), *when])) or "every call"
+
+
+def _stem(analysis: Analysis, kernel: AnalysedKernel) -> str:
+    """The ending of a kernel's functions' names."""
+    signature, special = analysis.signature, kernel.variant.special
+    one_value = {declared.name for declared in signature.inputs if declared.per_call}
+    words = [
+        f"no_{name}" if value is None else value
+        for name, value in _telling(analysis, kernel).items()
+        if value != "given" and (value is None or name not in one_value)
+    ]
+    words = [*dict.fromkeys(words)][:_MAX_STEM_WORDS]
+    words += [] if special is None else [f"case{special + 1}"]
+    return re.sub(r"[^A-Za-z0-9_]", "", "_".join(words)) or "all"
 
 
 class _Module:
@@ -69,16 +90,20 @@ class _Module:
     def start(self, kernel: AnalysedKernel) -> str:
         """Opens a kernel's section, and gives the ending of its functions' names."""
         self.sections.append(Section(title(self.analysis, kernel)))
-        values = [v for v in dict.fromkeys(kernel.statics.values()) if v not in (None, "given")]
-        stem = re.sub(r"[^A-Za-z0-9_]", "", "_".join(map(str, values[:3]))) or "all"
+        wanted = stem = _stem(self.analysis, kernel)
+        while self.stems[stem]:
+            self.stems[wanted] += 1
+            stem = f"{wanted}_{self.stems[wanted]}"
         self.stems[stem] += 1
-        return stem if self.stems[stem] == 1 else f"{stem}__{self.stems[stem]}"
+        return stem
 
     def compiled(self, kernel: AnalysedKernel) -> Kernel:
         plan, stem = kernel.schedule, self.start(kernel)
         assert plan is not None
         slots = Slots(plan)
         setup = self.add(steps.setup_function(f"setup_{stem}", slots, self.externs))
+        divisible = partials.is_divisible(plan)
+        moved = partials.argmax_folds(plan) if divisible else []
         return Kernel(
             sources=tuple(node.data for node in slots.inputs),
             passes=tuple(self.one_pass(plan, n, stem, slots) for n in range(len(plan.passes))),
@@ -90,6 +115,8 @@ class _Module:
             row_outputs=tuple(slots.row[node] for node in plan.row_outputs.values()),
             scratch=tuple(node.dtype.itemsize for node in plan.kept),
             positional=plan.positional,
+            divisible=divisible,
+            argmax_slots=tuple(accumulators(plan.passes[0].sweep)[f.state[0]] for f in moved),
         )
 
     def one_pass(self, plan: schedule.Schedule, number: int, stem: str, slots: Slots) -> Pass:
@@ -122,12 +149,11 @@ class _Module:
 
     def whole(self, kernel: AnalysedKernel) -> WholeKernel:
         spec, stem = self.analysis.spec, self.start(kernel)
-        declarations, writes, parameters = job_frame(self.analysis.signature, kernel)
-        size = self.spec_lines.marked(spec.workspace)
-        measure = JobFunction("workspace", f"workspace_{stem}", declarations, size, [])
-        lines = self.spec_lines.marked(spec.kernel)
-        run = JobFunction("job", f"run_{stem}", declarations, lines, writes)
-        return WholeKernel(self.add(run), self.add(measure if size else None), parameters)
+        frame = JobFrame(self.analysis.signature, kernel)
+        size, lines = self.spec_lines.marked(spec.workspace), self.spec_lines.marked(spec.kernel)
+        run = self.add(frame.job(f"run_{stem}", lines))
+        measure = self.add(frame.workspace(f"workspace_{stem}", size) if size else None)
+        return WholeKernel(run, measure, tuple(frame.parameters))
 
 
 def render_kernel(analysis: Analysis, source: str) -> KernelModule:
@@ -141,6 +167,7 @@ def render_kernel(analysis: Analysis, source: str) -> KernelModule:
         abi_version=ABI_VERSION,
         externs=sorted(module.externs.declarations.values(), key=lambda line: line.split()[1]),
         helpers=module.spec_lines.marked(spec.cython),
+        aliases=list(module.externs.aliases.values()),
         sections=module.sections,
         exported=module.exported,
     )

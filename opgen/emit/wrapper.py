@@ -148,6 +148,7 @@ def render_wrapper(spec: Spec, signature: Signature, source: str) -> str:
         base=base,
         outputs=[output.name for output in signature.outputs],
         parameters=parameters,
+        archs=tuple(map(tuple, signature.own_archs)),
         overloads=_overloads(signature, parameters),
         arguments=", ".join([*names, "None" if signature.sized_by_data else "out", "arch"]),
         documentation=_documentation(spec, signature),

@@ -14,6 +14,8 @@ cdef object arch_variable = None
 include "program.pxi"
 include "launch.pxi"
 include "dispatch.pxi"
+include "dlpack.pxi"
+include "partials.pxi"
 
 
 def has_isa(int isa):

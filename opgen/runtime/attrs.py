@@ -12,6 +12,7 @@ import numpy as np
 from opgen import dtypes
 from opgen.dtypes import HIFLOAT8, DType
 from opgen.runtime.expression import to_float
+from opgen.runtime.interop import is_tensor
 from opgen.runtime.signature import Attr
 
 EXPECTED = {
@@ -35,9 +36,11 @@ def _number(value: Any) -> int | float:
         if not (dtype or is_float):
             raise TypeError
         return float(value) if is_float else int(value)
-    if isinstance(value, float):
+    if isinstance(value, float) or type(value).__name__ == "SymFloat":
         return float(value)
     if getattr(value, "shape", None) == () and hasattr(value, "item"):
+        if is_tensor(value) and (value.is_meta or value.requires_grad):
+            raise TypeError
         return _number(value.item())
     return int(operator.index(value))
 

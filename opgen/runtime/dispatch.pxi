@@ -236,6 +236,8 @@ cdef object enter(Dispatcher self, PyObject** given, Py_ssize_t count):
     cdef Py_ssize_t number
     if self.entries is not None and count == self.argument_count + 2:
         result = self.call(given)
+        if result is NEEDS_PLANNING and tensor_bridge is not None:
+            result = tensor_bridge.call(self, given)
         if result is not NEEDS_PLANNING:
             return result
     return self.planner.call([<object>given[number] for number in range(count)])

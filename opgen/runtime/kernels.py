@@ -59,6 +59,8 @@ class Kernel(NamedTuple):
     row_outputs: tuple[int, ...] = ()  # the slot of each per-row output
     scratch: tuple[int, ...] = ()  # the item size of each value kept between passes
     positional: bool = False  # whether the order of a row's elements matters
+    divisible: bool = False  # whether parts of a row can be reduced apart, and then merged
+    argmax_slots: tuple[int, ...] = ()  # if so, the first accumulator of each argmax
 
     @property
     def is_map(self) -> bool:

@@ -4,15 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from opgen.archs import Arch
 from opgen.runtime import _core, settings
+from opgen.runtime.interop import is_lazy, is_tensor, threads
 
 if TYPE_CHECKING:
     from opgen.runtime.library import BuiltOp
     from opgen.runtime.prepared import Prepared
     from opgen.runtime.signature import Signature
+
+threads.register()
+
+
+class _Annotation(str):
+    """Evaluates as the text that it was, but `help` shows it without quotes and private names."""
+
+    def __repr__(self) -> str:
+        return self.replace("_hints.", "")
 
 
 class Op:
@@ -21,15 +32,27 @@ class Op:
         self.package = function.__module__.rpartition(".")[0]
         self._folder = os.path.dirname(os.path.abspath(function.__globals__["__file__"]))
         self._built: BuiltOp | None = None
+        # Set by opgen.torch.register: takes a call on the stand-ins that torch.compile traces.
+        self.traced: Callable[[Sequence[Any]], Any] | None = None
         self._dispatcher = _core.Dispatcher(self)
+        self.dispatch = self._dispatcher.function()
 
     @classmethod
     def behind(
-        cls, function: Callable[..., Any], result_type: type | None = None
+        cls,
+        function: Callable[..., Any],
+        result_type: type | None = None,
+        archs: Iterable[tuple[Any, ...]] = (),
     ) -> Callable[..., Any]:
-        """What a wrapper calls, with its arguments, then `out`, then `arch`."""
+        """What a wrapper calls, with its arguments, then `out`, then `arch`.
+
+        `archs` has the fields of each arch that the op's project declares.
+        """
+        settings.declare_archs(Arch(*fields) for fields in archs)
+        hints = function.__annotations__
+        hints.update({name: _Annotation(text) for name, text in hints.items()})
         op = function.__dict__["__opgen__"] = cls(function, result_type)
-        return op._dispatcher.function()
+        return op.dispatch
 
     @property
     def built(self) -> BuiltOp:
@@ -75,6 +98,19 @@ class Op:
         return _core.in_default_float_state(self._call, arguments)
 
     def _call(self, arguments: Sequence[Any]) -> Any:
+        inputs, out = arguments[: len(self.built.signature.inputs)], arguments[-2]
+        if any(map(is_lazy, inputs)):
+            from opgen.runtime.interop import graphs
+
+            return graphs.call(self, arguments)
+        if any(map(is_tensor, [*inputs, *(out if isinstance(out, tuple) else [out])])):
+            from opgen.runtime.interop import tensors
+
+            return tensors.call(self, arguments)
+        return self.call_on_arrays(arguments)
+
+    def call_on_arrays(self, arguments: Sequence[Any]) -> Any:
+        """Gives NumPy arrays, whatever the inputs were."""
         plain = self.normalised(arguments)
         result = self._dispatcher.try_call(*plain)
         return self.prepared(plain).run() if result is NotImplemented else result
@@ -90,4 +126,5 @@ def op_of(function: Any) -> Op:
 
 
 def signature_of(function: Callable[..., Any]) -> Signature:
-    return op_of(function).built.signature
+    signature: Signature = op_of(function).built.signature
+    return signature

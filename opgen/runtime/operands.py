@@ -9,6 +9,7 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.runtime.expression import Operand
+from opgen.runtime.interop import dlpack, is_lazy, is_tensor
 from opgen.runtime.resolve import Call, Resolver, Unusable
 
 _SCALARS = (bool, int, float)
@@ -16,31 +17,39 @@ _SCALARS = (bool, int, float)
 
 def as_input(value: Any) -> Any:
     """An array, a Python scalar, None, or an Unusable."""
-    if value is None or type(value) is np.ndarray or type(value) in _SCALARS:
+    if value is None or type(value) is np.ndarray or type(value) in (*_SCALARS, Unusable):
         return value
     if isinstance(value, np.ndarray) and hasattr(value, "_mask"):
         return Unusable("is a masked array")
     if isinstance(value, int | float) and not isinstance(value, np.generic):
         return int(value) if isinstance(value, int) else float(value)
-    try:
-        return np.asarray(value)
-    except (TypeError, ValueError, OverflowError) as error:
-        return Unusable(f"cannot be made an array ({error})")
+    if is_tensor(value):
+        from opgen.runtime.interop import tensors
+
+        return tensors.as_array(value)
+    if is_lazy(value):
+        return Unusable("is a Dask array, which only a direct call takes")
+    return dlpack.as_array(value)
+
+
+def _as_out(item: Any) -> Any:
+    if is_tensor(item):
+        from opgen.runtime.interop import tensors
+
+        return tensors.memory_of(item)
+    if item is None or isinstance(item, np.ndarray | Unusable):
+        return as_input(item)
+    return Unusable(f"is a {type(item).__name__}")
 
 
 def as_outs(out: Any, count: int) -> list[Any]:
     """One array, None or Unusable for each output."""
     if out is None:
         return [None] * count
-    items = list(out) if isinstance(out, tuple) else [out]
+    items = list(out) if isinstance(out, tuple) and not isinstance(out, Unusable) else [out]
     if len(items) != count:
         return [Unusable(f"must be a tuple of {count}, one for each output")] * count
-    return [
-        as_input(item)
-        if item is None or isinstance(item, np.ndarray)
-        else Unusable(f"is a {type(item).__name__}")
-        for item in items
-    ]
+    return [_as_out(item) for item in items]
 
 
 def describe(value: Any) -> Operand | Unusable | None:

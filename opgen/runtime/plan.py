@@ -23,6 +23,10 @@ class PlannedOutput(NamedTuple):
     dtype: np.dtype[Any]
 
 
+def _is_array(value: Any) -> bool:
+    return hasattr(value, "__array__") or hasattr(value, "__dlpack__")
+
+
 class Plan:
     """A call that has passed every check. `print` shows how it will be computed."""
 
@@ -31,8 +35,13 @@ class Plan:
     """The bytes of scratch that `run` needs."""
 
     def __init__(self, op: Op, arguments: list[Any]) -> None:
-        self._op, self._arguments = op, op.normalised(arguments)
-        self._prepared = prepared = op.prepared(self._arguments)
+        plain = op.normalised(arguments)
+        self._op, self._prepared = op, (prepared := op.prepared(plain))
+        # A tensor's memory can move, and others' `__array__` may copy, so they are read anew.
+        self._arguments = [
+            given if position < len(prepared.call.signature.inputs) and _is_array(given) else own
+            for position, (given, own) in enumerate(zip(arguments, plain, strict=True))
+        ]
         self._threads, self.workspace_size = prepared.needs()
         self.outputs = tuple(
             PlannedOutput(o.name, tuple(map(int, o.shape)), o.dtype) for o in prepared.call.outputs

@@ -10,18 +10,25 @@ from typing import Any, NoReturn
 from opgen.errors import OpValueError
 from opgen.runtime import _core, blueprint, copies, layout, operands
 from opgen.runtime.library import BuiltOp
+from opgen.runtime.resolve import Call
 from opgen.runtime.shapes import MAX_SIZE
 
 
 class Prepared:
     def __init__(
-        self, op: BuiltOp, result_type: type | None, arguments: Sequence[Any], out: Any, arch: Any
+        self,
+        op: BuiltOp,
+        result_type: type | None,
+        arguments: Sequence[Any],
+        out: Any,
+        arch: Any,
+        call: Call | None = None,
     ) -> None:
         """The inputs among `arguments` are as `operands.as_input` gives them."""
         self.result_type, self.arguments = result_type, list(arguments)
         self.outs = operands.as_outs(out, len(op.signature.outputs))
         self.given_outs = list(out) if isinstance(out, tuple) else [out] * len(self.outs)
-        self.call = call = operands.resolve_call(op.resolver, arguments, out, arch)
+        self.call = call = call or operands.resolve_call(op.resolver, arguments, out, arch)
         self._check_memory()
         self.code = op.code(call)
         whole = op.signature.whole_kernel

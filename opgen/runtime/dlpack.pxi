@@ -1,0 +1,157 @@
+# NumPy views of DLPack tensors and the reverse, with the dtypes that NumPy's own import lacks.
+
+cdef extern from "dlpack_abi.h":
+    ctypedef struct og_dl_tensor:
+        char* data
+        int device_type, device_id, ndim
+        uint8_t code, bits
+        int lanes
+        int64_t* shape
+        int64_t* strides
+        uint64_t byte_offset
+
+    ctypedef struct og_dl_managed:
+        og_dl_tensor tensor
+
+    ctypedef struct og_dl_versioned:
+        int major
+        og_dl_tensor tensor
+
+    ctypedef struct og_dl_exchange:
+        int major
+        int (*to_object)(og_dl_versioned*, PyObject**) except -1
+        int (*describe)(PyObject*, og_dl_tensor*) except -1
+
+    int OG_DL_CPU
+    bint og_dl_is_on_host(const og_dl_tensor*)
+    og_dl_versioned* og_dl_export(PyObject*, int, int) except NULL
+    object og_dl_view(const og_dl_tensor*, PyObject*, object, bint)
+
+cdef extern from "Python.h":
+    bint PyCapsule_IsValid(object, const char*)
+    void* PyCapsule_GetPointer(object, const char*) except NULL
+
+cdef dict dlpack_dtypes = {}  # by code << 8 | bits
+cdef dict dlpack_codes = {}  # by scalar type
+
+
+def set_dlpack_dtypes(dtypes):
+    """`dtypes` has a NumPy dtype for each DLPack type code and width."""
+    for (code, bits), dtype in dtypes.items():
+        dlpack_dtypes[code << 8 | bits] = dtype
+        dlpack_codes[dtype.type] = code
+
+
+cdef object view_of(const og_dl_tensor* tensor, owner, bint writable):
+    dtype = dlpack_dtypes.get(tensor.code << 8 | tensor.bits)
+    if dtype is None or tensor.lanes != 1:
+        raise BufferError(f"DLPack type {tensor.code} with {tensor.bits} bits is not supported")
+    if not og_dl_is_on_host(tensor):
+        raise BufferError("its memory is not on the CPU")
+    return og_dl_view(tensor, <PyObject*>dtype, owner, writable)
+
+
+def view_capsule(capsule, bint writable):
+    """The view keeps the capsule unconsumed, so the producer's destructor frees the tensor."""
+    cdef og_dl_versioned* versioned
+    if not PyCapsule_IsValid(capsule, "dltensor_versioned"):
+        return view_of(
+            &(<og_dl_managed*>PyCapsule_GetPointer(capsule, "dltensor")).tensor, capsule, writable
+        )
+    versioned = <og_dl_versioned*>PyCapsule_GetPointer(capsule, "dltensor_versioned")
+    if versioned.major != 1:
+        raise BufferError(f"DLPack version {versioned.major} is not supported")
+    return view_of(&versioned.tensor, capsule, writable)
+
+
+@cython.final
+cdef class TensorBridge:
+    """Runs calls on plain torch tensors through DLPack's C exchange API, without Python code.
+
+    It refuses nothing: what it cannot run goes to interop/tensors.py.
+    """
+
+    cdef og_dl_exchange* api
+    cdef object tensor_type, parameter_type, dtype_type
+    cdef object is_neg, is_grad_enabled, increment_version, to_tensor
+    cdef dict dtype_names
+
+    def __init__(self, torch, dtype_names, to_tensor):
+        capsule = torch.Tensor.__dlpack_c_exchange_api__
+        self.api = <og_dl_exchange*>PyCapsule_GetPointer(capsule, "dlpack_exchange_api")
+        if self.api.major != 1 or self.api.describe == NULL:
+            raise ValueError("this version of the exchange API is not supported")
+        self.tensor_type, self.parameter_type = torch.Tensor, torch.nn.Parameter
+        self.dtype_type, self.dtype_names, self.to_tensor = torch.dtype, dtype_names, to_tensor
+        self.is_neg, self.is_grad_enabled = torch.Tensor.is_neg, torch.is_grad_enabled
+        self.increment_version = torch.autograd.graph.increment_version
+
+    cdef inline bint is_tensor(self, value) noexcept:
+        return type(value) is self.tensor_type or type(value) is self.parameter_type
+
+    cdef object view(self, value):
+        cdef og_dl_tensor tensor
+        if self.is_neg(value) or (value.requires_grad and self.is_grad_enabled()):
+            return NEEDS_PLANNING
+        try:
+            self.api.describe(<PyObject*>value, &tensor)
+            return view_of(&tensor, value, True)
+        except Exception:
+            return NEEDS_PLANNING
+
+    cdef object result(self, array, out):
+        cdef PyObject* made = NULL
+        if out is not None:
+            if self.is_tensor(out):
+                self.increment_version(out)
+            return out
+        code = dlpack_codes.get((<object>og_descr(<PyObject*>array)).type)
+        if code is None:
+            return self.to_tensor(array)
+        self.api.to_object(og_dl_export(<PyObject*>array, code, OG_DL_CPU), &made)
+        tensor = <object>made
+        Py_DECREF(made)
+        return tensor
+
+    cdef object call(self, Dispatcher dispatcher, PyObject** given):
+        cdef int number, last = dispatcher.argument_count
+        cdef bint found = False
+        cdef list plain = [<object>given[number] for number in range(last + 2)]
+        out = plain[last]
+        cdef bint several = type(out) is tuple
+        if several:
+            plain += out
+        for number in range(len(plain)):
+            value = plain[number]
+            if dispatcher.input_count <= number < last:
+                if type(value) is self.dtype_type:
+                    plain[number] = self.dtype_names.get(value, value)
+            elif self.is_tensor(value):
+                found = True
+                plain[number] = value = self.view(value)
+                if value is NEEDS_PLANNING:
+                    return value
+        if not found:
+            return NEEDS_PLANNING
+        if several:
+            plain[last] = tuple(plain[last + 2:])
+        arrays = dispatcher.call(PySequence_Fast_ITEMS(plain))
+        if arrays is NEEDS_PLANNING:
+            return arrays
+        if dispatcher.output_count == 1:
+            return self.result(arrays, out[0] if several else out)
+        tensors = [
+            self.result(arrays[number], out[number] if several else None)
+            for number in range(dispatcher.output_count)
+        ]
+        return og_new_named_tuple(type(arrays), (tensors,))
+
+
+cdef TensorBridge tensor_bridge = None
+
+
+def set_tensor_bridge(TensorBridge bridge):
+    """Returns the one that was in use."""
+    global tensor_bridge
+    previous, tensor_bridge = tensor_bridge, bridge
+    return previous
