@@ -118,7 +118,7 @@ cdef class TensorBridge:
         cdef bint found = False
         cdef list plain = [<object>given[number] for number in range(last + 2)]
         out = plain[last]
-        cdef bint several = type(out) is tuple
+        cdef bint several = isinstance(out, tuple)
         if several:
             plain += out
         for number in range(len(plain)):

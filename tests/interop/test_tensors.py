@@ -180,3 +180,11 @@ def test_plan():
     assert into.run() is out
     assert (out.tolist(), out._version) == ([2, 3], 1)
     assert_same(fresh.run(), out)
+
+
+def test_an_earlier_result_as_out():
+    for x in (np.float32([1, 2]), torch.tensor([1.0, 2])):
+        earlier = ops.quant_max(x, 1.0)
+        result = ops.quant_max(torch.tensor([3.0, -4]), 1.0, out=earlier)
+        assert result.y is earlier.y
+        assert earlier.amax.tolist() == [4]

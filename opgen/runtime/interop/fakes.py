@@ -45,12 +45,12 @@ def results(op: Op, arguments: Sequence[Any], arch: str | None) -> list[torch.Te
     call = operands.resolve_call(op.built.resolver, described, None, arch)
     device = next((own.device for own in inputs if isinstance(own, torch.Tensor)), "cpu")
     made = []
-    for info, declared in zip(call.outputs, signature.outputs_of(call.special), strict=True):
+    for info in call.outputs:
         shape = [
             torch.library.get_ctx().new_dynamic_size() if isinstance(size, AtMost) else size
             for size in info.shape
         ]
-        is_c_order = info.per_row or (signature.whole_kernel and declared.shape)
+        is_c_order = info.per_row or (signature.whole_kernel and info.shape != call.domain.shape)
         order = range(len(shape)) if is_c_order else _element_order(call, inputs)
         dtype = tensors.holder(info.result)
         made.append(torch.empty_permuted(shape, list(order), dtype=dtype, device=device))
