@@ -300,7 +300,8 @@ class Frame:
     def outputs(self, body: Body, output_dtypes: dict[str, DType]) -> dict[str, Node]:
         """Runs a body, and gives what each output receives."""
         self.run(body.statements)
-        targets, stored, problems = body.targets, {}, []
+        targets, stored = body.targets, {}
+        problems: list[Problem] = []
         for name, dtype in output_dtypes.items():
             if name not in targets:
                 raise SpecError(())

@@ -162,7 +162,7 @@ class _Checker:
         elif (function := self.program.find(node.func.id)) is None:
             self.unknown_function(node.func)
         else:
-            if isinstance(function, Builtin) and function.name in builtins.TAKES_FUNCTION:
+            if _takes_function(function):
                 self.step_function(node, arguments.pop(0) if arguments else node)
             self.arguments(node, node.func.id, function)
         for argument in [*arguments, *(keyword.value for keyword in node.keywords)]:
@@ -187,7 +187,7 @@ class _Checker:
     def step_function(self, call: ast.Call, node: ast.expr) -> None:
         function = self.program.find(node.id) if isinstance(node, ast.Name) else None
         try:
-            if function is None or function in map(Builtin, builtins.TAKES_FUNCTION):
+            if function is None or _takes_function(function):
                 raise TypeError
             function.signature.bind(0, 0)
         except (TypeError, ValueError):
@@ -205,6 +205,10 @@ class _Checker:
         elif program.spec.cython and name in program.spec.cython.value:
             hint = "declare a helper with dtypes: `cdef float64 f(float64 a) noexcept nogil:`"
         self.report(node, f"unknown function {name!r}", hint)
+
+
+def _takes_function(function: Function) -> bool:
+    return isinstance(function, Builtin) and function.name in builtins.TAKES_FUNCTION
 
 
 def _ambiguity(name: str) -> str:

@@ -119,6 +119,9 @@ def check_name(name: str, what: str) -> None:
 
 
 def check_op_name(name: str) -> None:
+    if name in ("tables", "compiled"):
+        cause = f"the file's name is the op's name, and the generated package uses _{name} itself"
+        raise Mistake(cause, f"rename the file, say to op_{name}.yaml")
     fits = name.isascii() and name.isidentifier() and len(name) <= limits.MAX_NAME_LENGTH
     if fits and not keyword.iskeyword(name) and not name.startswith("_"):
         return

@@ -62,6 +62,11 @@ def test_cases_that_can_match_are_accepted(conditions, compiled):
     assert len(compiled(text).signature.specials) == len(conditions)
 
 
+def test_an_op_cannot_take_a_name_of_the_generated_package(compiled):
+    with pytest.raises(SpecError, match="uses _tables itself"):
+        compiled(UNARY + "body: y = x", "tables")
+
+
 def block(key, lines):
     return f"{key}: |\n" + "".join(f"  {line}\n" for line in lines)
 
