@@ -171,7 +171,8 @@ def from_spelling(word: str) -> DType | None:
 
 def from_numpy(dtype: np.dtype[Any]) -> DType | None:
     """Our dtype for NumPy's, in either byte order, or None if we have none."""
-    return _from_scalar_type(dtype.type)
+    scalar: type = dtype.type
+    return _from_scalar_type(scalar)
 
 
 @functools.cache

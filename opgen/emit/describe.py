@@ -50,6 +50,11 @@ def describe(analysis: Analysis) -> str:
         f"{o.name}: {o.dtype}{o.shape}" + " per row" * o.per_row for o in signature.outputs
     )
     lines = [f"{signature.name}({', '.join(map(_parameter, signature.parameters))}) -> {outputs}"]
+    if any(kernel.schedule and kernel.schedule.folds for kernel in analysis.kernels):
+        where = "the whole array" if signature.axis == "all" else f"along axis {signature.axis}"
+        lines.append(
+            f"A row is {where}" + f", in blocks of {signature.block}" * bool(signature.block)
+        )
     lines += ["", "Dtypes", *(f"  {archs}: {listed}" for archs, listed in dtype_table(signature))]
     lines += [f"  {variable} = {source}" for variable, source in signature.derived.items()]
     if signature.specials:

@@ -34,8 +34,8 @@ def _one_line(value: Any) -> str:
     if isinstance(value, str):
         text = repr(value)
         return f'"{text[1:-1]}"' if '"' not in value and "'" not in value else text
-    if isinstance(value, float) and not math.isfinite(value):
-        return f'float("{value}")'
+    if isinstance(value, float):
+        return repr(value).replace("e+", "e") if math.isfinite(value) else f'float("{value}")'
     parts = _parts(value)
     if parts is None:
         return repr(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -25,7 +26,7 @@ from opgen.lang.program import (
     assigned,
 )
 from opgen.lang.syntax import BINARY, members
-from opgen.lang.values import Builder, Member, Weak, describe, is_several
+from opgen.lang.values import IS_NONE, Builder, Member, Weak, describe, is_several
 from opgen.runtime import expression
 from opgen.spec import limits
 from opgen.spec.model import Text
@@ -101,7 +102,20 @@ class Frame:
         except BodyError as error:
             if self.text is None:
                 raise
-            raise SpecError([Problem(place_of(self.text, node), error.cause, error.hint)]) from None
+            cause, hint = error.cause, error.hint
+            if cause == IS_NONE and (absent := self.first_none(node)):
+                cause, node = f"{absent.id} is None in some calls", absent
+                hint = f"ask first: `a if {absent.id} is None else b`"
+            raise SpecError([Problem(place_of(self.text, node), cause, hint)]) from None
+
+    def first_none(self, node: ast.AST) -> ast.Name | None:
+        """The operand or argument of `node` that is a name for None."""
+        for child in ast.iter_child_nodes(node):
+            is_value = child is not getattr(node, "func", None)
+            with contextlib.suppress(KeyError):
+                if isinstance(child, ast.Name) and is_value and self.lookup(child.id) is None:
+                    return child
+        return None
 
     def assign(self, statement: ast.stmt) -> None:
         if isinstance(statement, ast.AugAssign):

@@ -180,7 +180,9 @@ class _Checker:
             function.signature.bind(*node.args, **named)
         except TypeError as error:
             takes = ", ".join(function.signature.parameters)
-            self.report(node, f"{name}: {error}", f"it takes ({takes})")
+            over_row = f"reduce_{name}" in builtins.SIGNATURES and len(node.args) == 1
+            hint = f"it takes ({takes})" + f"; over a row, write reduce_{name}(v)" * over_row
+            self.report(node, f"{name}: {error}", hint)
         except ValueError:
             self.faults += 1  # its parameters are at fault, which is reported at its `def`
 

@@ -49,6 +49,8 @@ class Member:
 
 Number = Node | Weak
 
+IS_NONE = "this is None in some calls"
+
 _FOLDED: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
@@ -163,7 +165,7 @@ class Builder:
         if isinstance(value, bool):
             return self.constant(value, BOOL)
         if value is None:
-            raise BodyError("this is None in some calls", "ask first: `a if name is None else b`")
+            raise BodyError(IS_NONE, "ask first: `a if name is None else b`")
         raise BodyError(f"expected a number, got {describe(value)}")
 
     def typed(self, value: Any) -> Node:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, DType
+from opgen.dtypes import DTYPES, UINT8, DType
 from opgen.runtime import feeds, layout, shapes
 from opgen.runtime.feeds import Feed
 from opgen.runtime.kernels import Kernel, Source, WholeKernel
@@ -94,10 +94,19 @@ class _Binder:
         self, streams: Sequence[Stream], results: Sequence[Result], loops: Sequence[Loop]
     ) -> Blueprint:
         domain, signature = self.call.domain, self.call.signature
-        counts = len(signature.inputs), len(signature.parameters)
-        slots = self.feeds, self.slot_count, self.count_slot
-        rows = math.prod(domain.row_shape(False))
-        return Blueprint(*self.code, *counts, *slots, streams, results, loops, rows, domain.count)
+        return Blueprint(
+            *self.code,
+            input_count=len(signature.inputs),
+            argument_count=len(signature.parameters),
+            feeds=self.feeds,
+            slot_count=self.slot_count,
+            count_slot=self.count_slot,
+            operands=streams,
+            results=results,
+            loops=loops,
+            rows=math.prod(domain.row_shape(False)),
+            row_length=domain.count,
+        )
 
     def scalar(self, name: str, loaded: DType) -> Stream:
         position, slot = self.positions[name], self.slot_count
@@ -204,7 +213,7 @@ class _Binder:
             if declared.per_call and declared.name in self.call.inputs:
                 streams.append(self.scalar(declared.name, self.call.inputs[declared.name].compute))
             else:
-                streams.append(Stream(position, *[DTYPES["uint8"]] * 3))
+                streams.append(Stream(position, UINT8, UINT8, UINT8))
         results = [
             Result(o.dtype, o.shape, (), bounded=shapes.is_bounded(o.shape))
             for o in self.call.outputs

@@ -22,9 +22,8 @@ ISAS = ARCHITECTURE_ISAS["x86_64" if os.uname().machine == "x86_64" else "aarch6
 
 _known_archs = list(ARCHS)
 # An unknown default is refused at the call, since it may be an arch of a package not yet imported.
-_arch = contextvars.ContextVar(
-    "opgen.arch", default=sys.intern(os.environ.get("OPGEN_ARCH", "").strip() or DEFAULT_ARCH)
-)
+_default_arch = sys.intern(os.environ.get("OPGEN_ARCH", "").strip() or DEFAULT_ARCH)
+_arch = contextvars.ContextVar("opgen.arch", default=_default_arch)
 
 
 def declare_archs(archs: Iterable[Arch]) -> None:

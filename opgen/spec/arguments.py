@@ -88,7 +88,7 @@ def _read_input(draft: Draft, entry: Entry) -> Input | None:
     if text is None:
         return None
     match = _INPUT.fullmatch(text.value)
-    if match is None:
+    if match is None or match[1] == "Optional":
         hint = "write it as T, T = None, float32[1] or T[..., n]"
         draft.fault(text.place, f"{quoted(text.value)} is not the type of an input", hint)
         return None

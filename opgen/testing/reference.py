@@ -121,8 +121,11 @@ def _shaped(value: Any, shape: tuple[int, ...], what: str, case: Case) -> Array:
     try:
         return np.broadcast_to(array, shape)
     except ValueError:
+        is_one_row = call.signature.axis == "all" and any(o.per_row for o in call.outputs)
+        hint = "\n  a row is the whole array in this spec; did you mean `axis: -1`?" * is_one_row
         raise ChecksError(
-            f"{what} has shape {array.shape}, but the spec declares {shape}\n  for {case.summary()}"
+            f"{what} has shape {array.shape}, but the spec declares {shape}\n"
+            f"  for {case.summary()}{hint}"
         ) from None
 
 

@@ -11,7 +11,7 @@ body: |
   c = uint64(n) + n
 #! 7: uint64 and int8 have no common type | cast
   d = 2 * (x * w)
-#! 12: this is None in some calls | is None
+#! 16: w is None in some calls | `a if w is None else b`
   e = cast(x, 3)
 #! 7: expected a dtype, got an integer
   f = cast(x, int8, round=a)
