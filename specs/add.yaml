@@ -30,7 +30,7 @@ test:
         y = y > 0 if T == bool else y
   domain: {alpha: [-1e30, 1e30]}
   peers:
-    numpy: np.add(x, other if alpha == 1 else alpha * other, out=out)
+    numpy: np.add(x, other if alpha == 1 else T.type(alpha) * np.asarray(other, T), out=out)
     torch: torch.add(x, other, alpha=alpha, out=out)
     jax: jnp.add(x, other if alpha == 1 else alpha * other)
   examples:

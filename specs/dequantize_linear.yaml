@@ -37,7 +37,7 @@ test:
       steps = x.to(work)
       if zero_point is not None:
           steps = steps - torch.as_tensor(zero_point, dtype=work)
-      y = (steps * scale).to(D)
+      y = (steps * torch.as_tensor(scale, dtype=work)).to(D)
     jax: |
       work = jnp.float64 if jnp.float64 in (S, D) or Q == jnp.int32 else jnp.float32
       steps = x.astype(work)

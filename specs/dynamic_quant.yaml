@@ -38,7 +38,8 @@ test:
       scale = steps.reshape(x.shape[:-1])
     torch: |
       top, work = largest(Q), torch.promote_types(T, torch.float32)
-      steps = (x.abs().amax(-1, keepdim=True).to(work) / top).float()
+      peak = x.abs().amax(-1, keepdim=True) if x.numel() else x.new_zeros(*x.shape[:-1], 1)
+      steps = (peak.to(work) / top).float()
       steps.masked_fill_(steps == 0, 1)
       scaled = x / steps
       y = (scaled.round_().clamp_(-128, 127) if Q == torch.int8 else scaled.clamp_(-top, top)).to(Q)

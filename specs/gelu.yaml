@@ -34,6 +34,7 @@ test:
     - {ulp: 2, scale: size}
   peers:
     numpy: |
+      x = np.asarray(x, T)
       if approximate == "tanh":
           share = np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
       else:

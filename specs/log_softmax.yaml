@@ -26,7 +26,8 @@ test:
     - {ulp: 0.51, plus: terms * 2.0**-23}
   peers:
     numpy: |
-      y = np.subtract(x, x.max(axis, keepdims=True), out=out, dtype=T)
+      x = np.asarray(x, T)
+      y = np.asarray(np.subtract(x, x.max(axis, keepdims=True, initial=-np.inf), out=out))
       y -= np.log(np.exp(y).sum(axis, keepdims=True))
     torch: torch.log_softmax(x, axis, dtype=T, out=out)
     jax: jax.nn.log_softmax(x, axis)

@@ -30,6 +30,7 @@ test:
     - {ulp: 0.5, plus: terms * 2.0**-23}
   peers:
     numpy: |
+      x = np.asarray(x, T)
       peak = np.max(x, axis, keepdims=True, initial=-np.inf)
       peak = np.where(np.isfinite(peak), peak, 0)
       total = np.exp(x - peak).sum(axis, keepdims=keepdims)

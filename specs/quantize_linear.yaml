@@ -41,16 +41,20 @@ test:
           steps = steps.astype(np.float64, copy=False)
       if zero_point is not None:
           steps = (steps + np.asarray(zero_point).astype(steps.dtype, copy=False))[...]
+          if whole and "float" in np.asarray(zero_point).dtype.name:
+              np.rint(steps, out=steps)
       y = np.clip(steps, 0 if Q.kind == "u" else -top - whole, top, out=steps).astype(Q)
     torch: |
       work = torch.promote_types(T, torch.float32)
-      steps = x.to(work) / scale
+      steps = x.to(work) / torch.as_tensor(scale, dtype=work)
       if not Q.is_floating_point:
           steps.round_()
       if Q == torch.int32:
           steps = steps.double()
       if zero_point is not None:
           steps = steps + torch.as_tensor(zero_point, dtype=steps.dtype)
+          if not Q.is_floating_point and torch.as_tensor(zero_point).is_floating_point():
+              steps.round_()
       limits = torch.finfo(Q) if Q.is_floating_point else torch.iinfo(Q)
       y = steps.clamp_(limits.min, limits.max).to(Q)
     jax: |

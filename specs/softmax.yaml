@@ -25,7 +25,8 @@ test:
     - {ulp: 4, plus: slack}
   peers:
     numpy: |
-      y = np.subtract(x, x.max(axis, keepdims=True), out=out, dtype=T)
+      x = np.asarray(x, T)
+      y = np.asarray(np.subtract(x, x.max(axis, keepdims=True, initial=-np.inf), out=out))
       np.exp(y, out=y)
       y /= y.sum(axis, keepdims=True)
     torch: torch.softmax(x, axis, dtype=T, out=out)

@@ -47,7 +47,7 @@ test:
       if beta == 1:
           y = np.logaddexp(x, 0, out=out, dtype=T)
       else:
-          y = np.divide(np.logaddexp(beta * x, 0), beta, out=out, dtype=T)
+          y = np.divide(np.logaddexp(beta * np.asarray(x, T), 0), beta, out=out, dtype=T)
     torch: F.softplus(x, beta)
     jax: |
       v = jnp.asarray(x, T)

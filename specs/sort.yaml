@@ -25,11 +25,12 @@ test:
     values = np.take_along_axis(x, indices, axis)
   peers:
     numpy: |
+      shape, x = x.shape, np.atleast_1d(x)
       if descending:
           indices = x.shape[axis] - 1 - np.flip(np.argsort(np.flip(x, axis), axis, stable=True), axis)
       else:
           indices = np.argsort(x, axis, stable=True)
-      values = np.take_along_axis(x, indices, axis)
+      values, indices = np.take_along_axis(x, indices, axis).reshape(shape), indices.reshape(shape)
     torch: torch.sort(x, stable=True, dim=axis, descending=descending, out=out)
     jax: |
       indices = jnp.argsort(x, axis, stable=True, descending=descending)

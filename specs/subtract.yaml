@@ -27,7 +27,7 @@ test:
         y = exact(x) + exact(other) * -alpha
   domain: {alpha: [-1e30, 1e30]}
   peers:
-    numpy: np.subtract(x, other if alpha == 1 else alpha * other, out=out)
+    numpy: np.subtract(x, other if alpha == 1 else T.type(alpha) * np.asarray(other, T), out=out)
     torch: torch.sub(x, other, alpha=alpha, out=out)
     jax: jnp.subtract(x, other if alpha == 1 else alpha * other)
   examples:

@@ -51,3 +51,4 @@ test:
     - var_mean(float32([16777213, 16777214, 16777215])) == (float32(1), float32(16777214))
     - var_mean(float64([2**53 - 1, 2**53 - 2])).var == float64(0.5)
     - var_mean(float32([4])) == (float32(nan), float32(4))
+    - var_mean(float64([1.5e308, 1.5e308, 1.5e308])) == (float64(0), float64(1.5e308))

@@ -25,8 +25,9 @@ ROOT = Path(__file__).resolve().parent.parent
 LIBRARIES = ("numpy", "torch")
 VERDICTS = {
     "wrong": "a value is far from the true one, or NaN or inf is lost or made up",
-    "less accurate": "it misses our tolerance, but only in the last bits",
+    "less accurate": "it misses our tolerance by rounding errors, which cancellation can magnify",
     "convention": "it defines the case otherwise, or refuses it",
+    "formula": "the library has no such function, and the usual formula fails; not its fault",
 }
 # The verdict on a kind of failure that has no explanation. Any other kind is a wrong result.
 _BY_KIND = {
@@ -36,7 +37,9 @@ _BY_KIND = {
 # These say where errors lie, and come with another kind that says what they are.
 _QUALIFIERS = ("tail only", "one layout only")
 # For each op and library. The usual allowance would be most of the run, for a few examples.
-_SECONDS_SHRINKING = 1
+_SECONDS_SHRINKING = 0.3
+# A child process costs a new import of the library, so it is kept for integer division.
+_MAY_TRAP = ("divide", "remainder")
 
 Run = dict[str, Any]
 
@@ -44,7 +47,7 @@ Run = dict[str, Any]
 def examine(op: str, library: str, max_size: int | None) -> Run:
     """One op in one library: for each dtype, the counts and an example of each kind of failure."""
     with mock.patch.object(conformance, "_SECONDS_SHRINKING", _SECONDS_SHRINKING):
-        report = conform(op, library, max_size=max_size)
+        report = conform(op, library, max_size=max_size, isolate=op in _MAY_TRAP)
     rows = []
     for row in report.rows:
         examples: dict[str, str] = {}
@@ -53,7 +56,8 @@ def examine(op: str, library: str, max_size: int | None) -> Run:
                 examples.setdefault(kind, failure.smallest or failure.call)
         counts = {name: getattr(row, name) for name in ("passed", "failed", "unsupported")}
         kinds = {kind: examples.get(kind, "") for kind in row.kinds}
-        rows.append({"dtype": row.name, **counts, "kinds": kinds})
+        failures = [str(failure) for failure in row.failures]
+        rows.append({"dtype": row.name, **counts, "kinds": kinds, "failures": failures})
     return {"op": op, "library": library, "rows": rows}
 
 
@@ -93,6 +97,24 @@ def _overview(run: Run | None, explanations: Sequence[Mapping[str, Any]]) -> lis
     return [f"{passed} of {passed + failed}", verdicts or ("agrees" if passed else "no case ran")]
 
 
+def _differences(runs: Sequence[Run], explanations: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """A section for each verdict, with a line for each reason and the ops that share it."""
+    sections: dict[str, dict[str, dict[str, list[str]]]] = {verdict: {} for verdict in VERDICTS}
+    for run in runs:
+        for op, verdict, dtypes, kinds, example, why in findings(run, explanations):
+            if why or verdict != "less accurate":
+                reason = why or f"Not explained: {kinds} in {dtypes}. {example}"
+                sections[verdict].setdefault(reason, {}).setdefault(run["library"], []).append(op)
+    for verdict, reasons in sections.items():
+        rows = [
+            [*(", ".join(ops.get(name, ())) for name in LIBRARIES), reason]
+            for reason, ops in reasons.items()
+        ]
+        if rows:
+            yield from (f"## {verdict.capitalize()}", "")
+            yield from (*_table([*LIBRARIES, "What happens"], rows), "")
+
+
 def render(found: Mapping[str, Any], explanations: Sequence[Mapping[str, Any]]) -> str:
     runs = {(run["op"], run["library"]): run for run in found["runs"]}
     ops = sorted({op for op, _ in runs})
@@ -110,39 +132,27 @@ def render(found: Mapping[str, Any], explanations: Sequence[Mapping[str, Any]]) 
         "",
         "These are [conformance runs](conformance.md) of each spec's `test.peers`. Where a library",
         "has no such function, the peer is a few of its calls, and a verdict is on that formula.",
+        "NumPy's bfloat16 and fp8 arithmetic comes from ml_dtypes.",
         "",
         f"Written by `{found['command']}` on {found['machine']}, with {versions}.",
         "`opgen conform OP --impl torch` shows one op's failures in full.",
         "",
         *_table(["Verdict", "Meaning"], list(VERDICTS.items())),
         "",
-        "A line that gives no reason was judged by its kinds of failure alone. Dtypes that a",
-        "library lacks are not counted.",
-        "",
+        *_differences(found["runs"], explanations),
         "## Cases passed",
+        "",
+        "The cases dwell on extremes, and one wrong element fails a case. Dtypes that a library",
+        "lacks are not counted. Failures in the last bits alone appear only here.",
         "",
         *_table(["Op", *(word for name in libraries for word in (name, "Verdict"))], overview),
     ]
-    for name in libraries:
-        rows = [
-            row
-            for op in ops
-            if (op, name) in runs
-            for row in findings(runs[op, name], explanations)
-        ]
-        header = ["Op", "Verdict", "Dtypes", "Kinds", "Example", "Reason"]
-        lines += [
-            "",
-            f"## Where {name} differs",
-            "",
-            *(_table(header, rows) if rows else ["Nowhere."]),
-        ]
     return "\n".join(lines) + "\n"
 
 
 def _examine_all(pairs: Sequence[tuple[str, str]], options: argparse.Namespace) -> Iterator[Run]:
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
-        sizes = [options.max_size] * len(pairs)
+        sizes = [None if op in options.uncapped else options.max_size for op, _ in pairs]
         for done, run in enumerate(pool.map(examine, *zip(*pairs, strict=True), sizes), 1):
             print(f"{done}/{len(pairs)} {run['op']} in {run['library']}", file=sys.stderr)
             yield run
@@ -154,6 +164,7 @@ def _parser() -> argparse.ArgumentParser:
     add("ops", nargs="*", metavar="OP", help="the default is all")
     add("--library", choices=LIBRARIES, action="append", help="the default is both")
     add("--max-size", type=int, metavar="N", help="no case with a larger array")
+    add("--uncapped", action="append", default=[], metavar="OP", help="exempt from --max-size")
     add("--jobs", type=int, default=usable_cpus(), help="runs at a time")
     add("--output", type=Path, default=ROOT / "docs" / "peers.md", metavar="FILE")
     add("--findings", type=Path, default=ROOT / "build" / "peers.json", metavar="FILE")
@@ -164,11 +175,12 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str]) -> int:
     parser, specs = _parser(), Library()
     options = parser.parse_args(arguments)
-    if unknown := [op for op in options.ops if op not in specs]:
+    if unknown := [op for op in (*options.ops, *options.uncapped) if op not in specs]:
         parser.error(f"unknown op {unknown[0]!r}")
     libraries = options.library or LIBRARIES
     words = [*options.ops, *(f"--library={name}" for name in options.library or ())]
     words += [f"--max-size={options.max_size}"] * (options.max_size is not None)
+    words += [f"--uncapped={op}" for op in options.uncapped]
     try:
         found: dict[str, Any] = {
             "command": shlex.join(["python", "tools/peer_table.py", *words]),

@@ -14,3 +14,25 @@ linspace:
   drop when steps == 0: &empty The result has no elements, so no body runs.
 logspace:
   drop when steps == 0: *empty
+  define max(abs(first), abs(last)) > 1e+280 -> max(abs(first), abs(last)) > 1.0009765625e+280: >-
+    The scale is a power of two that only keeps an end times `steps` finite, and 1.001e280 times
+    2^63 still is.
+any:
+  y = reduce_any(x) -> y = -reduce_any(x): &truth A negated true is -1, which is stored as true.
+equal:
+  y = x == other -> y = -(x == other): *truth
+less:
+  y = x < other -> y = -(x < other): *truth
+logical_and:
+  y = x and other -> y = -(x and other): *truth
+logsumexp:
+  peak if isfinite(peak) else 0 -> peak if isfinite(peak) else 1: >-
+    Where the peak is inf, -inf or NaN, so is the result, whatever finite shift is used.
+swiglu:
+  -204 -> -205: >-
+    From -204 down, the product with the largest float32 is below 2^-158 and rounds to zero; the
+    factor exp(-205 / 2) is still not zero, so an infinite `up` gives inf as before.
+var_mean:
+  square_guard(x, 0) -> square_guard(x, 1): >-
+    Rows below 1 are then scaled by only 2^40. What their squares lose to underflow is under 2^-20
+    of the smallest subnormal in the result, even at the largest `correction`.
