@@ -19,16 +19,16 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const boolean*>og_at(s_x, group, block)
-            in_other = <const boolean*>og_at(s_other, group, block)
+            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_other = <const boolean*>og_fetch(s_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] != 0) & (in_other[lane] != 0)
             og_write(s_y, group, block, out_y)
 
 
-cdef void* functions[2]
-functions[0] = <void*>&og_runtime
-functions[1] = <void*>run_bool
+cdef void* og_functions[2]
+og_functions[0] = <void*>&og_runtime
+og_functions[1] = <void*>run_bool
 
 ABI_VERSION = 1
-FUNCTIONS = <size_t>functions
+FUNCTIONS = <size_t>og_functions

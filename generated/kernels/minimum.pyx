@@ -24,7 +24,7 @@ cdef extern from "og_access.h" nogil:
 
 
 # ---- T = bool; when T == bool
-cdef void run_bool(const Tile* tile) noexcept nogil:
+cdef void run_bool_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -36,8 +36,8 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const boolean*>og_at(s_x, group, block)
-            in_other = <const boolean*>og_at(s_other, group, block)
+            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_other = <const boolean*>og_fetch(s_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] != 0) & (in_other[lane] != 0)
             og_write(s_y, group, block, out_y)
@@ -56,8 +56,8 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_at(s_x, group, block)
-            in_other = <const int8*>og_at(s_other, group, block)
+            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_other = <const int8*>og_fetch(s_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_min_int8(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -76,8 +76,8 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_at(s_x, group, block)
-            in_other = <const uint8*>og_at(s_other, group, block)
+            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_min_uint8(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -96,8 +96,8 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_at(s_x, group, block)
-            in_other = <const int16*>og_at(s_other, group, block)
+            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_other = <const int16*>og_fetch(s_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_min_int16(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -116,8 +116,8 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_at(s_x, group, block)
-            in_other = <const uint16*>og_at(s_other, group, block)
+            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_min_uint16(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -136,8 +136,8 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_at(s_x, group, block)
-            in_other = <const int32*>og_at(s_other, group, block)
+            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_other = <const int32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_min_int32(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -156,8 +156,8 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_at(s_x, group, block)
-            in_other = <const uint32*>og_at(s_other, group, block)
+            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_min_uint32(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -176,8 +176,8 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_at(s_x, group, block)
-            in_other = <const int64*>og_at(s_other, group, block)
+            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_other = <const int64*>og_fetch(s_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_min_int64(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -196,8 +196,8 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_at(s_x, group, block)
-            in_other = <const uint64*>og_at(s_other, group, block)
+            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_min_uint64(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -256,8 +256,8 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_at(s_x, group, block)
-            in_other = <const float32*>og_at(s_other, group, block)
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_other = <const float32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_min_float32(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
@@ -276,15 +276,15 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_at(s_x, group, block)
-            in_other = <const float64*>og_at(s_other, group, block)
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_min_float64(in_x[lane], in_other[lane])
             og_write(s_y, group, block, out_y)
 
 
 # ---- T = bool; when arch == ascend950 and is_integer(T) and (x.dtype == other.dtype) and (out is not None) and is_integer(out.dtype) and (bits(out.dtype) < bits(T) or is_signed(out.dtype) != is_signed(T))
-cdef void run_bool__2(const Tile* tile) noexcept nogil:
+cdef void run_bool_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -296,29 +296,29 @@ cdef void run_bool__2(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const boolean*>og_at(s_x, group, block)
-            in_other = <const boolean*>og_at(s_other, group, block)
+            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_other = <const boolean*>og_fetch(s_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_min_bool(in_x[lane] != 0, in_other[lane] != 0)
             og_write(s_y, group, block, out_y)
 
 
-cdef void* functions[15]
-functions[0] = <void*>&og_runtime
-functions[1] = <void*>run_bool
-functions[2] = <void*>run_int8
-functions[3] = <void*>run_uint8
-functions[4] = <void*>run_int16
-functions[5] = <void*>run_uint16
-functions[6] = <void*>run_int32
-functions[7] = <void*>run_uint32
-functions[8] = <void*>run_int64
-functions[9] = <void*>run_uint64
-functions[10] = <void*>run_float16
-functions[11] = <void*>run_bfloat16
-functions[12] = <void*>run_float32
-functions[13] = <void*>run_float64
-functions[14] = <void*>run_bool__2
+cdef void* og_functions[15]
+og_functions[0] = <void*>&og_runtime
+og_functions[1] = <void*>run_bool_case1
+og_functions[2] = <void*>run_int8
+og_functions[3] = <void*>run_uint8
+og_functions[4] = <void*>run_int16
+og_functions[5] = <void*>run_uint16
+og_functions[6] = <void*>run_int32
+og_functions[7] = <void*>run_uint32
+og_functions[8] = <void*>run_int64
+og_functions[9] = <void*>run_uint64
+og_functions[10] = <void*>run_float16
+og_functions[11] = <void*>run_bfloat16
+og_functions[12] = <void*>run_float32
+og_functions[13] = <void*>run_float64
+og_functions[14] = <void*>run_bool_case2
 
 ABI_VERSION = 1
-FUNCTIONS = <size_t>functions
+FUNCTIONS = <size_t>og_functions

@@ -25,8 +25,8 @@ cdef extern from "og_access.h" nogil:
     float32 og_select_float32(boolean, float32, float32)
 
 
-# ---- D = float8_e5m2, T = float16, round_mode = rint
-cdef void run_float8_e5m2_float16_float32(const Tile* tile) noexcept nogil:
+# ---- T = float16, D = float8_e5m2, round_mode = rint
+cdef void run_float16_float8_e5m2_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -57,7 +57,7 @@ cdef void run_float8_e5m2_float16_float32(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_float8_e5m2_float16_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_float16_float8_e5m2_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -67,7 +67,7 @@ cdef void merge_float8_e5m2_float16_float32(Lanes* own, const Lanes* other, cons
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_float8_e5m2_float16_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_float16_float8_e5m2_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -89,7 +89,7 @@ cdef void fold_float8_e5m2_float16_float32(Lanes* totals, int64 rows, Lanes* row
         totals += 1
 
 
-cdef void finish_float8_e5m2_float16_float32(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_float16_float8_e5m2_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float32 v_amax
@@ -98,8 +98,8 @@ cdef void finish_float8_e5m2_float16_float32(Lanes* row, const Value* call) noex
         row[1].as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
 
 
-# ---- D = float8_e4m3fn, T = float16, round_mode = rint
-cdef void run_float8_e4m3fn_float16_float32(const Tile* tile) noexcept nogil:
+# ---- T = float16, D = float8_e4m3fn, round_mode = rint
+cdef void run_float16_float8_e4m3fn_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -130,7 +130,7 @@ cdef void run_float8_e4m3fn_float16_float32(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_float8_e4m3fn_float16_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_float16_float8_e4m3fn_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -140,7 +140,7 @@ cdef void merge_float8_e4m3fn_float16_float32(Lanes* own, const Lanes* other, co
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_float8_e4m3fn_float16_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_float16_float8_e4m3fn_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -162,7 +162,7 @@ cdef void fold_float8_e4m3fn_float16_float32(Lanes* totals, int64 rows, Lanes* r
         totals += 1
 
 
-cdef void finish_float8_e4m3fn_float16_float32(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_float16_float8_e4m3fn_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float32 v_amax
@@ -171,8 +171,8 @@ cdef void finish_float8_e4m3fn_float16_float32(Lanes* row, const Value* call) no
         row[1].as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
 
 
-# ---- D = hifloat8, T = float16, round_mode = round
-cdef void run_hifloat8_float16_float32(const Tile* tile) noexcept nogil:
+# ---- T = float16, D = hifloat8, round_mode = round
+cdef void run_float16_hifloat8_round(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -203,7 +203,7 @@ cdef void run_hifloat8_float16_float32(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_hifloat8_float16_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_float16_hifloat8_round(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -213,7 +213,7 @@ cdef void merge_hifloat8_float16_float32(Lanes* own, const Lanes* other, const V
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_hifloat8_float16_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_float16_hifloat8_round(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -235,7 +235,7 @@ cdef void fold_hifloat8_float16_float32(Lanes* totals, int64 rows, Lanes* row, c
         totals += 1
 
 
-cdef void finish_hifloat8_float16_float32(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_float16_hifloat8_round(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float32 v_amax
@@ -244,8 +244,8 @@ cdef void finish_hifloat8_float16_float32(Lanes* row, const Value* call) noexcep
         row[1].as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
 
 
-# ---- D = hifloat8, T = float16, round_mode = hybrid
-cdef void run_hifloat8_float16_float32__2(const Tile* tile) noexcept nogil:
+# ---- T = float16, D = hifloat8, round_mode = hybrid
+cdef void run_float16_hifloat8_hybrid(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -276,7 +276,7 @@ cdef void run_hifloat8_float16_float32__2(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_hifloat8_float16_float32__2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_float16_hifloat8_hybrid(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -286,7 +286,7 @@ cdef void merge_hifloat8_float16_float32__2(Lanes* own, const Lanes* other, cons
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_hifloat8_float16_float32__2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_float16_hifloat8_hybrid(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -308,7 +308,7 @@ cdef void fold_hifloat8_float16_float32__2(Lanes* totals, int64 rows, Lanes* row
         totals += 1
 
 
-cdef void finish_hifloat8_float16_float32__2(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_float16_hifloat8_hybrid(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float32 v_amax
@@ -317,8 +317,8 @@ cdef void finish_hifloat8_float16_float32__2(Lanes* row, const Value* call) noex
         row[1].as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
 
 
-# ---- D = float8_e5m2, T = bfloat16, round_mode = rint
-cdef void run_float8_e5m2_bfloat16_float32(const Tile* tile) noexcept nogil:
+# ---- T = bfloat16, D = float8_e5m2, round_mode = rint
+cdef void run_bfloat16_float8_e5m2_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -349,7 +349,7 @@ cdef void run_float8_e5m2_bfloat16_float32(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_float8_e5m2_bfloat16_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_bfloat16_float8_e5m2_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -359,7 +359,7 @@ cdef void merge_float8_e5m2_bfloat16_float32(Lanes* own, const Lanes* other, con
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_float8_e5m2_bfloat16_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_bfloat16_float8_e5m2_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -381,7 +381,7 @@ cdef void fold_float8_e5m2_bfloat16_float32(Lanes* totals, int64 rows, Lanes* ro
         totals += 1
 
 
-cdef void finish_float8_e5m2_bfloat16_float32(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_bfloat16_float8_e5m2_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float32 v_amax
@@ -390,8 +390,8 @@ cdef void finish_float8_e5m2_bfloat16_float32(Lanes* row, const Value* call) noe
         row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
 
 
-# ---- D = float8_e4m3fn, T = bfloat16, round_mode = rint
-cdef void run_float8_e4m3fn_bfloat16_float32(const Tile* tile) noexcept nogil:
+# ---- T = bfloat16, D = float8_e4m3fn, round_mode = rint
+cdef void run_bfloat16_float8_e4m3fn_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -422,7 +422,7 @@ cdef void run_float8_e4m3fn_bfloat16_float32(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_float8_e4m3fn_bfloat16_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_bfloat16_float8_e4m3fn_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -432,7 +432,7 @@ cdef void merge_float8_e4m3fn_bfloat16_float32(Lanes* own, const Lanes* other, c
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_float8_e4m3fn_bfloat16_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_bfloat16_float8_e4m3fn_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -454,7 +454,7 @@ cdef void fold_float8_e4m3fn_bfloat16_float32(Lanes* totals, int64 rows, Lanes* 
         totals += 1
 
 
-cdef void finish_float8_e4m3fn_bfloat16_float32(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_bfloat16_float8_e4m3fn_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float32 v_amax
@@ -463,8 +463,8 @@ cdef void finish_float8_e4m3fn_bfloat16_float32(Lanes* row, const Value* call) n
         row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
 
 
-# ---- D = hifloat8, T = bfloat16, round_mode = round
-cdef void run_hifloat8_bfloat16_float32(const Tile* tile) noexcept nogil:
+# ---- T = bfloat16, D = hifloat8, round_mode = round
+cdef void run_bfloat16_hifloat8_round(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -495,7 +495,7 @@ cdef void run_hifloat8_bfloat16_float32(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_hifloat8_bfloat16_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_bfloat16_hifloat8_round(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -505,7 +505,7 @@ cdef void merge_hifloat8_bfloat16_float32(Lanes* own, const Lanes* other, const 
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_hifloat8_bfloat16_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_bfloat16_hifloat8_round(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -527,7 +527,7 @@ cdef void fold_hifloat8_bfloat16_float32(Lanes* totals, int64 rows, Lanes* row, 
         totals += 1
 
 
-cdef void finish_hifloat8_bfloat16_float32(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_bfloat16_hifloat8_round(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float32 v_amax
@@ -536,8 +536,8 @@ cdef void finish_hifloat8_bfloat16_float32(Lanes* row, const Value* call) noexce
         row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
 
 
-# ---- D = hifloat8, T = bfloat16, round_mode = hybrid
-cdef void run_hifloat8_bfloat16_float32__2(const Tile* tile) noexcept nogil:
+# ---- T = bfloat16, D = hifloat8, round_mode = hybrid
+cdef void run_bfloat16_hifloat8_hybrid(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -568,7 +568,7 @@ cdef void run_hifloat8_bfloat16_float32__2(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_hifloat8_bfloat16_float32__2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_bfloat16_hifloat8_hybrid(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -578,7 +578,7 @@ cdef void merge_hifloat8_bfloat16_float32__2(Lanes* own, const Lanes* other, con
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_hifloat8_bfloat16_float32__2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_bfloat16_hifloat8_hybrid(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -600,7 +600,7 @@ cdef void fold_hifloat8_bfloat16_float32__2(Lanes* totals, int64 rows, Lanes* ro
         totals += 1
 
 
-cdef void finish_hifloat8_bfloat16_float32__2(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_bfloat16_hifloat8_hybrid(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float32 v_amax
@@ -609,8 +609,8 @@ cdef void finish_hifloat8_bfloat16_float32__2(Lanes* row, const Value* call) noe
         row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
 
 
-# ---- D = float8_e5m2, T = float32, round_mode = rint
-cdef void run_float8_e5m2_float32_rint(const Tile* tile) noexcept nogil:
+# ---- T = float32, D = float8_e5m2, round_mode = rint
+cdef void run_float32_float8_e5m2_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -630,7 +630,7 @@ cdef void run_float8_e5m2_float32_rint(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_largest_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_at(s_x, group, block)
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 v_scaled = in_x[lane] * c_scale
                 t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
@@ -641,7 +641,7 @@ cdef void run_float8_e5m2_float32_rint(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_float8_e5m2_float32_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_float32_float8_e5m2_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -651,7 +651,7 @@ cdef void merge_float8_e5m2_float32_rint(Lanes* own, const Lanes* other, const V
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_float8_e5m2_float32_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_float32_float8_e5m2_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -673,15 +673,17 @@ cdef void fold_float8_e5m2_float32_rint(Lanes* totals, int64 rows, Lanes* row, c
         totals += 1
 
 
-cdef void finish_float8_e5m2_float32_rint(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_float32_float8_e5m2_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float32 v_amax
     for lane in range(LANES):
-        row[1].as_float32[lane] = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        row[1].as_float32[lane] = v_amax
 
 
-# ---- D = float8_e4m3fn, T = float32, round_mode = rint
-cdef void run_float8_e4m3fn_float32_rint(const Tile* tile) noexcept nogil:
+# ---- T = float32, D = float8_e4m3fn, round_mode = rint
+cdef void run_float32_float8_e4m3fn_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -701,7 +703,7 @@ cdef void run_float8_e4m3fn_float32_rint(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_largest_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_at(s_x, group, block)
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 v_scaled = in_x[lane] * c_scale
                 t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
@@ -712,7 +714,7 @@ cdef void run_float8_e4m3fn_float32_rint(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_float8_e4m3fn_float32_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_float32_float8_e4m3fn_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -722,7 +724,7 @@ cdef void merge_float8_e4m3fn_float32_rint(Lanes* own, const Lanes* other, const
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_float8_e4m3fn_float32_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_float32_float8_e4m3fn_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -744,15 +746,17 @@ cdef void fold_float8_e4m3fn_float32_rint(Lanes* totals, int64 rows, Lanes* row,
         totals += 1
 
 
-cdef void finish_float8_e4m3fn_float32_rint(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_float32_float8_e4m3fn_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float32 v_amax
     for lane in range(LANES):
-        row[1].as_float32[lane] = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        row[1].as_float32[lane] = v_amax
 
 
-# ---- D = hifloat8, T = float32, round_mode = round
-cdef void run_hifloat8_float32_round(const Tile* tile) noexcept nogil:
+# ---- T = float32, D = hifloat8, round_mode = round
+cdef void run_float32_hifloat8_round(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -772,7 +776,7 @@ cdef void run_hifloat8_float32_round(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_largest_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_at(s_x, group, block)
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 v_scaled = in_x[lane] * c_scale
                 t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
@@ -783,7 +787,7 @@ cdef void run_hifloat8_float32_round(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_hifloat8_float32_round(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_float32_hifloat8_round(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -793,7 +797,7 @@ cdef void merge_hifloat8_float32_round(Lanes* own, const Lanes* other, const Val
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_hifloat8_float32_round(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_float32_hifloat8_round(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -815,15 +819,17 @@ cdef void fold_hifloat8_float32_round(Lanes* totals, int64 rows, Lanes* row, con
         totals += 1
 
 
-cdef void finish_hifloat8_float32_round(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_float32_hifloat8_round(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float32 v_amax
     for lane in range(LANES):
-        row[1].as_float32[lane] = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        row[1].as_float32[lane] = v_amax
 
 
-# ---- D = hifloat8, T = float32, round_mode = hybrid
-cdef void run_hifloat8_float32_hybrid(const Tile* tile) noexcept nogil:
+# ---- T = float32, D = hifloat8, round_mode = hybrid
+cdef void run_float32_hifloat8_hybrid(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -843,7 +849,7 @@ cdef void run_hifloat8_float32_hybrid(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_largest_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_at(s_x, group, block)
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 v_scaled = in_x[lane] * c_scale
                 t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
@@ -854,7 +860,7 @@ cdef void run_hifloat8_float32_hybrid(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_largest_bits)
 
 
-cdef void merge_hifloat8_float32_hybrid(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge_float32_hifloat8_hybrid(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         int32 acc_largest_bits[LANES]
@@ -864,7 +870,7 @@ cdef void merge_hifloat8_float32_hybrid(Lanes* own, const Lanes* other, const Va
         own[0].as_int32[lane] = acc_largest_bits[lane]
 
 
-cdef void fold_hifloat8_float32_hybrid(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold_float32_hifloat8_hybrid(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -886,63 +892,65 @@ cdef void fold_hifloat8_float32_hybrid(Lanes* totals, int64 rows, Lanes* row, co
         totals += 1
 
 
-cdef void finish_hifloat8_float32_hybrid(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish_float32_hifloat8_hybrid(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float32 v_amax
     for lane in range(LANES):
-        row[1].as_float32[lane] = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        row[1].as_float32[lane] = v_amax
 
 
-cdef void* functions[49]
-functions[0] = <void*>&og_runtime
-functions[1] = <void*>run_float8_e5m2_float16_float32
-functions[2] = <void*>merge_float8_e5m2_float16_float32
-functions[3] = <void*>fold_float8_e5m2_float16_float32
-functions[4] = <void*>finish_float8_e5m2_float16_float32
-functions[5] = <void*>run_float8_e4m3fn_float16_float32
-functions[6] = <void*>merge_float8_e4m3fn_float16_float32
-functions[7] = <void*>fold_float8_e4m3fn_float16_float32
-functions[8] = <void*>finish_float8_e4m3fn_float16_float32
-functions[9] = <void*>run_hifloat8_float16_float32
-functions[10] = <void*>merge_hifloat8_float16_float32
-functions[11] = <void*>fold_hifloat8_float16_float32
-functions[12] = <void*>finish_hifloat8_float16_float32
-functions[13] = <void*>run_hifloat8_float16_float32__2
-functions[14] = <void*>merge_hifloat8_float16_float32__2
-functions[15] = <void*>fold_hifloat8_float16_float32__2
-functions[16] = <void*>finish_hifloat8_float16_float32__2
-functions[17] = <void*>run_float8_e5m2_bfloat16_float32
-functions[18] = <void*>merge_float8_e5m2_bfloat16_float32
-functions[19] = <void*>fold_float8_e5m2_bfloat16_float32
-functions[20] = <void*>finish_float8_e5m2_bfloat16_float32
-functions[21] = <void*>run_float8_e4m3fn_bfloat16_float32
-functions[22] = <void*>merge_float8_e4m3fn_bfloat16_float32
-functions[23] = <void*>fold_float8_e4m3fn_bfloat16_float32
-functions[24] = <void*>finish_float8_e4m3fn_bfloat16_float32
-functions[25] = <void*>run_hifloat8_bfloat16_float32
-functions[26] = <void*>merge_hifloat8_bfloat16_float32
-functions[27] = <void*>fold_hifloat8_bfloat16_float32
-functions[28] = <void*>finish_hifloat8_bfloat16_float32
-functions[29] = <void*>run_hifloat8_bfloat16_float32__2
-functions[30] = <void*>merge_hifloat8_bfloat16_float32__2
-functions[31] = <void*>fold_hifloat8_bfloat16_float32__2
-functions[32] = <void*>finish_hifloat8_bfloat16_float32__2
-functions[33] = <void*>run_float8_e5m2_float32_rint
-functions[34] = <void*>merge_float8_e5m2_float32_rint
-functions[35] = <void*>fold_float8_e5m2_float32_rint
-functions[36] = <void*>finish_float8_e5m2_float32_rint
-functions[37] = <void*>run_float8_e4m3fn_float32_rint
-functions[38] = <void*>merge_float8_e4m3fn_float32_rint
-functions[39] = <void*>fold_float8_e4m3fn_float32_rint
-functions[40] = <void*>finish_float8_e4m3fn_float32_rint
-functions[41] = <void*>run_hifloat8_float32_round
-functions[42] = <void*>merge_hifloat8_float32_round
-functions[43] = <void*>fold_hifloat8_float32_round
-functions[44] = <void*>finish_hifloat8_float32_round
-functions[45] = <void*>run_hifloat8_float32_hybrid
-functions[46] = <void*>merge_hifloat8_float32_hybrid
-functions[47] = <void*>fold_hifloat8_float32_hybrid
-functions[48] = <void*>finish_hifloat8_float32_hybrid
+cdef void* og_functions[49]
+og_functions[0] = <void*>&og_runtime
+og_functions[1] = <void*>run_float16_float8_e5m2_rint
+og_functions[2] = <void*>merge_float16_float8_e5m2_rint
+og_functions[3] = <void*>fold_float16_float8_e5m2_rint
+og_functions[4] = <void*>finish_float16_float8_e5m2_rint
+og_functions[5] = <void*>run_float16_float8_e4m3fn_rint
+og_functions[6] = <void*>merge_float16_float8_e4m3fn_rint
+og_functions[7] = <void*>fold_float16_float8_e4m3fn_rint
+og_functions[8] = <void*>finish_float16_float8_e4m3fn_rint
+og_functions[9] = <void*>run_float16_hifloat8_round
+og_functions[10] = <void*>merge_float16_hifloat8_round
+og_functions[11] = <void*>fold_float16_hifloat8_round
+og_functions[12] = <void*>finish_float16_hifloat8_round
+og_functions[13] = <void*>run_float16_hifloat8_hybrid
+og_functions[14] = <void*>merge_float16_hifloat8_hybrid
+og_functions[15] = <void*>fold_float16_hifloat8_hybrid
+og_functions[16] = <void*>finish_float16_hifloat8_hybrid
+og_functions[17] = <void*>run_bfloat16_float8_e5m2_rint
+og_functions[18] = <void*>merge_bfloat16_float8_e5m2_rint
+og_functions[19] = <void*>fold_bfloat16_float8_e5m2_rint
+og_functions[20] = <void*>finish_bfloat16_float8_e5m2_rint
+og_functions[21] = <void*>run_bfloat16_float8_e4m3fn_rint
+og_functions[22] = <void*>merge_bfloat16_float8_e4m3fn_rint
+og_functions[23] = <void*>fold_bfloat16_float8_e4m3fn_rint
+og_functions[24] = <void*>finish_bfloat16_float8_e4m3fn_rint
+og_functions[25] = <void*>run_bfloat16_hifloat8_round
+og_functions[26] = <void*>merge_bfloat16_hifloat8_round
+og_functions[27] = <void*>fold_bfloat16_hifloat8_round
+og_functions[28] = <void*>finish_bfloat16_hifloat8_round
+og_functions[29] = <void*>run_bfloat16_hifloat8_hybrid
+og_functions[30] = <void*>merge_bfloat16_hifloat8_hybrid
+og_functions[31] = <void*>fold_bfloat16_hifloat8_hybrid
+og_functions[32] = <void*>finish_bfloat16_hifloat8_hybrid
+og_functions[33] = <void*>run_float32_float8_e5m2_rint
+og_functions[34] = <void*>merge_float32_float8_e5m2_rint
+og_functions[35] = <void*>fold_float32_float8_e5m2_rint
+og_functions[36] = <void*>finish_float32_float8_e5m2_rint
+og_functions[37] = <void*>run_float32_float8_e4m3fn_rint
+og_functions[38] = <void*>merge_float32_float8_e4m3fn_rint
+og_functions[39] = <void*>fold_float32_float8_e4m3fn_rint
+og_functions[40] = <void*>finish_float32_float8_e4m3fn_rint
+og_functions[41] = <void*>run_float32_hifloat8_round
+og_functions[42] = <void*>merge_float32_hifloat8_round
+og_functions[43] = <void*>fold_float32_hifloat8_round
+og_functions[44] = <void*>finish_float32_hifloat8_round
+og_functions[45] = <void*>run_float32_hifloat8_hybrid
+og_functions[46] = <void*>merge_float32_hifloat8_hybrid
+og_functions[47] = <void*>fold_float32_hifloat8_hybrid
+og_functions[48] = <void*>finish_float32_hifloat8_hybrid
 
 ABI_VERSION = 1
-FUNCTIONS = <size_t>functions
+FUNCTIONS = <size_t>og_functions

@@ -4,27 +4,23 @@
 from opgen.runtime.kernel cimport *
 
 
-# ---- T = bool, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = bool
 cdef void run_bool(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 0  # bool
         const boolean* x = <const boolean*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         boolean* values = <boolean*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -43,49 +39,32 @@ cdef void run_bool(Job* job) noexcept nogil:
 
 cdef int64 workspace_bool(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 0  # bool
-        const boolean* x = <const boolean*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        boolean* values = <boolean*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = int8, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = int8
 cdef void run_int8(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 1  # int8
         const int8* x = <const int8*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         int8* values = <int8*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -104,49 +83,32 @@ cdef void run_int8(Job* job) noexcept nogil:
 
 cdef int64 workspace_int8(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 1  # int8
-        const int8* x = <const int8*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        int8* values = <int8*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = uint8, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = uint8
 cdef void run_uint8(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 2  # uint8
         const uint8* x = <const uint8*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         uint8* values = <uint8*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -165,49 +127,32 @@ cdef void run_uint8(Job* job) noexcept nogil:
 
 cdef int64 workspace_uint8(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 2  # uint8
-        const uint8* x = <const uint8*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        uint8* values = <uint8*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = int16, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = int16
 cdef void run_int16(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 3  # int16
         const int16* x = <const int16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         int16* values = <int16*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -226,49 +171,32 @@ cdef void run_int16(Job* job) noexcept nogil:
 
 cdef int64 workspace_int16(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 3  # int16
-        const int16* x = <const int16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        int16* values = <int16*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = uint16, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = uint16
 cdef void run_uint16(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 4  # uint16
         const uint16* x = <const uint16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         uint16* values = <uint16*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -287,49 +215,32 @@ cdef void run_uint16(Job* job) noexcept nogil:
 
 cdef int64 workspace_uint16(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 4  # uint16
-        const uint16* x = <const uint16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        uint16* values = <uint16*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = int32, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = int32
 cdef void run_int32(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 5  # int32
         const int32* x = <const int32*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         int32* values = <int32*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -348,49 +259,32 @@ cdef void run_int32(Job* job) noexcept nogil:
 
 cdef int64 workspace_int32(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 5  # int32
-        const int32* x = <const int32*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        int32* values = <int32*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = uint32, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = uint32
 cdef void run_uint32(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 6  # uint32
         const uint32* x = <const uint32*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         uint32* values = <uint32*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -409,49 +303,32 @@ cdef void run_uint32(Job* job) noexcept nogil:
 
 cdef int64 workspace_uint32(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 6  # uint32
-        const uint32* x = <const uint32*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        uint32* values = <uint32*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = int64, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = int64
 cdef void run_int64(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 7  # int64
         const int64* x = <const int64*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         int64* values = <int64*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -470,49 +347,32 @@ cdef void run_int64(Job* job) noexcept nogil:
 
 cdef int64 workspace_int64(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 7  # int64
-        const int64* x = <const int64*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        int64* values = <int64*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = uint64, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = uint64
 cdef void run_uint64(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 8  # uint64
         const uint64* x = <const uint64*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         uint64* values = <uint64*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -531,49 +391,32 @@ cdef void run_uint64(Job* job) noexcept nogil:
 
 cdef int64 workspace_uint64(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 8  # uint64
-        const uint64* x = <const uint64*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        uint64* values = <uint64*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = float16, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = float16
 cdef void run_float16(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 9  # float16
         const float16* x = <const float16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         float16* values = <float16*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -592,49 +435,32 @@ cdef void run_float16(Job* job) noexcept nogil:
 
 cdef int64 workspace_float16(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 9  # float16
-        const float16* x = <const float16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        float16* values = <float16*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = bfloat16, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = bfloat16
 cdef void run_bfloat16(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 10  # bfloat16
         const bfloat16* x = <const bfloat16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         bfloat16* values = <bfloat16*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -653,49 +479,32 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
 
 cdef int64 workspace_bfloat16(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 10  # bfloat16
-        const bfloat16* x = <const bfloat16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        bfloat16* values = <bfloat16*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = float32, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = float32
 cdef void run_float32(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 11  # float32
         const float32* x = <const float32*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         float32* values = <float32*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -714,49 +523,32 @@ cdef void run_float32(Job* job) noexcept nogil:
 
 cdef int64 workspace_float32(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 11  # float32
-        const float32* x = <const float32*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        float32* values = <float32*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = float64, sorted = given, return_inverse = given, return_counts = given, equal_nan = given
+# ---- T = float64
 cdef void run_float64(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 12  # float64
         const float64* x = <const float64*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         float64* values = <float64*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -775,49 +567,32 @@ cdef void run_float64(Job* job) noexcept nogil:
 
 cdef int64 workspace_float64(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 12  # float64
-        const float64* x = <const float64*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        float64* values = <float64*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-# ---- T = float16, sorted = given, return_inverse = given, return_counts = given, equal_nan = given; when arch in ascend and x.size == 0 and (T == float16)
-cdef void run_float16__2(Job* job) noexcept nogil:
+# ---- T = float16; when arch in ascend and x.size == 0 and (T == float16)
+cdef void run_float16_case1(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
-        int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
+        char* workspace = <char*>job.workspace
         int T = 9  # float16
         const float16* x = <const float16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
         float32* values = <float32*>job.arrays[1]
         int64 values_size = job.sizes[1]
         int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
         int64* counts = <int64*>job.arrays[3]
         int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
         boolean return_inverse = job.call[1].as_bool
         boolean return_counts = job.call[2].as_bool
         boolean equal_nan = job.call[3].as_bool
-        char* workspace = <char*>job.workspace
     cdef bint wants_inverse = inverse_size == count and (return_inverse or return_counts)
     if inverse_size > 0:
         inverse[0] = 0
@@ -834,60 +609,47 @@ cdef void run_float16__2(Job* job) noexcept nogil:
     job.sizes[3] = counts_size
 
 
-cdef int64 workspace_float16__2(Job* job) noexcept nogil:
+cdef int64 workspace_float16_case1(Job* job) noexcept nogil:
     cdef:
-        Team* team = job.team
         int threads = job.threads
-        int64 rows = job.rows
         int64 count = job.count
         int T = 9  # float16
-        const float16* x = <const float16*>job.arrays[0]
-        int64 x_size = job.sizes[0]
-        float32* values = <float32*>job.arrays[1]
-        int64 values_size = job.sizes[1]
-        int64* inverse = <int64*>job.arrays[2]
         int64 inverse_size = job.sizes[2]
-        int64* counts = <int64*>job.arrays[3]
-        int64 counts_size = job.sizes[3]
-        boolean sorted = job.call[0].as_bool
-        boolean return_inverse = job.call[1].as_bool
-        boolean return_counts = job.call[2].as_bool
-        boolean equal_nan = job.call[3].as_bool
     return (
         distinct_workspace(T, count, inverse_size == count, threads)
     )
 
 
-cdef void* functions[29]
-functions[0] = <void*>&og_runtime
-functions[1] = <void*>run_bool
-functions[2] = <void*>workspace_bool
-functions[3] = <void*>run_int8
-functions[4] = <void*>workspace_int8
-functions[5] = <void*>run_uint8
-functions[6] = <void*>workspace_uint8
-functions[7] = <void*>run_int16
-functions[8] = <void*>workspace_int16
-functions[9] = <void*>run_uint16
-functions[10] = <void*>workspace_uint16
-functions[11] = <void*>run_int32
-functions[12] = <void*>workspace_int32
-functions[13] = <void*>run_uint32
-functions[14] = <void*>workspace_uint32
-functions[15] = <void*>run_int64
-functions[16] = <void*>workspace_int64
-functions[17] = <void*>run_uint64
-functions[18] = <void*>workspace_uint64
-functions[19] = <void*>run_float16
-functions[20] = <void*>workspace_float16
-functions[21] = <void*>run_bfloat16
-functions[22] = <void*>workspace_bfloat16
-functions[23] = <void*>run_float32
-functions[24] = <void*>workspace_float32
-functions[25] = <void*>run_float64
-functions[26] = <void*>workspace_float64
-functions[27] = <void*>run_float16__2
-functions[28] = <void*>workspace_float16__2
+cdef void* og_functions[29]
+og_functions[0] = <void*>&og_runtime
+og_functions[1] = <void*>run_bool
+og_functions[2] = <void*>workspace_bool
+og_functions[3] = <void*>run_int8
+og_functions[4] = <void*>workspace_int8
+og_functions[5] = <void*>run_uint8
+og_functions[6] = <void*>workspace_uint8
+og_functions[7] = <void*>run_int16
+og_functions[8] = <void*>workspace_int16
+og_functions[9] = <void*>run_uint16
+og_functions[10] = <void*>workspace_uint16
+og_functions[11] = <void*>run_int32
+og_functions[12] = <void*>workspace_int32
+og_functions[13] = <void*>run_uint32
+og_functions[14] = <void*>workspace_uint32
+og_functions[15] = <void*>run_int64
+og_functions[16] = <void*>workspace_int64
+og_functions[17] = <void*>run_uint64
+og_functions[18] = <void*>workspace_uint64
+og_functions[19] = <void*>run_float16
+og_functions[20] = <void*>workspace_float16
+og_functions[21] = <void*>run_bfloat16
+og_functions[22] = <void*>workspace_bfloat16
+og_functions[23] = <void*>run_float32
+og_functions[24] = <void*>workspace_float32
+og_functions[25] = <void*>run_float64
+og_functions[26] = <void*>workspace_float64
+og_functions[27] = <void*>run_float16_case1
+og_functions[28] = <void*>workspace_float16_case1
 
 ABI_VERSION = 1
-FUNCTIONS = <size_t>functions
+FUNCTIONS = <size_t>og_functions

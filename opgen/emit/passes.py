@@ -109,7 +109,10 @@ class _PassWriter:
     def pointer(self, node: Node, stream: str) -> str:
         pointer = f"const {c_type(node.dtype)}*"
         name = self.variables.new("in", node.name, pointer)
-        self.function.reads.append(f"{name} = <{pointer}>og_at({stream}, group, block)")
+        block = f"og_at({stream}, group, block)"
+        if node.op == "input":
+            block = f"og_fetch({stream}, group, block, {node.dtype.itemsize})"
+        self.function.reads.append(f"{name} = <{pointer}>{block}")
         return f"{name}[lane]"
 
     def read(self, node: Node) -> None:

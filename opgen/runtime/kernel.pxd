@@ -67,6 +67,7 @@ cdef extern from "og_access.h" nogil:
         Stream* streams
 
     void* og_at(Stream, int64 group, int64 block)
+    void* og_fetch(Stream, int64 group, int64 block, size_t size)
     void og_write(Stream, int64 group, int64 block, void* lanes)
     void og_offsets(void* lanes, const Tile*)
     void og_get_row(void* lanes, const Tile*, int64 group, int slot)

@@ -28,6 +28,14 @@ OG_INLINE void *og_at(og_stream stream, int64_t group, int64_t block) {
     return stream.data + group * stream.group_step + block * stream.block_step;
 }
 
+/* An input's block. Memory is fetched while the kernel computes, and not between its passes. */
+OG_INLINE void *og_fetch(og_stream stream, int64_t group, int64_t block, size_t size) {
+    char *data = og_at(stream, group, block);
+    if (stream.ahead)
+        OG_EACH_MOVE (offset, OG_LANES * size, 64) __builtin_prefetch(data + stream.ahead + offset);
+    return data;
+}
+
 OG_INLINE void og_store(og_stream stream, void *to, const void *lanes, size_t bytes) {
 #if defined(__x86_64__)
     if (stream.uncached) {
@@ -66,7 +74,7 @@ OG_WRITER(bfloat16)
     OG_INLINE void og_read_##N(Lane *lanes, og_stream stream, int64_t group, int64_t block) { \
         if (__builtin_expect(stream.widened, 0))                                              \
             og_move(lanes, og_at(stream, group, block), OG_LANES * sizeof(Lane));             \
-        else og_load_##N(lanes, og_at(stream, group, block));                                 \
+        else og_load_##N(lanes, og_fetch(stream, group, block, sizeof(og_##N)));              \
     }
 
 OG_READER(float16, float)

@@ -24,6 +24,7 @@ typedef union __attribute__((aligned(64))) {
 typedef struct {
     char *data;
     int64_t group_step, block_step; /* bytes */
+    int64_t ahead;                  /* from an input's block to one that is wanted soon, or 0 */
     int widened;                    /* a narrow input that is given in its compute type */
     int uncached;                   /* an output, 16-byte aligned, that will not be read soon */
 } og_stream;

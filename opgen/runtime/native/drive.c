@@ -84,6 +84,18 @@ OG_INLINE og_pass_function *function_of(const worker *w, const og_pass *pass) {
     return w->run->strategy->keeps || !pass->rerun ? pass->run : pass->rerun;
 }
 
+/* The first pass waits for memory, so it looks a little ahead. Later ones find their batch in the
+   cache, and fetch the next one while they compute. */
+static int64_t fetch_distance(const worker *w, const og_pass *pass, int input) {
+    const og_program *program = w->run->program;
+    const og_strategy *s = w->run->strategy;
+    const og_operand *operand = &program->operands[input];
+    if (!og_is_plain(operand) || operand->step[OG_INNER] != og_itemsize(operand->seen)) return 0;
+    if (s->batch > 1 && !operand->step[OG_ROWS]) return 0;
+    if (pass == program->passes || s->chunks > 1) return 2048;
+    return s->batch * operand->step[OG_ROWS];
+}
+
 /* One call of the kernel. The caller has set the tile's state and counts. */
 static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_region *region) {
     const og_program *program = w->run->program;
@@ -93,6 +105,7 @@ static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_re
          reads &= reads - 1) {
         int i = __builtin_ctzll(reads);
         og_stage_input(&w->stage, i, region, &streams[i]);
+        streams[i].ahead = w->run->strategy->fetches ? fetch_distance(w, pass, i) : 0;
     }
     uint64_t staged = 0;
     int is_last = pass == &program->passes[program->pass_count - 1];

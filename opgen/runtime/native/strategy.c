@@ -2,14 +2,17 @@
 #include "program.h"
 
 #define STAGED_ELEMENTS 4096      /* a tile of these and its buffers stay in the first cache */
-#define TRANSPOSED_SIDE 128       /* long enough runs on both sides of a transpose */
-#define WIDEST_BATCH 1024         /* rows side by side */
-#define ACROSS_STATE_BYTES 262144 /* their accumulators stay in the second cache */
-#define ALONG_SLOTS 96            /* accumulators in a batch; a tail saves them on the stack */
-#define KEPT_BYTES (1 << 20)      /* for each thread; past it, costly values are recomputed */
+#define REVISITED_ELEMENTS 8192   /* in a batch that several passes read */
+#define TRANSPOSED_ELEMENTS 65536 /* long enough runs on both sides of a transpose */
+#define TRANSPOSED_WIDTH 256
+#define WIDEST_BATCH 1024            /* rows side by side */
+#define ACROSS_STATE_BYTES (1 << 20) /* for their accumulators */
+#define ALONG_SLOTS 96               /* accumulators in a batch; a tail saves them on the stack */
+#define KEPT_BYTES (1 << 20)         /* for each thread; past it, costly values are recomputed */
 #define WINDOW_BYTES (1 << 19)
-#define NANOSECONDS_PER_THREAD 2000
-#define NANOSECONDS_PER_TASK 20000
+#define CACHED_BYTES (4 << 20) /* a call that moves less is not worth fetching ahead for */
+#define NANOSECONDS_PER_THREAD 1500
+#define NANOSECONDS_PER_TASK 100000
 
 void og_finish_operand(og_operand *operand, const og_space spaces[2]) {
     for (int s = 0; s < 2; s++) {
@@ -81,12 +84,12 @@ static void cut_along(og_strategy *s, const og_program *program, const facts *f,
     int64_t padded = og_padded(f->inner), most_rows = f->has_state ? OG_LANES : 128;
     if (s->total_slots) most_rows = og_most(1, og_least(most_rows, ALONG_SLOTS / s->total_slots));
     int is_single = program->pass_count == 1;
-    int64_t elements = direct && is_single ? 4 * OG_CHUNK : STAGED_ELEMENTS;
+    int64_t elements = !direct ? STAGED_ELEMENTS : is_single ? 4 * OG_CHUNK : REVISITED_ELEMENTS;
     s->chunk = OG_CHUNK;
     s->width = direct ? OG_CHUNK : STAGED_ELEMENTS;
     if (f->transposed) {
-        elements = TRANSPOSED_SIDE * TRANSPOSED_SIDE;
-        s->width = og_most(TRANSPOSED_SIDE, elements / og_least(s->run, most_rows) & -OG_LANES);
+        elements = TRANSPOSED_ELEMENTS;
+        s->width = og_most(TRANSPOSED_WIDTH, elements / og_least(s->run, most_rows) & -OG_LANES);
         s->width = og_least(s->width, STAGED_ELEMENTS);
     }
     s->width = og_most(OG_LANES, og_least(s->width, padded));
@@ -113,7 +116,7 @@ static void cut_across(og_strategy *s, const og_program *program, const facts *f
         batch = og_least(batch, og_padded(share(f->rows, s->threads)));
     batch = og_most(OG_LANES, batch & -OG_LANES);
     s->batch = og_padded(share(s->run, og_pieces(s->run, batch)));
-    int64_t width = direct ? og_most(8, 1024 / s->batch) : STAGED_ELEMENTS / s->batch;
+    int64_t width = direct ? og_most(8, 1024 / s->batch) : REVISITED_ELEMENTS / s->batch;
     s->width = og_least(f->inner, width);
     s->keeps = f->kept * s->batch * f->inner <= KEPT_BYTES;
     s->capacity = direct ? og_most(s->batch, s->width * OG_LANES) : s->batch * s->width;
@@ -142,8 +145,12 @@ static void lay_out_workspace(og_strategy *s, const og_program *program) {
     s->totals_bytes *= sizeof(og_lanes);
     s->partial_bytes *= sizeof(og_lanes);
     s->row_bytes *= sizeof(og_lanes);
+    int widest = 1;
+    for (const og_operand *own = program->operands; own < program->operands + operands; own++)
+        widest = og_most(og_most(widest, og_itemsize(own->stored)),
+                         og_most(og_itemsize(own->via), og_itemsize(own->seen)));
     /* One buffer for each operand, and two for steps on the way. Few are ever touched. */
-    s->buffer_bytes = aligned(s->capacity * sizeof(og_value)) + 64 * (s->capacity > OG_LANES);
+    s->buffer_bytes = aligned(s->capacity * widest) + 64 * (s->capacity > OG_LANES);
     s->window =
         s->partial_bytes ? og_least(s->chunks, share(WINDOW_BYTES, s->partial_bytes)) : s->chunks;
     s->worker_bytes = (operands + 2) * s->buffer_bytes + s->totals_bytes + s->partial_bytes;
@@ -162,6 +169,7 @@ void og_choose(og_strategy *s, const og_program *program, int64_t inner, int lim
     s->nanoseconds = guess < 1e18 ? guess : 1e18;
     s->threads = og_most(1, og_least(limit, s->nanoseconds / NANOSECONDS_PER_THREAD));
     s->along = goes_along(&f);
+    s->fetches = s->along && elements * f.bytes > CACHED_BYTES;
     s->run = f.run >= (s->along ? 4 : OG_LANES) || inner >= STAGED_ELEMENTS ? f.run : f.rows;
     if (!s->along && f.run < OG_LANES / 2) s->run = f.rows;
     (s->along ? cut_along : cut_across)(s, program, &f, is_direct(program, s));

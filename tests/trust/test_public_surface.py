@@ -1,0 +1,31 @@
+"""Programs written against these names and signatures must keep working. Only add to the file."""
+
+import inspect
+from pathlib import Path
+
+import opgen
+import opgen.testing
+from opgen import ops
+
+PINNED = Path(__file__).with_name("public_surface.txt")
+
+
+def line(name, value):
+    if not inspect.isfunction(value):
+        return name
+    parameters = inspect.signature(value).parameters.values()
+    bare = [parameter.replace(annotation=parameter.empty) for parameter in parameters]
+    return f"{name}{inspect.Signature(bare)}"
+
+
+def surface():
+    modules = {"opgen": opgen, "opgen.testing": opgen.testing, "opgen.ops": ops}
+    return [
+        line(f"{prefix}.{name}", getattr(module, name))
+        for prefix, module in modules.items()
+        for name in sorted(module.__all__)
+    ]
+
+
+def test_the_public_names_and_signatures_are_the_pinned_ones():
+    assert surface() == PINNED.read_text().splitlines()
