@@ -68,6 +68,7 @@ def build(
         tree.save_record(stale)
         cache.trim()
         if into is None:
+            tree.byte_compile(texts, rewritten)
             link_for_type_checkers(project)
 
     changed = [

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import importlib.util
 import json
+import py_compile
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -47,6 +49,16 @@ class Tree:
         return [
             name for name, text in texts.items() if files.read(self.folder / name) != text.encode()
         ]
+
+    def byte_compile(self, names: Iterable[str], rewritten: Collection[str]) -> None:
+        """As pip does for a wheel. Compiling fifty wrappers would double each import's time."""
+        for name in names:
+            source = str(self.folder / name)
+            if not name.startswith("ops/") or not name.endswith(".py"):
+                continue
+            if name in rewritten or not Path(importlib.util.cache_from_source(source)).exists():
+                by_content = py_compile.PycInvalidationMode.CHECKED_HASH
+                py_compile.compile(source, invalidation_mode=by_content)
 
     def built_ops(self) -> set[str]:
         """The ops that have a wrapper, and a kernel for this Python."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -116,9 +115,6 @@ def plain(attr: Attr, value: Any) -> Any:
     except TypeError:
         return value
     if isinstance(converted, DType):
-        return (
-            value
-            if converted is HIFLOAT8 and isinstance(value, type | np.dtype)
-            else sys.intern(converted.name)
-        )
-    return sys.intern(converted) if isinstance(converted, str) else converted
+        is_own_type = converted is HIFLOAT8 and isinstance(value, type | np.dtype)
+        return value if is_own_type else converted.name
+    return converted

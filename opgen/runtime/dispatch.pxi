@@ -7,7 +7,7 @@ cdef enum:
     WAYS = 4
 
 cdef enum Tag:
-    TAG_OBJECT, TAG_ARRAY, TAG_FLOAT, TAG_INTEGER, TAG_TUPLE, TAG_SCALAR
+    TAG_ARRAY = 1, TAG_FLOAT, TAG_INTEGER, TAG_INTEGERS, TAG_TEXT  # no address ends in these
 
 cdef struct Key:
     int length
@@ -33,6 +33,17 @@ cdef inline void add_array(Key* key, PyObject* array, bint with_layout) noexcept
         add(key, og_strides(array)[axis])
 
 
+cdef inline void add_text(Key* key, PyObject* text) noexcept:
+    cdef Py_ssize_t start, length = PyUnicode_GET_LENGTH(text) * PyUnicode_KIND(text)
+    cdef const unsigned char* data = <const unsigned char*>PyUnicode_DATA(text)
+    cdef uint64_t word = 0
+    add(key, TAG_TEXT | PyUnicode_KIND(text) << 4 | length << 8)
+    for start in range(min(length, 8 * KEY_WORDS)):
+        word = word << 8 | data[start]
+        if start % 8 == 7 or start == length - 1:
+            add(key, word)
+
+
 cdef inline int add_value(Key* key, PyObject* value, bint by_value) except -1:
     """Objects go in by their address, which an entry keeps from being used again."""
     cdef og_value number
@@ -50,15 +61,14 @@ cdef inline int add_value(Key* key, PyObject* value, bint by_value) except -1:
         add(key, TAG_INTEGER)
         add(key, number.as_uint64 if by_value else 0)
     elif PyUnicode_CheckExact(value):
-        key.fits &= PyUnicode_CHECK_INTERNED(value) != 0
-        add(key, <uintptr_t>value)
+        add_text(key, value)
     elif PyType_Check(value) or PyArray_DescrCheck(value):
         add(key, <uintptr_t>value)
-    elif PyTuple_Check(value):
-        add(key, TAG_TUPLE | PyTuple_GET_SIZE(value) << 4)
-        for position in range(PyTuple_GET_SIZE(value)):
-            if PyLong_CheckExact(PyTuple_GET_ITEM(value, position)):
-                add_value(key, PyTuple_GET_ITEM(value, position), True)
+    elif PyTuple_Check(value) or PyList_CheckExact(value):
+        add(key, TAG_INTEGERS | Py_SIZE(value) << 4)
+        for position in range(Py_SIZE(value)):
+            if PyLong_CheckExact(PySequence_Fast_ITEMS(<object>value)[position]):
+                add_value(key, PySequence_Fast_ITEMS(<object>value)[position], True)
             else:
                 key.fits = False
     else:
@@ -152,7 +162,7 @@ cdef class Dispatcher:
             value = arguments[number]
             if number < self.input_count and PyArray_Check(value):
                 add_array(key, value, with_layout)
-            elif number < self.input_count and PyTuple_Check(value):
+            elif number < self.input_count and (PyTuple_Check(value) or PyList_CheckExact(value)):
                 key.fits = False
             else:
                 add_value(key, value, self.by_value >> number & 1)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -76,11 +75,7 @@ class Op:
             *map(operands.as_input, arguments[:count]),
             *map(attrs.plain, signature.attrs, arguments[count:]),
             arguments[-2],
-            settings.current_arch()
-            if arch is None
-            else sys.intern(arch)
-            if type(arch) is str
-            else arch,
+            settings.current_arch() if arch is None else arch,
         ]
 
     def prepared(self, arguments: Sequence[Any]) -> Prepared:

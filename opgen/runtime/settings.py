@@ -6,7 +6,6 @@ import contextlib
 import contextvars
 import operator
 import os
-import sys
 from collections.abc import Iterable, Iterator
 
 from opgen.archs import ARCHS, DEFAULT_ARCH, Arch, find_arch
@@ -22,7 +21,7 @@ ISAS = ARCHITECTURE_ISAS["x86_64" if os.uname().machine == "x86_64" else "aarch6
 
 _known_archs = list(ARCHS)
 # An unknown default is refused at the call, since it may be an arch of a package not yet imported.
-_default_arch = sys.intern(os.environ.get("OPGEN_ARCH", "").strip() or DEFAULT_ARCH)
+_default_arch = os.environ.get("OPGEN_ARCH", "").strip() or DEFAULT_ARCH
 _arch = contextvars.ContextVar("opgen.arch", default=_default_arch)
 
 
@@ -41,7 +40,7 @@ def use_arch(arch: str) -> contextlib.AbstractContextManager[None]:
     if found is None:
         known = ", ".join(own.name for own in _known_archs)
         raise OpValueError(f"unknown arch {arch!r}; the archs are {known}")
-    return _using_arch(sys.intern(found.name))
+    return _using_arch(found.name)
 
 
 @contextlib.contextmanager

@@ -114,10 +114,15 @@ OG_INLINE void og_load_float4_e2m1fn(float *lanes, const og_float4_e2m1fn *from)
 }
 
 OG_INLINE void og_pack_float16(og_float16 *codes, const float *lanes) {
-    OG_EACH_VECTOR(lane, 8) {
-        og_pack_floats values = *(const og_pack_floats *)(lanes + lane);
-        *(og_pack_eight_halves *)(codes + lane) =
-            (og_pack_eight_halves)__builtin_ia32_vcvtps2ph256(values, 0);
+    /* Joined in a register: a 32-byte load of two 16-byte stores would stall. */
+    OG_EACH_VECTOR(lane, 16) {
+        const og_pack_floats *from = (const og_pack_floats *)(lanes + lane);
+        og_pack_eight_halves high = (og_pack_eight_halves)__builtin_ia32_vcvtps2ph256(from[1], 0);
+        og_pack_halves both;
+        __asm__("vcvtps2ph $0, %1, %x0\n\tvinserti128 $1, %2, %0, %0"
+                : "=&x"(both)
+                : "x"(from[0]), "x"(high));
+        *(og_pack_halves *)(codes + lane) = both;
     }
 }
 

@@ -71,6 +71,7 @@ static struct APART {
 
 static struct APART {
     atomic_int forking;
+    atomic_int caller_cpu; /* where the last job came from */
 } notice;
 
 static _Thread_local int is_worker;
@@ -109,6 +110,31 @@ OG_INLINE void relax(void) {
     __asm__ volatile("pause");
 #else
     __asm__ volatile("isb");
+#endif
+}
+
+/* The scheduler may wake a worker on its caller's CPU and leave it there, while another is idle.
+ * Ruling that CPU out for a moment moves it. */
+static void leave_callers_cpu(int worker) {
+#ifdef __linux__
+    int cpu = sched_getcpu();
+    cpu_set_t allowed, others;
+    if (cpu < 0 || cpu != atomic_load_explicit(&notice.caller_cpu, memory_order_relaxed)) return;
+    if (sched_getaffinity(0, sizeof(allowed), &allowed) || worker >= CPU_COUNT(&allowed)) return;
+    others = allowed;
+    CPU_CLR(cpu, &others);
+    if (!sched_setaffinity(0, sizeof(others), &others)) {
+        sched_setaffinity(0, sizeof(allowed), &allowed);
+    }
+#endif
+}
+
+static void note_callers_cpu(void) {
+#ifdef __linux__
+    int cpu = sched_getcpu();
+    if (cpu != atomic_load_explicit(&notice.caller_cpu, memory_order_relaxed)) {
+        atomic_store_explicit(&notice.caller_cpu, cpu, memory_order_relaxed);
+    }
 #endif
 }
 
@@ -156,8 +182,10 @@ static void *worker_main(void *argument) {
     is_worker = 1;
     og_float_write(OG_FLOAT_DEFAULT);
     for (;;) {
+        leave_callers_cpu((int)(seat - seats));
         if (!spin_while(seat, IDLE, 1) && change_state(seat, IDLE, ASLEEP)) {
             while (sem_wait(&seat->wake) != 0) {}
+            leave_callers_cpu((int)(seat - seats));
         }
         if (!change_state(seat, OFFERED, WORKING)) continue;
         work(seat->job, seat->front, (int)(seat - seats));
@@ -233,6 +261,7 @@ static void dismiss_all(og_team *team) {
 }
 
 static void run_shared(pool_job job, int64_t count) {
+    note_callers_cpu();
     offer(job, count);
     work(job, 0, 0);
     dismiss_all(job.team);
