@@ -70,11 +70,14 @@ OG_INLINE void og_store(og_stream stream, void *to, const void *lanes, size_t by
 OG_WRITER(float16)
 OG_WRITER(bfloat16)
 
+/* The two ways meet in `either`, which the compiler can hold in registers; `lanes` it cannot. */
 #define OG_READER(N, Lane)                                                                    \
     OG_INLINE void og_read_##N(Lane *lanes, og_stream stream, int64_t group, int64_t block) { \
+        og_moved either[OG_LANES * sizeof(Lane) / OG_MOVE_BYTES];                             \
         if (__builtin_expect(stream.widened, 0))                                              \
-            og_move(lanes, og_at(stream, group, block), OG_LANES * sizeof(Lane));             \
-        else og_load_##N(lanes, og_fetch(stream, group, block, sizeof(og_##N)));              \
+            og_move(either, og_at(stream, group, block), sizeof(either));                     \
+        else og_load_##N((Lane *)either, og_fetch(stream, group, block, sizeof(og_##N)));     \
+        og_move(lanes, either, sizeof(either));                                               \
     }
 
 OG_READER(float16, float)

@@ -59,10 +59,19 @@ typedef OG_VECTOR_OF(float, 8) og_pack_floats;
 #define OG_EACH_VECTOR(lane, width) \
     _Pragma("GCC unroll 4") for (int lane = 0; lane < OG_LANES; lane += (width))
 
+/* Assembly that names memory would keep gcc from holding a loop's accumulators in registers. It
+   still folds the load in where it may. */
+#if defined(__clang__)
+#define OG_LOADED "v"
+#else
+#define OG_LOADED "vm"
+#endif
+
 OG_INLINE void og_load_float16(float *lanes, const og_float16 *from) {
     OG_EACH_VECTOR(lane, OG_LOAD_WIDTH) {
         og_load_floats values;
-        __asm__("vcvtph2ps %1, %0" : "=v"(values) : "m"(*(const og_load_halves *)(from + lane)));
+        og_load_halves stored = *(const og_load_halves *)(from + lane);
+        __asm__("vcvtph2ps %1, %0" : "=v"(values) : OG_LOADED(stored));
         *(og_load_floats *)(lanes + lane) = values;
     }
 }
@@ -70,7 +79,8 @@ OG_INLINE void og_load_float16(float *lanes, const og_float16 *from) {
 OG_INLINE void og_load_bfloat16(float *lanes, const og_bfloat16 *from) {
     OG_EACH_VECTOR(lane, OG_LOAD_WIDTH) {
         og_load_words codes;
-        __asm__("vpmovzxwd %1, %0" : "=v"(codes) : "m"(*(const og_load_halves *)(from + lane)));
+        og_load_halves stored = *(const og_load_halves *)(from + lane);
+        __asm__("vpmovzxwd %1, %0" : "=v"(codes) : OG_LOADED(stored));
         *(og_load_floats *)(lanes + lane) = (og_load_floats)(codes << 16);
     }
 }

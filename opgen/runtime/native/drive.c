@@ -349,11 +349,37 @@ static void share_batches(const run *r) {
     }
 }
 
+/* For so few elements, finding tiles would take longer than the kernel. */
+static void run_lone_block(const run *r) {
+    const og_program *program = r->program;
+    int64_t count = r->strategy->inner, spacing = r->strategy->buffer_bytes;
+    og_tile tile;
+    tile.groups = tile.blocks = tile.along = tile.fresh = 1;
+    tile.index = tile.index_step = 0;
+    tile.call = r->call;
+    for (int i = 0; i < program->inputs + program->outputs; i++) {
+        const og_operand *operand = &program->operands[i];
+        char *block = r->workspace + i * spacing, *data = r->data[i] + operand->offset;
+        tile.streams[i] = (og_stream){.data = block, .widened = operand->widened};
+        if (i >= program->inputs) continue;
+        int size = og_itemsize(operand->seen);
+        og_fill_block(block, data, size);
+        if (operand->step[OG_INNER]) memcpy(block, data, count * size);
+    }
+    program->passes->run(&tile);
+    for (int i = program->inputs; i < program->inputs + program->outputs; i++) {
+        const og_operand *operand = &program->operands[i];
+        memcpy(r->data[i] + operand->offset, tile.streams[i].data,
+               count * og_itemsize(operand->seen));
+    }
+}
+
 void og_run(const og_program *program, const og_strategy *s, char *const *data, uint64_t uncached,
             const og_value *call, char *workspace, og_team *team) {
     run r = {program, s, data, s->along ? uncached : 0, call, workspace, team};
     team->threads = s->threads;
-    if (s->split) share_batches(&r);
+    if (s->lone) run_lone_block(&r);
+    else if (s->split) share_batches(&r);
     else if (s->batches == 1) run_batches(&r, 0, 0);
     else if (s->batches)
         og_parallel(team, og_pieces(s->batches, s->batches_per_task), run_batches, &r);

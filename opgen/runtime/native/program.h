@@ -65,6 +65,7 @@ typedef struct {
     int threads;
     int along;     /* see og_tile */
     int split;     /* the threads share each batch's chunks, and not the batches */
+    int lone;      /* all the work is one block, of plain operands */
     int fetches;   /* inputs are fetched ahead of their use */
     int keeps;     /* costly values stay in scratch */
     int64_t run;   /* batches do not cross a multiple of this many rows */

@@ -31,6 +31,16 @@ OG_INLINE char *og_buffer(const og_stage *stage, int operand) {
     return stage->buffers + operand * stage->buffer_bytes;
 }
 
+#define OG_REPEAT(type) \
+    for (int lane = 0; lane < OG_LANES; lane++) ((type *)block)[lane] = *(const type *)element
+
+OG_INLINE void og_fill_block(char *restrict block, const char *restrict element, int size) {
+    if (size == 4) OG_REPEAT(uint32_t);
+    else if (size == 8) OG_REPEAT(uint64_t);
+    else if (size == 2) OG_REPEAT(uint16_t);
+    else OG_REPEAT(uint8_t);
+}
+
 void og_stage_input(og_stage *stage, int operand, const og_region *region, og_stream *stream);
 
 /* Returns non-zero if the kernel will write to a buffer, which og_flush_output must then empty. */

@@ -172,7 +172,10 @@ void og_choose(og_strategy *s, const og_program *program, int64_t inner, int lim
     s->fetches = s->along && elements * f.bytes > CACHED_BYTES;
     s->run = f.run >= (s->along ? 4 : OG_LANES) || inner >= STAGED_ELEMENTS ? f.run : f.rows;
     if (!s->along && f.run < OG_LANES / 2) s->run = f.rows;
-    (s->along ? cut_along : cut_across)(s, program, &f, is_direct(program, s));
+    int direct = is_direct(program, s);
+    (s->along ? cut_along : cut_across)(s, program, &f, direct);
+    s->lone = direct && !f.has_state && f.rows == 1 && inner <= OG_LANES;
+    for (int i = 0; i < program->inputs; i++) s->lone &= og_is_plain(&program->operands[i]);
     share_out(s, &f);
     lay_out_workspace(s, program);
 }
