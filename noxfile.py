@@ -21,19 +21,20 @@ def run_script(session: nox.Session, name: str, *arguments: str) -> None:
     session.run(str(Path(sysconfig.get_path("scripts"), name)), *arguments)
 
 
+def cython_files(folder: str) -> list[str]:
+    paths = sorted((ROOT / folder).rglob("*"))
+    return [str(p.relative_to(ROOT)) for p in paths if p.suffix in (".pyx", ".pxd", ".pxi")]
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
     """Style, types, the layers of imports, and whether generated/ matches the specs."""
-    cython = [
-        str(path.relative_to(ROOT))
-        for folder in ("opgen", "generated")
-        for path in sorted((ROOT / folder).rglob("*"))
-        if path.suffix in (".pyx", ".pxd", ".pxi")
-    ]
     run_module(session, "ruff", "check", ".")
     run_module(session, "ruff", "format", "--check", ".")
     run_module(session, "mypy")
-    run_script(session, "cython-lint", *cython)
+    run_script(session, "cython-lint", *cython_files("opgen"))
+    # A generated line is as long as the spec's names make it.
+    run_script(session, "cython-lint", *cython_files("generated"), "--ignore", "E501")
     run_script(session, "lint-imports")
     run_module(session, "opgen", "build", "--check")
 

@@ -5,6 +5,11 @@
 
 from opgen.runtime.kernel cimport *
 
+cdef extern from "og_access.h" nogil:
+    boolean og_cast_float64_to_bool(float64, int, bint)
+    boolean og_cast_int64_to_bool(int64, int, bint)
+    boolean og_cast_uint64_to_bool(uint64, int, bint)
+
 
 # ---- x = bool, other = bool
 cdef void run_bool(const Tile* tile) noexcept nogil:
@@ -26,9 +31,84 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-cdef void* og_functions[2]
+# ---- x = int64, other = int64
+cdef void run_int64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const int64* in_x
+        Stream s_other = tile.streams[1]
+        const int64* in_other
+        boolean out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_int64_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write(s_y, group, block, out_y)
+
+
+# ---- x = uint64, other = uint64
+cdef void run_uint64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const uint64* in_x
+        Stream s_other = tile.streams[1]
+        const uint64* in_other
+        boolean out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_uint64_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write(s_y, group, block, out_y)
+
+
+# ---- x = float64, other = float64
+cdef void run_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_other = tile.streams[1]
+        const float64* in_other
+        boolean out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_float64_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write(s_y, group, block, out_y)
+
+
+cdef void* og_functions[5]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool
+og_functions[2] = <void*>run_int64
+og_functions[3] = <void*>run_uint64
+og_functions[4] = <void*>run_float64
 
 ABI_VERSION = 1
 FUNCTIONS = <size_t>og_functions

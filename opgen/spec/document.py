@@ -84,7 +84,8 @@ class Scalar(Node):
             shift = None
             for match in _VISIBLE[""].finditer(own):
                 offset, index = match.start(), next(indices, self.start)
-                if index - offset != shift:
+                # A fold before an unindented line leaves the shift as it was.
+                if index - offset != shift or self.source.text[index - 1] == "\n":
                     place = self.source.place(index)
                     if shift is None:
                         starts[-1] = place._replace(column=place.column - offset)

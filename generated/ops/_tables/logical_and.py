@@ -44,15 +44,35 @@ TABLE = Table(
                 ),
             },
         },
-        compute={"A": "bool", "B": "bool"},
+        compute={
+            "A": "A if A == B and bits(A) == 64 else bool",
+            "B": "B if A == B and bits(B) == 64 else bool",
+        },
     ),
-    digest="2ec3caf6db3f",
+    digest="b922167fffb7",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
             passes=(Pass(run=1, reads=(0, 1)),),
             cost=3,
         ),
+        Kernel(
+            sources=(Source("x", "int64"), Source("other", "int64")),
+            passes=(Pass(run=2, reads=(0, 1)),),
+            cost=9,
+        ),
+        Kernel(
+            sources=(Source("x", "uint64"), Source("other", "uint64")),
+            passes=(Pass(run=3, reads=(0, 1)),),
+            cost=9,
+        ),
+        Kernel(
+            sources=(Source("x", "float64"), Source("other", "float64")),
+            passes=(Pass(run=4, reads=(0, 1)),),
+            cost=9,
+        ),
     ),
-    cases={None: Choice((), {(): 0})},
+    cases={
+        None: Choice(("other",), {("bool",): 0, ("int64",): 1, ("uint64",): 2, ("float64",): 3}),
+    },
 )
