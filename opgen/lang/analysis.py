@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -219,6 +220,14 @@ def _unreached(spec: Spec, reached: Mapping[int | None, Any]) -> list[Problem]:
     ]
 
 
+def _combinations_read(signature: Signature, kernel: AnalysedKernel) -> int:
+    """How many kernels like this one there can be. It spares making them all just to refuse."""
+    lists = {} if signature.combinations else signature.dtypes[kernel.variant.scope["arch"]]
+    enums = {a.name: a.choices for a in signature.attrs if a.choices and not a.dynamic}
+    options = {**enums, **lists}
+    return math.prod(len(options[name]) for name in kernel.statics if name in options)
+
+
 def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None, Choice]]:
     spec, names = program.spec, static_names(program.spec.signature)
     lowered = _Kernels(program)
@@ -241,7 +250,9 @@ def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None,
         except SpecError as error:
             failures += 1
             faults = {problem.place: problem for problem in error.problems} | faults
-        if len(lowered.kernels) > limits.MAX_KERNELS:
+        newest = lowered.kernels[-1:]
+        expected = [_combinations_read(spec.signature, kernel) for kernel in newest]
+        if max([len(lowered.kernels), *expected]) > limits.MAX_KERNELS:
             cause = f"this op needs more than {limits.MAX_KERNELS} kernels"
             hint = "shorten a list, set `compute`, or make an enum `dynamic`"
             raise SpecError([Problem(spec.place("dtypes"), cause, hint)])
