@@ -44,10 +44,9 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
         boolean acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
+        boolean t1
         boolean t2
-        boolean t3
-        uint32 t4
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -63,12 +62,11 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
             in_x = <const boolean*>og_fetch(s_x, group, block, 1)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = (in_x[lane] != 0) > acc_best[lane]
-                t3 = og_select_bool(t2, in_x[lane] != 0, acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = (in_x[lane] != 0) > acc_best[lane]
+                t2 = og_select_bool(t1, in_x[lane] != 0, acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -225,10 +223,9 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
         int8 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        int8 t3
-        uint32 t4
+        boolean t1
+        int8 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -244,12 +241,11 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
             in_x = <const int8*>og_fetch(s_x, group, block, 1)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = in_x[lane] > acc_best[lane]
-                t3 = og_select_int8(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = in_x[lane] > acc_best[lane]
+                t2 = og_select_int8(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -406,10 +402,9 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
         uint8 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        uint8 t3
-        uint32 t4
+        boolean t1
+        uint8 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -425,12 +420,11 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
             in_x = <const uint8*>og_fetch(s_x, group, block, 1)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = in_x[lane] > acc_best[lane]
-                t3 = og_select_uint8(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = in_x[lane] > acc_best[lane]
+                t2 = og_select_uint8(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -587,10 +581,9 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
         int16 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        int16 t3
-        uint32 t4
+        boolean t1
+        int16 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -606,12 +599,11 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
             in_x = <const int16*>og_fetch(s_x, group, block, 2)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = in_x[lane] > acc_best[lane]
-                t3 = og_select_int16(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = in_x[lane] > acc_best[lane]
+                t2 = og_select_int16(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -768,10 +760,9 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
         uint16 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        uint16 t3
-        uint32 t4
+        boolean t1
+        uint16 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -787,12 +778,11 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
             in_x = <const uint16*>og_fetch(s_x, group, block, 2)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = in_x[lane] > acc_best[lane]
-                t3 = og_select_uint16(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = in_x[lane] > acc_best[lane]
+                t2 = og_select_uint16(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -949,10 +939,9 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
         int32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        int32 t3
-        uint32 t4
+        boolean t1
+        int32 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -968,12 +957,11 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
             in_x = <const int32*>og_fetch(s_x, group, block, 4)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = in_x[lane] > acc_best[lane]
-                t3 = og_select_int32(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = in_x[lane] > acc_best[lane]
+                t2 = og_select_int32(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -1130,10 +1118,9 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
         uint32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
+        boolean t1
+        uint32 t2
         uint32 t3
-        uint32 t4
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -1149,12 +1136,11 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
             in_x = <const uint32*>og_fetch(s_x, group, block, 4)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = in_x[lane] > acc_best[lane]
-                t3 = og_select_uint32(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = in_x[lane] > acc_best[lane]
+                t2 = og_select_uint32(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -1311,10 +1297,9 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
         int64 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        int64 t3
-        uint32 t4
+        boolean t1
+        int64 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -1330,12 +1315,11 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
             in_x = <const int64*>og_fetch(s_x, group, block, 8)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = in_x[lane] > acc_best[lane]
-                t3 = og_select_int64(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = in_x[lane] > acc_best[lane]
+                t2 = og_select_int64(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -1492,10 +1476,9 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
         uint64 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        uint64 t3
-        uint32 t4
+        boolean t1
+        uint64 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -1511,12 +1494,11 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
             in_x = <const uint64*>og_fetch(s_x, group, block, 8)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = in_x[lane] > acc_best[lane]
-                t3 = og_select_uint64(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = in_x[lane] > acc_best[lane]
+                t2 = og_select_uint64(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -1673,10 +1655,9 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        float32 t3
-        uint32 t4
+        boolean t1
+        float32 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -1692,12 +1673,11 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, s_x, group, block)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
-                t3 = og_select_float32(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
+                t2 = og_select_float32(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -1870,10 +1850,9 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        float32 t3
-        uint32 t4
+        boolean t1
+        float32 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -1889,12 +1868,11 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, s_x, group, block)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
-                t3 = og_select_float32(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
+                t2 = og_select_float32(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -2067,10 +2045,9 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         float32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        float32 t3
-        uint32 t4
+        boolean t1
+        float32 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -2086,12 +2063,11 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
-                t3 = og_select_float32(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
+                t2 = og_select_float32(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)
@@ -2264,10 +2240,9 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         float64 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        int64 t1
-        boolean t2
-        float64 t3
-        uint32 t4
+        boolean t1
+        float64 t2
+        uint32 t3
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
@@ -2283,12 +2258,11 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = acc_best_3[lane]
-                t2 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
-                t3 = og_select_float64(t2, in_x[lane], acc_best[lane])
-                t4 = og_select_uint32(t2, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t3
-                acc_best_2[lane] = t4
+                t1 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
+                t2 = og_select_float64(t1, in_x[lane], acc_best[lane])
+                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
+                acc_best[lane] = t2
+                acc_best_2[lane] = t3
         og_put_total(tile, group, 0, acc_best)
         og_put_total(tile, group, 1, acc_best_2)
         og_put_total(tile, group, 2, acc_best_3)

@@ -2703,10 +2703,8 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        float64 c2 = call[7].as_float64
-        float64 c_eps = call[2].as_float64
-        boolean c3 = call[8].as_bool
+        float64 c1 = call[7].as_float64
+        boolean c2 = call[8].as_bool
         boolean t1
         float64 t2
         float64 v_squares
@@ -2726,13 +2724,13 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
         t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
-        t6 = og_max_float64((c2 * v_squares) - (t5 * t5), <float64>0.0)
-        v_corrected = t6 / c2
-        v_root = og_sqrt_float64((v_corrected / c2) + row[6].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_root = og_sqrt_float64((v_corrected / c1) + row[6].as_float64[lane])
         v_factor = <float64>1.0 / v_root
         t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
-        v_finite = og_select_float64(c3, t7, v_factor)
-        row[7].as_float64[lane] = t5 / c2
+        v_finite = og_select_float64(c2, t7, v_factor)
+        row[7].as_float64[lane] = t5 / c1
         row[8].as_float64[lane] = v_finite
 
 
@@ -3192,10 +3190,8 @@ cdef void fold2_float64_no_bias(Lanes* totals, int64 rows, Lanes* row, const Val
 cdef void finish2_float64_no_bias(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        float64 c2 = call[7].as_float64
-        float64 c_eps = call[2].as_float64
-        boolean c3 = call[8].as_bool
+        float64 c1 = call[7].as_float64
+        boolean c2 = call[8].as_bool
         boolean t1
         float64 t2
         float64 v_squares
@@ -3215,13 +3211,13 @@ cdef void finish2_float64_no_bias(Lanes* row, const Value* call) noexcept nogil:
         t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
         t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
-        t6 = og_max_float64((c2 * v_squares) - (t5 * t5), <float64>0.0)
-        v_corrected = t6 / c2
-        v_root = og_sqrt_float64((v_corrected / c2) + row[6].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_root = og_sqrt_float64((v_corrected / c1) + row[6].as_float64[lane])
         v_factor = <float64>1.0 / v_root
         t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
-        v_finite = og_select_float64(c3, t7, v_factor)
-        row[7].as_float64[lane] = t5 / c2
+        v_finite = og_select_float64(c2, t7, v_factor)
+        row[7].as_float64[lane] = t5 / c1
         row[8].as_float64[lane] = v_finite
 
 
@@ -3678,10 +3674,8 @@ cdef void fold2_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const V
 cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        float64 c2 = call[7].as_float64
-        float64 c_eps = call[2].as_float64
-        boolean c3 = call[8].as_bool
+        float64 c1 = call[7].as_float64
+        boolean c2 = call[8].as_bool
         boolean t1
         float64 t2
         float64 v_squares
@@ -3701,13 +3695,13 @@ cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogi
         t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
         t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
-        t6 = og_max_float64((c2 * v_squares) - (t5 * t5), <float64>0.0)
-        v_corrected = t6 / c2
-        v_root = og_sqrt_float64((v_corrected / c2) + row[6].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_root = og_sqrt_float64((v_corrected / c1) + row[6].as_float64[lane])
         v_factor = <float64>1.0 / v_root
         t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
-        v_finite = og_select_float64(c3, t7, v_factor)
-        row[7].as_float64[lane] = t5 / c2
+        v_finite = og_select_float64(c2, t7, v_factor)
+        row[7].as_float64[lane] = t5 / c1
         row[8].as_float64[lane] = v_finite
 
 
@@ -4162,10 +4156,8 @@ cdef void fold2_float64_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row,
 cdef void finish2_float64_no_weight_no_bias(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        float64 c2 = call[7].as_float64
-        float64 c_eps = call[2].as_float64
-        boolean c3 = call[8].as_bool
+        float64 c1 = call[7].as_float64
+        boolean c2 = call[8].as_bool
         boolean t1
         float64 t2
         float64 v_squares
@@ -4185,13 +4177,13 @@ cdef void finish2_float64_no_weight_no_bias(Lanes* row, const Value* call) noexc
         t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
         t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
-        t6 = og_max_float64((c2 * v_squares) - (t5 * t5), <float64>0.0)
-        v_corrected = t6 / c2
-        v_root = og_sqrt_float64((v_corrected / c2) + row[6].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_root = og_sqrt_float64((v_corrected / c1) + row[6].as_float64[lane])
         v_factor = <float64>1.0 / v_root
         t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
-        v_finite = og_select_float64(c3, t7, v_factor)
-        row[7].as_float64[lane] = t5 / c2
+        v_finite = og_select_float64(c2, t7, v_factor)
+        row[7].as_float64[lane] = t5 / c1
         row[8].as_float64[lane] = v_finite
 
 

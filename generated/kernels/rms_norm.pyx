@@ -879,9 +879,7 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        float64 c2 = call[4].as_float64
-        float64 c_eps = call[2].as_float64
+        float64 c1 = call[4].as_float64
         boolean t1
         float64 t2
         float64 t3
@@ -890,7 +888,7 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_root = og_sqrt_float64((t3 / c2) + row[3].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[3].as_float64[lane])
         row[4].as_float64[lane] = <float64>1.0 / v_root
 
 
@@ -1123,9 +1121,7 @@ cdef void fold2_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const V
 cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        float64 c2 = call[4].as_float64
-        float64 c_eps = call[2].as_float64
+        float64 c1 = call[4].as_float64
         boolean t1
         float64 t2
         float64 t3
@@ -1134,7 +1130,7 @@ cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogi
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_root = og_sqrt_float64((t3 / c2) + row[3].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[3].as_float64[lane])
         row[4].as_float64[lane] = <float64>1.0 / v_root
 
 

@@ -858,10 +858,9 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[6].as_float64
-        float64 c3 = call[7].as_float64
-        boolean c4 = call[8].as_bool
+        float64 c1 = call[6].as_float64
+        float64 c2 = call[7].as_float64
+        boolean c3 = call[8].as_bool
         boolean t1
         float64 t2
         float64 v_squares
@@ -879,10 +878,10 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
         t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
-        t6 = og_max_float64((c2 * v_squares) - (t5 * t5), <float64>0.0)
-        v_corrected = t6 / c2
-        v_spread = ((v_corrected / c3) / row[4].as_float64[lane]) / row[4].as_float64[lane]
-        v_var = og_select_float64(c4, v_spread, <float64>OG_NAN)
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_spread = ((v_corrected / c2) / row[4].as_float64[lane]) / row[4].as_float64[lane]
+        v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
         row[6].as_float64[lane] = v_var
 
 

@@ -164,6 +164,7 @@ def assignments(
 
     All values are found before the first target that holds a fold's state is changed.
     """
+    targets = [(to, node) for to, node in targets if to != known.get(node)]
     roots = [node for _, node in targets]
     nodes = reachable(roots, lambda node: () if node in known else node.args)
     uses = Counter(roots + [arg for node in nodes if node not in known for arg in node.args])
@@ -186,4 +187,4 @@ def assignments(
         else:
             texts[node] = variables.new("v" if node.name else "t", node.name, c_type(node.dtype))
             lines.append(f"{texts[node]} = {text}")
-    return lines + [f"{to} = {texts[node]}" for to, node in targets if to != known.get(node)]
+    return lines + [f"{to} = {texts[node]}" for to, node in targets]

@@ -91,8 +91,9 @@ def finish_function(
     if not stored:
         return None
     variables = Locals()
-    known = _per_call(stored, slots, variables)
-    for node in reachable(stored, lambda n: n.args if n in own.after else ()):
+    used = reachable(stored, lambda node: node.args if node in own.after else ())
+    known = hoisted(used, slots, variables, "call")
+    for node in used:
         if node.op == "total" and node in own.after:
             state = node.data[0].state[node.data[1]]
             slot = slots.row[state] if node.data[0].sequential else accumulators(own.sweep)[state]

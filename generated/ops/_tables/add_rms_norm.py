@@ -19,7 +19,7 @@ TABLE = Table(
         axis=-1,
         rules=(Rule("eps >= 0", "eps must not be negative, got {eps}"),),
     ),
-    digest="4ba74ae3f9bc",
+    digest="1427662e31be",
     kernels=(
         Kernel(
             sources=(

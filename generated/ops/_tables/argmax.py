@@ -41,7 +41,7 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="b97d75231c94",
+    digest="766c5e1d0cd8",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"),),

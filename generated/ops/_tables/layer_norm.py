@@ -19,7 +19,7 @@ TABLE = Table(
         axis=-1,
         rules=(Rule("eps >= 0", "eps must not be negative, got {eps}"),),
     ),
-    digest="ebefd2f0858f",
+    digest="4c6343eac369",
     kernels=(
         Kernel(
             sources=(

@@ -18,7 +18,7 @@ TABLE = Table(
         axis=-1,
         rules=(Rule("eps >= 0", "eps must not be negative, got {eps}"),),
     ),
-    digest="04410d63e913",
+    digest="de5136df5b9b",
     kernels=(
         Kernel(
             sources=(Source("x", "float16"), Source("weight", "float16")),

@@ -21,7 +21,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         axis="axis",
     ),
-    digest="144709c80e01",
+    digest="b302d86788a5",
     kernels=(
         Kernel(
             sources=(Source("x", "float16"),),
