@@ -54,6 +54,20 @@ def slow(session: nox.Session) -> None:
 
 
 @nox.session
+def matrix(session: nox.Session) -> None:
+    """Every generated case on every ISA. Arguments after `--` replace generated/tests."""
+    run_module(session, "opgen", "build")
+    session.env["OPGEN_TEST_FULL"] = "1"
+    run_module(session, "pytest", "-n", "auto", *(session.posargs or ["generated/tests"]))
+
+
+@nox.session
+def sweep(session: nox.Session) -> None:
+    """Each vector maths function on all 2^32 float32 inputs."""
+    run_module(session, "tools.sweep_float32", *session.posargs)
+
+
+@nox.session
 def benchmark(session: nox.Session) -> None:
     """Time the ops beside their peers. `-- --help` lists the filters."""
     run_module(session, "opgen", "build")
@@ -70,7 +84,8 @@ def mutation(session: nox.Session) -> None:
 @nox.session
 def peer_table(session: nox.Session) -> None:
     """Run conformance on NumPy and torch, and write docs/peers.md."""
-    run_module(session, "tools.peer_table", *session.posargs)
+    published = ["--max-size=1100", "--uncapped=linspace", "--uncapped=sum"]
+    run_module(session, "tools.peer_table", *(session.posargs or published))
 
 
 @nox.session(venv_backend="venv")
