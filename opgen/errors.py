@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 STATUS_MISSING = 161001
@@ -32,6 +32,18 @@ class OpValueError(OpError, ValueError):
 
 class BuildError(Exception):
     """A build that cannot go on for a reason outside the specs, such as a missing compiler."""
+
+
+class UsageError(Exception):
+    """A request that makes no sense, such as one that names no known op."""
+
+
+class ConformanceError(UsageError):
+    """A run that cannot be made: a bad option or manifest, or an implementation that won't load."""
+
+
+class ChecksError(Exception):
+    """The `test:` block itself is at fault: its Python raised, or it leaves a test no case."""
 
 
 class Place(NamedTuple):
@@ -85,3 +97,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word.lower()[:100], sorted(by_lower), n=1)
     return f"did you mean {by_lower[close[0]]!r}?" if close else ""
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> UsageError:
+    hint = suggest(name, known) or f"there are {', '.join(sorted(known)) or 'none'}"
+    return UsageError(f"unknown {kind} {name!r}; {hint}")

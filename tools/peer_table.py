@@ -18,7 +18,8 @@ from unittest import mock
 import yaml
 
 from opgen.build.library import Library
-from opgen.testing import ConformanceError, conform, conformance
+from opgen.conformance import ConformanceError, conform
+from opgen.testing import runs as conformance_runs
 from opgen.toolchain import usable_cpus
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -46,7 +47,7 @@ Run = dict[str, Any]
 
 def examine(op: str, library: str, max_size: int | None) -> Run:
     """One op in one library: for each dtype, the counts and an example of each kind of failure."""
-    with mock.patch.object(conformance, "_SECONDS_SHRINKING", _SECONDS_SHRINKING):
+    with mock.patch.object(conformance_runs, "_SECONDS_SHRINKING", _SECONDS_SHRINKING):
         report = conform(op, library, max_size=max_size, isolate=op in _MAY_TRAP)
     rows = []
     for row in report.rows:

@@ -10,9 +10,9 @@ import sys
 from collections.abc import Sequence
 
 from opgen import __version__
-from opgen.errors import BuildError, OpError, SpecError
+from opgen.errors import BuildError, ChecksError, OpError, SpecError, UsageError
 
-__all__ = ["UsageError", "main"]
+__all__ = ["main"]
 
 COMMANDS = {
     "build": "generate and compile the project's ops",
@@ -33,10 +33,6 @@ _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
 
-class UsageError(Exception):
-    """A command line that makes no sense, such as one that names no known op."""
-
-
 def main(words: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -51,7 +47,7 @@ def main(words: Sequence[str] | None = None) -> int:
         # Python flushes again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
-    except (UsageError, BuildError, OpError, OSError, ImportError) as error:
+    except (UsageError, BuildError, ChecksError, OpError, OSError, ImportError) as error:
         print(f"opgen: error: {error}", file=sys.stderr)
         return WRONG_USAGE if isinstance(error, UsageError) else FINDING
     except KeyboardInterrupt:

@@ -14,8 +14,9 @@ import time
 from pathlib import Path
 
 from opgen.build.driver import Outcome, build, out_of_date
-from opgen.cli import FINDING, UsageError
-from opgen.cli.wording import counted, unknown
+from opgen.cli import FINDING
+from opgen.cli.wording import counted
+from opgen.errors import UsageError, unknown
 from opgen.project import (
     PACKAGE_FOLDER,
     SPEC_SUFFIXES,

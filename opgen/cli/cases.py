@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 from opgen.cli import FINDING
-from opgen.cli.conform import add_selection, find_definition, guarded, progress_bar, read_options
+from opgen.cli.selection import add_selection, progress_bar, read_options
+from opgen.conformance import find_definition
 from opgen.testing import exchange
 
 
@@ -20,10 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return guarded(_export, arguments)
-
-
-def _export(arguments: argparse.Namespace) -> int:
     options, definition = read_options(arguments, "out"), find_definition(arguments.op)
     with progress_bar() as progress:
         count = exchange.export(definition, arguments.out, options, progress)

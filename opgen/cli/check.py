@@ -14,9 +14,9 @@ from pathlib import Path
 
 from opgen import compiler
 from opgen.build.library import Library
-from opgen.cli import FINDING, UsageError
+from opgen.cli import FINDING
 from opgen.cli.wording import counted
-from opgen.errors import Problem, SpecError
+from opgen.errors import Problem, SpecError, UsageError
 from opgen.project import current_project, find_project, shown, spec_files, specs_by_name
 from opgen.spec import read_spec_partly
 

@@ -4,36 +4,22 @@ names as a peer, or the files that a device wrote. Exit 1 on any failure, and if
 from __future__ import annotations
 
 import argparse
-import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Column, Table
 from rich.text import Text
 
-from opgen import compiler
-from opgen.cli import FINDING, UsageError
-from opgen.cli.lookup import find_spec
-from opgen.testing import conformance, exchange
-from opgen.testing.api import Settings, make_options
-from opgen.testing.definition import ChecksError, ConformanceError, Definition, define
+from opgen.cli import FINDING
+from opgen.cli.selection import add_selection, progress_bar, read_options
+from opgen.conformance import find_definition
+from opgen.errors import UsageError
+from opgen.testing import exchange
 from opgen.testing.plot import Plot
 from opgen.testing.report import HEADINGS, Report
-from opgen.testing.selection import Options
-
-
-def add_selection(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("which cases").add_argument
-    add("--dtype", metavar="T", action="append", help="only inputs of this dtype; may be repeated")
-    add("--arch", help="the arch whose rules hold (default: cpu)")
-    add("--seed", type=int, metavar="N", help="for the random values (default: 0)")
-    add("--max-size", type=int, metavar="N", help="leave out cases with an array larger than this")
-    add("--case", metavar="ID", help="only this case or group, as a failure names it")
+from opgen.testing.runs import Run, execute
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,48 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="draw error against input, as .png, .svg or .pdf")
 
 
-def find_definition(word: str) -> Definition:
-    """The op is analysed but not built, so no C compiler is needed."""
-    try:
-        name, library = find_spec(word)
-    except UsageError as error:
-        raise ConformanceError(str(error)) from None
-    return define(compiler.analyse(library[name], library).signature, library[name].checks)
-
-
-def read_options(arguments: argparse.Namespace, *ignored: str) -> Options:
-    names = Settings.__annotations__.keys() - set(ignored)
-    settings: Any = {name: value for name, value in vars(arguments).items() if name in names}
-    return make_options(settings)
-
-
-@contextlib.contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    console = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(
-        *columns, console=console, transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task("")
-        yield lambda name, done, total: bar.update(
-            task, description=name, completed=done, total=total
-        )
-
-
-def guarded(command: Callable[[argparse.Namespace], int], arguments: argparse.Namespace) -> int:
-    try:
-        return command(arguments)
-    except ConformanceError as error:
-        raise UsageError(str(error)) from None
-    except ChecksError as error:
-        print(f"opgen: error: {error}", file=sys.stderr)
-        return FINDING
-
-
-def run(arguments: argparse.Namespace) -> int:
-    return guarded(_conform, arguments)
-
-
 def _check_usage(arguments: argparse.Namespace) -> None:
     folders = [arguments.cases, arguments.outputs]
     if any(folders) if arguments.impl else not all(folders):
@@ -116,7 +60,7 @@ def _check_usage(arguments: argparse.Namespace) -> None:
             raise UsageError(f"--{name} must name a file in a folder that exists, got {path!r}")
 
 
-def _conform(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     _check_usage(arguments)
     options = read_options(arguments)
     definitions = {word: find_definition(word) for word in arguments.ops}
@@ -125,10 +69,10 @@ def _conform(arguments: argparse.Namespace) -> int:
     with progress_bar() as progress:
         if arguments.impl:
             runs = [
-                conformance.Run(definition, word, arguments.impl, options, observer=observer)
+                Run(definition, word, arguments.impl, options, observer=observer)
                 for word, definition in definitions.items()
             ]
-            report = conformance.execute(runs, progress)
+            report = execute(runs, progress)
         else:
             word, folders = arguments.ops[0], (arguments.cases, arguments.outputs)
             report = exchange.judge_files(

@@ -12,9 +12,9 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from opgen.cli import UsageError
 from opgen.cli.scaffold import SCHEMA_FILE, create, render, schema_comment
 from opgen.cli.schema import schema_text
+from opgen.errors import UsageError
 from opgen.project import PACKAGE_FOLDER, is_package_name
 
 _FIRST_OP = "scale_shift"

@@ -7,10 +7,9 @@ import re
 
 import yaml
 
-from opgen.cli import UsageError
-from opgen.cli.lookup import find_spec
+from opgen.build.lookup import find_spec
 from opgen.cli.scaffold import SCHEMA_FILE, create, render, schema_comment
-from opgen.errors import BuildError, SpecError
+from opgen.errors import BuildError, SpecError, UsageError
 from opgen.project import current_project, shown, spec_files
 from opgen.spec import parse_spec
 from opgen.spec.decoding import decode

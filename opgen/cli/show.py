@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from opgen import compiler
-from opgen.cli.lookup import find_spec
+from opgen.build.lookup import find_spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 
 from opgen.archs import ARCHS, Arch, find_arch
 from opgen.build.library import Library
-from opgen.cli.lookup import find_spec
-from opgen.cli.wording import unknown
+from opgen.build.lookup import find_spec
 from opgen.dtypes import DTYPES
+from opgen.errors import unknown
 from opgen.project import find_project, spec_files
 from opgen.runtime.signature import Signature
 

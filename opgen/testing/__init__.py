@@ -1,8 +1,8 @@
-"""Tests that can fail: the generated suites, and the same cases for anyone's implementation."""
+"""Cases, comparison and reports. Nothing here sees a spec's body.
 
-from opgen.testing.api import conform, conformance_tests
-from opgen.testing.definition import ConformanceError
-from opgen.testing.report import Report
+Generated test files use `Suite`; `opgen.conformance` gives the same cases to other implementations.
+"""
+
 from opgen.testing.suite import Suite
 
-__all__ = ["ConformanceError", "Report", "Suite", "conform", "conformance_tests"]
+__all__ = ["Suite"]

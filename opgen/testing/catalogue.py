@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from opgen.dtypes import DTYPES, FLOAT64
+from opgen.errors import ChecksError
 from opgen.runtime.expression import mentions
 from opgen.runtime.resolve import Resolver
 from opgen.testing import fills, notation, refusals
 from opgen.testing.attr_values import NUMERIC, literals, pick
 from opgen.testing.builder import Builder, Wish, out_as, same_out
 from opgen.testing.case import Case
-from opgen.testing.definition import ChecksError, Definition
+from opgen.testing.definition import Definition
 from opgen.testing.families import FAMILIES, has_rows
 from opgen.testing.refusals import Refusal
 from opgen.testing.variants import (

@@ -17,7 +17,8 @@ from multiprocessing.connection import Connection
 from types import MappingProxyType
 from typing import Any
 
-from opgen.testing.definition import ConformanceError, Definition
+from opgen.errors import ConformanceError
+from opgen.testing.definition import Definition
 from opgen.testing.implementation import Implementation, label, load
 from opgen.testing.layouts import Caller, Outcome, Request, perform
 

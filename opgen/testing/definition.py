@@ -14,14 +14,6 @@ if TYPE_CHECKING:
 Bounds = tuple[int | float, int | float]
 
 
-class ConformanceError(Exception):
-    """A run that cannot be made: a bad option or manifest, or an implementation that won't load."""
-
-
-class ChecksError(Exception):
-    """The `test:` block itself is at fault: its Python raised, or it leaves a test no case."""
-
-
 @dataclass(frozen=True)
 class Tolerance:
     """An entry of `test.tolerance`."""

@@ -15,17 +15,19 @@ from typing import Any
 
 import opgen
 from opgen.dtypes import DType
+from opgen.errors import ConformanceError
 from opgen.testing import explain, manifest
 from opgen.testing.case import Case
-from opgen.testing.conformance import Observer, note_errors, option_words, record
-from opgen.testing.definition import ConformanceError, Definition
+from opgen.testing.definition import Definition
 from opgen.testing.explain import Failure, Finding
 from opgen.testing.formats import Array
 from opgen.testing.layouts import Outcome
 from opgen.testing.manifest import EXPECTED, INPUTS, NAME, Entry
+from opgen.testing.options import Options, option_words
 from opgen.testing.reference import Expected, expect
 from opgen.testing.report import Report
-from opgen.testing.selection import Options, Selection, row_of
+from opgen.testing.runs import Observer, note_errors, record
+from opgen.testing.selection import Selection, row_of
 
 Progress = Callable[[str, int, int], None]
 

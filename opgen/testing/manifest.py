@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgen.dtypes import DTYPES, DType
-from opgen.errors import OpError
+from opgen.errors import ConformanceError, OpError
 from opgen.runtime.resolve import Resolver
 from opgen.runtime.signature import Attr, Signature
 from opgen.testing import formats
 from opgen.testing.case import Case, resolve
-from opgen.testing.definition import ConformanceError
 from opgen.testing.formats import Array
 from opgen.testing.variants import storage
 

@@ -13,13 +13,13 @@ import numpy as np
 from opgen import dtypes
 from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import DType
-from opgen.errors import OpError
+from opgen.errors import ChecksError, OpError
 from opgen.runtime.operands import as_input, as_outs, describe
 from opgen.runtime.resolve import Resolver
 from opgen.testing import compare, formats, names, reference
 from opgen.testing.attr_values import default_of
 from opgen.testing.case import Case, array_text, resolve
-from opgen.testing.definition import ChecksError, Definition
+from opgen.testing.definition import Definition
 from opgen.testing.formats import Array
 from opgen.testing.reference import Allowance, Expected
 from opgen.testing.rounding import decode

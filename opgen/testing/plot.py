@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from opgen.errors import ConformanceError
 from opgen.testing import compare, explain
 from opgen.testing.case import Case
-from opgen.testing.definition import ConformanceError
 from opgen.testing.formats import Array
 from opgen.testing.reference import Expected
 from opgen.testing.rounding import decode

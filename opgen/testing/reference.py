@@ -13,12 +13,13 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.dtypes import DType
+from opgen.errors import ChecksError
 from opgen.runtime import shapes
 from opgen.runtime.expression import ExpressionError, evaluate
 from opgen.runtime.resolve import Call, InputInfo, OutputInfo
 from opgen.testing import formats, names, precise
 from opgen.testing.case import Case
-from opgen.testing.definition import ChecksError, Definition, Tolerance
+from opgen.testing.definition import Definition, Tolerance
 from opgen.testing.formats import Array
 from opgen.testing.rounding import decode
 

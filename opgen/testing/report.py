@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import opgen
 from opgen.dtypes import DTYPES
 from opgen.testing.explain import Failure
-from opgen.testing.selection import Options
+from opgen.testing.options import Options
 
 JSON_VERSION = 1
 HEADINGS = ("op", "dtype", "passed", "failed", "unsupported", "skipped", "max ULP", "kinds")

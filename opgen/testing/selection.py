@@ -4,63 +4,23 @@ from __future__ import annotations
 
 import collections
 import functools
-import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from opgen import dtypes
-from opgen.archs import DEFAULT_ARCH, find_arch
+from opgen.archs import find_arch
 from opgen.dtypes import DTYPES, DType
-from opgen.errors import suggest
-from opgen.runtime.attrs import dtype_argument
+from opgen.errors import ConformanceError
 from opgen.runtime.signature import Signature
 from opgen.testing import notation
 from opgen.testing.case import Case
 from opgen.testing.catalogue import Catalogue
-from opgen.testing.compare import STRICT, Looseness
-from opgen.testing.definition import ConformanceError, Definition
+from opgen.testing.definition import Definition
 from opgen.testing.families import FAMILIES
+from opgen.testing.options import Options
 from opgen.testing.reference import expect
 from opgen.testing.variants import Variant, input_choices, spread
 
 _VARIANTS = 32  # that get every family; an op with more has them spread
-
-
-@dataclass(frozen=True)
-class Options:
-    dtypes: tuple[DType, ...] = ()
-    arch: str = DEFAULT_ARCH
-    seed: int = 0
-    max_size: int | None = None  # elements in any one array
-    case: str = ""  # the id of one case, or of one group
-    out: bool = False
-    refusals: bool = False
-    timeout: float = 10  # seconds for a call
-    time_limit: float | None = None  # seconds for the run
-    looseness: Looseness = STRICT
-
-    def __post_init__(self) -> None:
-        numbers = {"seed": self.seed, "max_size": self.max_size, **self.looseness._asdict()}
-        limits = {"timeout": self.timeout, "time_limit": self.time_limit}
-        for name, value in {**numbers, **limits}.items():
-            if value is not None and not (0 <= value < math.inf and (value or name in numbers)):
-                wanted = "0 or more" if name in numbers else "above 0"
-                raise ConformanceError(f"{name} must be finite and {wanted}, got {value}")
-        if self.looseness.mismatches >= 1:
-            raise ConformanceError("mismatches is a share, and must be below 1; 1% is 0.01")
-
-
-def read_dtype(given: Any) -> DType:
-    """A dtype from a spec's spelling of it, or from anything that an op takes as one."""
-    found = dtypes.from_spelling(given) if isinstance(given, str) else None
-    try:
-        if found or not isinstance(given, str):
-            return found or dtype_argument(given)
-    except TypeError:
-        pass
-    hint = suggest(str(given), DTYPES) or f"the dtypes are {', '.join(DTYPES)}"
-    raise ConformanceError(f"unknown dtype {given!r}; {hint}")
 
 
 class Batch(NamedTuple):

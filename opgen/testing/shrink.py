@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import OpError
+from opgen.errors import ChecksError, OpError
 from opgen.runtime.resolve import Resolver
 from opgen.testing.attr_values import size_attrs
 from opgen.testing.case import Case, resolve
-from opgen.testing.definition import ChecksError, Definition
+from opgen.testing.definition import Definition
 from opgen.testing.explain import Finding
 
 _MOST_CALLS = 300

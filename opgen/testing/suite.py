@@ -8,10 +8,11 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from opgen.errors import ChecksError
 from opgen.testing import explain, notation
 from opgen.testing.case import Case
 from opgen.testing.catalogue import Catalogue, Group
-from opgen.testing.definition import Bounds, ChecksError, Definition, Tolerance
+from opgen.testing.definition import Bounds, Definition, Tolerance
 from opgen.testing.explain import Failure, Finding
 from opgen.testing.layouts import Layout, Outcome, perform
 from opgen.testing.reference import Expected, expect

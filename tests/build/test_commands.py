@@ -11,7 +11,6 @@ from workspace import edit, snapshot
 
 import opgen
 from opgen.cli import COMMANDS, init
-from opgen.cli.lookup import find_op
 from opgen.project import BUILT_IN_SPECS, PACKAGE_FOLDER, spec_files
 from opgen.spec import read_spec
 
@@ -144,12 +143,6 @@ def test_show_finds_built_in_ops_the_projects_and_files(workspace, cli):
     assert "twice" in cli("show", "twice")
     assert cli("show", "specs/twice.yaml") == cli("show", "twice")
     assert "minimum" in cli("show", "minimum")
-
-
-def test_find_op(workspace):
-    assert find_op("minimum")[0] is opgen.ops.minimum
-    function, spec = find_op("twice")
-    assert (function(np.float32([3]))[0], spec.name) == (6, "twice")
 
 
 def test_support(cli, elsewhere):

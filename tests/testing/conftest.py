@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from opgen.cli import main
-from opgen.cli.conform import find_definition
+from opgen.conformance import find_definition
 
 SPECS = Path(__file__).parent / "specs"
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from opgen.dtypes import DTYPES
+from opgen.errors import ChecksError
 from opgen.testing import notation
 from opgen.testing.catalogue import Catalogue
-from opgen.testing.definition import ChecksError
 from opgen.testing.layouts import INPUT_LAYOUTS, OVERLAPS, Layout, Request, perform
 from opgen.testing.reference import expect
 from opgen.testing.rounding import decode

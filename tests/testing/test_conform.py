@@ -12,8 +12,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from opgen.conformance import ConformanceError, conform, conformance_tests
 from opgen.project import PACKAGE_FOLDER
-from opgen.testing import ConformanceError, conform, conformance_tests, notation, peers
+from opgen.testing import notation, peers
 
 NARROW = str(Path(__file__).parent / "specs" / "narrow.yaml")
 QUICK = {"dtype": "float32", "max_size": 8000}
@@ -244,7 +245,7 @@ def test_torch_peers(definition_of):
 
 @pytest.mark.slow
 def test_a_failing_pytest_file(tmp_path):
-    source = "import numpy\nfrom opgen.testing import conformance_tests\n"
+    source = "import numpy\nfrom opgen.conformance import conformance_tests\n"
     source += "test_it = conformance_tests('minimum', numpy.fmin, dtype='float32')\n"
     (tmp_path / "test_mine.py").write_text(source)
     environment = os.environ | {"PYTHONPATH": str(PACKAGE_FOLDER.parent)}

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opgen.testing import ConformanceError, exchange
-from opgen.testing.selection import Options
+from opgen.errors import ConformanceError
+from opgen.testing import exchange
+from opgen.testing.options import Options
 
 HERE = Path(__file__).parent
 # Written by the first release. Never regenerate it: folders like it must load for ever.

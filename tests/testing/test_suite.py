@@ -12,13 +12,12 @@ import pytest
 import opgen
 from opgen import ops
 from opgen.emit.tests import render_tests
-from opgen.errors import OpValueError
+from opgen.errors import ChecksError, OpValueError
 from opgen.project import BUILT_IN_SPECS
 from opgen.runtime import settings
 from opgen.spec import read_spec
 from opgen.spec.model import Text, Tolerance
 from opgen.testing import Suite, notation
-from opgen.testing.definition import ChecksError
 
 SPECS = Path(__file__).parent / "specs"
 

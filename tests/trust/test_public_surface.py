@@ -4,6 +4,7 @@ import inspect
 from pathlib import Path
 
 import opgen
+import opgen.conformance
 import opgen.testing
 from opgen import ops
 
@@ -19,10 +20,10 @@ def line(name, value):
 
 
 def surface():
-    modules = {"opgen": opgen, "opgen.testing": opgen.testing, "opgen.ops": ops}
+    modules = [opgen, opgen.conformance, opgen.testing, ops]
     return [
-        line(f"{prefix}.{name}", getattr(module, name))
-        for prefix, module in modules.items()
+        line(f"{module.__name__}.{name}", getattr(module, name))
+        for module in modules
         for name in sorted(module.__all__)
     ]
 

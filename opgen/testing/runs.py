@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opgen.archs import DEFAULT_ARCH
 from opgen.testing import compare, explain, formats, peers
 from opgen.testing.case import Case
 from opgen.testing.child import Child, InProcess
@@ -20,9 +19,10 @@ from opgen.testing.explain import Failure, Finding
 from opgen.testing.formats import Array
 from opgen.testing.implementation import Implementation, label
 from opgen.testing.layouts import Layout, Outcome
+from opgen.testing.options import Options, option_words
 from opgen.testing.reference import Expected, expect
 from opgen.testing.report import Report, Tally
-from opgen.testing.selection import Batch, Options, Selection, row_of
+from opgen.testing.selection import Batch, Selection, row_of
 from opgen.testing.shrink import shrink
 
 _MOST_CRASHES = 3  # in a group; each costs a new process
@@ -38,17 +38,6 @@ class Step(NamedTuple):
     name: str
     run: Callable[[Report], None]
     has_cases: Callable[[], bool] = lambda: True
-
-
-def option_words(options: Options) -> list[str]:
-    """The command-line options that bear on one case's verdict."""
-    words = ["--arch", options.arch] * (options.arch != DEFAULT_ARCH)
-    words += ["--seed", str(options.seed)] * bool(options.seed)
-    words += ["--out"] * options.out + ["--refusals"] * options.refusals
-    words += ["--timeout", f"{options.timeout:g}"] * (options.timeout != Options.timeout)
-    for name, value in options.looseness._asdict().items():
-        words += [f"--{name}", repr(value)] * bool(value)
-    return words
 
 
 def record(tallies: Sequence[Tally], failure: Failure | None) -> None:

@@ -1,4 +1,4 @@
-"""Find the op that a command line names.
+"""Find the op that a user names.
 
 A name is one of the current project's ops, or else a built-in one. A word that ends in .yaml or
 .yml is the path of a spec.
@@ -7,16 +7,11 @@ A name is one of the current project's ops, or else a built-in one. A word that 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import opgen
 from opgen.build.library import Library
-from opgen.cli import UsageError
-from opgen.cli.wording import unknown
-from opgen.project import BUILT_IN_SPECS, SPEC_SUFFIXES, find_project
-from opgen.spec import Spec
+from opgen.errors import UsageError, unknown
+from opgen.project import SPEC_SUFFIXES, find_project
 
 
 def find_spec(word: str) -> tuple[str, Library]:
@@ -30,11 +25,3 @@ def find_spec(word: str) -> tuple[str, Library]:
     if word not in library:
         raise unknown("op", word, library)
     return word, library
-
-
-def find_op(word: str) -> tuple[Callable[..., Any], Spec]:
-    """An op and its spec. One that is not built in is built into the cache, so it is current."""
-    name, library = find_spec(word)
-    path = library.paths[name]
-    built_in = getattr(opgen.ops, name, None) if path.parent == BUILT_IN_SPECS else None
-    return built_in or opgen.load(path), library[name]

@@ -1,0 +1,76 @@
+"""Judges other implementations of an op, from Python and from pytest."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Unpack
+
+from opgen import compiler
+from opgen.build.lookup import find_spec
+from opgen.errors import ConformanceError, UsageError
+from opgen.testing.definition import Definition, define
+from opgen.testing.implementation import Implementation, label
+from opgen.testing.options import Settings, make_options
+from opgen.testing.report import Report
+from opgen.testing.runs import Run, Step, execute
+
+__all__ = ["ConformanceError", "Report", "conform", "conformance_tests"]
+
+Op = str | os.PathLike[str]
+
+
+def find_definition(word: str) -> Definition:
+    """The op is analysed but not built, so no C compiler is needed."""
+    try:
+        name, library = find_spec(word)
+    except UsageError as error:
+        raise ConformanceError(str(error)) from None
+    return define(compiler.analyse(library[name], library).signature, library[name].checks)
+
+
+def _run(op: Op, implementation: Implementation, settings: Settings) -> Run:
+    if not isinstance(op, str | os.PathLike):
+        raise ConformanceError(f"expected an op's name or the path of its spec, got {op!r}")
+    if not isinstance(implementation, str) and not callable(implementation):
+        raise ConformanceError(f'expected a callable or "module:function", got {implementation!r}')
+    word, options, isolate = os.fspath(op), make_options(settings), settings.get("isolate", True)
+    return Run(find_definition(word), word, implementation, options, isolate=isolate)
+
+
+def conform(
+    op: Op | Sequence[Op], implementation: Implementation, **settings: Unpack[Settings]
+) -> Report:
+    """Judges an implementation by an op's spec, as `opgen conform` does.
+
+    `op` is an op's name or the path of its spec, or a list of them. `implementation` is a callable,
+    "module:function", "numpy", "torch" or "jax".
+    """
+    ops = list(op) if isinstance(op, list | tuple) else [op]
+    if not ops:
+        raise ConformanceError("name at least one op")
+    return execute([_run(one, implementation, settings) for one in ops])  # type: ignore[arg-type]
+
+
+def conformance_tests(
+    op: Op, implementation: Implementation, **settings: Unpack[Settings]
+) -> Callable[..., None]:
+    """A pytest test with one item for each group of cases. Assign it to a name `test_...`."""
+    import pytest
+
+    run = _run(op, implementation, settings)
+    steps = [step for step in run.steps() if step.has_cases()]
+
+    @pytest.mark.parametrize("step", steps or [None], ids=lambda s: s.name if s else "no-case")
+    def test(step: Step | None, request: pytest.FixtureRequest) -> None:
+        if step is None:
+            pytest.fail(run.obstacle() or "no case matches the options", pytrace=False)
+        request.config.add_cleanup(run.close)
+        report = Report(label(implementation), [run.definition.name], run.options)
+        step.run(report)
+        if report.failed:
+            pytest.fail(str(report), pytrace=False)
+        if not report.passed:
+            pytest.skip("the implementation supports none of these cases")
+
+    return test
