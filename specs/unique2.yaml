@@ -3,7 +3,8 @@ doc: |
 
   `values[inverse]` rebuilds `x`. The two zeros are one value, given as +0. Each NaN is a value of
   its own, at the end and in input order, unless `equal_nan` merges them. What was not asked for
-  is empty on `cpu`, and a placeholder on Ascend archs. `sorted=False` gives the same order.
+  is empty on `cpu`, and a placeholder on Ascend archs. With `sorted=False` the order is
+  repeatable, but not specified.
 inputs: {x: T}
 attrs:
   sorted: bool = True
@@ -61,6 +62,17 @@ test:
         inverse = unasked
     if not return_counts:
         counts = unasked
+  canonical: |
+    if not sorted and x.size:
+        has_inverse = return_inverse or (return_counts and arch != "cpu")
+        first_seen = np.zeros(len(values))
+        if has_inverse:
+            used, first_seen = np.unique(inverse, return_index=True)
+            assert np.array_equal(used, range(len(values))), "inverse must point at each value"
+        order = np.lexsort((first_seen, values))
+        values = values[order]
+        inverse = np.argsort(order)[inverse] if has_inverse else inverse
+        counts = counts[order] if return_counts else counts
   peers:
     # JAX has none: under jit its result is padded to a size given in advance.
     numpy: |

@@ -27,6 +27,19 @@ suite = Suite(
         "if not return_counts:\n"
         "    counts = unasked"
     ),
+    canonical=(
+        "if not sorted and x.size:\n"
+        '    has_inverse = return_inverse or (return_counts and arch != "cpu")\n'
+        "    first_seen = np.zeros(len(values))\n"
+        "    if has_inverse:\n"
+        "        used, first_seen = np.unique(inverse, return_index=True)\n"
+        '        assert np.array_equal(used, range(len(values))), "inverse must point at each '
+        'value"\n'
+        "    order = np.lexsort((first_seen, values))\n"
+        "    values = values[order]\n"
+        "    inverse = np.argsort(order)[inverse] if has_inverse else inverse\n"
+        "    counts = counts[order] if return_counts else counts"
+    ),
     examples=[
         (
             "unique2(int32([7, 2, 7]), True, True, True) == (int32([2, 7]), int64([1, 0, 1]), "

@@ -62,6 +62,7 @@ def render_tests(signature: Signature, checks: Checks, package: str, source: str
     """The text of tests/test_<op>.py; `source` is the spec's path, as the header names it."""
     block = {
         "reference": checks.reference.value.rstrip(),
+        "canonical": checks.canonical and checks.canonical.value.rstrip(),
         "domain": dict(checks.domain),
         "tolerances": [_tolerance(tolerance) for tolerance in checks.tolerances],
         "examples": [example.value.strip() for example in checks.examples],

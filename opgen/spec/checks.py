@@ -27,6 +27,7 @@ def read_checks(draft: Draft, node: Node | None, path: str) -> Checks:
         tolerances=tuple(_read_tolerance(draft, n) for n in draft.items(nodes.get("tolerance"))),
         cases=_expressions(draft, nodes.get("cases")),
         peers={name: code for name, _, n in peers.values() if (code := draft.python(n, "exec"))},
+        canonical=draft.python(nodes.get("canonical"), "exec"),
     )
 
 

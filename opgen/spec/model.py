@@ -67,6 +67,7 @@ class Checks:
     tolerances: tuple[Tolerance, ...] = ()
     cases: tuple[Text, ...] = ()  # calls of the op, judged by the reference
     peers: Mapping[str, Text] = field(default_factory=dict)  # library -> Python
+    canonical: Text | None = None  # Python: turns any valid result into the reference's
 
 
 @dataclass(frozen=True)

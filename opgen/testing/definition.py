@@ -34,6 +34,7 @@ class Definition:
     tolerances: tuple[Tolerance, ...] = ()
     cases: tuple[str, ...] = ()
     peers: Mapping[str, str] = field(default_factory=dict)
+    canonical: str = ""
 
     @property
     def name(self) -> str:
@@ -57,4 +58,5 @@ def define(signature: Signature, checks: Checks) -> Definition:
         ),
         tuple(map(_source, checks.cases)),
         {library: text.value for library, text in checks.peers.items()},
+        checks.canonical.value if checks.canonical else "",
     )

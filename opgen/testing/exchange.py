@@ -24,7 +24,7 @@ from opgen.testing.formats import Array
 from opgen.testing.layouts import Outcome
 from opgen.testing.manifest import EXPECTED, INPUTS, NAME, Entry
 from opgen.testing.options import Options, option_words
-from opgen.testing.reference import Expected, expect
+from opgen.testing.reference import Expected, canonical, expect
 from opgen.testing.report import Report
 from opgen.testing.runs import Observer, note_errors, record
 from opgen.testing.selection import Selection, row_of
@@ -186,12 +186,13 @@ def judge_files(
         if not selection.accepts(case):
             continue
         expected = expect(definition, case)
-        outcome = _read_results(entry, expected, outputs)
+        read = _read_results(entry, expected, outputs)
+        outcome = canonical(definition, case, expected, read)
         tallies = report.tallies(definition.name, row_of(case), group)
         note_errors(tallies[0], case, expected, outcome, observer)
         findings = explain.judge(case, expected, outcome, options.looseness)
         replay, smallest = shlex.join([*words, "--case", entry.id]), _smallest(case, findings)
         failure = Failure(entry.id, case.summary(), tuple(findings), "", smallest, (), replay)
         record(tallies, failure if findings else None)
-        report.notes += [message for _, message in outcome.faults]
+        report.notes += [message for _, message in read.faults]
     return report

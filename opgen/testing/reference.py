@@ -6,6 +6,7 @@ import functools
 import math
 import traceback
 import warnings
+from collections.abc import Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from opgen.testing import formats, names, precise
 from opgen.testing.case import Case
 from opgen.testing.definition import Definition, Tolerance
 from opgen.testing.formats import Array
+from opgen.testing.layouts import Outcome
 from opgen.testing.rounding import decode
 
 
@@ -43,8 +45,8 @@ class Expected(NamedTuple):
 
 @functools.cache
 def _compiled(source: str, field: str) -> CodeType:
-    if field == "reference":
-        return compile(source, "test.reference", "exec")
+    if field in ("reference", "canonical"):
+        return compile(source, f"test.{field}", "exec")
     return compile(f"(\n{source}\n)", f"test.{field}", "eval")
 
 
@@ -181,3 +183,26 @@ def expect(definition: Definition, case: Case) -> tuple[Expected, ...]:
     variables = _variables(case)
     _run(definition.reference, "reference", variables, case)
     return tuple(_expected(definition, case, output, variables) for output in outputs)
+
+
+def canonical(
+    definition: Definition, case: Case, expected: Sequence[Expected], outcome: Outcome
+) -> Outcome:
+    """The outcome with its results as `test.canonical` rewrites them.
+
+    Results of the wrong dtype or shape are left to be reported as that.
+    """
+    if not definition.canonical or len(outcome.results) != len(expected):
+        return outcome
+    pairs = list(zip(expected, outcome.results, strict=True))
+    fit = all(formats.holds(got, one.stored) and got.shape == one.array.shape for one, got in pairs)
+    if not fit or not any(got.size for got in outcome.results):
+        return outcome
+    variables = _variables(case) | {one.name: formats.widen(got, one.stored) for one, got in pairs}
+    try:
+        _run(definition.canonical, "canonical", variables, case)
+        results = [formats.convert(variables[one.name], one.stored) for one in expected]
+    except (ChecksError, KeyError, TypeError, ValueError) as error:
+        fault = "invalid result", str(error).partition("\n")[0]
+        return Outcome(faults=(*outcome.faults, fault))
+    return outcome._replace(results=tuple(results))

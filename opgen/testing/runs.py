@@ -20,7 +20,7 @@ from opgen.testing.formats import Array
 from opgen.testing.implementation import Implementation, label
 from opgen.testing.layouts import Layout, Outcome
 from opgen.testing.options import Options, option_words
-from opgen.testing.reference import Expected, expect
+from opgen.testing.reference import Expected, canonical, expect
 from opgen.testing.report import Report, Tally
 from opgen.testing.selection import Batch, Selection, row_of
 from opgen.testing.shrink import shrink
@@ -165,6 +165,7 @@ class Run:
             if _is_unsupported(outcome):
                 continue
             expected = expected or expect(self.definition, case)
+            outcome = canonical(self.definition, case, expected, outcome)
             note_errors(tallies[0], case, expected, outcome, None if passed else self.observer)
             findings = explain.judge(case, expected, outcome, self.options.looseness)
             if findings:
@@ -191,6 +192,7 @@ class Run:
             if _is_unsupported(outcome):
                 return []
             expected = expect(self.definition, smaller)
+            outcome = canonical(self.definition, smaller, expected, outcome)
             return explain.judge(smaller, expected, outcome, self.options.looseness)
 
         shown = tuple(f.also("one layout only") if others_passed else f for f in findings)

@@ -15,7 +15,7 @@ from opgen.testing.catalogue import Catalogue, Group
 from opgen.testing.definition import Bounds, Definition, Tolerance
 from opgen.testing.explain import Failure, Finding
 from opgen.testing.layouts import Layout, Outcome, perform
-from opgen.testing.reference import Expected, expect
+from opgen.testing.reference import Expected, canonical, expect
 from opgen.testing.rounding import decode
 from opgen.testing.shrink import shrink
 
@@ -52,6 +52,7 @@ class Suite:
         op: Callable[..., Any],
         *,
         reference: str,
+        canonical: str = "",
         examples: Sequence[str] = (),
         domain: Mapping[str, Bounds] | None = None,
         tolerances: Sequence[Mapping[str, Any]] = (),
@@ -59,10 +60,15 @@ class Suite:
     ) -> None:
         from opgen.runtime.op import signature_of
 
-        entries = tuple(Tolerance(**entry) for entry in tolerances)
         self._op = op
         self._definition = Definition(
-            signature_of(op), reference, tuple(examples), domain or {}, entries, tuple(cases)
+            signature_of(op),
+            reference,
+            tuple(examples),
+            domain or {},
+            tuple(Tolerance(**entry) for entry in tolerances),
+            tuple(cases),
+            canonical=canonical,
         )
         self._catalogue = Catalogue(self._definition, int(os.environ.get("OPGEN_TEST_SEED", "0")))
 
@@ -158,7 +164,7 @@ class Suite:
             usual = None
             for conditions in self._conditions(case, count % 4 == 1):
                 outcome = self._perform(case, conditions)
-                findings = _findings(case, expected, outcome, usual, conditions)
+                findings = _findings(self._definition, case, expected, outcome, usual, conditions)
                 if findings:
                     raise AssertionError(
                         self._failure(f"{name}/{count}", case, conditions, findings)
@@ -174,9 +180,8 @@ class Suite:
         def run(smaller: Case) -> list[Finding]:
             expected = expect(self._definition, smaller)
             usual = None if conditions == first else self._perform(smaller, first)
-            return _findings(
-                smaller, expected, self._perform(smaller, conditions), usual, conditions
-            )
+            outcome = self._perform(smaller, conditions)
+            return _findings(self._definition, smaller, expected, outcome, usual, conditions)
 
         smallest, found = shrink(self._definition, case, findings, run, seconds=2)
         test = os.environ.get("PYTEST_CURRENT_TEST", "").removesuffix(" (call)")
@@ -194,6 +199,7 @@ class Suite:
 
 
 def _findings(
+    definition: Definition,
     case: Case,
     expected: Sequence[Expected],
     outcome: Outcome,
@@ -202,7 +208,7 @@ def _findings(
 ) -> list[Finding]:
     """The first run of a case is judged by the reference, and every other must repeat its bits."""
     if usual is None or len(usual.results) != len(expected):
-        return explain.judge(case, expected, outcome)
+        return explain.judge(case, expected, canonical(definition, case, expected, outcome))
     same = [
         one._replace(array=array, unrounded=decode(array, one.stored), allowance=None)
         for one, array in zip(expected, usual.results, strict=True)

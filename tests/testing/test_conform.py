@@ -12,6 +12,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from opgen import ops
 from opgen.conformance import ConformanceError, conform, conformance_tests
 from opgen.project import PACKAGE_FOLDER
 from opgen.testing import notation, peers
@@ -253,3 +254,39 @@ def test_a_failing_pytest_file(tmp_path):
     done = subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 1
     assert "NaN lost" in done.stdout
+
+
+def descending(x, sorted, return_inverse, return_counts, equal_nan, arch):
+    values, inverse, counts = ops.unique2(
+        x, True, return_inverse, return_counts, equal_nan, arch=arch
+    )
+    if return_inverse or (return_counts and arch != "cpu"):
+        inverse = np.asarray(len(values) - 1 - inverse)
+    return values[::-1], inverse, counts[::-1]
+
+
+@pytest.mark.parametrize(("arch", "dtype"), [("cpu", "float32"), ("ascend950", "bfloat16")])
+def test_any_order_passes_only_where_the_spec_leaves_it_open(arch, dtype):
+    def valid(x, sorted, *flags, arch):
+        return ops.unique2(x, True, *flags, arch=arch) if sorted else descending(x, 0, *flags, arch)
+
+    def stale(position):
+        def function(x, sorted, *flags, arch):
+            results = list(valid(x, sorted, *flags, arch=arch))
+            results[position] = ops.unique2(x, True, *flags, arch=arch)[position]
+            return tuple(results)
+
+        return function
+
+    def negative(x, sorted, *flags, arch):
+        values, inverse, counts = valid(x, sorted, *flags, arch=arch)
+        wraps = flags[0] and not sorted
+        return values, np.asarray(inverse - len(values)) if wraps else inverse, counts
+
+    def run(function):
+        case = f"{arch}-{dtype}-options"
+        return conform("unique2", function, arch=arch, case=case, isolate=False)
+
+    assert run(valid).ok
+    assert not any(run(function).ok for function in (descending, stale(1), stale(2)))
+    assert kinds(run(negative)) == {"invalid result"}

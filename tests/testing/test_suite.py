@@ -29,6 +29,7 @@ def suite_for(definition_of, monkeypatch):
         monkeypatch.setattr("opgen.runtime.op.signature_of", lambda _: definition.signature)
         tolerances = [dataclasses.asdict(tolerance) for tolerance in definition.tolerances]
         block = {"domain": definition.domain, "examples": definition.examples}
+        block["canonical"] = definition.canonical
         return Suite(function, reference=definition.reference, tolerances=tolerances, **block)
 
     monkeypatch.delenv("OPGEN_TEST_FULL", raising=False)
@@ -89,6 +90,21 @@ def test_planted_faults_are_found(suite_for, spoil, family, dtype, words):
     check(suite_for("minimum", ops.minimum), family, dtype)
     with settings.using_threads(1), pytest.raises(AssertionError, match=words):
         check(suite_for("minimum", spoiled(spoil)), family, dtype)
+
+
+def test_an_open_order_may_be_any_but_must_be_repeated(suite_for):
+    def reversing(when):
+        def unique2(x, sorted, *flags, arch):
+            values, inverse, counts = ops.unique2(x, True, *flags, arch=arch)
+            if sorted or not when(x):
+                return values, inverse, counts
+            return values[::-1], np.asarray(len(values) - 1 - inverse), counts[::-1]
+
+        return suite_for("unique2", unique2)
+
+    check(reversing(lambda x: True), "layouts", "int8")
+    with pytest.raises(AssertionError, match="one layout only"):
+        check(reversing(lambda x: not x.flags.c_contiguous), "layouts", "int8")
 
 
 @pytest.mark.skipif(len(settings.available_isas()) < 2, reason="one ISA only")
@@ -168,7 +184,12 @@ def test_a_users_text_stays_text(monkeypatch, tmp_path):
     text = "y = '''\"\"\"\\ \u2028 \u0430 {{ 1 }}\t \n\n" + "\U0001f600" * 40 + "z" * 300 + " 'end'"
     hostile = Text(text, spec.checks.reference.starts)
     tolerance = Tolerance(text, 1.5, hostile, hostile, ("y",))
-    block = {"reference": hostile, "examples": (hostile,), "cases": (hostile,)}
+    block = {
+        "reference": hostile,
+        "examples": (hostile,),
+        "cases": (hostile,),
+        "canonical": hostile,
+    }
     domain = {"x": (-float("inf"), 2**64)}
     checks = dataclasses.replace(spec.checks, tolerances=(tolerance,), domain=domain, **block)
     source = render_tests(spec.signature, checks, "opgen", "specs/\nminimum.yaml")
@@ -176,7 +197,7 @@ def test_a_users_text_stays_text(monkeypatch, tmp_path):
     exec(source, variables)
     definition = variables["suite"]._definition
     assert {definition.reference, *definition.examples, definition.tolerances[0].plus} == {text}
-    assert definition.domain == domain
+    assert (definition.domain, definition.canonical) == (domain, text)
     if ruff := shutil.which("ruff"):
         words = [ruff, "check", "--no-cache", "--stdin-filename", "test_minimum.py", "-"]
         subprocess.run(words, input=source.encode(), check=True, cwd=BUILT_IN_SPECS.parent)
