@@ -191,8 +191,14 @@ def judge_files(
         tallies = report.tallies(definition.name, row_of(case), group)
         note_errors(tallies[0], case, expected, outcome, observer)
         findings = explain.judge(case, expected, outcome, options.looseness)
-        replay, smallest = shlex.join([*words, "--case", entry.id]), _smallest(case, findings)
-        failure = Failure(entry.id, case.summary(), tuple(findings), "", smallest, (), replay)
+        failure = Failure(
+            entry.id,
+            case.summary(),
+            tuple(findings),
+            smallest=_smallest(case, findings),
+            replay=shlex.join([*words, "--case", entry.id]),
+            hint=explain.zero_hint(findings),
+        )
         record(tallies, failure if findings else None)
         report.notes += [message for _, message in read.faults]
     return report

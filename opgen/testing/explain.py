@@ -184,6 +184,13 @@ def judge(
     return findings
 
 
+def zero_hint(findings: Sequence[Finding], remedy: str = "pass --atol 1e-320") -> str:
+    """What to do if the results would be right but for the signs of zeros."""
+    if {kind for finding in findings for kind in finding.kinds} - {"tail only"} != {"sign of zero"}:
+        return ""
+    return f"only the sign of a zero differs; if either will do, {remedy}"
+
+
 @dataclass(frozen=True)
 class Failure:
     """A case that failed."""
@@ -195,6 +202,7 @@ class Failure:
     smallest: str = ""  # the smallest call that was found to fail too
     smallest_findings: tuple[Finding, ...] = ()
     replay: str = ""
+    hint: str = ""
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -208,5 +216,6 @@ class Failure:
             lines.append(f"smallest: {self.smallest}")
             for finding in self.smallest_findings:
                 lines.append(f"  {finding.worst[0] if finding.worst else finding.message}")
+        lines += [f"hint: {self.hint}"] * bool(self.hint)
         lines += [f"replay: {self.replay}"] * bool(self.replay)
         return "\n".join([f"{self.case} failed", *(f"  {line}" for line in lines)])

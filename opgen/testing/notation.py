@@ -188,7 +188,9 @@ class Example:
         alike = formats.holds(wanted, dtype) and wanted.shape == got.shape
         if alike and _is_close(got, wanted.view(dtype.numpy), dtype, slack):
             return ""
-        return f"got {_text(got)}, not {_text(wanted)}"
+        equal = alike and np.array_equal(decode(got, dtype), decode(wanted, dtype), equal_nan=True)
+        hint = "; only the sign of a zero differs, which counts in an example" * equal
+        return f"got {_text(got)}, not {_text(wanted)}{hint}"
 
 
 def _is_close(got: Array, wanted: Array, dtype: DType, slack: Any) -> bool:

@@ -197,7 +197,8 @@ class Run:
 
         shown = tuple(f.also("one layout only") if others_passed else f for f in findings)
         conditions = "" if layout == Layout() else str(layout)
-        failure = Failure(case_id, case.summary(), shown, conditions, replay=self._replay(case_id))
+        replay, hint = self._replay(case_id), explain.zero_hint(findings)
+        failure = Failure(case_id, case.summary(), shown, conditions, replay=replay, hint=hint)
         start = time.monotonic()
         seconds = min(3, self.deadline - start, _SECONDS_SHRINKING - self._seconds_shrinking)
         if not row.is_new(failure.kinds) or "hang" in failure.kinds or seconds <= 0:

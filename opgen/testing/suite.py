@@ -195,6 +195,7 @@ class Suite:
             "" if smallest is case else smallest.summary(80),
             tuple(found),
             " ".join([*words, "pytest", shlex.quote(test)]) if test else "",
+            explain.zero_hint(findings, "add `plus: 1e-320` to test.tolerance"),
         )
 
 

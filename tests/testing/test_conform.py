@@ -67,6 +67,15 @@ def test_each_kind_is_named(function, kind):
     assert kind in kinds(conform("minimum", function, case="cpu-float32-specials", isolate=False))
 
 
+def test_the_hint_for_a_zeros_sign_works():
+    def run(function, **settings):
+        return conform("minimum", function, case="examples", isolate=False, **settings)
+
+    assert "pass --atol 1e-320" in str(run(lambda a, b: minimum(a, b) + a.dtype.type(0)))
+    assert run(lambda a, b: minimum(a, b) + a.dtype.type(0), atol=1e-320).ok
+    assert "hint" not in str(run(np.fmin))
+
+
 def test_a_wrong_tie_is_named_and_shrunk():
     def narrow(x, dtype, mode):
         return (x.astype(float) * (1 + 2.0**-30)).astype(dtype)

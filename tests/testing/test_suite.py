@@ -71,6 +71,10 @@ def overrun(x, y):
         np.lib.stride_tricks.as_strided(y, (y.size + 1,), (y.itemsize,))[-1] = 0
 
 
+def unsigned_zero(x, y):
+    y[y == 0] = 0
+
+
 def scribble(x, y):
     x[...] = 0
 
@@ -83,6 +87,7 @@ def scribble(x, y):
         (by_layout, "layouts", "float32", "(?s)inputs unaligned.*one layout only"),
         (by_threads, "large", "int8", "(?s)3 threads.*one thread count only"),
         (overrun, "out", "float32", "wrote outside out"),
+        (unsigned_zero, "specials", "float32", "hint: only the sign of a zero.*plus: 1e-320"),
         (scribble, "random", "int32", "input changed"),
     ],
 )
@@ -90,6 +95,13 @@ def test_planted_faults_are_found(suite_for, spoil, family, dtype, words):
     check(suite_for("minimum", ops.minimum), family, dtype)
     with settings.using_threads(1), pytest.raises(AssertionError, match=words):
         check(suite_for("minimum", spoiled(spoil)), family, dtype)
+
+
+def test_an_example_says_when_only_a_zeros_sign_differs(definition_of):
+    example = notation.Example(definition_of("minimum"), ops.minimum)
+    source = "minimum(float32([-0.0, nan]), 1) == float32([{}, nan])"
+    assert "only the sign of a zero" in example.check(source.format(0))
+    assert "only the sign of a zero" not in example.check(source.format(1))
 
 
 def test_an_open_order_may_be_any_but_must_be_repeated(suite_for):
