@@ -4,6 +4,7 @@ import warnings
 import pytest
 
 from opgen.errors import SpecError
+from opgen.spec import parse_spec_partly
 from opgen.spec.decoding import decode
 from opgen.spec.document import compose
 from opgen.spec.source import parse_python, place_of
@@ -58,6 +59,12 @@ def test_refusals(written, column, cause, mode):
     [problem] = caught.value.problems
     assert cause in problem.cause
     assert column in (None, problem.place.column)
+
+
+def test_a_fault_on_an_unindented_folded_line_is_placed_on_that_line():
+    _, problems = parse_spec_partly("dtypes: {T: [float\n\u00a032]}\n".encode(), "op", "op.yaml")
+    (problem,) = [problem for problem in problems if "no-break space" in problem.cause]
+    assert (problem.place.line, problem.place.column) == (2, 1)
 
 
 def test_folded_statements_get_a_hint():
