@@ -48,21 +48,30 @@ def main(words: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except (UsageError, BuildError, ChecksError, OpError, OSError, ImportError) as error:
-        print(f"opgen: error: {error}", file=sys.stderr)
+        print(f"opgen: error: {_cause(error)}", file=sys.stderr)
         return WRONG_USAGE if isinstance(error, UsageError) else FINDING
     except KeyboardInterrupt:
         return _INTERRUPTED
     return status
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
 def _run(words: list[str]) -> int:
+    # An abbreviation that works today would stop working when an option is added.
     parser = argparse.ArgumentParser(
-        prog="opgen", description="Compile YAML specs into tensor ops, wrappers and tests."
+        prog="opgen",
+        description="Compile YAML specs into tensor ops, wrappers and tests.",
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"opgen {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         # Only the chosen command is imported, so that each starts as fast as it can.
         if words[:1] == [name]:
             module = importlib.import_module(f"{__name__}.{name}")

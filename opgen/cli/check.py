@@ -26,13 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="*",
         metavar="FILE",
-        help="a spec, a folder of specs, or the name of one of the project's ops (default: all)",
+        help="a spec, a folder of specs, or an op's name (default: the project's specs)",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    words = arguments.files or [str(current_project().specs)]
-    paths = list(dict.fromkeys(path for word in words for path in _specs_named(word)))
+    named = [path for word in arguments.files for path in _specs_named(word)]
+    paths = list(dict.fromkeys(named)) or spec_files(current_project().specs)
     problems = {problem for path in paths for problem in _problems(path)}
     for folder in {path.parent for path in paths}:
         try:
@@ -50,14 +50,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _specs_named(word: str) -> list[Path]:
     path = Path(os.path.abspath(word))
-    if path.is_dir():
-        return spec_files(path)
-    if path.exists():
+    if word and path.is_dir():
+        if not (paths := spec_files(path)):
+            raise UsageError(
+                f"there are no specs in {word}; with no FILE, the project's are checked"
+            )
+        return paths
+    if word and path.exists():
         return [path]
-    project = find_project()
-    if project and (named := [path for path in spec_files(project.specs) if path.stem == word]):
-        return named
-    raise UsageError(f"there is no file or folder {word}")
+    if named := Library.of_project(find_project()).paths.get(word):
+        return [named]
+    raise UsageError(f"there is no file, folder or op {word!r}")
 
 
 def _problems(path: Path) -> list[Problem]:

@@ -25,7 +25,9 @@ from opgen.testing.runs import Run, execute
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("ops", nargs="+", metavar="OP", help="an op's name, or a spec's path")
     add = parser.add_argument_group("what is tested").add_argument
-    add("--impl", metavar="MODULE:FUNCTION", help="or a module, FILE.py:FUNCTION, numpy or torch")
+    add(
+        "--impl", metavar="MODULE:FUNCTION", help="or a module, FILE.py:FUNCTION, numpy, torch, jax"
+    )
     add("--cases", type=Path, metavar="DIR", help="the folder that `opgen cases` wrote")
     add("--outputs", type=Path, metavar="DIR", help="the folder of the device's results")
     add("--out", action="store_true", help="also pass out=, in every layout and overlapping")
@@ -54,6 +56,8 @@ def _check_usage(arguments: argparse.Namespace) -> None:
         for name in ("arch", "seed", "timeout", "out", "refusals"):
             if getattr(arguments, name) is not None and getattr(arguments, name) is not False:
                 raise UsageError(f"--{name} goes with --impl; exported cases are already fixed")
+    if arguments.json == arguments.junit == "-":
+        raise UsageError("--json and --junit cannot both go to stdout")
     for name in ("json", "junit", "plot"):
         path = getattr(arguments, name)
         if path is not None and (Path(path).is_dir() or not Path(path).parent.is_dir()):

@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     root = Path(os.path.abspath(arguments.folder))
+    if not arguments.folder or (root.exists() and not root.is_dir()):
+        raise UsageError(f"{arguments.folder!r} is not a folder")
     package = arguments.package or re.sub(r"[-. ]+", "_", root.name).lower()
     _check_package_name(package)
     reference = _reference_to_opgen()

@@ -54,6 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(data, indent=2))
     elif len(table) == 1 and arguments.diff:
         print(f"{' and '.join(archs)} accept the same dtypes, and promote them alike")
+    elif len(table) == 1:
+        print(f"none of these ops exists on {' or '.join(archs)}")
     elif arguments.format == "markdown":
         _print_markdown(table)
     else:

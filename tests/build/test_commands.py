@@ -36,6 +36,20 @@ def test_version_and_wrong_usage(cli, elsewhere):
     assert "opgen init" in cli("build", status=1)
 
 
+def test_options_cannot_be_abbreviated(cli):
+    assert "usage:" in cli("--vers", status=2)
+    assert "usage:" in cli("support", "minimum", "--form", "json", status=2)
+
+
+def test_a_path_that_will_not_do_is_named(cli, elsewhere):
+    (elsewhere / "file").touch()
+    assert "'file' is not a folder" in cli("init", "file", status=2)
+    assert "'' is not a folder" in cli("init", "", status=2)
+    assert "file/myops: Not a directory" in cli("init", "file/myops", status=1)
+    assert "no specs in ." in cli("check", ".", status=2)
+    assert [path.name for path in elsewhere.iterdir()] == ["file"]
+
+
 def test_init_overwrites_nothing(cli, elsewhere):
     (elsewhere / "README.md").write_text("mine")
     cli("init", ".", "--package", "mine")
@@ -145,11 +159,16 @@ def test_show_finds_built_in_ops_the_projects_and_files(workspace, cli):
     assert "minimum" in cli("show", "minimum")
 
 
+def test_check_finds_built_in_ops(cli, elsewhere):
+    assert cli("check", "sqrt") == "no errors in 1 spec\n"
+
+
 def test_support(cli, elsewhere):
     table = json.loads(cli("support", "minimum", "logical_and", "--format", "json"))
     assert "bfloat16" in table["minimum"]["ascend910b"]["x, other"]
     assert "bfloat16" not in table["minimum"]["ascend910"]["x, other"]
     assert list(table["logical_and"]) == ["cpu"]
+    assert "none of these ops" in cli("support", "logical_and", "--arch", "ascend910")
     columns = ("minimum", "--arch", "ascend910", "--arch", "cpu")
     markdown = cli("support", *columns, "--format", "markdown")
     assert "| minimum | x, other | bfloat16 | - | yes |" in markdown
