@@ -12,9 +12,7 @@ try:
 except ModuleNotFoundError as error:
     if error.name != "torch":
         raise
-    raise ModuleNotFoundError(
-        'opgen.torch needs torch: pip install "opgen[torch]"', name="torch"
-    ) from None
+    raise ModuleNotFoundError("opgen.torch needs torch: pip install torch", name="torch") from None
 
 from opgen.errors import OpTypeError, OpValueError
 from opgen.runtime import settings
@@ -43,7 +41,7 @@ def register(
     if isinstance(ops, ModuleType):
         ops = [getattr(ops, name) for name in getattr(ops, "__all__", ())] or [ops]
     chosen: dict[tuple[str, str], Op] = {}
-    for op in map(op_of, ops if isinstance(ops, Iterable) else [ops]):
+    for op in map(op_of, ops if isinstance(ops, Iterable) and not isinstance(ops, str) else [ops]):
         key = _namespace(op, namespace), op.function.__name__
         holder = _registered[key][0] if key in _registered else chosen.setdefault(key, op)
         if holder is not op:

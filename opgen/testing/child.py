@@ -156,7 +156,11 @@ class InProcess:
     """Stands in for a Child, for a debugger or for a device that does not survive a fork."""
 
     def __init__(self, implementation: Implementation, definition: Definition) -> None:
-        self._caller: Caller = load(implementation, definition)
+        try:
+            self._caller: Caller = load(implementation, definition)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise ConformanceError(f"cannot load {label(implementation)}: {cause}") from error
 
     def perform(self, request: Request) -> Outcome:
         return perform(self._caller, request)

@@ -55,7 +55,7 @@ def named(value: Any) -> Any:
 
 
 class _Imported:
-    """A module that need be installed only if it is used."""
+    """A module that is imported only if it is used."""
 
     def __init__(self, name: str) -> None:
         self._name = name

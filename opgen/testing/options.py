@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
+import numpy as np
+
 from opgen import dtypes
 from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import DTYPES, DType
@@ -28,12 +30,19 @@ class Options:
     looseness: Looseness = STRICT
 
     def __post_init__(self) -> None:
-        numbers = {"seed": self.seed, "max_size": self.max_size, **self.looseness._asdict()}
+        for name, text in {"arch": self.arch, "case": self.case}.items():
+            if not isinstance(text, str):
+                raise ConformanceError(f"{name} must be a string, got {text!r}")
+        counts = {"seed": self.seed, "max_size": self.max_size}
         limits = {"timeout": self.timeout, "time_limit": self.time_limit}
-        for name, value in {**numbers, **limits}.items():
-            if value is not None and not (0 <= value < math.inf and (value or name in numbers)):
-                wanted = "0 or more" if name in numbers else "above 0"
-                raise ConformanceError(f"{name} must be finite and {wanted}, got {value}")
+        for name, value in {**counts, **limits, **self.looseness._asdict()}.items():
+            if value is None:
+                continue
+            is_number = isinstance(value, int if name in counts else int | float)
+            if not (is_number and 0 <= value < math.inf and (value or name not in limits)):
+                kind = "an integer" if name in counts else "a finite number"
+                bound = "above 0" if name in limits else "from 0 up"
+                raise ConformanceError(f"{name} must be {kind} {bound}, got {value!r}")
         if self.looseness.mismatches >= 1:
             raise ConformanceError("mismatches is a share, and must be below 1; 1% is 0.01")
 
@@ -74,6 +83,8 @@ def make_options(settings: Settings) -> Options:
     if unknown := sorted(settings.keys() - Settings.__annotations__.keys()):
         known = ", ".join(Settings.__annotations__)
         raise ConformanceError(f"unknown option {unknown[0]!r}; the options are {known}")
+    # A report has to write these as JSON.
+    given = {k: v.item() if isinstance(v, np.generic) else v for k, v in given.items()}
     chosen = given.pop("dtype", [])
     chosen = chosen if type(chosen) in (list, tuple) else [chosen]
     looseness = Looseness(**{name: given.pop(name) for name in Looseness._fields if name in given})

@@ -42,7 +42,7 @@ class Plot:
         try:
             from matplotlib.figure import Figure
         except ImportError:
-            raise ConformanceError('--plot needs matplotlib: pip install "opgen[plot]"') from None
+            raise ConformanceError("--plot needs matplotlib: pip install matplotlib") from None
         self._figure = Figure(layout="constrained")
         self._format = suffix.removeprefix(".").lower() or "png"
         if self._format not in ("png", "svg", "pdf"):

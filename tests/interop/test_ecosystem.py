@@ -35,7 +35,7 @@ def test_without_the_extras():
     )
     output = python("-c", code)
     assert output.startswith("[2]\n")
-    assert 'pip install "opgen[torch]"' in output
+    assert "pip install torch" in output
 
 
 def test_threadpoolctl():

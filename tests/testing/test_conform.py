@@ -177,12 +177,28 @@ def test_attrs_reach_any_signature(function):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"dtype": "flaot16"}, {"arch": "z80"}, {"ulp": -1}, {"mismatches": 5}, {"ulps": 1}],
+    [
+        *({"dtype": "flaot16"}, {"arch": "z80"}, {"ulp": -1}, {"mismatches": 5}, {"ulps": 1}),
+        *({"arch": 3}, {"case": 3}, {"max_size": "4"}, {"seed": 0.5}, {"timeout": 0}),
+    ],
     ids=str,
 )
 def test_bad_settings(settings):
     with pytest.raises(ConformanceError):
         conform("minimum", minimum, **settings)
+
+
+@pytest.mark.parametrize(
+    ("op", "implementation"), [(3, minimum), (minimum, minimum), ("minimum", "absent:minimum")]
+)
+def test_a_run_that_cannot_be_made(op, implementation):
+    with pytest.raises(ConformanceError):
+        conform(op, implementation, isolate=False)
+
+
+def test_numpy_numbers_reach_the_json():
+    report = conform("minimum", minimum, case="examples/1", seed=np.int64(3), ulp=np.float32(1))
+    assert json.loads(report.to_json())["options"]["seed"] == 3
 
 
 @pytest.fixture
@@ -215,6 +231,7 @@ def test_reports_and_replay(command):
         ("minimun --impl numpy", "did you mean 'minimum'"),
         ("minimum --impl kernels.py:absent", "cannot load kernels.py:absent: AttributeError"),
         ("minimum --impl numpy --json no/such.json", "--json must name a file"),
+        ("minimum --impl numpy --json --junit -", "cannot both"),
         ("minimum --cases a --outputs b", "there is no such file"),
     ],
 )
