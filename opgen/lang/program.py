@@ -89,6 +89,15 @@ class OtherOp(NamedTuple):
 Function = Define | Helper | Builtin | Cast | OtherOp
 
 
+# The prelude's functions that specs may call; the rest serve these, and are free to change.
+# Users copy the built-in specs, so whatever one of those calls is public for ever.
+PUBLIC_PRELUDE = (
+    *("square", "rsqrt", "relu", "isfinite", "sign", "clamp", "logistic", "silu", "log1p_exp"),
+    *("cast_like", "wide_sum", "wide_mean", "wide_sum_of_squares", "safe_mean"),
+    *("square_guard", "scatter", "over_root_mean_square", "standardized"),
+)
+
+
 @functools.cache
 def prelude() -> dict[str, Define]:
     source = resources.files("opgen.lang").joinpath("prelude.txt").read_text(encoding="utf-8")
@@ -121,7 +130,7 @@ class Program:
             return Cast(name)
         if name != self.spec.name and not in_prelude and name in self.library:
             return OtherOp(self.library[name])
-        return prelude().get(name)
+        return prelude().get(name) if in_prelude or name in PUBLIC_PRELUDE else None
 
 
 _HELPER = re.compile(r"^cdef\s+(?:inline\s+)?(\w+)\s+(\w+)\s*\(([^()]*)\)([^:\n]*):", re.MULTILINE)

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from opgen import dtypes
 from opgen.errors import Problem, suggest
 from opgen.lang import builtins
-from opgen.lang.program import Body, Builtin, Define, Function, Program, assigned, prelude
+from opgen.lang.program import PUBLIC_PRELUDE, Body, Builtin, Define, Function, Program, assigned
 from opgen.runtime.expression import constant_named
 from opgen.runtime.signature import Signature
 from opgen.spec import limits
@@ -200,7 +200,7 @@ class _Checker:
 
     def unknown_function(self, node: ast.Name) -> None:
         program, name = self.program, node.id
-        known = [*program.functions, *builtins.SIGNATURES, *prelude(), *dtypes.DTYPES]
+        known = [*program.functions, *builtins.SIGNATURES, *PUBLIC_PRELUDE, *dtypes.DTYPES]
         hint = self.nearest(name, [*known, *program.library])
         if name == program.spec.name:
             hint = "an op cannot call itself"

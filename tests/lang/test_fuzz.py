@@ -1,13 +1,13 @@
 """Whatever a body holds, the outcome is a result or a SpecError with a place."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import opgen
 from opgen.errors import SpecError
 from opgen.lang import builtins
-from opgen.lang.program import prelude
+from opgen.lang.program import PUBLIC_PRELUDE, prelude
 
 CALLEE = """\
 inputs: {x: T, other: T = None}
@@ -46,7 +46,7 @@ ODD = """nan 300 2**63 2**64 10**400 -0.0 None T bool int4 hifloat8 e8m0 np.floa
     hybrid mode how arch cpu ascend 'a' 'fp32' '' f exp true 1j ... () (p,q) p.shape p[0] *p"""
 OPERATORS = "+ - * / // % ** & | ^ << >> == != < >= and or"
 FUNCTIONS = {name: list(own.parameters) for name, own in builtins.SIGNATURES.items()}
-FUNCTIONS |= {name: list(define.signature.parameters) for name, define in prelude().items()}
+FUNCTIONS |= {name: list(prelude()[name].signature.parameters) for name in PUBLIC_PRELUDE}
 FUNCTIONS |= {name: ["value"] for name in ("T", "bool", "uint8", "int4", "bf16", "float64")}
 FUNCTIONS |= {"f": ["p", "q"], "helper": ["a", "b"]}
 FUNCTIONS |= {"callee": ["x", "other", "alpha", "mode", "to", "flag"]}
@@ -110,9 +110,13 @@ def is_accepted(compiled, text):
 
 
 def fuzzing(examples):
-    checks = list(HealthCheck)
+    """A smaller seed gives no smaller spec, so nothing is shrunk."""
     return settings(
-        max_examples=examples, derandomize=True, deadline=None, suppress_health_check=checks
+        max_examples=examples,
+        derandomize=True,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
     )
 
 

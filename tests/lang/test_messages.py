@@ -10,6 +10,7 @@ import pytest
 
 from opgen.errors import SpecError
 from opgen.lang import ir
+from opgen.lang.program import PUBLIC_PRELUDE, prelude
 from opgen.spec import limits
 
 UNARY = "inputs: {x: float32}\noutputs: {y: float32}\n"
@@ -65,6 +66,15 @@ def test_cases_that_can_match_are_accepted(conditions, compiled):
 def test_an_op_cannot_take_a_name_of_the_generated_package(compiled):
     with pytest.raises(SpecError, match="uses _tables itself"):
         compiled(UNARY + "body: y = x", "tables")
+
+
+@pytest.mark.parametrize("name", sorted(prelude().keys() - set(PUBLIC_PRELUDE)))
+def test_the_preludes_own_helpers_are_neither_callable_nor_offered(name, compiled):
+    for word in (name, name[:-1]):
+        with pytest.raises(SpecError, match="unknown function") as caught:
+            compiled(f"{UNARY}body: y = {word}(x)")
+        assert repr(name) not in caught.value.problems[0].hint
+    compiled(f"{UNARY}define:\n  {name}(v): v\nbody: y = standardized({name}(x), 1, float32)")
 
 
 def block(key, lines):

@@ -7,7 +7,7 @@ import pytest
 
 from opgen import dtypes
 from opgen.lang import builtins
-from opgen.lang.program import prelude
+from opgen.lang.program import PUBLIC_PRELUDE, prelude
 from opgen.runtime import expression, signature
 from opgen.spec import keys, limits
 
@@ -41,7 +41,7 @@ def test_every_function_is_named():
 
 
 def test_the_prelude_is_listed_with_its_parameters():
-    calls = {f"{name}({', '.join(own.signature.parameters)})" for name, own in prelude().items()}
+    calls = {f"{n}({', '.join(prelude()[n].signature.parameters)})" for n in PUBLIC_PRELUDE}
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", section("The prelude"), re.MULTILINE))
     assert set(re.findall("`(.*?)`", first_cells)) == calls
 
