@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,7 @@ from opgen.lang.program import Program, parse_program
 from opgen.lang.schedule import Schedule, schedule
 from opgen.lang.syntax import check_syntax, size_names
 from opgen.lang.values import Builder, Member
-from opgen.lang.variants import Variant, static_names, variants
+from opgen.lang.variants import Forecast, Variant, static_names, variants
 from opgen.runtime.expression import Scope
 from opgen.runtime.kernels import Choice, Source, variant_value
 from opgen.runtime.signature import Attr, Input, Signature
@@ -220,21 +219,15 @@ def _unreached(spec: Spec, reached: Mapping[int | None, Any]) -> list[Problem]:
     ]
 
 
-def _combinations_read(signature: Signature, kernel: AnalysedKernel) -> int:
-    """How many kernels like this one there can be. It spares making them all just to refuse."""
-    lists = {} if signature.combinations else signature.dtypes[kernel.variant.scope["arch"]]
-    enums = {a.name: a.choices for a in signature.attrs if a.choices and not a.dynamic}
-    options = {**enums, **lists}
-    return math.prod(len(options[name]) for name in kernel.statics if name in options)
-
-
 def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None, Choice]]:
     spec, names = program.spec, static_names(program.spec.signature)
     lowered = _Kernels(program)
     faults: dict[Place, Problem] = {}
     rows: dict[int | None, list[tuple[Statics, int]]] = {}
     failures = 0
-    for variant in variants(spec):
+    listed = variants(spec)
+    forecast = Forecast(spec.signature, listed)
+    for variant in listed:
         statics = {name: variant_value(spec.signature, variant.scope, name) for name in names}
         served = rows.setdefault(variant.special, [])
         is_hopeless = failures > _MAX_FAILED_VARIANTS or (
@@ -250,9 +243,9 @@ def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None,
         except SpecError as error:
             failures += 1
             faults = {problem.place: problem for problem in error.problems} | faults
-        newest = lowered.kernels[-1:]
-        expected = [_combinations_read(spec.signature, kernel) for kernel in newest]
-        if max([len(lowered.kernels), *expected]) > limits.MAX_KERNELS:
+        for newest in lowered.kernels[-1:]:
+            forecast.note(newest.variant.special, newest.statics)
+        if max(len(lowered.kernels), forecast.kernels) > limits.MAX_KERNELS:
             cause = f"this op needs more than {limits.MAX_KERNELS} kernels"
             hint = "shorten a list, set `compute`, or make an enum `dynamic`"
             raise SpecError([Problem(spec.place("dtypes"), cause, hint)])

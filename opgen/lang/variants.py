@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from opgen.dtypes import DTYPES
@@ -13,9 +13,12 @@ from opgen.errors import Place, Problem, SpecError
 from opgen.lang.syntax import size_names
 from opgen.runtime import resolve
 from opgen.runtime.expression import UNKNOWN, ExpressionError, Scope, Symbol, Unknown, evaluate
+from opgen.runtime.kernels import variant_value
 from opgen.runtime.signature import Attr, Signature
 from opgen.spec import limits
 from opgen.spec.model import Spec
+
+_FEWER_HINT = f"the limit is {limits.MAX_VARIANTS}; shorten a list or make an enum `dynamic`"
 
 
 class Variant(NamedTuple):
@@ -70,8 +73,7 @@ def _scopes(spec: Spec) -> Iterator[Scope]:
     total = sum(math.prod(map(len, options.values())) for options in by_arch.values())
     if total > limits.MAX_VARIANTS:
         cause = f"the dtypes, enums and optional arguments make {total} combinations"
-        hint = f"the limit is {limits.MAX_VARIANTS}; shorten a list or make an enum `dynamic`"
-        raise SpecError([Problem(spec.place("dtypes"), cause, hint)])
+        raise SpecError([Problem(spec.place("dtypes"), cause, _FEWER_HINT)])
     for arch, options in by_arch.items():
         base = resolve.new_scope(signature)
         base.update(dict.fromkeys(size_names(signature), Symbol("int")), arch=arch, out=UNKNOWN)
@@ -143,8 +145,7 @@ def _cases(spec: Spec, scope: Scope) -> Iterator[Variant]:
     yield Variant(None, scope)
 
 
-def variants(spec: Spec) -> Iterator[Variant]:
-    """Every case that a call can reach, with what is known of that call at build time."""
+def _reachable(spec: Spec) -> Iterator[Variant]:
     signature = spec.signature
     for scope in _scopes(spec):
         _derive(spec, scope)
@@ -153,3 +154,37 @@ def variants(spec: Spec) -> Iterator[Variant]:
             continue
         if all(scope[output.dtype] is not None for output in signature.outputs):
             yield from _cases(spec, scope)
+
+
+def variants(spec: Spec) -> list[Variant]:
+    """Every case that a call can reach, with what is known of that call at build time."""
+    listed = list(itertools.islice(_reachable(spec), limits.MAX_VARIANTS + 1))
+    if len(listed) > limits.MAX_VARIANTS:
+        cause = "with its special cases, this op has too many combinations"
+        raise SpecError([Problem(spec.place("special"), cause, _FEWER_HINT)])
+    return listed
+
+
+class Forecast:
+    """How many kernels the variants can need. It spares making them all just to refuse the op."""
+
+    def __init__(self, signature: Signature, listed: Sequence[Variant]) -> None:
+        self._signature, self._listed = signature, listed
+        self._most_read: dict[int | None, int] = {}
+        self._counts: dict[int | None, int] = {}
+
+    @property
+    def kernels(self) -> int:
+        return sum(self._counts.values())
+
+    def note(self, special: int | None, read: Collection[str]) -> None:
+        """Takes it that every variant of this case reads the names that one was seen to read."""
+        if len(read) <= self._most_read.get(special, -1):
+            return
+        scopes = (variant.scope for variant in self._listed if variant.special == special)
+        distinct = set()
+        for scope in scopes:
+            distinct.add(tuple(variant_value(self._signature, scope, name) for name in read))
+            if len(distinct) > limits.MAX_KERNELS:
+                break
+        self._most_read[special], self._counts[special] = len(read), len(distinct)

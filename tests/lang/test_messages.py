@@ -91,6 +91,13 @@ def enums(*sizes):
     return "archs: [cpu]\nattrs:\n" + "".join(f"  e{n}: {kind}\n" for n, kind in enumerate(kinds))
 
 
+def specials(count):
+    scaled = " if e0 == m{0} else {0}".format
+    formula = "x * (0" + "".join(map(scaled, range(1, 40))) + ")"
+    cases = (f"  - {{when: x.size == {n}, body: y = {n} + {formula}}}\n" for n in range(count))
+    return "body: y = x\nspecial:\n" + "".join(cases)
+
+
 TOO_LARGE = {
     "values": (chain(20, "{f}({f}(v))"), "the body"),
     "steps": (chain(20, "{f}(v) + {f}(v)"), f"over {limits.MAX_STEPS} steps"),
@@ -102,6 +109,13 @@ TOO_LARGE = {
         + block("body", ["y = x", *(f"y = y * (2 if e{n} == m0 else 3)" for n in range(11))]),
         f"more than {limits.MAX_KERNELS} kernels",
     ),
+    "optional": (
+        f"archs: [cpu]\nattrs: {{{', '.join(f'a{n}: int = None' for n in range(11))}}}\n"
+        + block("body", ["y = x", *(f"y = y if a{n} is None else y + a{n}" for n in range(11))]),
+        f"more than {limits.MAX_KERNELS} kernels",
+    ),
+    "specials": (enums(40) + specials(60), f"more than {limits.MAX_KERNELS} kernels"),
+    "cases": (enums(40, 10) + specials(60), "special cases, this op has too many combinations"),
     "errors": (block("body", ["y = x & 1", "y = unknown"] * 2000), "unknown name"),
 }
 
@@ -113,5 +127,5 @@ def test_limits_refuse_after_a_bounded_amount_of_work(name, compiled, monkeypatc
     text, cause = TOO_LARGE[name]
     with pytest.raises(SpecError, match=cause) as caught:
         compiled(UNARY + text)
-    assert len(steps) <= (limits.MAX_TOTAL_STEPS if name == "kernels" else limits.MAX_STEPS + 1)
+    assert len(steps) <= limits.MAX_STEPS + 1
     assert len(caught.value.problems) <= 2 * limits.MAX_PROBLEMS
