@@ -6,6 +6,7 @@ import math
 
 from opgen.errors import Place
 from opgen.spec import expressions, keys
+from opgen.spec.comparisons import check_comparisons
 from opgen.spec.document import List, Node, Scalar
 from opgen.spec.draft import Draft
 from opgen.spec.fields import nodes_of
@@ -20,7 +21,7 @@ def read_checks(draft: Draft, node: Node | None, path: str) -> Checks:
     if isinstance(examples, List) and not examples.items:
         draft.fault(examples.place, "`examples` needs at least one example")
     peers = draft.keyed(nodes["peers"], keys.PEERS, "`peers`") if "peers" in nodes else {}
-    return Checks(
+    checks = Checks(
         reference=draft.python(nodes.get("reference"), "exec") or Text("", (Place(path),)),
         examples=_expressions(draft, examples),
         domain=_read_domain(draft, nodes.get("domain")),
@@ -29,6 +30,11 @@ def read_checks(draft: Draft, node: Node | None, path: str) -> Checks:
         peers={name: code for name, _, n in peers.values() if (code := draft.python(n, "exec"))},
         canonical=draft.python(nodes.get("canonical"), "exec"),
     )
+    measures = [text for entry in checks.tolerances for text in (entry.scale, entry.plus) if text]
+    check_comparisons(draft, checks.reference, measures)
+    for peer in checks.peers.values():
+        check_comparisons(draft, peer)
+    return checks
 
 
 def _expressions(draft: Draft, node: Node | None) -> tuple[Text, ...]:
