@@ -229,17 +229,18 @@ class Fields:
             return []
         is_cut = self._is_cut(node)
         found: dict[str, Entry] = {}
-        merged: list[Entry] = []
+        written: list[Entry] = []  # The order counts: it is that of the op's arguments.
         for key, value in node.pairs:
             if isinstance(key, Scalar) and key.value == "<<":
-                merged += [e for item in self.items(value) for e in self._merged(item, what)]
+                written += [e for item in self.items(value) for e in self._merged(item, what)]
             elif is_cut and is_absent(value):
                 continue
             elif word := self.word(key, "a key"):
-                self._add(found, Entry(*word, value))
-        for entry in merged:
+                written.append(Entry(*word, value))
+                self._add(found, written[-1])
+        for entry in written:
             found.setdefault(entry.name, entry)
-        return list(found.values())
+        return [found[name] for name in dict.fromkeys(entry.name for entry in written)]
 
     def _merged(self, node: Node, what: str) -> list[Entry]:
         if isinstance(node, Map) and any(getattr(k, "value", "") == "<<" for k, _ in node.pairs):

@@ -174,3 +174,20 @@ def test_prose_holds_anything_and_moves_no_place(yaml_loader):
     spec = parse_spec(text.encode(), "op", "")
     assert spec.doc == doc
     assert spec.body.place[1:3] == (7, 7)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "expected"),
+    [
+        ("{<<: {a: int8}, b: int8}", "a int8, b int8"),
+        (
+            "{a: int8, <<: [{b: int8}, {b: bool, c: bool}], d: int8}",
+            "a int8, b int8, c bool, d int8",
+        ),
+        ("{<<: {a: int8, b: int8}, a: bool}", "a bool, b int8"),
+    ],
+)
+def test_merged_arguments_stand_where_they_are_written(inputs, expected):
+    rest = "outputs: {y: int8}\nbody: y = a\ntest: {reference: y = a, examples: [True]}"
+    signature = parse_spec(f"inputs: {inputs}\n{rest}".encode(), "op", "op.yaml").signature
+    assert ", ".join(f"{own.name} {own.dtype}" for own in signature.inputs) == expected
