@@ -1,5 +1,11 @@
+import sys
+from pathlib import Path
+
 import pytest
 from hypothesis.internal.conjecture import providers
+
+# benchmarks/ and tools/ are not installed.
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 
 @pytest.fixture(autouse=True, scope="session")

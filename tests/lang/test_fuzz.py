@@ -5,9 +5,10 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import opgen
-from opgen.errors import SpecError
 from opgen.lang import builtins
 from opgen.lang.program import PUBLIC_PRELUDE, prelude
+from opgen.spec import parse_spec
+from tools.fuzz import oracles
 
 CALLEE = """\
 inputs: {x: T, other: T = None}
@@ -20,6 +21,7 @@ special:
   - {when: alpha == 0 or flag, body: y = x}
   - {when: "max(alpha, 1, 2) > 9", body: y = 1}
 body: y = x if other is None or mode == b else x + alpha * other
+test: {reference: pass, examples: [True]}
 """
 SPEC = """\
 archs: [cpu]
@@ -96,17 +98,10 @@ def spec_text(random, oddness):
     return SPEC.format(step=part(()), statement=statement, y=part(depth=3), z=part(), output=output)
 
 
-def is_accepted(compiled, text):
-    try:
-        compiled(text, callee=CALLEE)
-    except SpecError as error:
-        assert error.problems
-        for place, cause, _ in error.problems:
-            assert cause
-            assert place.text == text.split("\n")[place.line - 1]
-            assert 1 <= place.column <= len(place.text) + 1
-        return False
-    return True
+def is_accepted(text):
+    library = {"callee": parse_spec(CALLEE.encode(), "callee", "callee.yaml")}
+    spec = oracles.read(text.encode())
+    return spec is not None and oracles.translate(spec, library, text) is not None
 
 
 def fuzzing(examples):
@@ -121,27 +116,27 @@ def fuzzing(examples):
 
 
 @pytest.mark.parametrize("examples", [300, pytest.param(10_000, marks=pytest.mark.slow)])
-def test_a_result_or_an_error_with_a_place(examples, compiled):
+def test_a_result_or_an_error_with_a_place(examples):
     outcomes = set()
 
     @fuzzing(examples)
     @given(st.randoms(use_true_random=True), st.sampled_from([0, 0.03, 0.1, 0.4]))
     def check(random, oddness):
-        outcomes.add(is_accepted(compiled, spec_text(random, oddness)))
+        outcomes.add(is_accepted(spec_text(random, oddness)))
 
     check()
     assert outcomes == {True, False}
 
 
 @pytest.mark.slow
-def test_what_is_accepted_compiles(compiled, tmp_path):
-    (tmp_path / "callee.yaml").write_text(CALLEE + "test: {reference: pass, examples: [True]}")
+def test_what_is_accepted_compiles(tmp_path):
+    (tmp_path / "callee.yaml").write_text(CALLEE)
 
     @fuzzing(60)
     @given(st.randoms(use_true_random=True))
     def check(random):
         texts = iter(lambda: spec_text(random, 0.03), None)
-        (tmp_path / "op.yaml").write_text(next(t for t in texts if is_accepted(compiled, t)))
+        (tmp_path / "op.yaml").write_text(next(t for t in texts if is_accepted(t)))
         assert callable(opgen.load(tmp_path / "op.yaml"))
 
     check()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from opgen.runtime import expression
 from opgen.runtime.resolve import new_scope
-from opgen.spec import parse_spec_partly
+from tools.fuzz.oracles import read
 
 HERE = Path(__file__).parent
 SEEDS = [path.read_text(encoding="utf-8") for path in sorted(HERE.glob("*/*.yaml"))]
@@ -27,20 +27,10 @@ seeded = settings(
 )
 
 
-def check(data):
-    spec, problems = parse_spec_partly(data, "op", "op.yaml")
-    assert spec is not None or problems
-    for problem in problems:
-        assert problem.place.line >= 1
-        assert 1 <= problem.place.column <= len(problem.place.text) + 1, problem
-        assert str(problem).encode().startswith(b"op.yaml:")
-    return spec
-
-
 @seeded
 @given(st.binary(max_size=200) | st.text(max_size=200).map(str.encode))
 def test_raw_bytes(data):
-    check(data)
+    read(data)
 
 
 @seeded
@@ -50,7 +40,7 @@ def test_mutated_specs(seed, random):
     for _ in range(random.randint(1, 3)):
         at = random.randrange(len(tokens))
         tokens[at : at + random.randint(0, 2)] = [random.choice(random.choice([PIECES, tokens]))]
-    check("".join(tokens).encode())
+    read("".join(tokens).encode())
 
 
 @seeded
@@ -60,7 +50,7 @@ def test_values_in_the_wrong_place(seed, random):
     values = [line.partition(": ")[2] for line in random.choice(SEEDS).splitlines()]
     at = random.randrange(len(lines))
     lines[at] = f"{lines[at].partition(':')[0]}: {random.choice([*values, '[]', '{}', '[[]]'])}"
-    check("\n".join(lines).encode())
+    read("\n".join(lines).encode())
 
 
 ATOMS = "x n mode dtype shift T R arch out rint none ints ascend f16 y true None 1 0.5 'cpu' ..."
@@ -80,7 +70,7 @@ expressions = st.recursive(
 @given(expressions)
 def test_an_accepted_expression_reads_only_what_the_runtime_knows(source):
     text = (HERE / "pass/every_key.yaml").read_text()
-    spec = check(text.replace("out is not None and arch in ascend", f'"{source}"').encode())
+    spec = read(text.replace("out is not None and arch in ascend", f'"{source}"').encode())
     if spec is not None:
         declared = {parameter.name for parameter in spec.signature.parameters}
         declared |= {"T", "R", "D", "n", "arch", "out"}
