@@ -32,8 +32,8 @@ def read_checks(draft: Draft, node: Node | None, path: str) -> Checks:
     )
     measures = [text for entry in checks.tolerances for text in (entry.scale, entry.plus) if text]
     check_comparisons(draft, checks.reference, measures)
-    for peer in checks.peers.values():
-        check_comparisons(draft, peer)
+    for code in filter(None, [checks.canonical, *checks.peers.values()]):
+        check_comparisons(draft, code)
     return checks
 
 

@@ -35,8 +35,8 @@ def _bound_names(tree: ast.AST) -> Iterator[str]:
         match node:
             case ast.Name(name, ast.Store()) | ast.arg(name) | ast.alias(asname=str(name)):
                 yield name
-            case _ if isinstance(name := getattr(node, "name", None), str):
-                yield name  # of a function, a class, an import, a handler or a pattern
+            case _ if isinstance(defined := getattr(node, "name", None), str):
+                yield defined  # of a function, a class, an import, a handler or a pattern
 
 
 def _compared(tree: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
