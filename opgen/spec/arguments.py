@@ -102,7 +102,7 @@ def _read_input(draft: Draft, entry: Entry) -> Input | None:
 def _read_shape(draft: Draft, sizes: list[Word]) -> tuple[int | str, ...]:
     shape: list[int | str] = []
     if len(sizes) > MAX_RANK:
-        draft.fault(sizes[MAX_RANK].place, f"this is over the limit of {MAX_RANK} axes")
+        draft.fault(sizes[MAX_RANK].place, words.over(MAX_RANK, "axes"))
     for position, (size, place) in enumerate(sizes[:MAX_RANK]):
         with draft.at(place):
             if size == "..." and position:
@@ -173,7 +173,7 @@ def _members(draft: Draft, text: Text, start: int, end: int) -> tuple[str, ...]:
     if not written:
         raise Mistake("an enum needs at least one member")
     if len(written) > limits.MAX_MEMBERS:
-        raise Mistake(f"this is over the limit of {limits.MAX_MEMBERS} members")
+        raise Mistake(words.over(limits.MAX_MEMBERS, "members"))
     for word, place in written:
         member = _unquoted(word)
         if not re.fullmatch(r"[\w.+-]+" if member == word else r"[\w.+ -]+", member):

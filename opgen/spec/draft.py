@@ -46,7 +46,7 @@ class Draft(Fields):
 
     def at_most(self, entries: list[Entry], limit: int, what: str) -> list[Entry]:
         if len(entries) > limit:
-            self.fault(entries[limit].place, f"this is over the limit of {limit} {what}")
+            self.fault(entries[limit].place, words.over(limit, what))
             self.broken.update(entry.name for entry in entries[limit:])
         return entries[:limit]
 

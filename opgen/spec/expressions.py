@@ -12,7 +12,7 @@ from opgen.errors import SpecError
 from opgen.runtime.resolve import rule_stage
 from opgen.runtime.shapes import MAX_RANK
 from opgen.runtime.signature import Attr, Signature
-from opgen.spec import kinds, limits
+from opgen.spec import kinds, words
 from opgen.spec.draft import Draft
 from opgen.spec.inference import Inference, shown
 from opgen.spec.kinds import NUMERIC, WHOLE, Kind
@@ -31,11 +31,7 @@ class _Respell(ast.NodeTransformer):
 
 def _read(names: Names, text: Text | None, check: Callable[[Inference, ast.expr], object]) -> str:
     draft, before = names.draft, len(names.draft.problems)
-    if text is None:
-        return ""
-    if len(text.value) > limits.MAX_EXPRESSION_LENGTH:
-        most = limits.MAX_EXPRESSION_LENGTH
-        draft.fault(text.place, f"this is over the limit of {most} characters")
+    if text is None or not draft.is_short(text):
         return ""
     try:
         tree = parse_python(text, "expression")
@@ -96,7 +92,7 @@ def _check_shape(inference: Inference, tree: ast.expr) -> None:
         inference.fault(tree, "an output's shape is one list of sizes, as in T[n, 2]")
         return
     if len(tree.elts) > MAX_RANK:
-        inference.fault(tree.elts[MAX_RANK], f"this is over the limit of {MAX_RANK} axes")
+        inference.fault(tree.elts[MAX_RANK], words.over(MAX_RANK, "axes"))
     if len(tree.elts) == 1:
         inference.bounded = _arms(tree.elts[0])
     for element in tree.elts:

@@ -124,8 +124,7 @@ class Fields:
         if scalar is None:
             return None
         if len(scalar.value) > limits.MAX_CODE_LENGTH:
-            most = limits.MAX_CODE_LENGTH
-            self.fault(scalar.place, f"this is over the limit of {most} characters")
+            self.fault(scalar.place, words.over(limits.MAX_CODE_LENGTH, "characters"))
             return None
         text = scalar.text()
         comment = re.search(r"(?:^|\s)(#)", text.value) if scalar.style == ">" else None
@@ -152,19 +151,22 @@ class Fields:
             return None
         return text
 
+    def is_short(self, text: Text) -> bool:
+        """Whether it is within the limit of a type or a signature expression."""
+        if len(text.value) <= limits.MAX_EXPRESSION_LENGTH:
+            return True
+        self.fault(text.place, words.over(limits.MAX_EXPRESSION_LENGTH, "characters"))
+        return False
+
     def phrase(self, node: Node | None, what: str) -> Text | None:
         """A short scalar made of names and numbers."""
         text = self.code(node, what)
-        if text is None:
+        if text is None or not self.is_short(text):
             return None
-        if len(text.value) > limits.MAX_EXPRESSION_LENGTH:
-            most = limits.MAX_EXPRESSION_LENGTH
-            self.fault(text.place, f"this is over the limit of {most} characters")
-        elif found := lookalike(text):
+        if found := lookalike(text):
             self.fault(*found)
-        else:
-            return text
-        return None
+            return None
+        return text
 
     def word(self, node: Node | None, what: str) -> Word | None:
         if isinstance(node, Collection):

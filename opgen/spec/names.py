@@ -72,9 +72,7 @@ class Names:
             self.need(name, *(("none", "default") if name in draft.inputs else ()))
             return kinds.ARRAY if name in draft.inputs else kinds.INT, None
         if name == "arch":
-            return kinds.Kind(
-                "arch", None if name in draft.broken else frozenset(draft.op_archs)
-            ), None
+            return Kind("arch") if name in draft.broken else one_of("arch", draft.op_archs), None
         if name == "out":
             self.need(name, "none", "default")
             count = list(draft.roles.values()).count("an output")

@@ -171,7 +171,7 @@ def _read_specials(draft: Draft, node: Node | None) -> list[tuple[Special, Speci
     items = draft.items(node)
     if len(items) > limits.MAX_SPECIALS:
         most = limits.MAX_SPECIALS
-        draft.fault(items[most].place, f"this is over the limit of {most} special cases")
+        draft.fault(items[most].place, words.over(most, "special cases"))
         return []
     read = (_read_special(draft, item, f"special.{n}") for n, item in enumerate(items))
     return [special for special in read if special is not None]

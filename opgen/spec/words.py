@@ -40,6 +40,10 @@ def either(words: Iterable[object]) -> str:
     return f"{', '.join(most)} or {last}" if most else last
 
 
+def over(limit: int, what: str) -> str:
+    return f"this is over the limit of {limit} {what}"
+
+
 def unknown(what: str, word: str, known: Iterable[str], otherwise: str = "") -> Mistake:
     """The mistake of a word that is not among `known`, with the nearest or else all of them."""
     known = list(known)
