@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opgen.errors import ConformanceError
-from opgen.testing import exchange
-from opgen.testing.options import Options
+from tools.fuzz import oracles
 
 HERE = Path(__file__).parent
 # Written by the first release. Never regenerate it: folders like it must load for ever.
@@ -67,16 +66,10 @@ def test_only_an_earlier_export_is_replaced(command, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def judge(tmp_path_factory, definition_of):
+def damaged(tmp_path_factory, definition_of):
+    """The op, and a copy of the kept folder whose manifest may be overwritten."""
     folder = shutil.copytree(VERSION_1, tmp_path_factory.mktemp("damaged") / "cases")
-
-    def run(data):
-        (folder / "manifest.json").write_bytes(data)
-        folders = (folder, folder / "expected")
-        definition = definition_of("quant_max")
-        return exchange.judge_files(definition, "quant_max", folders, Options(), lambda *_: None)
-
-    return run
+    return definition_of("quant_max"), folder
 
 
 @pytest.mark.parametrize(
@@ -93,9 +86,11 @@ def judge(tmp_path_factory, definition_of):
     ],
     ids=lambda text: text[:20],
 )
-def test_damage_is_explained(judge, old, new, message):
+def test_damage_is_explained(damaged, old, new, message):
     with pytest.raises(ConformanceError, match=message):
-        judge((VERSION_1 / "manifest.json").read_text().replace(old, new).encode())
+        oracles.judge(
+            *damaged, (VERSION_1 / "manifest.json").read_text().replace(old, new).encode()
+        )
 
 
 def places(value):
@@ -112,28 +107,20 @@ VALUES = st.recursive(
 )
 
 
-def survives(judge, data):
-    try:
-        report = judge(data)
-    except ConformanceError as error:
-        return bool(str(error))
-    return bool(str(report) and report.to_json() and report.to_junit())
-
-
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(place=st.integers(0, 10_000), value=VALUES, removes=st.booleans())
-def test_any_changed_field_gives_a_report_or_our_error(judge, place, value, removes):
+def test_any_changed_field_gives_a_report_or_our_error(damaged, place, value, removes):
     document = json.loads((VERSION_1 / "manifest.json").read_text())
     every = list(places(document))
     parent, key = every[place % len(every)]
     parent[key] = value
     if removes and place % 2:
         del parent[key]
-    assert survives(judge, json.dumps(document).encode())
+    oracles.check_manifest(*damaged, json.dumps(document).encode())
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(start=st.integers(0, 1800), length=st.integers(0, 40), patch=st.binary(max_size=4))
-def test_any_changed_bytes_give_a_report_or_our_error(judge, start, length, patch):
+def test_any_changed_bytes_give_a_report_or_our_error(damaged, start, length, patch):
     data = (VERSION_1 / "manifest.json").read_bytes()
-    assert survives(judge, data[:start] + patch + data[start + length :])
+    oracles.check_manifest(*damaged, data[:start] + patch + data[start + length :])

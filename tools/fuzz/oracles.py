@@ -18,11 +18,12 @@ from unittest import mock
 
 from opgen import compiler
 from opgen.emit.wrapper import render_wrapper
-from opgen.errors import Problem, SpecError
+from opgen.errors import ConformanceError, Problem, SpecError
 from opgen.spec import Spec, parse_spec_partly
-from opgen.testing import ConformanceError, exchange
+from opgen.testing import exchange
 from opgen.testing.definition import Definition
-from opgen.testing.selection import Options
+from opgen.testing.options import Options
+from opgen.testing.report import Report
 
 SOURCE = "op.yaml"
 
@@ -102,14 +103,16 @@ def without_strings(source: str) -> str:
     return ast.dump(tree)
 
 
-def judge(definition: Definition, folder: Path, manifest: bytes) -> None:
+def judge(definition: Definition, folder: Path, manifest: bytes) -> Report:
     """Judges a copy of an exported folder by its own results, under another manifest."""
     (folder / "manifest.json").write_bytes(manifest)
     folders = folder, folder / "expected"
+    return exchange.judge_files(definition, definition.name, folders, Options(), lambda *_: None)
+
+
+def check_manifest(definition: Definition, folder: Path, manifest: bytes) -> None:
     try:
-        report = exchange.judge_files(
-            definition, definition.name, folders, Options(), lambda *_: None
-        )
+        report = judge(definition, folder, manifest)
     except ConformanceError as error:
         assert str(error)
         return

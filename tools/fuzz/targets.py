@@ -137,7 +137,7 @@ def manifest_target(scratch: Path) -> Target:
     spec = library[document["op"]]
     definition = define(compiler.analyse(spec, library).signature, spec.checks)
     singles = [json.dumps(document | {"cases": [case]}).encode() for case in document["cases"]]
-    return Target(lambda data: oracles.judge(definition, folder, data), [whole, *singles])
+    return Target(lambda data: oracles.check_manifest(definition, folder, data), [whole, *singles])
 
 
 TARGETS = {"spec": spec_target, "expression": expression_target, "manifest": manifest_target}
