@@ -46,6 +46,7 @@ def test_a_spec_gives_its_stated_results(path):
         opgen.load(path),
         reference=checks.reference.value,
         examples=[example.value for example in checks.examples],
+        canonical=checks.canonical.value if checks.canonical else "",
         domain=checks.domain,
         tolerances=tolerances,
         cases=[case.value for case in checks.cases],

@@ -31,19 +31,26 @@ from opgen.runtime.plan import Plan, PlannedOutput
 from opgen.runtime.signature import PROMOTION_RULES
 from opgen.spec import keys, limits
 from opgen.testing import explain, names, peers, report
-from opgen.testing.api import Settings
+from opgen.testing.options import Settings
 
 HERE = Path(__file__).parent
 PINNED = HERE / "public_surface.txt"
 PACKAGE = Path(opgen.__file__).parent
-MODULES = ("opgen", "opgen.backend", "opgen.ops", "opgen.testing", "opgen.torch")
+MODULES = (
+    "opgen",
+    "opgen.backend",
+    "opgen.conformance",
+    "opgen.ops",
+    "opgen.testing",
+    "opgen.torch",
+)
 # Classes that no module exports, and whose instances users are given.
 RETURNED = (Plan, PlannedOutput, errors.Problem, errors.Place, report.Tally, explain.Failure)
-# What has no underscore only because other modules of ours use it.
-INTERNAL = {
-    "Report": "details idle_ops options summary tallies",
-    "Tally": "cells is_new",
-    "Failure": "findings smallest_findings",
+# Of these classes, only what the docs name is public.
+DOCUMENTED = {
+    "Report": "ok passed failed rows failures to_json to_junit",
+    "Tally": "op name passed failed unsupported skipped max_ulps",
+    "Failure": "case call kinds replay",
 }
 CYTHON = "parallel cancelled sort_rows sort_workspace distinct distinct_workspace"
 
@@ -60,9 +67,11 @@ def listing(title, words):
 def class_facts(name, kind):
     own = {*vars(kind), *vars(kind).get("__annotations__", ())}
     members = {word for word in own if word[0] != "_"}
-    members -= set(INTERNAL.get(kind.__name__, "").split())
+    if kind.__name__ in DOCUMENTED:
+        members &= set(DOCUMENTED[kind.__name__].split())
     yield listing(f"{name} has", members)
-    yield listing(f"{name} is", (base.__name__ for base in kind.__mro__[1:]))
+    if bases := [base.__name__ for base in kind.__mro__[:-1] if base.__module__ == "builtins"]:
+        yield listing(f"{name} is", bases)
     if hasattr(kind, "_fields"):
         yield f"{name} unpacks to {' '.join(kind._fields)}"
     is_made_by_us = kind in RETURNED or dataclasses.is_dataclass(kind)

@@ -47,6 +47,7 @@ kernel: |
           kept_size += 1
 test:
   reference: kept, ordered, sums = np.unique(x), np.sort(x), x.sum(-1)
+  canonical: kept = np.sort(kept)
   cases: ["levels(int32([[5, 5, 0], [-1, 9, 0]]))"]
   examples:
     - levels(int32([[3, 1], [2, 3]])) == (int32([1, 2, 3]), int32([[1, 3], [2, 3]]), int64([4, 5]))
