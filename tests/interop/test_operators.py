@@ -116,5 +116,5 @@ def test_registering():
         opgen.torch.register(ops.minimum, "a::b")
     with pytest.raises(opgen.OpError, match="expected an op"):
         opgen.torch.register(types.ModuleType("empty"))
-    with pytest.raises(opgen.OpError, match="got .minimum."):
+    with pytest.raises(opgen.OpError, match=r"got .minimum."):
         opgen.torch.register("minimum")
