@@ -11,6 +11,11 @@ class Launch:
     def __call__(self, *arguments: Any) -> Any: ...
     def needs(self, *arguments: Any) -> tuple[int, int]: ...
 
+class Trace:
+    def __init__(
+        self, steps: list[Any], constants: list[Any], launch: Launch | list[int]
+    ) -> None: ...
+
 class Dispatcher:
     def __init__(self, planner: Any) -> None: ...
     def configure(
@@ -18,7 +23,11 @@ class Dispatcher:
         input_count: int,
         argument_count: int,
         output_count: int,
+        *,
         by_value: Iterable[int],
+        traced: Iterable[int],
+        floats: Iterable[int],
+        integers: Iterable[int],
         any_shape: bool,
     ) -> None: ...
     def function(self) -> Callable[..., Any]: ...

@@ -2,7 +2,7 @@
 # cython: auto_pickle=False, binding=False
 """The native side of the runtime."""
 
-from math import prod
+import operator
 
 include "declarations.pxi"
 
@@ -11,8 +11,15 @@ cnp.import_array()
 cdef int current_isa = 0
 cdef object arch_variable = None
 
+include "arrays.pxi"
+include "memory.pxi"
 include "program.pxi"
+include "feeds.pxi"
+include "results.pxi"
+include "team.pxi"
 include "launch.pxi"
+include "replay.pxi"
+include "keys.pxi"
 include "dispatch.pxi"
 include "dlpack.pxi"
 include "partials.pxi"

@@ -13,6 +13,7 @@ from opgen.dtypes import HIFLOAT8, DType
 from opgen.runtime.expression import to_float
 from opgen.runtime.interop import is_tensor
 from opgen.runtime.signature import Attr
+from opgen.runtime.tape import Traced, apply
 
 EXPECTED = {
     "int": "an integer",
@@ -27,6 +28,8 @@ EXPECTED = {
 
 
 def _number(value: Any) -> int | float:
+    if type(value) in (int, float, Traced):
+        return value  # type: ignore[no-any-return]
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
@@ -42,6 +45,11 @@ def _number(value: Any) -> int | float:
             raise TypeError
         return _number(value.item())
     return int(operator.index(value))
+
+
+def _real(value: Any) -> Any:
+    number = _number(value)
+    return number if isinstance(number, float) else apply(to_float, number)
 
 
 def _integer(value: Any) -> int:
@@ -91,7 +99,7 @@ def dtype_argument(value: Any) -> DType:
 
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "int": _integer,
-    "float": lambda value: to_float(_number(value)),
+    "float": _real,
     "number": _number,
     "bool": _flag,
     "enum": _member,

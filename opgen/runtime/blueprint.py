@@ -10,10 +10,10 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, UINT8, DType
 from opgen.runtime import feeds, layout, shapes
+from opgen.runtime.call import Call, OutputInfo
 from opgen.runtime.feeds import Feed
 from opgen.runtime.kernels import Kernel, Source, WholeKernel
 from opgen.runtime.layout import Dimension, Loop
-from opgen.runtime.resolve import Call, OutputInfo
 from opgen.runtime.shapes import Domain, Shape
 
 Array = np.ndarray[Any, Any]
@@ -66,7 +66,7 @@ def fits_directly(call: Call, output: OutputInfo, out: Array) -> bool:
     """Whether a compiled body can reach every element of `out` by strides over the domain."""
     if output.per_row:
         sizes = [size for size in call.domain.row_shape(False) if size != 1]
-        return out.flags.c_contiguous or sizes == [size for size in out.shape if size != 1]
+        return layout.is_dense(out) or sizes == [size for size in out.shape if size != 1]
     is_one_row = len(call.outputs) == 1 and call.signature.axis == "all"
     return out.shape == call.domain.shape or is_one_row
 
@@ -133,7 +133,7 @@ class _Binder:
 
     def input_strides(self, name: str) -> Shape:
         array, ndim = self.arguments[self.positions[name]], len(self.call.domain.shape)
-        if not isinstance(array, np.ndarray):
+        if self.call.inputs[name].operand.dtype is None:
             return (0,) * ndim
         shape = list(array.shape)
         if parts := self.call.signature.split.get(name):
@@ -146,12 +146,13 @@ class _Binder:
         array, domain = self.arguments[self.positions[source.name]], self.call.domain
         axis = domain.axes[0] - len(domain.shape)
         length = array.shape[axis] // len(self.call.signature.split[source.name])
-        return int(source.part * length * array.strides[axis])
+        offset: int = source.part * length * array.strides[axis]
+        return offset
 
     def row_strides(self, number: int) -> Shape:
         """A per-row output's strides over the domain's axes."""
         kept, out = self.call.domain.row_shape(keepdims=True), self.outs[number]
-        if out is None or out.flags.c_contiguous:
+        if out is None or layout.is_dense(out):
             strides = layout.dense_strides(kept, self.call.outputs[number].dtype.itemsize)
             return layout.broadcast_strides(kept, strides, len(kept))
         steps = iter([s for s, size in zip(out.strides, out.shape, strict=True) if size != 1])

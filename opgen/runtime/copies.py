@@ -9,8 +9,8 @@ import numpy as np
 
 from opgen.dtypes import DType
 from opgen.runtime import _core, blueprint, feeds, layout
+from opgen.runtime.call import Call, OutputInfo
 from opgen.runtime.kernels import loaded_dtype
-from opgen.runtime.resolve import Call, OutputInfo
 
 Array = np.ndarray[Any, Any]
 
@@ -56,8 +56,14 @@ def _rows_last(call: Call) -> list[int]:
     return [axis for axis in range(len(call.domain.shape)) if axis not in axes] + list(axes)
 
 
-def _is_plain(array: Array) -> bool:
-    return array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
+def _is_plain(array: Array, order: Sequence[int] | None = None) -> bool:
+    return layout.is_dense(array, order) and array.flags.aligned and array.dtype.isnative
+
+
+def _has_values(call: Call, position: int, loaded: DType) -> bool:
+    """Whether an input needs neither converting nor broadcasting."""
+    info = call.inputs[call.signature.inputs[position].name]
+    return info.operand.dtype is info.promoted is loaded and info.operand.shape == call.domain.shape
 
 
 def whole_inputs(call: Call, arguments: Sequence[Any]) -> dict[int, DType]:
@@ -65,14 +71,16 @@ def whole_inputs(call: Call, arguments: Sequence[Any]) -> dict[int, DType]:
     order, needed = _rows_last(call), {}
     for position, declared in enumerate(call.signature.inputs):
         if declared.name in call.inputs and not declared.per_call:
-            info, array = call.inputs[declared.name], arguments[position]
             loaded = loaded_dtype(call.signature, declared, call.scope)
-            is_ready = (
-                info.operand.dtype is info.promoted is loaded and array.shape == call.domain.shape
-            )
-            if not (is_ready and _is_plain(array.transpose(order))):
+            if not (_has_values(call, position, loaded) and _is_plain(arguments[position], order)):
                 needed[position] = loaded
     return needed
+
+
+def is_cured_by_copy(call: Call, position: int, given: Any, loaded: DType) -> bool:
+    """Whether a whole kernel could take a copy of this input in C order."""
+    order = _rows_last(call)
+    return _has_values(call, position, loaded) and given.dtype.isnative and order == sorted(order)
 
 
 def as_rows(call: Call, position: int, given: Any, loaded: DType) -> Array:
@@ -83,7 +91,7 @@ def as_rows(call: Call, position: int, given: Any, loaded: DType) -> Array:
     if source is None:
         feed = feeds.input_feed(call, name, 0, -1, given)
         source, via = feed.stored, feed.via
-        given = np.array(feed.bits, np.uint64).view(source.numpy)
+        given = np.array(feed.value, source.numpy)
     array = np.broadcast_to(given, call.domain.shape).transpose(_rows_last(call))
     return _converted(_converted(array, source, via), via, loaded)
 

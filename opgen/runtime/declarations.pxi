@@ -3,7 +3,7 @@
 cimport cython
 cimport numpy as cnp
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport int64_t, uint8_t, uint64_t, uintptr_t
@@ -18,6 +18,7 @@ cdef extern from "Python.h":
 
     int METH_FASTCALL
     PyTypeObject PyTuple_Type
+    PyObject* Py_True
     object PyCFunction_NewEx(PyMethodDef*, PyObject*, PyObject*)
     object PyCapsule_New(void*, const char*, void*)
     int PyContextVar_Get(PyObject*, PyObject*, PyObject**) except -1
@@ -36,6 +37,9 @@ cdef extern from "Python.h":
     void* PyUnicode_DATA(PyObject*)
     double PyFloat_AS_DOUBLE(PyObject*)
     long long PyLong_AsLongLongAndOverflow(PyObject*, int*)
+    bint PyLong_Check(PyObject*)
+    unsigned long long PyLong_AsUnsignedLongLongMask(object) except? -1
+    object PyObject_Vectorcall(PyObject*, PyObject**, size_t, PyObject*)
     Py_ssize_t PyTuple_GET_SIZE(PyObject*)
     PyObject* PyTuple_GET_ITEM(PyObject*, Py_ssize_t)
     PyObject** PySequence_Fast_ITEMS(object)
@@ -54,6 +58,11 @@ cdef extern from "numpy/arrayobject.h":
     #define og_descr(object) ((void *)PyArray_DESCR(og_array(object)))
     #define og_item_bytes(object) PyArray_ITEMSIZE(og_array(object))
     #define og_is_numpy_scalar(object) PyArray_IsScalar(object, Generic)
+    #define og_is_numpy_float(object) PyArray_IsScalar(object, Floating)
+    #define og_is_numpy_integer(object) \
+        (PyArray_IsScalar(object, Integer) && !PyArray_IsScalar(object, Timedelta))
+    #define og_plain_array(object) \
+        PyArray_FROM_OF(object, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_ENSUREARRAY)
     #define og_new_array(descr, ndim, shape, strides) PyArray_NewFromDescr( \
         &PyArray_Type, (PyArray_Descr *)(descr), ndim, (npy_intp *)(shape), \
         (npy_intp *)(strides), NULL, 0, NULL)
@@ -68,6 +77,9 @@ cdef extern from "numpy/arrayobject.h":
     void* og_descr(PyObject*)
     int64_t og_item_bytes(PyObject*)
     bint og_is_numpy_scalar(PyObject*)
+    bint og_is_numpy_float(PyObject*)
+    bint og_is_numpy_integer(PyObject*)
+    object og_plain_array(object)
     object og_new_array(PyObject* descr, int ndim, int64_t* shape, int64_t* strides)
     object og_new_named_tuple(object, tuple)
     bint PyArray_Check(PyObject*)
@@ -77,6 +89,11 @@ cdef extern from "numpy/arrayobject.h":
 
     enum:
         NPY_ARRAY_ALIGNED, NPY_ARRAY_C_CONTIGUOUS, NPY_ARRAY_WRITEABLE
+
+cdef extern from * nogil:
+    bint add_overflows "__builtin_add_overflow"(int64_t, int64_t, int64_t*)
+    bint subtract_overflows "__builtin_sub_overflow"(int64_t, int64_t, int64_t*)
+    bint multiply_overflows "__builtin_mul_overflow"(int64_t, int64_t, int64_t*)
 
 cdef extern from "og_float_state.h" nogil:
     ctypedef uint64_t og_float_state

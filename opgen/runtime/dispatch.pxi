@@ -1,97 +1,11 @@
-# The way into an op. A call that is like an earlier one reuses its launch; any other goes to the
-# planner. The key holds all that the planner reads, so a hit has passed every check.
+# The way into an op. A call that is like an earlier one reuses its launch: the key holds all that
+# the planner reads, so a hit has passed every check. One that differs only in sizes, strides and
+# numbers gets a launch from a trace of its family. Any other goes to the planner.
 
 cdef enum:
-    KEY_WORDS = 192
-    SETS = 128
+    SET_BITS = 7
     WAYS = 4
-
-cdef enum Tag:
-    TAG_ARRAY = 1, TAG_FLOAT, TAG_INTEGER, TAG_INTEGERS, TAG_TEXT  # no address ends in these
-
-cdef struct Key:
-    int length
-    bint fits
-    uint64_t words[KEY_WORDS]
-
-
-cdef inline void add(Key* key, uint64_t word) noexcept:
-    if key.length < KEY_WORDS:
-        key.words[key.length] = word
-        key.length += 1
-    else:
-        key.fits = False
-
-
-cdef inline void add_array(Key* key, PyObject* array, bint with_layout) noexcept:
-    cdef int axis, flags = og_flags(array) & (NPY_ARRAY_ALIGNED | NPY_ARRAY_WRITEABLE)
-    add(key, TAG_ARRAY | with_layout << 3 | og_ndim(array) << 4 | <uint64_t>flags << 16)
-    add(key, <uintptr_t>array.ob_type)
-    add(key, <uintptr_t>og_descr(array))
-    for axis in range(og_ndim(array) if with_layout else 0):
-        add(key, og_shape(array)[axis])
-        add(key, og_strides(array)[axis])
-
-
-cdef inline void add_text(Key* key, PyObject* text) noexcept:
-    cdef Py_ssize_t start, length = PyUnicode_GET_LENGTH(text) * PyUnicode_KIND(text)
-    cdef const unsigned char* data = <const unsigned char*>PyUnicode_DATA(text)
-    cdef uint64_t word = 0
-    add(key, TAG_TEXT | PyUnicode_KIND(text) << 4 | length << 8)
-    for start in range(min(length, 8 * KEY_WORDS)):
-        word = word << 8 | data[start]
-        if start % 8 == 7 or start == length - 1:
-            add(key, word)
-
-
-cdef inline int add_value(Key* key, PyObject* value, bint by_value) except -1:
-    """Objects go in by their address, which an entry keeps from being used again."""
-    cdef og_value number
-    cdef int overflow = 0
-    cdef Py_ssize_t position
-    if value == <PyObject*>None or PyBool_Check(value):
-        add(key, <uintptr_t>value)
-    elif PyFloat_CheckExact(value):
-        number.as_float64 = PyFloat_AS_DOUBLE(value)
-        add(key, TAG_FLOAT)
-        add(key, number.as_uint64 if by_value else 0)
-    elif PyLong_CheckExact(value):
-        number.as_int64 = PyLong_AsLongLongAndOverflow(value, &overflow)
-        key.fits &= not overflow
-        add(key, TAG_INTEGER)
-        add(key, number.as_uint64 if by_value else 0)
-    elif PyUnicode_CheckExact(value):
-        add_text(key, value)
-    elif PyType_Check(value) or PyArray_DescrCheck(value):
-        add(key, <uintptr_t>value)
-    elif PyTuple_Check(value) or PyList_CheckExact(value):
-        add(key, TAG_INTEGERS | Py_SIZE(value) << 4)
-        for position in range(Py_SIZE(value)):
-            if PyLong_CheckExact(PySequence_Fast_ITEMS(<object>value)[position]):
-                add_value(key, PySequence_Fast_ITEMS(<object>value)[position], True)
-            else:
-                key.fits = False
-    else:
-        key.fits = False
-    return 0
-
-
-cdef inline bint is_like(PyObject* array, PyObject** like, bint is_input) noexcept:
-    """Whether an array is contiguous and has the shape of the others. 0-d inputs need not."""
-    cdef int axis, ndim = og_ndim(array)
-    if ndim == 0 and is_input:
-        return True
-    if not og_flags(array) & NPY_ARRAY_C_CONTIGUOUS:
-        return False
-    if like[0] == NULL:
-        like[0] = array
-        return is_input
-    if ndim != og_ndim(like[0]):
-        return False
-    for axis in range(ndim):
-        if og_shape(array)[axis] != og_shape(like[0])[axis]:
-            return False
-    return True
+    FAMILIES = 64
 
 
 @cython.final
@@ -99,7 +13,7 @@ cdef inline bint is_like(PyObject* array, PyObject** like, bint is_input) noexce
 cdef class Entry:
     cdef bytes key
     cdef uint64_t hash
-    cdef object launch  # None for calls that need copies
+    cdef object launch  # or, for calls that need copies, the list that Prepared.recipe gives
     cdef list kept_alive
 
     cdef inline bint has_key(self, const void* words, Py_ssize_t size) noexcept:
@@ -114,21 +28,28 @@ cdef class Dispatcher:
 
     cdef object planner
     cdef list entries
-    cdef unsigned int turn
+    cdef dict families
     cdef int input_count, argument_count, output_count
-    cdef uint64_t by_value
+    cdef uint64_t by_value, traced, floats, integers
     cdef bint any_shape
 
     def __init__(self, planner):
         self.planner = planner
 
-    def configure(self, input_count, argument_count, output_count, by_value, any_shape):
-        """`by_value` lists the arguments whose value, and not only whose type, decides the plan.
+    def configure(
+        self, input_count, argument_count, output_count, *, by_value, traced, floats, integers,
+        any_shape,
+    ):
+        """`by_value` lists the arguments whose value, and not only whose type, decides the plan,
+        and `traced` those of them that a trace reads. `floats` and `integers` are attrs that take
+        such numbers.
         With `any_shape`, one plan serves contiguous arrays of every shape."""
         self.input_count, self.argument_count = input_count, argument_count
         self.output_count, self.any_shape = output_count, any_shape
-        self.by_value = as_bits(by_value)
-        self.entries = [None] * (SETS * WAYS)
+        self.by_value, self.traced = as_bits(by_value), as_bits(traced)
+        self.floats, self.integers = as_bits(floats), as_bits(integers)
+        self.families = {}
+        self.entries = [None] * (WAYS << SET_BITS)
 
     def function(self):
         """Takes the op's arguments, then `out`, then `arch`."""
@@ -152,7 +73,9 @@ cdef class Dispatcher:
                     return NULL
         return like
 
-    cdef inline int fill_key(self, Key* key, PyObject** arguments, bint with_layout) except -1:
+    cdef inline int fill_key(
+        self, Key* key, PyObject** arguments, Detail detail, uint64_t by_value
+    ) except -1:
         cdef PyObject* value
         cdef PyObject* out = arguments[self.argument_count]
         cdef int number
@@ -161,15 +84,15 @@ cdef class Dispatcher:
         for number in range(self.argument_count):
             value = arguments[number]
             if number < self.input_count and PyArray_Check(value):
-                add_array(key, value, with_layout)
+                add_array(key, value, detail)
             elif number < self.input_count and (PyTuple_Check(value) or PyList_CheckExact(value)):
                 key.fits = False
             else:
-                add_value(key, value, self.by_value >> number & 1)
+                add_value(key, value, by_value >> number & 1)
         for number in range(self.output_count if out != <PyObject*>None else 0):
             value = given_out(out, number)
             if PyArray_Check(value):
-                add_array(key, value, with_layout)
+                add_array(key, value, detail)
             else:
                 key.fits &= value == <PyObject*>None
                 add(key, <uintptr_t>value)
@@ -180,8 +103,9 @@ cdef class Dispatcher:
         cdef int number
         for number in range(key.length):
             hash = (hash << 7 | hash >> 57) + key.words[number]
-        hash *= 0x9E3779B97F4A7C15ULL
-        cdef int first = (hash >> 40) % SETS * WAYS
+        # Only the top bits of a product depend on every bit of the words.
+        hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15ULL
+        cdef int first = (hash >> (64 - SET_BITS)) * WAYS
         cdef Py_ssize_t size = key.length * sizeof(uint64_t)
         cdef PyObject* entry
         for number in range(first, first + WAYS):
@@ -191,12 +115,30 @@ cdef class Dispatcher:
                     return <Entry>entry
         cdef Entry made = Entry()
         made.key, made.hash = (<char*>key.words)[:size], hash
-        given = [<object>arguments[number] for number in range(self.argument_count + 2)]
-        made.launch = self.planner.prepare(given, any_shape)
-        made.kept_alive = identities(given)
-        self.turn += 1
-        self.entries[first + self.turn % WAYS] = made
+        self.plan(made, key, arguments, any_shape)
+        cdef PyObject** ways = PySequence_Fast_ITEMS(self.entries) + first
+        for number in range(WAYS - 1, 0, -1):
+            ways[number], ways[number - 1] = ways[number - 1], ways[number]
+        self.entries[first] = made  # in place of the oldest
         return made
+
+    cdef int plan(self, Entry entry, Key* key, PyObject** arguments, bint any_shape) except -1:
+        """Gives a new entry its launch. `key` is overwritten."""
+        self.fill_key(key, arguments, RANK if any_shape else OUTLINE, self.by_value & ~self.traced)
+        name = (<char*>key.words)[:key.length * sizeof(uint64_t)]
+        cdef Family family = self.families.get(name)
+        if family is not None:
+            entry.launch = family.launch(self.planner, arguments, self.argument_count, any_shape)
+        if entry.launch is None:
+            given = listed(arguments, self.argument_count + 2)
+            entry.launch = self.planner.prepare(given, any_shape)
+            if family is None:
+                family = Family(identities(given))
+                self.families[name] = family
+                if len(self.families) > FAMILIES:
+                    del self.families[next(iter(self.families))]
+        entry.kept_alive = family.kept_alive
+        return 0
 
     cdef object call(self, PyObject** given):
         cdef PyObject* arguments[MAX_ARGUMENTS]
@@ -217,40 +159,67 @@ cdef class Dispatcher:
             arguments[last] = found
         if self.any_shape:
             like = self.common_shape(arguments)
-        self.fill_key(&key, arguments, like == NULL)
+        self.fill_key(&key, arguments, LAYOUT if like == NULL else RANK, self.by_value)
         if not key.fits:
             return NEEDS_PLANNING
         cdef og_float_state host_state = og_float_enter()
         cdef Entry entry
         try:
             entry = self.find(&key, arguments, like != NULL)
-            if entry.launch is None:
-                return NEEDS_PLANNING
-            return (<Launch>entry.launch).run(arguments, like, host_state, True)
+            if type(entry.launch) is Launch:
+                return (<Launch>entry.launch).run(arguments, like, host_state, True)
         finally:
             og_float_leave(host_state)
+        return self.call_on_copies(arguments, entry.launch)
 
+    cdef object call_on_copies(self, PyObject** given, list positions):
+        if not positions:
+            return NEEDS_PLANNING
+        cdef list plain = listed(given, self.argument_count + 2)
+        for position in positions:
+            plain[position] = og_plain_array(plain[position])
+        return self.call(PySequence_Fast_ITEMS(plain))
 
-cdef list identities(values):
-    """All that a key may hold by its address. No array is kept."""
-    kept = []
-    for value in values:
-        if PyArray_Check(<PyObject*>value):
-            kept += [type(value), <object>og_descr(<PyObject*>value)]
-        else:
-            kept += identities(value) if isinstance(value, tuple) else [value]
-    return kept
+    cdef list without_numpy_scalars(self, PyObject** given):
+        """The call as Op.normalised would have it, or None if it has no such scalar."""
+        cdef list plain = None
+        cdef int number
+        for number in range(self.argument_count):
+            if not og_is_numpy_scalar(given[number]):
+                continue
+            if number < self.input_count:
+                value = PyArray_FromScalar(given[number], NULL)
+            elif self.floats >> number & 1 and og_is_numpy_float(given[number]):
+                value = float(<object>given[number])
+            elif self.integers >> number & 1 and og_is_numpy_integer(given[number]):
+                value = int(<object>given[number])
+            else:
+                return None
+            if plain is None:
+                plain = listed(given, self.argument_count + 2)
+            plain[number] = value
+        return plain
+
+    cdef object call_converted(self, PyObject** given):
+        """For a call that may have NumPy scalars or tensors."""
+        cdef list plain = self.without_numpy_scalars(given)
+        result = NEEDS_PLANNING
+        if plain is not None:
+            given = PySequence_Fast_ITEMS(plain)
+            result = self.call(given)
+        if result is NEEDS_PLANNING and tensor_bridge is not None:
+            result = tensor_bridge.call(self, given)
+        return result
 
 
 cdef object enter(Dispatcher self, PyObject** given, Py_ssize_t count):
-    cdef Py_ssize_t number
     if self.entries is not None and count == self.argument_count + 2:
         result = self.call(given)
-        if result is NEEDS_PLANNING and tensor_bridge is not None:
-            result = tensor_bridge.call(self, given)
+        if result is NEEDS_PLANNING:
+            result = self.call_converted(given)
         if result is not NEEDS_PLANNING:
             return result
-    return self.planner.call([<object>given[number] for number in range(count)])
+    return self.planner.call(listed(given, count))
 
 
 cdef PyMethodDef entry_point = PyMethodDef("call", <void*>enter, METH_FASTCALL, NULL)

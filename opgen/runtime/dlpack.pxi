@@ -116,7 +116,7 @@ cdef class TensorBridge:
     cdef object call(self, Dispatcher dispatcher, PyObject** given):
         cdef int number, last = dispatcher.argument_count
         cdef bint found = False
-        cdef list plain = [<object>given[number] for number in range(last + 2)]
+        cdef list plain = listed(given, last + 2)
         out = plain[last]
         cdef bint several = isinstance(out, tuple)
         if several:

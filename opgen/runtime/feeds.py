@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 import reprlib
-import struct
 from typing import Any, NamedTuple
 
 from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT64, DType
 from opgen.errors import OpValueError
+from opgen.runtime.call import Call
 from opgen.runtime.expression import to_float
 from opgen.runtime.kernels import Parameter
-from opgen.runtime.resolve import Call
 
 
 class Feed(NamedTuple):
@@ -21,8 +20,8 @@ class Feed(NamedTuple):
     stored: DType
     via: DType
     seen: DType
-    argument: int = -1  # where to read it at each call, if not from `bits`
-    bits: int = 0
+    argument: int = -1  # where to read it at each call, if not from `value`
+    value: int | float = 0
     swapped: bool = False
     lowest: int = int(INT64.lowest)  # a Python integer outside these goes back to the planner
     largest: int = int(INT64.largest)
@@ -47,11 +46,10 @@ def _number(value: int | float, slot: int, via: DType, seen: DType, argument: in
     if isinstance(value, int) and not INT64.lowest <= value <= UINT64.largest:
         value, argument = value % 2**64 if via.is_integer else _huge_as_float(value, via), -1
     if isinstance(value, float):
-        bits = struct.unpack("=Q", struct.pack("=d", value))[0]
-        return Feed(slot, FLOAT64, via, seen, argument, bits)
+        return Feed(slot, FLOAT64, via, seen, argument, value)
     if value > INT64.largest:
         return Feed(slot, UINT64, via, seen, -1, value)
-    feed = Feed(slot, INT64, via, seen, -1 if isinstance(value, bool) else argument, value % 2**64)
+    feed = Feed(slot, INT64, via, seen, -1 if isinstance(value, bool) else argument, value)
     if via.is_integer and via.lowest <= value <= via.largest:
         return _within(feed, via)
     # This value wraps or is clamped, so no other may share its plan.
@@ -75,9 +73,8 @@ def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given:
     value = call.scope[name]
     if policy == "member":
         value = next(a.choices for a in call.signature.attrs if a.name == name).index(value)
-    is_read_again = (
-        type(given) in (int, float) and type(given) is type(value) and policy != "member"
-    )
+    kind = given.__class__
+    is_read_again = kind in (int, float) and kind is value.__class__ and policy != "member"
     is_checked = dtype.is_integer and policy == "refuse"
     if is_checked and not dtype.lowest - 1 < value < dtype.largest + 1:
         raise OpValueError(
@@ -85,7 +82,7 @@ def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given:
             f"accepted are {dtype.lowest} to {dtype.largest} (arch {call.arch})"
         )
     if dtype.is_integer and policy == "clamp" and isinstance(value, int):
-        clamped = int(min(max(value, dtype.lowest), dtype.largest))
+        clamped = min(max(value, dtype.lowest), dtype.largest)
         if clamped != value:
             return _number(clamped, slot, dtype, dtype, -1)
     feed = _number(value, slot, dtype, dtype, argument if is_read_again else -1)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from opgen.dtypes import DType
 from opgen.runtime.expression import Scope, Symbol
-from opgen.runtime.resolve import as_dtype, compute_dtype
+from opgen.runtime.rules import as_dtype, compute_dtype
 from opgen.runtime.signature import Input, Signature
 
 # What to do with a value that an integer dtype cannot hold; "member" passes an enum's position.
@@ -110,7 +110,7 @@ def variant_value(signature: Signature, scope: Scope, name: str) -> str | None:
             return loaded_dtype(signature, declared, scope).name
     for attr in signature.attrs:
         if attr.name == name and attr.kind == "number":
-            return value.kind if isinstance(value, Symbol) else type(value).__name__
+            return value.kind if isinstance(value, Symbol) else value.__class__.__name__
         if attr.name == name and (attr.dynamic or attr.kind not in ("enum", "dtype")):
             return "given"
     return str(value)

@@ -1,118 +1,16 @@
 # Runs a planned call on its arguments: reads scalars, allocates results and starts the kernel.
 
-cdef struct Feed:
-    int argument  # where to read the value at each call; -1 if it is in `value`
-    int stored, via, seen, slot
-    bint swapped, bounded
-    og_value value
-    int64_t lowest, largest  # of the Python integers that need no second look
-
-
-cdef struct Result:
-    PyObject* dtype
-    int ndim
-    int64_t* shape
-    int64_t* strides
-    bint may_alias  # whether it may be the very array that an input is
-    bint bounded
-
-
-cdef struct Extent:
-    char* low
-    char* high
-
-
-cdef struct Interrupt:
-    void* thread
-    og_float_state host_state
-
-
-cdef object pool_handler = PyCapsule_New(&og_handler, "mem_handler", NULL)
 cdef object NEEDS_PLANNING = object()
 
 
-cdef int check_signals(void* context) noexcept nogil:
-    cdef Interrupt* interrupt = <Interrupt*>context
-    return run_handlers(interrupt)
-
-
-cdef extern from *:
-    """
-    #define run_handlers(interrupt) __extension__({ \
-        og_float_state own_state = og_float_read(); \
-        og_float_write((interrupt)->host_state); \
-        PyEval_RestoreThread((interrupt)->thread); \
-        int failed = PyErr_CheckSignals(); \
-        (interrupt)->thread = PyEval_SaveThread(); \
-        og_float_write(own_state); \
-        failed; })
-    """
-    int run_handlers(Interrupt*) nogil
-
-
-cdef inline void start_team(og_team* team, Interrupt* interrupt, bint is_long) noexcept:
-    memset(team, 0, sizeof(og_team))
-    interrupt.thread = NULL
-    if is_long:
-        team.poll, team.poll_argument = check_signals, interrupt
-        interrupt.thread = PyEval_SaveThread()
-
-
-cdef inline int stop_team(og_team* team, Interrupt* interrupt) except -1:
-    if interrupt.thread != NULL:
-        PyEval_RestoreThread(interrupt.thread)
-    return -1 if team.cancelled else 0
-
-
-cdef inline char* take_workspace(int64_t size, char* stack) except NULL:
-    if size <= STACK_WORKSPACE:
-        return <char*>((<uintptr_t>stack + 63) & ~<uintptr_t>63)
-    cdef char* workspace = <char*>og_buffer_take(NULL, size)
-    if workspace == NULL:
-        raise MemoryError(f"cannot allocate {size} bytes of scratch")
-    return workspace
-
-
-cdef inline Extent extent_of(PyObject* array) noexcept:
-    cdef Extent extent = Extent(og_data(array), og_data(array) + og_item_bytes(array))
-    cdef int64_t reach
-    cdef int axis
-    for axis in range(og_ndim(array)):
-        if og_shape(array)[axis] == 0:
-            return Extent(NULL, NULL)
-        reach = (og_shape(array)[axis] - 1) * og_strides(array)[axis]
-        if reach < 0:
-            extent.low += reach
-        else:
-            extent.high += reach
-    return extent
-
-
-cdef inline bint may_overlap(Extent extent, PyObject* array) noexcept:
-    cdef Extent other = extent_of(array)
-    return extent.low < other.high and other.low < extent.high
-
-
-cdef inline bint is_same_view(PyObject* a, PyObject* b) noexcept:
-    cdef size_t size = og_ndim(a) * sizeof(int64_t)
-    return (
-        og_data(a) == og_data(b) and og_ndim(a) == og_ndim(b)
-        and og_item_bytes(a) == og_item_bytes(b)
-        and (size == 0 or memcmp(og_shape(a), og_shape(b), size) == 0)
-        and (size == 0 or memcmp(og_strides(a), og_strides(b), size) == 0)
-    )
-
-
-cdef inline int64_t size_of(PyObject* array) noexcept:
-    cdef int64_t size = 1
-    cdef int axis
-    for axis in range(og_ndim(array)):
-        size *= og_shape(array)[axis]
+cdef size_t block_size(blueprint) except 0:
+    cdef size_t size = 2 * sizeof(int64_t) + len(blueprint.feeds) * sizeof(Feed)
+    for result in blueprint.results:
+        size += sizeof(Result) + (len(result.shape) + len(result.strides)) * sizeof(int64_t)
+    for loop in blueprint.loops:
+        size += sizeof(Segment) + len(blueprint.operands) * sizeof(og_operand)
+        size += (len(loop.rows) + len(loop.inner)) * sizeof(int64_t)
     return size
-
-
-cdef inline PyObject* given_out(PyObject* out, int number) noexcept:
-    return PyTuple_GET_ITEM(out, number) if PyTuple_Check(out) else out
 
 
 @cython.final
@@ -121,73 +19,76 @@ cdef class Launch:
     """A kernel bound to the dtypes, layouts and attrs of a call, ready for any call like it."""
 
     cdef Memory memory
-    cdef object blueprint, result_type
+    cdef object result_type, dtypes
     cdef const og_machine* machine
     cdef int input_count, output_count, argument_count
     cdef int feed_count, slot_count, count_slot, operand_count, segment_count
-    cdef Feed* feeds
-    cdef Result* results
     cdef int64_t* places  # for each operand: an argument; an output, after those; or ~slot
-    cdef Segment* segments
     cdef setup_function setup
     cdef job_function job
     cdef workspace_function measure
-    cdef int64_t rows, count
+
+    cdef Block block  # holds all that follows
+    cdef Feed* feeds
+    cdef Result* results
+    cdef Segment* segments
+    cdef int64_t* domain  # the number of rows, and their length
 
     def __init__(self, blueprint, result_type):
         cdef void** functions = <void**><uintptr_t>blueprint.functions
-        cdef int number
-        self.memory, self.blueprint, self.result_type = Memory(), blueprint, result_type
+        self.memory, self.block = Memory(), Block(block_size(blueprint))
+        self.result_type, self.dtypes = result_type, [own.dtype for own in blueprint.results]
         self.machine = og_machine_for(blueprint.isa)
         (<const og_services**>functions[0])[0] = &self.machine.services
         self.input_count, self.argument_count = blueprint.input_count, blueprint.argument_count
         self.slot_count, self.count_slot = blueprint.slot_count, blueprint.count_slot
-        self.operand_count = len(blueprint.operands)
-        self.places = self.memory.integers([operand.place for operand in blueprint.operands])
-        self.read_feeds(blueprint.feeds)
-        self.read_results(blueprint.results)
+        self.feed_count, self.output_count = len(blueprint.feeds), len(blueprint.results)
+        self.operand_count, self.segment_count = len(blueprint.operands), len(blueprint.loops)
+        self.places = <int64_t*>self.memory.take(self.operand_count, sizeof(int64_t))
+        for number, operand in enumerate(blueprint.operands):
+            self.places[<int>number] = operand.place
+        self.feeds = read_feeds(self.block, blueprint.feeds)
+        self.results = read_results(self.block, blueprint.results)
+        self.domain = self.block.integers((blueprint.rows, blueprint.row_length))
         kernel = blueprint.kernel
-        if not blueprint.loops:
+        if blueprint.loops:
+            self.setup = <setup_function>functions[<int>kernel.setup] if kernel.setup else NULL
+            self.segments = read_segments(self.block, self.memory, blueprint, functions)
+            self.finish()
+        else:
             self.job = <job_function>functions[<int>kernel.run]
             if kernel.workspace:
                 self.measure = <workspace_function>functions[<int>kernel.workspace]
-            self.rows, self.count = blueprint.rows, blueprint.row_length
-            return
-        if kernel.setup:
-            self.setup = <setup_function>functions[<int>kernel.setup]
-        self.segment_count = len(blueprint.loops)
-        self.segments = <Segment*>self.memory.take(self.segment_count, sizeof(Segment))
-        cdef og_pass* passes = read_passes(self.memory, kernel.passes, functions)
+
+    cdef void finish(self) noexcept:
+        """Works out all that follows from the block's sizes and strides."""
+        cdef int number
         for number in range(self.segment_count):
-            self.segments[number].program.machine = self.machine
-            self.segments[number].program.passes = passes
-            loop = blueprint.loops[number]
-            read_segment(self.segments + number, self.memory, kernel, blueprint.operands, loop)
+            finish_segment(self.segments + number, self.machine)
 
-    cdef int read_feeds(self, feeds) except -1:
-        self.feed_count = len(feeds)
-        self.feeds = <Feed*>self.memory.take(self.feed_count, sizeof(Feed))
-        cdef Feed* into = self.feeds
-        for feed in feeds:
-            into.argument, into.slot, into.swapped = feed.argument, feed.slot, feed.swapped
-            into.stored, into.via, into.seen = feed.stored.code, feed.via.code, feed.seen.code
-            into.value.as_uint64, into.lowest, into.largest = feed.bits, feed.lowest, feed.largest
-            into.bounded = feed.bounded
-            into += 1
-        return 0
-
-    cdef int read_results(self, results) except -1:
-        self.output_count = len(results)
-        self.results = <Result*>self.memory.take(self.output_count, sizeof(Result))
-        cdef Result* into = self.results
-        for result in results:
-            dtype = result.dtype
-            into.dtype, into.ndim = <PyObject*>dtype, len(result.shape)
-            into.shape = self.memory.integers(result.shape)
-            into.strides = self.memory.integers(result.strides) if result.strides else NULL
-            into.may_alias, into.bounded = result.may_alias, result.bounded
-            into += 1
-        return 0
+    cdef Launch copy(self):
+        """One with a block of its own, to be given other numbers and then finished."""
+        cdef Launch made = Launch.__new__(Launch)
+        cdef Block block = self.block.copy()
+        cdef Py_ssize_t shift = block.start - self.block.start
+        cdef int number
+        made.memory, made.result_type, made.dtypes = self.memory, self.result_type, self.dtypes
+        made.machine, made.places, made.block = self.machine, self.places, block
+        made.input_count, made.argument_count = self.input_count, self.argument_count
+        made.slot_count, made.count_slot = self.slot_count, self.count_slot
+        made.feed_count, made.output_count = self.feed_count, self.output_count
+        made.operand_count, made.segment_count = self.operand_count, self.segment_count
+        made.setup, made.job, made.measure = self.setup, self.job, self.measure
+        made.feeds = <Feed*>moved(self.feeds, shift)
+        made.results = <Result*>moved(self.results, shift)
+        made.segments = <Segment*>moved(self.segments, shift)
+        made.domain = <int64_t*>moved(self.domain, shift)
+        for number in range(self.output_count):
+            made.results[number].shape = <int64_t*>moved(self.results[number].shape, shift)
+            made.results[number].strides = <int64_t*>moved(self.results[number].strides, shift)
+        for number in range(self.segment_count):
+            move_segment(made.segments + number, shift)
+        return made
 
     def __call__(self, *arguments):
         """Runs on arguments as the planner saw them, with no overlap between them."""
@@ -209,39 +110,7 @@ cdef class Launch:
         return max([s["threads"] for s in strategies]), max([s["workspace"] for s in strategies])
 
     cdef inline bint feed(self, PyObject** arguments, og_value* slots) noexcept:
-        """False if a Python number is not one that the planner allowed for."""
-        cdef Feed* feed = self.feeds
-        cdef og_value value, between
-        cdef PyObject* given
-        cdef int overflow = 0
-        for _ in range(self.feed_count):
-            value = feed.value
-            if feed.argument >= 0:
-                given = arguments[feed.argument]
-                if PyFloat_CheckExact(given):
-                    value.as_float64 = PyFloat_AS_DOUBLE(given)
-                    if feed.bounded and not feed.lowest < value.as_float64 < feed.largest:
-                        if value.as_uint64 != feed.value.as_uint64:  # the planner passed that one
-                            return False
-                elif PyLong_CheckExact(given) or PyBool_Check(given):
-                    value.as_int64 = PyLong_AsLongLongAndOverflow(given, &overflow)
-                    if overflow or not feed.lowest <= value.as_int64 <= feed.largest:
-                        return False
-                    if feed.stored == OG_DTYPE_float64:
-                        value.as_float64 = <double>value.as_int64
-                else:
-                    memcpy(&value, og_data(given), og_itemsize(feed.stored))
-                    if feed.swapped:
-                        og_swap_bytes(<char*>&value, 1, og_itemsize(feed.stored))
-            if feed.via != feed.stored:
-                self.machine.convert(feed.stored, &value, feed.via, &between, 1)
-                value = between
-            if feed.via != feed.seen or feed.seen == OG_DTYPE_bool:
-                self.machine.convert(feed.via, &value, feed.seen, slots + feed.slot, 1)
-            else:
-                slots[feed.slot] = value
-            feed += 1
-        return True
+        return fill_slots(self.feeds, self.feed_count, self.machine, arguments, slots)
 
     cdef inline bint overlaps(self, PyObject** arguments, uint64_t* aliased) noexcept:
         """Whether `out` may share memory with another array, other than by being an input."""
@@ -267,28 +136,6 @@ cdef class Launch:
                     return True
         return False
 
-    cdef inline object allocate(self, int number, PyObject* like, uint64_t* cached):
-        cdef Result* result = self.results + number
-        cdef int64_t* shape = result.shape if like == NULL else og_shape(like)
-        cdef int64_t* strides = result.strides if like == NULL else NULL
-        cdef double size = (<cnp.dtype>result.dtype).itemsize
-        cdef int axis
-        for axis in range(result.ndim):
-            size *= shape[axis]
-        if size < OG_POOLED_BYTES:
-            Py_INCREF(<object>result.dtype)
-            return og_new_array(result.dtype, result.ndim, shape, strides)
-        previous = PyDataMem_SetHandler(pool_handler)
-        try:
-            Py_INCREF(<object>result.dtype)
-            array = og_new_array(result.dtype, result.ndim, shape, strides)
-        finally:
-            PyDataMem_SetHandler(previous)
-        # The system clears a new page just before we write it, which leaves it in the cache.
-        if not og_buffer_is_reused(og_data(<PyObject*>array)):
-            cached[0] |= 1ULL << number
-        return array
-
     cdef object run(
         self, PyObject** arguments, PyObject* like, og_float_state host_state, bint checks
     ):
@@ -311,7 +158,7 @@ cdef class Launch:
             outputs[number] = given_out(out, number)
             array = <object>outputs[number]
             if array is None:
-                array = self.allocate(number, like, &cached)
+                array = allocate(self.results + number, number, like, &cached)
                 outputs[number] = <PyObject*>array
             if arrays is not None:
                 (<list>arrays).append(array)
@@ -378,17 +225,17 @@ cdef class Launch:
         cdef int number, axis
         cdef Result* result
         job.team, job.threads, job.call = team, opgen_get_num_threads(), slots
-        job.rows, job.count = self.rows, self.count
+        job.rows, job.count = self.domain[0], self.domain[1]
         for number in range(self.input_count):
             job.arrays[number] = NULL
-            job.sizes[number] = self.rows * self.count if self.places[number] >= 0 else 1
+            job.sizes[number] = job.rows * job.count if self.places[number] >= 0 else 1
         for number in range(self.output_count):
             result = self.results + number
             job.arrays[self.input_count + number] = NULL
             job.sizes[self.input_count + number] = 1
             for axis in range(result.ndim):
                 job.sizes[self.input_count + number] *= result.shape[axis]
-        if self.measure == NULL or self.rows * self.count == 0:
+        if self.measure == NULL or job.rows * job.count == 0:
             return 0
         return max(0, self.measure(job))
 
@@ -410,7 +257,7 @@ cdef class Launch:
             job.arrays[self.input_count + number] = og_data(outputs[number])
         job.workspace = take_workspace(size, stack)
         interrupt.host_state = host_state
-        start_team(&team, &interrupt, self.rows * self.count > 1024)
+        start_team(&team, &interrupt, job.rows * job.count > 1024)
         team.threads = job.threads
         self.job(&job)
         try:
@@ -422,14 +269,3 @@ cdef class Launch:
             if self.results[number].bounded:
                 shrink(outputs[number], job.sizes[self.input_count + number])
         return 0
-
-
-cdef int shrink(PyObject* array, int64_t size) except -1:
-    cdef cnp.npy_intp wanted = size
-    cdef cnp.PyArray_Dims shape
-    if not 0 <= size <= og_shape(array)[0]:
-        raise RuntimeError(f"the kernel gave a size of {size}, outside 0 to {og_shape(array)[0]}")
-    if size < og_shape(array)[0]:
-        shape.ptr, shape.len = &wanted, 1
-        cnp.PyArray_Resize(<cnp.ndarray>array, &shape, False, cnp.NPY_CORDER)
-    return 0

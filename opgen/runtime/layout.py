@@ -59,7 +59,16 @@ def dense_strides(shape: Shape, itemsize: int, order: Iterable[int] | None = Non
     return tuple(strides)
 
 
+def is_dense(array: np.ndarray[Any, Any], order: Iterable[int] | None = None) -> bool:
+    """NumPy's C-contiguity, with the axes taken in `order`. Unlike the flag, it can be traced."""
+    dense = dense_strides(array.shape, array.itemsize, order)
+    steps = zip(array.shape, array.strides, dense, strict=True)
+    return 0 in array.shape or all(size == 1 or own == wanted for size, own, wanted in steps)
+
+
 def overlaps_itself(array: np.ndarray[Any, Any]) -> bool:
+    if 0 in array.shape:
+        return False
     axes = sorted((abs(s), n) for s, n in zip(array.strides, array.shape, strict=True) if n != 1)
     reach = array.itemsize
     for stride, size in axes:
@@ -71,7 +80,7 @@ def overlaps_itself(array: np.ndarray[Any, Any]) -> bool:
     # Interleaved axes may still miss each other. If two elements meet, then so do two of which
     # one has index 0 on the first axis where they differ.
     view = array
-    while view.ndim and view.size:
+    while view.ndim:
         if view.shape[0] > 1 and share_memory(view[:1], view[1:]):
             return True
         view = view[0, ...]

@@ -61,6 +61,19 @@ class BuiltOp:
             if attr.name in read or attr.kind not in ("int", "float", "number")
         ]
 
+    def traced(self) -> list[int]:
+        """Those of `by_value` in which the calls of one family may differ."""
+        signature, numbers = self.signature, self.attrs_of("int", "float", "number", "shape")
+        return [
+            position
+            for position in self.by_value()
+            if position in numbers and signature.parameters[position].name != signature.axis
+        ]
+
+    def attrs_of(self, *kinds: str) -> list[int]:
+        numbered = enumerate(self.signature.attrs, len(self.signature.inputs))
+        return [position for position, attr in numbered if attr.kind in kinds]
+
     def takes_any_shape(self) -> bool:
         """Whether nothing but the rank of contiguous, equally shaped arrays matters to a plan."""
         signature, kernels = self.signature, self.table.kernels

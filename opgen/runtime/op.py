@@ -11,6 +11,7 @@ from opgen.runtime import _core, settings
 from opgen.runtime.interop import is_lazy, is_tensor, threads
 
 if TYPE_CHECKING:
+    from opgen.runtime.blueprint import Blueprint
     from opgen.runtime.library import BuiltOp
     from opgen.runtime.prepared import Prepared
     from opgen.runtime.signature import Signature
@@ -59,11 +60,22 @@ class Op:
             from opgen.runtime.library import BuiltOp
 
             built = BuiltOp(self.package, self._folder, self.function.__name__)
-            own = built.signature
-            counts = len(own.inputs), len(own.parameters), len(own.outputs)
-            self._dispatcher.configure(*counts, built.by_value(), built.takes_any_shape())
+            self.start_cache(built)
             self._built = built
         return self._built
+
+    def start_cache(self, built: BuiltOp) -> None:
+        """Gives the dispatcher an empty cache, and says what its keys must hold."""
+        own = built.signature
+        counts = len(own.inputs), len(own.parameters), len(own.outputs)
+        self._dispatcher.configure(
+            *counts,
+            by_value=built.by_value(),
+            traced=built.traced(),
+            floats=built.attrs_of("float", "number"),
+            integers=built.attrs_of("float", "number", "int", "axes", "shape"),
+            any_shape=built.takes_any_shape(),
+        )
 
     def normalised(self, arguments: Sequence[Any]) -> list[Any]:
         """The same call in the forms that the dispatcher can recognise again."""
@@ -83,10 +95,18 @@ class Op:
 
         return Prepared(self.built, self.result_type, arguments[:-2], *arguments[-2:])
 
-    def prepare(self, arguments: Sequence[Any], any_shape: bool) -> _core.Launch | None:
-        """For the dispatcher: a launch for all calls like this one, or None if they need copies."""
-        prepared = self.prepared(self.normalised(arguments))
-        return prepared.launch(any_shape) if prepared.is_direct else None
+    def launch(self, recipe: Blueprint | list[int]) -> _core.Launch | list[int]:
+        return recipe if isinstance(recipe, list) else _core.Launch(recipe, self.result_type)
+
+    def prepare(self, arguments: Sequence[Any], any_shape: bool) -> _core.Launch | list[int]:
+        """For the dispatcher: how to run all calls like this one; see `Prepared.recipe`."""
+        return self.launch(self.prepared(self.normalised(arguments)).recipe(any_shape))
+
+    def trace(self, arguments: Sequence[Any], any_shape: bool) -> _core.Trace | None:
+        """For the dispatcher: how to work that out for other sizes, strides and attrs."""
+        from opgen.runtime import tracing
+
+        return tracing.trace(self, arguments, any_shape)
 
     def call(self, arguments: Sequence[Any]) -> Any:
         """For the dispatcher: any call that it cannot run by itself."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -11,13 +12,27 @@ from opgen import dtypes
 from opgen.runtime.expression import Operand
 from opgen.runtime.interop import dlpack, is_lazy, is_tensor
 from opgen.runtime.resolve import Call, Resolver, Unusable
+from opgen.runtime.shapes import Shape
+from opgen.runtime.tape import Untraceable
 
 _SCALARS = (bool, int, float)
 
 
+class Outline:
+    """Stands for an array in a trace. It has no more than a family's key and a tape account for."""
+
+    def __init__(self, array: np.ndarray[Any, Any], shape: Shape, strides: Shape) -> None:
+        self.shape, self.strides = shape, strides
+        self.dtype, self.itemsize, self.ndim = array.dtype, array.itemsize, array.ndim
+        self.flags = SimpleNamespace(aligned=array.flags.aligned, writeable=array.flags.writeable)
+
+    def __getitem__(self, _: object) -> NoReturn:
+        raise Untraceable
+
+
 def as_input(value: Any) -> Any:
     """An array, a Python scalar, None, or an Unusable."""
-    if value is None or type(value) is np.ndarray or type(value) in (*_SCALARS, Unusable):
+    if value is None or type(value) is np.ndarray or type(value) in (*_SCALARS, Unusable, Outline):
         return value
     if isinstance(value, np.ndarray) and hasattr(value, "_mask"):
         return Unusable("is a masked array")
@@ -37,7 +52,7 @@ def _as_out(item: Any) -> Any:
         from opgen.runtime.interop import tensors
 
         return tensors.memory_of(item)
-    if item is None or isinstance(item, np.ndarray | Unusable):
+    if item is None or isinstance(item, np.ndarray | Unusable | Outline):
         return as_input(item)
     return Unusable(f"is a {type(item).__name__}")
 

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from opgen.errors import OpValueError
 from opgen.runtime import _core, blueprint, copies, layout, operands
+from opgen.runtime.call import Call
 from opgen.runtime.library import BuiltOp
-from opgen.runtime.resolve import Call
 from opgen.runtime.shapes import MAX_SIZE
 
 
@@ -49,21 +49,28 @@ class Prepared:
                 self._refuse(
                     f"out overlaps itself, with shape {out.shape} and strides {out.strides}"
                 )
-        if any(layout.share_memory(a, b) for a, b in itertools.combinations(given, 2)):
+        # An outline has no address; a launch looks for overlap at each call.
+        arrays = [out for out in given if not isinstance(out, operands.Outline)]
+        if any(layout.share_memory(a, b) for a, b in itertools.combinations(arrays, 2)):
             self._refuse("the arrays in out overlap one another")
         sized = [(o.name, o.shape, o.dtype.itemsize) for o in self.call.outputs]
         for name, shape, itemsize in [*sized, ("the broadcast", self.call.domain.shape, 1)]:
             if math.prod(max(size, 1) for size in shape) * itemsize > MAX_SIZE:
                 self._refuse(f"{name} would have shape {shape}, which is over 2^63 bytes")
 
-    @property
-    def is_direct(self) -> bool:
-        """Whether the kernel works on the arrays as they are, overlap aside."""
-        return not (self.rearranged or self.temporaries)
+    def recipe(self, any_shape: bool) -> blueprint.Blueprint | list[int]:
+        """How the dispatcher can run calls like this one, overlap aside.
 
-    def launch(self, any_shape: bool = False) -> _core.Launch:
-        bound = blueprint.bind(self.call, self.code, self.arguments, self.outs, any_shape)
-        return _core.Launch(bound, self.result_type)
+        A list has the inputs that it must first copy in C order. If that is empty, only `run` can.
+        """
+        call, arguments = self.call, self.arguments
+        if not (self.rearranged or self.temporaries):
+            return blueprint.bind(call, self.code, arguments, self.outs, any_shape)
+        is_simple = not self.temporaries and all(
+            copies.is_cured_by_copy(call, position, arguments[position], dtype)
+            for position, dtype in self.rearranged.items()
+        )
+        return list(self.rearranged) if is_simple else []
 
     def needs(self) -> tuple[int, int]:
         """The threads and the bytes of scratch that `run` takes, copies included."""

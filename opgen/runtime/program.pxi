@@ -1,31 +1,5 @@
 # Copies the planner's description of a loop into the structures that the driver reads.
 
-cdef class Memory:
-    """C memory that lives as long as this object."""
-
-    cdef list blocks
-
-    def __cinit__(self):
-        self.blocks = []
-
-    def __dealloc__(self):
-        for block in self.blocks or ():
-            PyMem_Free(<void*><uintptr_t>block)
-
-    cdef void* take(self, size_t count, size_t size) except NULL:
-        cdef void* block = PyMem_Calloc(count + 1, size)
-        if block == NULL:
-            raise MemoryError
-        self.blocks.append(<uintptr_t>block)
-        return block
-
-    cdef int64_t* integers(self, values) except NULL:
-        cdef int64_t* copied = <int64_t*>self.take(len(values), sizeof(int64_t))
-        for position, value in enumerate(values):
-            copied[<int>position] = value
-        return copied
-
-
 cdef struct Segment:
     og_program program
     og_strategy strategy
@@ -56,35 +30,63 @@ cdef og_pass* read_passes(Memory memory, passes, void** functions) except NULL:
     return first
 
 
-cdef int read_operand(og_operand* into, operand, loop, int number) except -1:
+cdef int read_operand(og_operand* into, Block block, operand, loop, int number) except -1:
     cdef int space, dimension
     into.stored, into.via, into.seen = operand.stored.code, operand.via.code, operand.seen.code
     into.swapped, into.unaligned = operand.swapped, operand.unaligned
-    into.widened, into.slot, into.offset = operand.widened, operand.slot, loop.offsets[number]
+    into.widened, into.slot = operand.widened, operand.slot
+    block.put(&into.offset, loop.offsets[number])
     for space in range(2):
         for dimension, own in enumerate(loop[space]):
-            into.strides[space][dimension] = own.strides[number]
+            block.put(&into.strides[space][dimension], own.strides[number])
     return 0
 
 
-cdef int read_segment(Segment* into, Memory memory, kernel, operands, loop) except -1:
+cdef int read_segment(Segment* into, Block block, kernel, operands, loop) except -1:
     cdef og_program* program = &into.program
     cdef int space, number
     for space in range(2):
-        sizes = [dimension.size for dimension in loop[space]]
-        program.spaces[space].ndim = len(sizes)
-        program.spaces[space].shape = memory.integers(sizes)
-        program.spaces[space].size = prod(sizes)
+        program.spaces[space].ndim = len(loop[space])
+        program.spaces[space].shape = block.integers([dimension.size for dimension in loop[space]])
     program.inputs, program.row_outputs = len(kernel.sources), len(kernel.row_outputs)
     program.outputs = len(operands) - program.inputs - program.row_outputs
-    program.operands = <og_operand*>memory.take(len(operands), sizeof(og_operand))
+    program.operands = <og_operand*>block.take(len(operands) * sizeof(og_operand))
     for number in range(len(operands)):
-        read_operand(program.operands + number, operands[number], loop, number)
-        og_finish_operand(program.operands + number, program.spaces)
+        read_operand(program.operands + number, block, operands[number], loop, number)
     program.pass_count, program.row_slots = len(kernel.passes), kernel.row_slots
     program.kept, program.cost = len(kernel.scratch), kernel.cost
     for number in range(program.kept):
         program.kept_sizes[number] = kernel.scratch[number]
-    into.count = loop.row_length
-    og_choose(&into.strategy, program, program.spaces[1].size, opgen_get_num_threads())
-    return 0
+    return block.put(&into.count, loop.row_length)
+
+
+cdef Segment* read_segments(Block block, Memory memory, blueprint, void** functions) except NULL:
+    cdef og_pass* passes = read_passes(memory, blueprint.kernel.passes, functions)
+    cdef Segment* first = <Segment*>block.take(len(blueprint.loops) * sizeof(Segment))
+    cdef Segment* into = first
+    for loop in blueprint.loops:
+        into.program.passes = passes
+        read_segment(into, block, blueprint.kernel, blueprint.operands, loop)
+        into += 1
+    return first
+
+
+cdef void finish_segment(Segment* segment, const og_machine* machine) noexcept:
+    cdef og_program* program = &segment.program
+    cdef int space, number
+    program.machine = machine
+    for space in range(2):
+        program.spaces[space].size = 1
+        for number in range(program.spaces[space].ndim):
+            program.spaces[space].size *= program.spaces[space].shape[number]
+    for number in range(program.inputs + program.outputs + program.row_outputs):
+        og_finish_operand(program.operands + number, program.spaces)
+    og_choose(&segment.strategy, program, program.spaces[1].size, opgen_get_num_threads())
+
+
+cdef inline void move_segment(Segment* segment, Py_ssize_t shift) noexcept:
+    cdef og_program* program = &segment.program
+    cdef int space
+    program.operands = <og_operand*>moved(program.operands, shift)
+    for space in range(2):
+        program.spaces[space].shape = <int64_t*>moved(program.spaces[space].shape, shift)

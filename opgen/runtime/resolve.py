@@ -1,15 +1,15 @@
 """Every check of a call, in order, from shapes and dtypes alone: no element is read.
 
 The order is: None, arch, dtypes, promotion, cast to `out`, attr values, rank, shapes.
+Sizes and numbers may be traced, here and in all later planning; tape.py says what that asks.
 """
 
 from __future__ import annotations
 
-import ast
 import functools
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -17,110 +17,29 @@ from opgen.archs import find_arch
 from opgen.dtypes import BOOL, DTYPES, HIFLOAT8, UINT8, DType
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError, OpTypeError, OpValueError
 from opgen.runtime import attrs, promotion, shapes
+from opgen.runtime.call import Call, InputInfo, OutputInfo, Unusable
 from opgen.runtime.expression import (
     ExpressionError,
     Operand,
-    Scope,
     evaluate,
     fill,
-    mentions,
-    parse,
 )
-from opgen.runtime.shapes import Domain, Shape, ShapeError
+from opgen.runtime.rules import as_dtype, compute_dtype, is_legal_combination, new_scope, rule_stage
+from opgen.runtime.shapes import Domain, ShapeError
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
-
-class Unusable(NamedTuple):
-    """Stands for an argument that is no array we can take, until its turn to be refused."""
-
-    what: str
-
-
-class InputInfo(NamedTuple):
-    """An input is converted to `promoted`, then to `compute`. A Python scalar skips the first
-    step, unless the op is a comparison (`rounds_scalar`)."""
-
-    operand: Operand
-    promoted: DType
-    compute: DType
-    rounds_scalar: bool
-
-
-class OutputInfo(NamedTuple):
-    """A result is rounded to `result`, then stored as `stored`, which differs only for `out`."""
-
-    name: str
-    shape: Shape
-    dtype: np.dtype[Any]
-    result: DType
-    stored: DType
-    per_row: bool
-
-
-class Call(NamedTuple):
-    """An accepted call."""
-
-    signature: Signature
-    arch: str
-    scope: Scope  # the attrs, dtype variables and operands, by name
-    inputs: Mapping[str, InputInfo]  # those given
-    outputs: tuple[OutputInfo, ...]
-    special: int | None
-    domain: Domain
-
-
-def new_scope(signature: Signature) -> Scope:
-    return Scope(signature.known_archs, (m for attr in signature.attrs for m in attr.choices))
-
-
-def compute_dtype(signature: Signature, declared: str, scope: Scope) -> DType:
-    """The type in which a body sees the inputs that are declared as `declared`."""
-    if declared in signature.compute:
-        return as_dtype(signature.compute[declared], scope).compute
-    return scope[declared].compute  # type: ignore[no-any-return]
-
-
-def as_dtype(source: str, scope: Scope) -> DType:
-    value = evaluate(source, scope)
-    if not isinstance(value, DType):
-        raise ExpressionError(f"`{source}` gives {value!r}, which is not a dtype", parse(source))
-    return value
-
-
-def is_legal_combination(signature: Signature, scope: Scope) -> bool:
-    return not signature.combinations or any(
-        all(scope[v] is None or scope[v].name in names for v, names in combination.items())
-        for combination in signature.combinations
-    )
-
-
-def rule_stage(signature: Signature, check: str) -> str:
-    """When a `require` entry is checked; that follows from what it reads."""
-    required = [i.name for i in signature.inputs if not i.optional]
-    required += [attr.name for attr in signature.attrs if not attr.optional]
-    if _tested_for_none(check).intersection(required):
-        return "none"
-    read = mentions(check)
-    sizes = {size for declared in signature.inputs for size in declared.shape or ()}
-    sizes -= {attr.name for attr in signature.attrs}
-    if read & {".shape", ".size", "count()", *sizes}:
-        return "shape"
-    if ".ndim" in read:
-        return "rank"
-    valued = any(attr.name in read and attr.kind != "dtype" for attr in signature.attrs)
-    typed = ".dtype" in read or read & {*signature.variables, *signature.derived}
-    return "dtype" if typed and not valued else "value"
-
-
-@functools.cache
-def _tested_for_none(check: str) -> frozenset[str]:
-    return frozenset(
-        node.left.id
-        for node in ast.walk(parse(check))
-        if isinstance(node, ast.Compare)
-        and isinstance(node.left, ast.Name)
-        and isinstance(node.ops[0], ast.Is | ast.IsNot)
-    )
+__all__ = [
+    "Call",
+    "InputInfo",
+    "OutputInfo",
+    "Resolver",
+    "Unusable",
+    "as_dtype",
+    "compute_dtype",
+    "is_legal_combination",
+    "new_scope",
+    "rule_stage",
+]
 
 
 def _listed(names: Iterable[object]) -> str:

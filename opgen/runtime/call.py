@@ -1,0 +1,52 @@
+"""What the checks find out about a call, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgen.dtypes import DType
+from opgen.runtime.scope import Operand, Scope
+from opgen.runtime.shapes import Domain, Shape
+from opgen.runtime.signature import Signature
+
+
+class Unusable(NamedTuple):
+    """Stands for an argument that is no array we can take, until its turn to be refused."""
+
+    what: str
+
+
+class InputInfo(NamedTuple):
+    """An input is converted to `promoted`, then to `compute`. A Python scalar skips the first
+    step, unless the op is a comparison (`rounds_scalar`)."""
+
+    operand: Operand
+    promoted: DType
+    compute: DType
+    rounds_scalar: bool
+
+
+class OutputInfo(NamedTuple):
+    """A result is rounded to `result`, then stored as `stored`, which differs only for `out`."""
+
+    name: str
+    shape: Shape
+    dtype: np.dtype[Any]
+    result: DType
+    stored: DType
+    per_row: bool
+
+
+class Call(NamedTuple):
+    """An accepted call."""
+
+    signature: Signature
+    arch: str
+    scope: Scope  # the attrs, dtype variables and operands, by name
+    inputs: Mapping[str, InputInfo]  # those given
+    outputs: tuple[OutputInfo, ...]
+    special: int | None
+    domain: Domain

@@ -1,0 +1,55 @@
+"""Runs the planner on traced sizes, strides and attrs, for calls that differ only in those."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from opgen.errors import OpError
+from opgen.runtime import _core
+from opgen.runtime.expression import FAULTS
+from opgen.runtime.operands import Outline
+from opgen.runtime.tape import Tape, Untraceable
+
+if TYPE_CHECKING:
+    from opgen.runtime.op import Op
+
+
+def _outline(tape: Tape, position: int, value: Any) -> Any:
+    if not isinstance(value, np.ndarray):
+        return value
+    array = np.asarray(value)
+    shape = [tape.read("size", position, *own) for own in enumerate(array.shape)]
+    strides = [tape.read("stride", position, *own) for own in enumerate(array.strides)]
+    return Outline(array, tuple(shape), tuple(strides))
+
+
+def _attr(tape: Tape, position: int, value: Any) -> Any:
+    if isinstance(value, tuple | list):
+        return tuple([tape.read("item", position, *own) for own in enumerate(value)])
+    return tape.read("number", position, 0, value) if type(value) in (int, float) else value
+
+
+def _traced_arguments(op: Op, tape: Tape, arguments: Sequence[Any]) -> list[Any]:
+    *values, out, arch = arguments
+    for position in range(len(op.built.signature.inputs)):
+        values[position] = _outline(tape, position, values[position])
+    for position in op.built.traced():
+        values[position] = _attr(tape, position, values[position])
+    outs = enumerate(out if isinstance(out, tuple) else [out], len(values))
+    return [*values, None if out is None else tuple([_outline(tape, *own) for own in outs]), arch]
+
+
+def trace(op: Op, arguments: Sequence[Any], any_shape: bool) -> _core.Trace | None:
+    """None if planning this call takes more than a tape can hold. A bad call is refused."""
+    expected = op.prepared(op.normalised(arguments)).recipe(any_shape)
+    tape = Tape()
+    try:
+        traced = op.normalised(_traced_arguments(op, tape, arguments))
+        recipe = op.prepared(traced).recipe(any_shape)
+        steps = list(tape.steps)  # the comparison below adds guards
+        return _core.Trace(steps, tape.constants, op.launch(recipe)) if recipe == expected else None
+    except (Untraceable, OpError, *FAULTS):
+        return None
