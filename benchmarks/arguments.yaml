@@ -5,6 +5,7 @@
 #            An optional input is given only if it is named here.
 # by_dtype   attrs that differ for one dtype
 # variants   further cases, each by the attrs that it changes
+# scalars    further cases, each by the number that stands for the last full input
 # large      the large size, if not 2^24
 # simple     held to a share of the copy's bandwidth
 # targets    the least ratio wanted, for `all` dtypes or for some
@@ -29,7 +30,9 @@ divide:
   by_dtype: {int64: {rounding_mode: floor}}
   variants: {floor: {rounding_mode: floor}}
 remainder: {inputs: {other: {values: positive}}}
-pow: {inputs: {x: {values: positive}, other: {values: exponent}}}
+pow:
+  inputs: {x: {values: positive}, other: {values: exponent}}
+  scalars: {square: 2.0, root: 0.5}
 log: &positive {inputs: {x: {values: positive}}}
 sqrt: *positive
 gelu: {variants: {tanh: {approximate: tanh}}}

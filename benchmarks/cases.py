@@ -29,7 +29,7 @@ VARIANTS = {
     "broadcast": "the last full input is one row",
     "scalar": "the last full input is a Python number",
     "mixed": "the last full input is bfloat16",
-    "scaling": "ours alone, with `out=` if it has one, at the large size and ten times that",
+    "scaling": "ours alone, uncached, with `out=` if it has one, at the large size and tenfold",
 }
 _ROW = 1024
 _SCALAR = 1.5
@@ -140,16 +140,17 @@ def _attrs(subject: Subject, dtype: str, size: int, variant: str) -> tuple[Any, 
 
 
 def _varied(
-    inputs: list[Operand | None], shape: tuple[int, ...], variant: str
+    subject: Subject, inputs: list[Operand | None], shape: tuple[int, ...], variant: str
 ) -> list[Operand | None] | None:
     """The inputs as the variant has them, or None if it does not apply."""
     full = [(i, one) for i, one in enumerate(inputs) if one and one.shape == shape]
     full = [(i, one) for i, one in full if one.dtype != "bool"] or full
     changes: dict[str, dict[str, Any]] = {
         "broadcast": {"shape": shape[-1:]},
-        "scalar": {"shape": (), "form": "scalar", "values": _SCALAR},
         "mixed": {"dtype": "bfloat16"},
     }
+    for name, value in {"scalar": _SCALAR, **subject.arguments.get("scalars", {})}.items():
+        changes[name] = {"shape": (), "form": "scalar", "values": value}
     if variant in changes:
         if len(full) < 2:
             return None
@@ -169,7 +170,7 @@ def _variants(subject: Subject) -> list[str]:
     applies["axis-0"] = axis is not None
     applies |= dict.fromkeys(("whole", "whole-transposed"), axis is not None and axis.optional)
     usual = [variant for variant in VARIANTS if applies.get(variant, True)]
-    return [*usual, *subject.arguments.get("variants", {})]
+    return [*usual, *subject.arguments.get("variants", {}), *subject.arguments.get("scalars", {})]
 
 
 def build_case(
@@ -181,7 +182,8 @@ def build_case(
     size = (large or SIZES[size_name]) * times
     row = {"rows-16": 16, "rows-65536": 65_536}.get(variant, _ROW)
     shape = (size,) if size < row else (size // row, row)
-    inputs = _varied([_operand(subject, i, dtype, shape) for i in signature.inputs], shape, variant)
+    usual = [_operand(subject, declared, dtype, shape) for declared in signature.inputs]
+    inputs = _varied(subject, usual, shape, variant)
     if inputs is None:
         return None
     attrs = _attrs(subject, dtype, size, variant)

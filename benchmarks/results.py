@@ -1,7 +1,8 @@
 """The JSON file of a run, and what follows from one of its rows.
 
 A row has op, dtype, size, size_name, variant, bytes, and `times`: for each library, either
-seconds, repeats and peak_bytes, or `excluded` and `why`.
+seconds, repeats and peak_bytes, or `excluded` and `why`. A peer without `out=` has its time for a
+fresh result, marked `fresh`.
 """
 
 from __future__ import annotations

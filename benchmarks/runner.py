@@ -19,11 +19,13 @@ from benchmarks.cases import Case, build_case
 from benchmarks.libraries import OURS, PEERS, takes_out
 from benchmarks.results import Results, Row
 from benchmarks.subjects import BenchmarkError, Subject, function_of
-from benchmarks.worker import Request, Worker, WorkerError, compile_only, measure
+from benchmarks.worker import Request, Worker, WorkerError, compile_only, measure, measure_again
 from opgen.runtime.kernels import Kernel
 from opgen.runtime.op import op_of
 
 _SAVE_EVERY = 2  # seconds
+_ROUNDS = 4  # further turns for us and for the fastest peer
+_SETTLED = 0.1  # seconds; a call this long averages the noise out by itself
 _LACKS = ("NotImplementedError", "not implemented", "not supported", "did not contain a loop")
 
 
@@ -137,7 +139,20 @@ class Runner:
         if case.size_name == "large":
             self._time_copy(case)
         self._add_peers(row, case, samples)
+        self._take_turns(row)
         return row
+
+    def _take_turns(self, row: Row) -> None:
+        """A shared machine's speed drifts, so the two that decide the ratio meet the same drift."""
+        peer = results.fastest_peer(row)
+        pair = [name for name in (OURS, peer) if name and "fresh" not in row["times"][name]]
+        for _ in range(_ROUNDS):
+            for name in pair:
+                entry = row["times"][name]
+                if entry["seconds"] < _SETTLED:
+                    seconds, repeats = self._workers[name].ask(measure_again)
+                    entry["seconds"] = min(entry["seconds"], seconds)
+                    entry["repeats"] += repeats
 
     def _time_copy(self, case: Case) -> None:
         """Once for each op. The run's best counts, since a disturbed copy would flatter us."""
@@ -158,7 +173,7 @@ class Runner:
             if PEERS[peer] not in case.peers:
                 times[peer] = {"excluded": "unsupported", "why": "the spec names no such peer"}
             elif case.has_out and not takes_out(peer, case) and peer in fresh:
-                times[peer] = fresh[peer]
+                times[peer] = {**fresh[peer], "fresh": True}
             else:
                 best = results.fastest_peer(row)
                 fastest = times[best]["seconds"] if best else float("inf")

@@ -15,7 +15,7 @@ from opgen.runtime.op import signature_of
 from opgen.runtime.signature import Signature
 from opgen.spec import read_spec
 
-_KEYS = ("attrs", "inputs", "by_dtype", "variants", "large", "simple", "targets")
+_KEYS = ("attrs", "inputs", "by_dtype", "variants", "scalars", "large", "simple", "targets")
 
 
 class BenchmarkError(Exception):

@@ -19,6 +19,7 @@ from benchmarks import inputs
 _SHORTEST_BATCH = 2e-4  # seconds; far above the clock's own cost
 _LONGEST_SPIN = 0.5
 _COPIED = inputs.Operand((2**24,), "float32")
+_EVICTING = inputs.Operand((2**25,), "float32")
 
 
 def best_time(call: Callable[[], Any], budget: float, fewest: int) -> tuple[float, int]:
@@ -32,6 +33,15 @@ def best_time(call: Callable[[], Any], budget: float, fewest: int) -> tuple[floa
         else:
             times.append(seconds / number)
     return min(times), len(times)
+
+
+def cold_time(call: Callable[[], Any], repeats: int) -> float:
+    """The least seconds for a call that finds none of its arrays in the cache."""
+    times = []
+    for _ in range(repeats):
+        inputs.make_out(_EVICTING)
+        times.append(timeit.timeit(call, number=1))
+    return min(times)
 
 
 def _status(field: str) -> int:

@@ -23,6 +23,10 @@ _GRACE = 5  # seconds for a worker to end by itself
 _SLOW = 0.05
 
 
+# The call that was last measured, with the seconds to spend on each further round of it.
+_held: list[tuple[libraries.Thunk, float]] = []
+
+
 class WorkerError(Exception):
     """The library raised, crashed or hung."""
 
@@ -55,24 +59,33 @@ def _first_call(library: str, case: Case) -> tuple[libraries.Thunk, Any, float, 
         return attempt(False)
     except Exception:
         # Some of torch's functions take no Python numbers.
-        if case.variant != "scalar" or library == libraries.OURS:
+        has_scalar = any(operand and operand.form == "scalar" for operand in case.inputs)
+        if not has_scalar or library == libraries.OURS:
             raise
         return attempt(True)
 
 
 def measure(library: str, request: Request) -> tuple[dict[str, Any], list[Sample]]:
     case = request.case
+    _held.clear()
     call, result, first, peak = _first_call(library, case)
     samples = agreement.sample(result)
     del result
     dtypes = [output.dtype for output in case.outputs]
     if request.ours and (why := agreement.disagreement(request.ours, samples, dtypes, case.dtype)):
         return {"excluded": "differs", "why": why}, []
+    budget = request.budget * (2 if case.size_name == "large" else 1)
+    _held.append((call, budget))
+    if case.variant == "scaling":
+        return {"seconds": timing.cold_time(call, 2), "repeats": 2, "peak_bytes": peak}, samples
     if case.size_name == "large" and first > max(_SLOW, 2 * request.fastest_peer):
         return {"seconds": first, "repeats": 1, "peak_bytes": peak}, samples
-    budget = request.budget * (2 if case.size_name == "large" else 1)
     seconds, repeats = timing.best_time(call, budget, 1 if first > 2 * _SLOW else 3)
     return {"seconds": seconds, "repeats": repeats, "peak_bytes": peak}, samples
+
+
+def measure_again() -> tuple[float, int]:
+    return timing.best_time(*_held[0], 1)
 
 
 def compile_only(library: str, case: Case) -> None:
