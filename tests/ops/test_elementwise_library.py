@@ -145,3 +145,19 @@ def test_float_functions_agree_with_torch():
     for form in ("none", "tanh"):
         error = ops.gelu(x, form) - functional.gelu(wide, approximate=form).numpy()
         assert np.all(np.abs(error) <= 4 * np.spacing(np.abs(x)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("share", [0.1, 1])
+@pytest.mark.parametrize(
+    ("exponent", "exact"), [(2, np.square), (0.5, np.sqrt), (-1, np.reciprocal)]
+)
+def test_the_simple_powers_are_correctly_rounded_whatever_is_beside_them(
+    dtype, share, exponent, exact
+):
+    generator = np.random.default_rng(0)
+    x = generator.uniform(0.01, 100, 20_000).astype(dtype)
+    chosen = generator.random(x.size) < share
+    found = ops.pow(x, np.where(chosen, exponent, 1.5).astype(dtype))
+    np.testing.assert_array_equal(found[chosen], exact(x)[chosen])
+    np.testing.assert_array_equal(found[~chosen], ops.pow(x, 1.5)[~chosen])

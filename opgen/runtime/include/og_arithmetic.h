@@ -7,7 +7,6 @@
 
 #define OG_INF (__builtin_inf())
 #define OG_NAN (__builtin_nan(""))
-#define OG_EACH_LANE for (int lane = 0; lane < OG_LANES; lane++)
 
 #define OG_ORDERED(T)                                                                   \
     OG_INLINE og_##T og_select_##T(og_bool c, og_##T a, og_##T b) { return c ? a : b; } \
@@ -74,5 +73,24 @@ OG_INTEGER(uint64, uint64_t)
 
 OG_REAL_PRIMITIVES(float32, f, int32_t)
 OG_REAL_PRIMITIVES(float64, , int64_t)
+
+#if defined(__FMA__)
+/* Weak, so that the compiler cannot know its value and make a subtraction of the product. */
+__attribute__((weak)) double og_minus_one = -1;
+
+OG_INLINE double og_less_by_fma_float64(double a, double b) {
+    return __builtin_fma(b, og_minus_one, a);
+}
+#else
+OG_INLINE double og_less_by_fma_float64(double a, double b) { return a - b; }
+#endif
+
+OG_INLINE double og_plus_exact_product_float64(double a, double b, double c) {
+#if defined(__FMA__) || defined(__aarch64__)
+    return __builtin_fma(b, c, a);
+#else
+    return a + b * c;
+#endif
+}
 
 #endif

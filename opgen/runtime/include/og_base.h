@@ -9,6 +9,7 @@
 
 /* Elements in a block. It fixes the order of float sums, so it is the same on every ISA. */
 #define OG_LANES 32
+#define OG_EACH_LANE for (int lane = 0; lane < OG_LANES; lane++)
 
 /* Files under native/isa/ are compiled once per ISA, with OG_ISA set to its name. */
 #define OG_JOIN_(a, b) a##_##b

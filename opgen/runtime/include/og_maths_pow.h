@@ -2,7 +2,7 @@
    104 (float32) or 745 (float64), so the logarithm needs 9 or 12 bits more than the result.
    Part of og_maths.h. */
 
-OG_INLINE float og_pow_float32(float x, float y) {
+OG_INLINE float og_any_pow_float32(float x, float y) {
     float a = __builtin_fabsf(x);
     og_log_parts_float32 parts = og_log_split_float32(a);
     double significand = parts.significand, s = (significand - 1) / (significand + 1);
@@ -50,12 +50,42 @@ OG_INLINE og_long_log og_long_log_float64(double a) {
     return (og_long_log){og_log_ends_float64(high, a), low};
 }
 
-OG_INLINE double og_pow_float64(double x, double y) {
+OG_INLINE double og_any_pow_float64(double x, double y) {
     og_long_log logarithm = og_long_log_float64(__builtin_fabs(x));
     double product = y * logarithm.high;
     double rest = __builtin_fma(y, logarithm.low, __builtin_fma(y, logarithm.high, -product));
     return og_pow_special_float64(og_exp_sum_float64(product, rest), x, y, 0);
 }
+
+/* Squares, square roots and reciprocals are correctly rounded, and a block of them is quick. */
+#define OG_POWERS(T, f)                                                                            \
+    OG_INLINE og_##T og_root_power_##T(og_##T x) {                                                 \
+        return og_maths_choose_##T(x == -__builtin_inf##f(), -x, __builtin_sqrt##f(x) + 0);        \
+    }                                                                                              \
+    OG_INLINE og_##T og_pow_##T(og_##T x, og_##T y) {                                              \
+        og_##T power = og_maths_choose_##T(y == 2, x * x, og_any_pow_##T(x, y));                   \
+        power = og_maths_choose_##T(y == -1, 1 / x, power);                                        \
+        return og_maths_choose_##T(y == (og_##T)0.5, og_root_power_##T(x), power);                 \
+    }                                                                                              \
+    OG_INLINE void og_pow_block_##T(og_##T *power, const og_##T *x, const og_##T *y) {             \
+        __typeof__(og_bits_##T(0)) seen = 0;                                                       \
+        OG_EACH_LANE {                                                                             \
+            __typeof__(seen) square = y[lane] == 2, inverse = y[lane] == -1;                       \
+            __typeof__(seen) root = y[lane] == (og_##T)0.5;                                        \
+            seen |= square | inverse << 1 | root << 2 | ((square | inverse | root) ^ 1) << 3;      \
+            power[lane] = x[lane] * x[lane];                                                       \
+        }                                                                                          \
+        if (seen & 8) OG_EACH_LANE OG_POWER_IF(T, y[lane] != 2, og_any_pow_##T(x[lane], y[lane])); \
+        if (seen & 2) OG_EACH_LANE OG_POWER_IF(T, y[lane] == -1, 1 / x[lane]);                     \
+        if (seen & 4)                                                                              \
+            OG_EACH_LANE OG_POWER_IF(T, y[lane] == (og_##T)0.5, og_root_power_##T(x[lane]));       \
+    }
+
+#define OG_POWER_IF(T, condition, value) \
+    power[lane] = og_maths_choose_##T(condition, value, power[lane])
+
+OG_POWERS(float32, f)
+OG_POWERS(float64, )
 
 /* base^(high + low), for |low| <= ulp(high) / 2. When low is not zero the exponent counts as a
    fraction, so a finite negative base gives NaN. */
