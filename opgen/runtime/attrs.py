@@ -62,9 +62,12 @@ def _integer(value: Any) -> int:
 
 
 def _integers(value: Any) -> tuple[int, ...]:
-    if isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) == 1:
-        return tuple(map(_integer, value))
-    return (_integer(value),)
+    is_several = isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) == 1
+    items = tuple(value) if is_several else (value,)
+    # A flag in an axis's place is a slip, and NumPy refuses it too.
+    if any(isinstance(item, bool | np.bool_) for item in items):
+        raise TypeError
+    return tuple(map(_integer, items))
 
 
 def _flag(value: Any) -> bool:

@@ -43,7 +43,6 @@ __all__ = [
     "FUNCTIONS",
     "KIND_TESTS",
     "MAX_INTEGER_BITS",
-    "NODE_TYPES",
     "SCOPE_FUNCTIONS",
     "UNARY",
     "UNKNOWN",
@@ -210,4 +209,3 @@ _EVALUATORS: dict[type[ast.expr], Callable[[Any, Mapping[str, Any]], Any]] = {
     ast.Attribute: _attribute,
     ast.Slice: _slice,
 }
-NODE_TYPES = frozenset(_EVALUATORS) | {ast.Starred}

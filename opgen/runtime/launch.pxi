@@ -100,7 +100,8 @@ cdef class Launch:
 
     def needs(self, *arguments):
         """The threads and the bytes of scratch that a call would take."""
-        cdef og_value slots[MAX_ARGUMENTS]
+        cdef Memory memory = Memory()
+        cdef og_value* slots = <og_value*>memory.take(self.slot_count, sizeof(og_value))
         cdef og_job job
         cdef int number
         if self.job != NULL:

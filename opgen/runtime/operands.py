@@ -63,7 +63,7 @@ def as_outs(out: Any, count: int) -> list[Any]:
         return [None] * count
     items = list(out) if isinstance(out, tuple) and not isinstance(out, Unusable) else [out]
     if len(items) != count:
-        return [Unusable(f"must be a tuple of {count}, one for each output")] * count
+        return [Unusable(f"must have an item for each of {count} outputs")] * count
     return [_as_out(item) for item in items]
 
 

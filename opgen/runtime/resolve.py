@@ -187,7 +187,8 @@ class _Checks:
             self.refuse(OpTypeError, f"{name} {got}; accepted are arrays of {_listed(accepted)}")
         for out in self.outs:
             if isinstance(out, Unusable):
-                self.refuse(OpTypeError, f"out {out.what}; accepted is a writable array")
+                wanted = "a tuple of writable arrays" if len(self.outs) > 1 else "a writable array"
+                self.refuse(OpTypeError, f"out {out.what}; accepted is {wanted}")
 
     def bind_variables(self) -> None:
         signature, scope = self.signature, self.scope

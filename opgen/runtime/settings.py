@@ -85,9 +85,9 @@ def get_num_threads() -> int:
     return _core.get_threads()
 
 
-def set_num_threads(threads: int) -> None:
+def set_num_threads(n: int) -> None:
     """Set the most threads that one call may use, for the whole process. Results do not change."""
-    count = operator.index(threads)
+    count = operator.index(n)
     if not 1 <= count <= MAX_THREADS:
         raise OpValueError(f"the number of threads must be 1 to {MAX_THREADS}, got {count}")
     _core.set_threads(count)

@@ -127,6 +127,14 @@ def test_a_bad_out_is_refused_and_left_alone(out, error, cause):
     assert not np.any(out)
 
 
+@pytest.mark.parametrize("axis", [True, (True,), np.True_])
+def test_a_flag_is_no_axis_even_after_a_call_with_the_equal_integer(axis):
+    for known in (1, (1,), np.int64(1)) * 3:
+        ops.sum(np.ones((2, 3)), known)
+    with pytest.raises(TypeError, match="sum: axis"):
+        ops.sum(np.ones((2, 3)), axis)
+
+
 def test_interleaved_axes_that_miss_each_other_are_no_overlap():
     out = as_strided(np.zeros(16), (2, 3), (24, 16))
     assert np.array_equal(ops.minimum(np.arange(6.0).reshape(2, 3), 9, out=out).ravel(), range(6))
