@@ -5,9 +5,9 @@ outputs: {y: bool}
 dtypes:
   A: [bool, ints, floats]
   B: [bool, ints, floats]
-compute:  # one kernel on bools serves every pair, but the widest types are faster read directly
-  A: A if A == B and bits(A) == 64 else bool
-  B: B if A == B and bits(B) == 64 else bool
+compute:  # one kernel on bools serves every pair, but two of a kind are faster read directly
+  A: A if A == B else bool
+  B: B if A == B else bool
 body: y = x and other
 test:
   reference: y = ~((x == 0) | (other == 0))

@@ -16,9 +16,7 @@ promote: to_float
 dtypes: {T: [floats]}
 axis: axis
 body: |
-  guard = square_guard(x, 0)
-  spread = scatter(x, guard, T) / (count() - correction) / guard / guard
-  var = spread if count() > max(correction, 0) else nan
+  var = variance(x, correction, T)
   mean = safe_mean(x)
 test:
   reference: |

@@ -16,9 +16,11 @@ cdef extern from "og_access.h" nogil:
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
     float64 og_float64_from_bits(uint64)
+    float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
     int64 og_min_int64(int64, int64)
+    float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -27,8 +29,8 @@ cdef extern from "og_access.h" nogil:
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
     float64 og_sqrt_float64(float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
@@ -65,7 +67,7 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
                 t1 = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(t1)
                 t2 = <float64>v_total
-                acc_sum[lane] = acc_sum[lane] + (t2 * t2)
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t2, t2)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -157,8 +159,8 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
                 v_normed = (v_total * row1[lane]) * row2[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = t1
-            og_write_float16(s_y, group, block, out_y)
-            og_write_float16(s_total, group, block, out_total)
+            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_total, group, block, out_total)
 
 
 # ---- T = float16, weight = None
@@ -195,7 +197,7 @@ cdef void run1_float16_no_weight(const Tile* tile) noexcept nogil:
                 t1 = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_float16(t1)
                 t2 = <float64>v_total
-                acc_sum[lane] = acc_sum[lane] + (t2 * t2)
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t2, t2)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -284,8 +286,8 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
                 v_normed = (v_total * row1[lane]) * row2[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = t1
-            og_write_float16(s_y, group, block, out_y)
-            og_write_float16(s_total, group, block, out_total)
+            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_total, group, block, out_total)
 
 
 # ---- T = bfloat16
@@ -322,7 +324,7 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
                 t1 = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(t1)
                 t2 = <float64>v_total
-                acc_sum[lane] = acc_sum[lane] + (t2 * t2)
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t2, t2)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -414,8 +416,8 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
                 v_normed = (v_total * row1[lane]) * row2[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = t1
-            og_write_bfloat16(s_y, group, block, out_y)
-            og_write_bfloat16(s_total, group, block, out_total)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_total, group, block, out_total)
 
 
 # ---- T = bfloat16, weight = None
@@ -452,7 +454,7 @@ cdef void run1_bfloat16_no_weight(const Tile* tile) noexcept nogil:
                 t1 = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total = og_decode_bfloat16(t1)
                 t2 = <float64>v_total
-                acc_sum[lane] = acc_sum[lane] + (t2 * t2)
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t2, t2)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -541,8 +543,8 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
                 v_normed = (v_total * row1[lane]) * row2[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = t1
-            og_write_bfloat16(s_y, group, block, out_y)
-            og_write_bfloat16(s_total, group, block, out_total)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_total, group, block, out_total)
 
 
 # ---- T = float32
@@ -577,7 +579,7 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 t1 = <float64>v_total
-                acc_sum[lane] = acc_sum[lane] + (t1 * t1)
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t1, t1)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -701,7 +703,7 @@ cdef void run1_float32_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 t1 = <float64>v_total
-                acc_sum[lane] = acc_sum[lane] + (t1 * t1)
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t1, t1)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -793,10 +795,10 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
 # ---- T = float64
 cdef void setup_float64(Value* call) noexcept nogil:
     cdef:
-        float64 c_eps = call[0].as_float64
-        int64 c_count = call[1].as_int64
-    call[3].as_float64 = og_sqrt_float64(c_eps)
-    call[4].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[2].as_float64
+    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[4].as_float64 = og_sqrt_float64(c_eps)
 
 
 cdef void run1_float64(const Tile* tile) noexcept nogil:
@@ -807,77 +809,187 @@ cdef void run1_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream s_residual = tile.streams[1]
         const float64* in_residual
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 acc_largest_bits[LANES]
         float64 v_total
-        int64 t1
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
                 acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                t1 = <int64>og_bits_float64(og_abs_float64(v_total))
-                acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 acc_largest_bits[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        int64 t7
     for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 acc_largest_bits[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
         for lane in range(8):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
         for lane in range(4):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
         for lane in range(2):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
         for lane in range(1):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int64(row + 0, group, acc_largest_bits[0])
-        totals += 1
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 c_eps = call[2].as_float64
-        float64 t1
-        int64 t2
+        float64 c_eps = call[1].as_float64
+        float64 c2 = call[4].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_mean_square
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t3
-        int64 t4
+        int64 t8
+        int64 t9
         float64 v_guard
+        float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), c1)
-        t2 = og_shift_right_int64(<int64>og_bits_float64(t1), <int64>52)
-        v_exponent = <int64>1063 - t2
-        t3 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t4 = og_shift_left_int64(<int64>1023 + t3, <int64>52)
-        v_guard = og_float64_from_bits(t4)
-        row[2].as_float64[lane] = v_guard
-        row[3].as_float64[lane] = (c_eps * v_guard) * v_guard
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
@@ -899,8 +1011,9 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 2)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -917,9 +1030,10 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
                 t1 = v_guarded * v_guarded
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
+                acc_sum_2[lane] = t5
                 out_guarded[lane] = v_guarded
             og_write(s_guarded, group, block, out_guarded)
         og_put_total(tile, group, 0, acc_sum)
@@ -943,8 +1057,9 @@ cdef void rerun2_float64(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 2)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -961,9 +1076,10 @@ cdef void rerun2_float64(const Tile* tile) noexcept nogil:
                 t1 = v_guarded * v_guarded
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -978,14 +1094,16 @@ cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noex
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
+        acc_sum_2[lane] = t6
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -1001,6 +1119,7 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -1008,38 +1127,43 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         totals += 2
@@ -1048,7 +1172,7 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
+        float64 c1 = call[3].as_float64
         boolean t1
         float64 t2
         float64 t3
@@ -1057,8 +1181,8 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_root = og_sqrt_float64((t3 / c1) + row[3].as_float64[lane])
-        row[4].as_float64[lane] = <float64>1.0 / v_root
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float64(const Tile* tile) noexcept nogil:
@@ -1080,7 +1204,7 @@ cdef void run3_float64(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[4]
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 4)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
@@ -1114,8 +1238,8 @@ cdef void rerun3_float64(const Tile* tile) noexcept nogil:
         float64 v_guarded
         float64 v_normed
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 2)
-        og_get_row(row1, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
@@ -1130,13 +1254,192 @@ cdef void rerun3_float64(const Tile* tile) noexcept nogil:
             og_write(s_total, group, block, out_total)
 
 
+cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_residual = tile.streams[1]
+        const float64* in_residual
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 v_total
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge1_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[3].as_float64
+        float64 c_eps = call[1].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_mean_square
+        boolean t4
+        float64 v_root
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
+
+
+cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_residual = tile.streams[1]
+        const float64* in_residual
+        Stream s_weight = tile.streams[2]
+        const float64* in_weight
+        float64 row1[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[3]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[4]
+        float64 v_total
+        float64 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                v_normed = v_total * row1[lane]
+                out_y[lane] = v_normed * in_weight[lane]
+                out_total[lane] = v_total
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
 # ---- T = float64, weight = None
 cdef void setup_float64_no_weight(Value* call) noexcept nogil:
     cdef:
-        float64 c_eps = call[0].as_float64
-        int64 c_count = call[1].as_int64
-    call[3].as_float64 = og_sqrt_float64(c_eps)
-    call[4].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[2].as_float64
+    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[4].as_float64 = og_sqrt_float64(c_eps)
 
 
 cdef void run1_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -1147,77 +1450,187 @@ cdef void run1_float64_no_weight(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream s_residual = tile.streams[1]
         const float64* in_residual
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 acc_largest_bits[LANES]
         float64 v_total
-        int64 t1
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
                 acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                t1 = <int64>og_bits_float64(og_abs_float64(v_total))
-                acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_float64_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 acc_largest_bits[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        int64 t7
     for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 acc_largest_bits[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
         for lane in range(8):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
         for lane in range(4):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
         for lane in range(2):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
         for lane in range(1):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int64(row + 0, group, acc_largest_bits[0])
-        totals += 1
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_largest_bits[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 c_eps = call[2].as_float64
-        float64 t1
-        int64 t2
+        float64 c_eps = call[1].as_float64
+        float64 c2 = call[4].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_mean_square
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t3
-        int64 t4
+        int64 t8
+        int64 t9
         float64 v_guard
+        float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), c1)
-        t2 = og_shift_right_int64(<int64>og_bits_float64(t1), <int64>52)
-        v_exponent = <int64>1063 - t2
-        t3 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t4 = og_shift_left_int64(<int64>1023 + t3, <int64>52)
-        v_guard = og_float64_from_bits(t4)
-        row[2].as_float64[lane] = v_guard
-        row[3].as_float64[lane] = (c_eps * v_guard) * v_guard
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -1239,8 +1652,9 @@ cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 2)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -1257,9 +1671,10 @@ cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
                 t1 = v_guarded * v_guarded
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
+                acc_sum_2[lane] = t5
                 out_guarded[lane] = v_guarded
             og_write(s_guarded, group, block, out_guarded)
         og_put_total(tile, group, 0, acc_sum)
@@ -1283,8 +1698,9 @@ cdef void rerun2_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 2)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -1301,9 +1717,10 @@ cdef void rerun2_float64_no_weight(const Tile* tile) noexcept nogil:
                 t1 = v_guarded * v_guarded
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -1318,14 +1735,16 @@ cdef void merge2_float64_no_weight(Lanes* own, const Lanes* other, const Value* 
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
+        acc_sum_2[lane] = t6
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -1341,6 +1760,7 @@ cdef void fold2_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const V
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -1348,38 +1768,43 @@ cdef void fold2_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const V
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         totals += 2
@@ -1388,7 +1813,7 @@ cdef void fold2_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const V
 cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
+        float64 c1 = call[3].as_float64
         boolean t1
         float64 t2
         float64 t3
@@ -1397,8 +1822,8 @@ cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogi
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_root = og_sqrt_float64((t3 / c1) + row[3].as_float64[lane])
-        row[4].as_float64[lane] = <float64>1.0 / v_root
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -1418,7 +1843,7 @@ cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[3]
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 4)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
@@ -1449,8 +1874,8 @@ cdef void rerun3_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 v_guarded
         float64 v_normed
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 2)
-        og_get_row(row1, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
@@ -1464,7 +1889,183 @@ cdef void rerun3_float64_no_weight(const Tile* tile) noexcept nogil:
             og_write(s_total, group, block, out_total)
 
 
-cdef void* og_functions[61]
+cdef void run1_usual_float64_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_residual = tile.streams[1]
+        const float64* in_residual
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 v_total
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge1_usual_float64_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold1_usual_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish1_usual_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[3].as_float64
+        float64 c_eps = call[1].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_mean_square
+        boolean t4
+        float64 v_root
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
+
+
+cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_residual = tile.streams[1]
+        const float64* in_residual
+        float64 row1[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[3]
+        float64 v_total
+        float64 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            for lane in range(LANES):
+                v_total = in_x[lane] + in_residual[lane]
+                v_normed = v_total * row1[lane]
+                out_y[lane] = v_normed
+                out_total[lane] = v_total
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
+cdef void* og_functions[71]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run1_float16
@@ -1514,18 +2115,28 @@ og_functions[45] = <void*>fold2_float64
 og_functions[46] = <void*>finish2_float64
 og_functions[47] = <void*>run3_float64
 og_functions[48] = <void*>rerun3_float64
-og_functions[49] = <void*>setup_float64_no_weight
-og_functions[50] = <void*>run1_float64_no_weight
-og_functions[51] = <void*>merge1_float64_no_weight
-og_functions[52] = <void*>fold1_float64_no_weight
-og_functions[53] = <void*>finish1_float64_no_weight
-og_functions[54] = <void*>run2_float64_no_weight
-og_functions[55] = <void*>rerun2_float64_no_weight
-og_functions[56] = <void*>merge2_float64_no_weight
-og_functions[57] = <void*>fold2_float64_no_weight
-og_functions[58] = <void*>finish2_float64_no_weight
-og_functions[59] = <void*>run3_float64_no_weight
-og_functions[60] = <void*>rerun3_float64_no_weight
+og_functions[49] = <void*>run1_usual_float64
+og_functions[50] = <void*>merge1_usual_float64
+og_functions[51] = <void*>fold1_usual_float64
+og_functions[52] = <void*>finish1_usual_float64
+og_functions[53] = <void*>run2_usual_float64
+og_functions[54] = <void*>setup_float64_no_weight
+og_functions[55] = <void*>run1_float64_no_weight
+og_functions[56] = <void*>merge1_float64_no_weight
+og_functions[57] = <void*>fold1_float64_no_weight
+og_functions[58] = <void*>finish1_float64_no_weight
+og_functions[59] = <void*>run2_float64_no_weight
+og_functions[60] = <void*>rerun2_float64_no_weight
+og_functions[61] = <void*>merge2_float64_no_weight
+og_functions[62] = <void*>fold2_float64_no_weight
+og_functions[63] = <void*>finish2_float64_no_weight
+og_functions[64] = <void*>run3_float64_no_weight
+og_functions[65] = <void*>rerun3_float64_no_weight
+og_functions[66] = <void*>run1_usual_float64_no_weight
+og_functions[67] = <void*>merge1_usual_float64_no_weight
+og_functions[68] = <void*>fold1_usual_float64_no_weight
+og_functions[69] = <void*>finish1_usual_float64_no_weight
+og_functions[70] = <void*>run2_usual_float64_no_weight
 
 ABI_VERSION = 1
 FUNCTIONS = <size_t>og_functions

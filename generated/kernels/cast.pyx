@@ -120,8 +120,10 @@ cdef extern from "og_access.h" nogil:
     void og_read_float8_e4m3fn(float32*, Stream, int64, int64)
     void og_read_float8_e5m2(float32*, Stream, int64, int64)
     int32 og_select_int32(boolean, int32, int32)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_bool_from_int32(Stream, int64, int64, int32*)
+    void og_write_bool_from_int64(Stream, int64, int64, int64*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- D = bool, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -131,14 +133,14 @@ cdef void run_bool_int32_case2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const int32* in_x
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
             in_x = <const int32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -536,7 +538,7 @@ cdef void run_float16_float32_case2(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -605,7 +607,7 @@ cdef void run_bfloat16_float32_case2(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -2018,14 +2020,14 @@ cdef void run_bool_int64_case2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const int64* in_x
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
             in_x = <const int64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3914,14 +3916,14 @@ cdef void run_bool_uint64_case2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const uint64* in_x
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
             in_x = <const uint64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -5019,14 +5021,14 @@ cdef void run_bool_float32_case2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float32* in_x
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- D = bool, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5036,14 +5038,14 @@ cdef void run_bool_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         float32 in_x[LANES]
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5740,7 +5742,7 @@ cdef void run_float16_no_round_mode_case2(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5774,7 +5776,7 @@ cdef void run_bfloat16_no_round_mode_float16_case2(const Tile* tile) noexcept no
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -6124,14 +6126,14 @@ cdef void run_bool_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil
         int lane
         Stream s_x = tile.streams[0]
         float32 in_x[LANES]
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6420,7 +6422,7 @@ cdef void run_float16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept no
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6454,7 +6456,7 @@ cdef void run_bfloat16_no_round_mode_case2(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6753,14 +6755,14 @@ cdef void run_bool_float64_case1(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = float64; when x.dtype is None and S == float32
@@ -8010,7 +8012,7 @@ cdef void run_float16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexce
             og_read_float8_e4m3fn(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
@@ -8044,7 +8046,7 @@ cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexc
             og_read_float8_e4m3fn(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
@@ -8146,7 +8148,7 @@ cdef void run_float16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept
             og_read_float8_e5m2(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
@@ -8180,7 +8182,7 @@ cdef void run_bfloat16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcep
             og_read_float8_e5m2(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)

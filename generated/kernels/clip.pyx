@@ -31,8 +31,8 @@ cdef extern from "og_access.h" nogil:
     uint8 og_min_uint8(uint8, uint8)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = bool
@@ -813,7 +813,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_float32(v_raised, in_max[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16, max = None
@@ -835,7 +835,7 @@ cdef void run_float16_no_max(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16, min = None
@@ -855,7 +855,7 @@ cdef void run_float16_no_min(const Tile* tile) noexcept nogil:
             og_read_float16(in_max, s_max, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_min_float32(in_x[lane], in_max[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16, min = None, max = None
@@ -872,7 +872,7 @@ cdef void run_float16_no_min_no_max(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -897,7 +897,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_float32(v_raised, in_max[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16, max = None
@@ -919,7 +919,7 @@ cdef void run_bfloat16_no_max(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16, min = None
@@ -939,7 +939,7 @@ cdef void run_bfloat16_no_min(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_max, s_max, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_min_float32(in_x[lane], in_max[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16, min = None, max = None
@@ -956,7 +956,7 @@ cdef void run_bfloat16_no_min_no_max(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32

@@ -7,11 +7,12 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_less_by_fma_float64(float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     float64 og_select_float64(boolean, float64, float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- R = int64, x = bool
@@ -37,11 +38,12 @@ cdef void run_int64_bool(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 all1[lane] = <int64>(in_x[lane] != 0)
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + all1[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
@@ -75,11 +77,12 @@ cdef void run_int64_int8(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 all1[lane] = <int64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + all1[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
@@ -113,11 +116,12 @@ cdef void run_uint64_uint8(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 all1[lane] = <uint64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + all1[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
@@ -151,11 +155,12 @@ cdef void run_int64_int16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 all1[lane] = <int64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + all1[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
@@ -189,11 +194,12 @@ cdef void run_uint64_uint16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 all1[lane] = <uint64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + all1[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
@@ -227,11 +233,12 @@ cdef void run_int64_int32(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 all1[lane] = <int64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + all1[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
@@ -265,11 +272,12 @@ cdef void run_uint64_uint32(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 all1[lane] = <uint64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + all1[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
@@ -300,11 +308,12 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const int64*>og_fetch(s_x, group, block, 8)
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + in_x[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + in_x[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + in_x[lane]
@@ -335,11 +344,12 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const uint64*>og_fetch(s_x, group, block, 8)
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     acc_running_sum[0] = acc_running_sum[0] + in_x[lane]
                     all_y[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all_y[lane] = all_y[0]
+                for lane in range(LANES // 2, LANES):
+                    acc_running_sum[0] = acc_running_sum[0] + in_x[lane]
+                    all_y[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
                     acc_running_sum[lane] = acc_running_sum[lane] + in_x[lane]
@@ -359,33 +369,63 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         float64 all1[LANES]
         float64 acc_running_sum[LANES]
+        float64 acc_running_sum_2[LANES]
+        float64 acc_running_sum_3[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[1]
         float64 all2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
                 acc_running_sum[lane] = <float64>-0.0
+                acc_running_sum_2[lane] = <float64>-0.0
+                acc_running_sum_3[lane] = <float64>-0.0
         else:
             og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_2, tile, group, 1)
+            og_get_row(acc_running_sum_3, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
                 all2[lane] = <float64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
-                    acc_running_sum[0] = acc_running_sum[0] + all2[lane]
+                for lane in range(LANES // 2):
+                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
+                    t2 = acc_running_sum_2[0] + t1
+                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
+                    acc_running_sum[0] = t2
+                    acc_running_sum_2[0] = t3
+                    acc_running_sum_3[0] = t1
                     all1[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all1[lane] = all1[0]
+                for lane in range(LANES // 2, LANES):
+                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
+                    t2 = acc_running_sum_2[0] + t1
+                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
+                    acc_running_sum[0] = t2
+                    acc_running_sum_2[0] = t3
+                    acc_running_sum_3[0] = t1
+                    all1[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all2[lane]
+                    t4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all2[lane], acc_running_sum_3[lane] + all2[lane])
+                    t5 = acc_running_sum_2[lane] + t4
+                    t6 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, t5, acc_running_sum_2[lane])
+                    acc_running_sum[lane] = t5
+                    acc_running_sum_2[lane] = t6
+                    acc_running_sum_3[lane] = t4
                     all1[lane] = acc_running_sum[lane]
             for lane in range(LANES):
                 out_y[lane] = <float32>all1[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
         og_put_row(tile, group, 0, acc_running_sum)
+        og_put_row(tile, group, 1, acc_running_sum_2)
+        og_put_row(tile, group, 2, acc_running_sum_3)
 
 
 # ---- R = bfloat16, x = bfloat16
@@ -397,33 +437,63 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         float64 all1[LANES]
         float64 acc_running_sum[LANES]
+        float64 acc_running_sum_2[LANES]
+        float64 acc_running_sum_3[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[1]
         float64 all2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
                 acc_running_sum[lane] = <float64>-0.0
+                acc_running_sum_2[lane] = <float64>-0.0
+                acc_running_sum_3[lane] = <float64>-0.0
         else:
             og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_2, tile, group, 1)
+            og_get_row(acc_running_sum_3, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
                 all2[lane] = <float64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
-                    acc_running_sum[0] = acc_running_sum[0] + all2[lane]
+                for lane in range(LANES // 2):
+                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
+                    t2 = acc_running_sum_2[0] + t1
+                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
+                    acc_running_sum[0] = t2
+                    acc_running_sum_2[0] = t3
+                    acc_running_sum_3[0] = t1
                     all1[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all1[lane] = all1[0]
+                for lane in range(LANES // 2, LANES):
+                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
+                    t2 = acc_running_sum_2[0] + t1
+                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
+                    acc_running_sum[0] = t2
+                    acc_running_sum_2[0] = t3
+                    acc_running_sum_3[0] = t1
+                    all1[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all2[lane]
+                    t4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all2[lane], acc_running_sum_3[lane] + all2[lane])
+                    t5 = acc_running_sum_2[lane] + t4
+                    t6 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, t5, acc_running_sum_2[lane])
+                    acc_running_sum[lane] = t5
+                    acc_running_sum_2[lane] = t6
+                    acc_running_sum_3[lane] = t4
                     all1[lane] = acc_running_sum[lane]
             for lane in range(LANES):
                 out_y[lane] = <float32>all1[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
         og_put_row(tile, group, 0, acc_running_sum)
+        og_put_row(tile, group, 1, acc_running_sum_2)
+        og_put_row(tile, group, 2, acc_running_sum_3)
 
 
 # ---- R = float32, x = float32
@@ -435,33 +505,63 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         float64 all1[LANES]
         float64 acc_running_sum[LANES]
+        float64 acc_running_sum_2[LANES]
+        float64 acc_running_sum_3[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[1]
         float64 all2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
                 acc_running_sum[lane] = <float64>-0.0
+                acc_running_sum_2[lane] = <float64>-0.0
+                acc_running_sum_3[lane] = <float64>-0.0
         else:
             og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_2, tile, group, 1)
+            og_get_row(acc_running_sum_3, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
                 all2[lane] = <float64>in_x[lane]
             if tile.along:
-                for lane in range(tile.valid):
-                    acc_running_sum[0] = acc_running_sum[0] + all2[lane]
+                for lane in range(LANES // 2):
+                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
+                    t2 = acc_running_sum_2[0] + t1
+                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
+                    acc_running_sum[0] = t2
+                    acc_running_sum_2[0] = t3
+                    acc_running_sum_3[0] = t1
                     all1[lane] = acc_running_sum[0]
-                for lane in range(tile.valid, LANES):
-                    all1[lane] = all1[0]
+                for lane in range(LANES // 2, LANES):
+                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
+                    t2 = acc_running_sum_2[0] + t1
+                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
+                    acc_running_sum[0] = t2
+                    acc_running_sum_2[0] = t3
+                    acc_running_sum_3[0] = t1
+                    all1[lane] = acc_running_sum[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all2[lane]
+                    t4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all2[lane], acc_running_sum_3[lane] + all2[lane])
+                    t5 = acc_running_sum_2[lane] + t4
+                    t6 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, t5, acc_running_sum_2[lane])
+                    acc_running_sum[lane] = t5
+                    acc_running_sum_2[lane] = t6
+                    acc_running_sum_3[lane] = t4
                     all1[lane] = acc_running_sum[lane]
             for lane in range(LANES):
                 out_y[lane] = <float32>all1[lane]
             og_write(s_y, group, block, out_y)
         og_put_row(tile, group, 0, acc_running_sum)
+        og_put_row(tile, group, 1, acc_running_sum_2)
+        og_put_row(tile, group, 2, acc_running_sum_3)
 
 
 # ---- R = float64, x = float64
@@ -496,24 +596,30 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             if tile.along:
-                for lane in range(tile.valid):
+                for lane in range(LANES // 2):
                     t1 = acc_running_sum[0] + in_x[lane]
                     t2 = t1 - acc_running_sum[0]
-                    t3 = (acc_running_sum[0] - (t1 - t2)) + (in_x[lane] - t2)
-                    t4 = acc_running_sum_2[0] + t3
+                    t3 = og_less_by_fma_float64(acc_running_sum[0], og_less_by_fma_float64(t1, t2))
+                    t4 = acc_running_sum_2[0] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
                     acc_running_sum[0] = t1
                     acc_running_sum_2[0] = t4
                     all1[lane] = acc_running_sum[0]
                     all2[lane] = acc_running_sum_2[0]
-                for lane in range(tile.valid, LANES):
-                    all1[lane] = all1[0]
-                    all2[lane] = all2[0]
+                for lane in range(LANES // 2, LANES):
+                    t1 = acc_running_sum[0] + in_x[lane]
+                    t2 = t1 - acc_running_sum[0]
+                    t3 = og_less_by_fma_float64(acc_running_sum[0], og_less_by_fma_float64(t1, t2))
+                    t4 = acc_running_sum_2[0] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                    acc_running_sum[0] = t1
+                    acc_running_sum_2[0] = t4
+                    all1[lane] = acc_running_sum[0]
+                    all2[lane] = acc_running_sum_2[0]
             else:
                 for lane in range(LANES):
                     t5 = acc_running_sum[lane] + in_x[lane]
                     t6 = t5 - acc_running_sum[lane]
-                    t7 = (acc_running_sum[lane] - (t5 - t6)) + (in_x[lane] - t6)
-                    t8 = acc_running_sum_2[lane] + t7
+                    t7 = og_less_by_fma_float64(acc_running_sum[lane], og_less_by_fma_float64(t5, t6))
+                    t8 = acc_running_sum_2[lane] + (t7 + og_less_by_fma_float64(in_x[lane], t6))
                     acc_running_sum[lane] = t5
                     acc_running_sum_2[lane] = t8
                     all1[lane] = acc_running_sum[lane]

@@ -12,8 +12,8 @@ cdef extern from "og_access.h" nogil:
     void og_read_float8_e4m3fn(float32*, Stream, int64, int64)
     void og_read_float8_e5m2(float32*, Stream, int64, int64)
     void og_read_int4(int8*, Stream, int64, int64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- D = float16, x = int8, scale = float32, zero_point = float32
@@ -36,7 +36,7 @@ cdef void run_float16_int8_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int8, scale = float32, zero_point = float32
@@ -59,7 +59,7 @@ cdef void run_bfloat16_int8_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = int8, scale = float32, zero_point = float32
@@ -125,7 +125,7 @@ cdef void run_float16_int8_float32_no_zero_point(const Tile* tile) noexcept nogi
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int8, scale = float32, zero_point = None
@@ -145,7 +145,7 @@ cdef void run_bfloat16_int8_float32_no_zero_point(const Tile* tile) noexcept nog
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = int8, scale = float32, zero_point = None
@@ -349,7 +349,7 @@ cdef void run_float16_uint8_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = uint8, scale = float32, zero_point = float32
@@ -372,7 +372,7 @@ cdef void run_bfloat16_uint8_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = uint8, scale = float32, zero_point = float32
@@ -415,7 +415,7 @@ cdef void run_float16_uint8_float32_no_zero_point(const Tile* tile) noexcept nog
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = uint8, scale = float32, zero_point = None
@@ -435,7 +435,7 @@ cdef void run_bfloat16_uint8_float32_no_zero_point(const Tile* tile) noexcept no
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = uint8, scale = float32, zero_point = None
@@ -478,7 +478,7 @@ cdef void run_float16_int16_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int16, scale = float32, zero_point = float32
@@ -501,7 +501,7 @@ cdef void run_bfloat16_int16_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = int16, scale = float32, zero_point = float32
@@ -544,7 +544,7 @@ cdef void run_float16_int16_float32_no_zero_point(const Tile* tile) noexcept nog
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int16, scale = float32, zero_point = None
@@ -564,7 +564,7 @@ cdef void run_bfloat16_int16_float32_no_zero_point(const Tile* tile) noexcept no
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = int16, scale = float32, zero_point = None
@@ -607,7 +607,7 @@ cdef void run_float16_uint16_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = uint16, scale = float32, zero_point = float32
@@ -630,7 +630,7 @@ cdef void run_bfloat16_uint16_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = uint16, scale = float32, zero_point = float32
@@ -673,7 +673,7 @@ cdef void run_float16_uint16_float32_no_zero_point(const Tile* tile) noexcept no
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = uint16, scale = float32, zero_point = None
@@ -693,7 +693,7 @@ cdef void run_bfloat16_uint16_float32_no_zero_point(const Tile* tile) noexcept n
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = uint16, scale = float32, zero_point = None
@@ -877,7 +877,7 @@ cdef void run_float16_int4_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int4, scale = float32, zero_point = float32
@@ -900,7 +900,7 @@ cdef void run_bfloat16_int4_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = int4, scale = float32, zero_point = float32
@@ -943,7 +943,7 @@ cdef void run_float16_int4_float32_no_zero_point(const Tile* tile) noexcept nogi
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int4, scale = float32, zero_point = None
@@ -963,7 +963,7 @@ cdef void run_bfloat16_int4_float32_no_zero_point(const Tile* tile) noexcept nog
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = int4, scale = float32, zero_point = None
@@ -1006,7 +1006,7 @@ cdef void run_float16_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e4m3fn, scale = float32, zero_point = float32
@@ -1029,7 +1029,7 @@ cdef void run_bfloat16_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e4m3fn, scale = float32, zero_point = float32
@@ -1072,7 +1072,7 @@ cdef void run_float16_float8_e4m3fn_float32_no_zero_point(const Tile* tile) noex
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e4m3fn, scale = float32, zero_point = None
@@ -1092,7 +1092,7 @@ cdef void run_bfloat16_float8_e4m3fn_float32_no_zero_point(const Tile* tile) noe
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e4m3fn, scale = float32, zero_point = None
@@ -1135,7 +1135,7 @@ cdef void run_float16_float8_e5m2_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e5m2, scale = float32, zero_point = float32
@@ -1158,7 +1158,7 @@ cdef void run_bfloat16_float8_e5m2_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e5m2, scale = float32, zero_point = float32
@@ -1201,7 +1201,7 @@ cdef void run_float16_float8_e5m2_float32_no_zero_point(const Tile* tile) noexce
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e5m2, scale = float32, zero_point = None
@@ -1221,7 +1221,7 @@ cdef void run_bfloat16_float8_e5m2_float32_no_zero_point(const Tile* tile) noexc
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e5m2, scale = float32, zero_point = None
@@ -1264,7 +1264,7 @@ cdef void run_float16_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float4_e2m1fn, scale = float32, zero_point = float32
@@ -1287,7 +1287,7 @@ cdef void run_bfloat16_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = float4_e2m1fn, scale = float32, zero_point = float32
@@ -1330,7 +1330,7 @@ cdef void run_float16_float4_e2m1fn_float32_no_zero_point(const Tile* tile) noex
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float4_e2m1fn, scale = float32, zero_point = None
@@ -1350,7 +1350,7 @@ cdef void run_bfloat16_float4_e2m1fn_float32_no_zero_point(const Tile* tile) noe
             in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- D = float32, x = float4_e2m1fn, scale = float32, zero_point = None

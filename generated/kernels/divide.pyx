@@ -28,8 +28,8 @@ cdef extern from "og_access.h" nogil:
     uint16 og_trunc_divide_uint16(uint16, uint16)
     uint32 og_trunc_divide_uint32(uint32, uint32)
     uint8 og_trunc_divide_uint8(uint8, uint8)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- R = float32, x = float32, other = float32; when rounding_mode == 'none'
@@ -417,7 +417,7 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- R = float16, rounding_mode = floor, x = float16, other = float16
@@ -437,7 +437,7 @@ cdef void run_float16_floor(const Tile* tile) noexcept nogil:
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_float32(in_x[lane], in_other[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- R = float16, rounding_mode = trunc, x = float16, other = float16
@@ -457,7 +457,7 @@ cdef void run_float16_trunc(const Tile* tile) noexcept nogil:
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_float32(in_x[lane], in_other[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- R = bfloat16, x = bfloat16, other = bfloat16; when rounding_mode == 'none'
@@ -477,7 +477,7 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- R = bfloat16, rounding_mode = floor, x = bfloat16, other = bfloat16
@@ -497,7 +497,7 @@ cdef void run_bfloat16_floor(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_float32(in_x[lane], in_other[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- R = bfloat16, rounding_mode = trunc, x = bfloat16, other = bfloat16
@@ -517,7 +517,7 @@ cdef void run_bfloat16_trunc(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_float32(in_x[lane], in_other[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- R = float32, rounding_mode = floor, x = float32, other = float32

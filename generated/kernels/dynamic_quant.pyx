@@ -96,6 +96,7 @@ cdef void finish1_float8_e4m3fn_float16(Lanes* row, const Value* call) noexcept 
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>448.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -109,7 +110,7 @@ cdef void run2_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
         float8_e4m3fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -182,6 +183,7 @@ cdef void finish1_float8_e5m2_float16(Lanes* row, const Value* call) noexcept no
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>57344.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -195,7 +197,7 @@ cdef void run2_float8_e5m2_float16(const Tile* tile) noexcept nogil:
         float8_e5m2 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -268,6 +270,7 @@ cdef void finish1_int8_float16(Lanes* row, const Value* call) noexcept nogil:
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>127.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -281,7 +284,7 @@ cdef void run2_int8_float16(const Tile* tile) noexcept nogil:
         int8 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -354,6 +357,7 @@ cdef void finish1_float8_e4m3fn_bfloat16(Lanes* row, const Value* call) noexcept
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>448.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -367,7 +371,7 @@ cdef void run2_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
         float8_e4m3fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -440,6 +444,7 @@ cdef void finish1_float8_e5m2_bfloat16(Lanes* row, const Value* call) noexcept n
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>57344.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -453,7 +458,7 @@ cdef void run2_float8_e5m2_bfloat16(const Tile* tile) noexcept nogil:
         float8_e5m2 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -526,6 +531,7 @@ cdef void finish1_int8_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>127.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -539,7 +545,7 @@ cdef void run2_int8_bfloat16(const Tile* tile) noexcept nogil:
         int8 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -612,6 +618,7 @@ cdef void finish1_float8_e4m3fn_float32(Lanes* row, const Value* call) noexcept 
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>448.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -625,7 +632,7 @@ cdef void run2_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
         float8_e4m3fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
@@ -698,6 +705,7 @@ cdef void finish1_float8_e5m2_float32(Lanes* row, const Value* call) noexcept no
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>57344.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -711,7 +719,7 @@ cdef void run2_float8_e5m2_float32(const Tile* tile) noexcept nogil:
         float8_e5m2 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
@@ -784,6 +792,7 @@ cdef void finish1_int8_float32(Lanes* row, const Value* call) noexcept nogil:
         t1 = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
         v_step = t1 / <float32>127.0
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
+        row[2].as_float32[lane] = v_scale
         row[1].as_float32[lane] = v_scale
 
 
@@ -797,7 +806,7 @@ cdef void run2_int8_float32(const Tile* tile) noexcept nogil:
         int8 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_scale, tile, group, 1)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
@@ -870,8 +879,8 @@ cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept 
         t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), <float64>0.0)
         v_step = <float32>(t1 / <float64>448.0)
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float64[lane] = <float64>v_scale
+        row[2].as_float64[lane] = <float64>v_scale
+        row[1].as_float32[lane] = v_scale
 
 
 cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
@@ -884,7 +893,7 @@ cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
         float8_e4m3fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
@@ -957,8 +966,8 @@ cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept no
         t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), <float64>0.0)
         v_step = <float32>(t1 / <float64>57344.0)
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float64[lane] = <float64>v_scale
+        row[2].as_float64[lane] = <float64>v_scale
+        row[1].as_float32[lane] = v_scale
 
 
 cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
@@ -971,7 +980,7 @@ cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
         float8_e5m2 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
@@ -1044,8 +1053,8 @@ cdef void finish1_int8_float64(Lanes* row, const Value* call) noexcept nogil:
         t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), <float64>0.0)
         v_step = <float32>(t1 / <float64>127.0)
         v_scale = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float64[lane] = <float64>v_scale
+        row[2].as_float64[lane] = <float64>v_scale
+        row[1].as_float32[lane] = v_scale
 
 
 cdef void run2_int8_float64(const Tile* tile) noexcept nogil:
@@ -1058,7 +1067,7 @@ cdef void run2_int8_float64(const Tile* tile) noexcept nogil:
         int8 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):

@@ -8,6 +8,8 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    void og_write_bool_from_int32(Stream, int64, int64, int32*)
+    void og_write_bool_from_int64(Stream, int64, int64, int64*)
 
 
 # ---- x = bool, other = bool
@@ -119,7 +121,7 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
         const int32* in_x
         Stream s_other = tile.streams[1]
         const int32* in_other
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
@@ -127,7 +129,7 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
             in_other = <const int32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- x = uint32, other = uint32
@@ -139,7 +141,7 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
         const uint32* in_x
         Stream s_other = tile.streams[1]
         const uint32* in_other
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
@@ -147,7 +149,7 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
             in_other = <const uint32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- x = int64, other = int64
@@ -159,7 +161,7 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
         const int64* in_x
         Stream s_other = tile.streams[1]
         const int64* in_other
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
@@ -167,7 +169,7 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
             in_other = <const int64*>og_fetch(s_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
 
 
 # ---- x = uint64, other = uint64
@@ -179,7 +181,7 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
         const uint64* in_x
         Stream s_other = tile.streams[1]
         const uint64* in_other
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
@@ -187,7 +189,7 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
             in_other = <const uint64*>og_fetch(s_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
 
 
 # ---- x = float16, other = float16
@@ -199,7 +201,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream s_other = tile.streams[1]
         float32 in_other[LANES]
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
@@ -207,7 +209,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- x = bfloat16, other = bfloat16
@@ -219,7 +221,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream s_other = tile.streams[1]
         float32 in_other[LANES]
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
@@ -227,7 +229,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- x = float32, other = float32
@@ -239,7 +241,7 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream s_other = tile.streams[1]
         const float32* in_other
-        boolean out_y[LANES]
+        int32 out_y[LANES]
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
@@ -247,7 +249,7 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
             in_other = <const float32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- x = float64, other = float64
@@ -259,7 +261,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream s_other = tile.streams[1]
         const float64* in_other
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
@@ -267,7 +269,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
 
 
 cdef void* og_functions[14]

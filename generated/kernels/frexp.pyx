@@ -31,8 +31,8 @@ cdef extern from "og_access.h" nogil:
     int64 og_select_int64(boolean, int64, int64)
     int32 og_shift_right_int32(int32, int32)
     int64 og_shift_right_int64(int64, int64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16, Word = int32
@@ -64,7 +64,7 @@ cdef void run_float16_int32(const Tile* tile) noexcept nogil:
                 t2 = og_shift_right_int32(v_word, <int32>23) - <int32>126
                 out_mantissa[lane] = og_select_float32(v_is_split, og_copysign_float32(v_fraction, in_x[lane]), in_x[lane])
                 out_exponent[lane] = og_select_int32(v_is_split, t2, <int32>0)
-            og_write_float16(s_mantissa, group, block, out_mantissa)
+            og_write_float16_from_float32(s_mantissa, group, block, out_mantissa)
             og_write(s_exponent, group, block, out_exponent)
 
 
@@ -105,7 +105,7 @@ cdef void run_bfloat16_int32(const Tile* tile) noexcept nogil:
                 t4 = og_select_int32(v_is_subnormal, <int32>252, <int32>126)
                 out_mantissa[lane] = og_select_float32(v_is_split, og_copysign_float32(v_fraction, in_x[lane]), in_x[lane])
                 out_exponent[lane] = og_select_int32(v_is_split, og_shift_right_int32(v_word, <int32>23) - t4, <int32>0)
-            og_write_bfloat16(s_mantissa, group, block, out_mantissa)
+            og_write_bfloat16_from_float32(s_mantissa, group, block, out_mantissa)
             og_write(s_exponent, group, block, out_exponent)
 
 

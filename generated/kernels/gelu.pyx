@@ -16,8 +16,8 @@ cdef extern from "og_access.h" nogil:
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
@@ -40,7 +40,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
                 t2 = og_erf_float32(in_x[lane] * <float32>0.7071067690849304)
                 t3 = og_fma_float32(t2, <float32>0.5, <float32>0.5)
                 out_y[lane] = t1 * t3
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16; when approximate == 'tanh'
@@ -63,7 +63,7 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
                 t2 = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.07135481387376785, <float32>-1.5957691669464111)
                 t3 = <float32>1.0 + og_exp_float32(in_x[lane] * t2)
                 out_y[lane] = t1 / t3
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -86,7 +86,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
                 t2 = og_erf_float32(in_x[lane] * <float32>0.7071067690849304)
                 t3 = og_fma_float32(t2, <float32>0.5, <float32>0.5)
                 out_y[lane] = t1 * t3
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when approximate == 'tanh'
@@ -109,7 +109,7 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
                 t2 = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.07135481387376785, <float32>-1.5957691669464111)
                 t3 = <float32>1.0 + og_exp_float32(in_x[lane] * t2)
                 out_y[lane] = t1 / t3
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32

@@ -18,12 +18,14 @@ cdef extern from "og_access.h" nogil:
     float32 og_decode_float16(float16)
     float64 og_exp2_float64(float64)
     float64 og_float64_from_bits(uint64)
+    float64 og_less_by_fma_float64(float64, float64)
     float64 og_log2_float64(float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
     int64 og_min_int64(int64, int64)
+    float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -33,8 +35,8 @@ cdef extern from "og_access.h" nogil:
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
     float64 og_sqrt_float64(float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
@@ -71,7 +73,7 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = <float64>in_x[lane]
                 t2 = acc_sum[lane] + t1
-                t3 = acc_sum_2[lane] + (t1 * t1)
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
                 acc_sum[lane] = t2
                 acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
@@ -219,7 +221,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
                 v_normed = v_narrow * row_finite[lane]
                 v_weighted = v_normed * in_weight[lane]
                 out_y[lane] = v_weighted + in_bias[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16, bias = None
@@ -256,7 +258,7 @@ cdef void run1_float16_no_bias(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = <float64>in_x[lane]
                 t2 = acc_sum[lane] + t1
-                t3 = acc_sum_2[lane] + (t1 * t1)
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
                 acc_sum[lane] = t2
                 acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
@@ -401,7 +403,7 @@ cdef void run2_float16_no_bias(const Tile* tile) noexcept nogil:
                 v_normed = v_narrow * row_finite[lane]
                 v_weighted = v_normed * in_weight[lane]
                 out_y[lane] = v_weighted
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16, weight = None
@@ -438,7 +440,7 @@ cdef void run1_float16_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = <float64>in_x[lane]
                 t2 = acc_sum[lane] + t1
-                t3 = acc_sum_2[lane] + (t1 * t1)
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
                 acc_sum[lane] = t2
                 acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
@@ -581,7 +583,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed + in_bias[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16, weight = None, bias = None
@@ -618,7 +620,7 @@ cdef void run1_float16_no_weight_no_bias(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = <float64>in_x[lane]
                 t2 = acc_sum[lane] + t1
-                t3 = acc_sum_2[lane] + (t1 * t1)
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
                 acc_sum[lane] = t2
                 acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
@@ -758,7 +760,7 @@ cdef void run2_float16_no_weight_no_bias(const Tile* tile) noexcept nogil:
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -795,7 +797,7 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = <float64>in_x[lane]
                 t2 = acc_sum[lane] + t1
-                t3 = acc_sum_2[lane] + (t1 * t1)
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
                 acc_sum[lane] = t2
                 acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
@@ -943,7 +945,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
                 v_normed = v_narrow * row_finite[lane]
                 v_weighted = v_normed * in_weight[lane]
                 out_y[lane] = v_weighted + in_bias[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16, bias = None
@@ -980,7 +982,7 @@ cdef void run1_bfloat16_no_bias(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = <float64>in_x[lane]
                 t2 = acc_sum[lane] + t1
-                t3 = acc_sum_2[lane] + (t1 * t1)
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
                 acc_sum[lane] = t2
                 acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
@@ -1125,7 +1127,7 @@ cdef void run2_bfloat16_no_bias(const Tile* tile) noexcept nogil:
                 v_normed = v_narrow * row_finite[lane]
                 v_weighted = v_normed * in_weight[lane]
                 out_y[lane] = v_weighted
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16, weight = None
@@ -1162,7 +1164,7 @@ cdef void run1_bfloat16_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = <float64>in_x[lane]
                 t2 = acc_sum[lane] + t1
-                t3 = acc_sum_2[lane] + (t1 * t1)
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
                 acc_sum[lane] = t2
                 acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
@@ -1305,7 +1307,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed + in_bias[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16, weight = None, bias = None
@@ -1342,7 +1344,7 @@ cdef void run1_bfloat16_no_weight_no_bias(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = <float64>in_x[lane]
                 t2 = acc_sum[lane] + t1
-                t3 = acc_sum_2[lane] + (t1 * t1)
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
                 acc_sum[lane] = t2
                 acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
@@ -1482,7 +1484,7 @@ cdef void run2_bfloat16_no_weight_no_bias(const Tile* tile) noexcept nogil:
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -1502,27 +1504,45 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         Stream s_x = tile.streams[0]
         const float32* in_x
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
+                t1 = <float64>in_x[lane]
+                t2 = acc_sum[lane] + t1
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
 
 
 cdef void merge1_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
 
 
 cdef void fold1_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -1530,21 +1550,41 @@ cdef void fold1_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call
         int64 group
         int lane
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
 
 
 cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
@@ -1552,16 +1592,20 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[2].as_float64
         float64 t1
+        float64 v_plain
         float64 v_high
         float64 v_low
     for lane in range(LANES):
         t1 = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * t1)
         v_high = <float64><float32>t1
         v_low = (row[0].as_float64[lane] - (v_high * c1)) / c1
-        row[1].as_float64[lane] = t1
-        row[4].as_float64[lane] = v_high
-        row[6].as_float64[lane] = v_low
-        row[2].as_float64[lane] = og_abs_float64(v_high)
+        row[2].as_float64[lane] = t1
+        row[4].as_float64[lane] = v_plain
+        row[3].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
+        row[7].as_float64[lane] = v_high
+        row[9].as_float64[lane] = v_low
+        row[5].as_float64[lane] = og_abs_float64(v_high)
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
@@ -1574,7 +1618,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 v_offset
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -1627,6 +1671,7 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
         float64 c2 = call[3].as_float64
         boolean c3 = call[4].as_bool
         float64 v_squares
+        float64 v_single
         float64 v_root
         int64 t1
         int64 v_exponent
@@ -1638,8 +1683,9 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
         float32 v_finite
     for lane in range(LANES):
         v_squares = row[0].as_float64[lane]
-        v_root = og_sqrt_float64((v_squares / c1) + c2)
-        t1 = <int64>og_bits_float64(v_root + row[2].as_float64[lane])
+        v_single = og_select_float64(row[3].as_bool[lane], row[4].as_float64[lane], v_squares)
+        v_root = og_sqrt_float64((v_single / c1) + c2)
+        t1 = <int64>og_bits_float64(v_root + row[5].as_float64[lane])
         v_exponent = <int64>1063 - og_shift_right_int64(t1, <int64>52)
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
@@ -1647,10 +1693,10 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(c3, t4, v_factor)
-        row[3].as_float32[lane] = <float32>v_unit
-        row[5].as_float32[lane] = <float32>(row[4].as_float64[lane] * v_unit)
-        row[7].as_float32[lane] = <float32>(row[6].as_float64[lane] * v_unit)
-        row[8].as_float32[lane] = v_finite
+        row[6].as_float32[lane] = <float32>v_unit
+        row[8].as_float32[lane] = <float32>(row[7].as_float64[lane] * v_unit)
+        row[10].as_float32[lane] = <float32>(row[9].as_float64[lane] * v_unit)
+        row[11].as_float32[lane] = v_finite
 
 
 cdef void run3_float32(const Tile* tile) noexcept nogil:
@@ -1673,10 +1719,183 @@ cdef void run3_float32(const Tile* tile) noexcept nogil:
         float32 v_normed
         float32 v_weighted
     for group in range(groups):
-        og_get_row(row1, tile, group, 3)
-        og_get_row(row2, tile, group, 5)
-        og_get_row(row3, tile, group, 7)
-        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row1, tile, group, 6)
+        og_get_row(row2, tile, group, 8)
+        og_get_row(row3, tile, group, 10)
+        og_get_row(row_finite, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
+            in_bias = <const float32*>og_fetch(s_bias, group, block, 4)
+            for lane in range(LANES):
+                v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_weighted = v_normed * in_weight[lane]
+                out_y[lane] = v_weighted + in_bias[lane]
+            og_write(s_y, group, block, out_y)
+
+
+cdef void run1_usual_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            for lane in range(LANES):
+                t1 = <float64>in_x[lane]
+                t2 = acc_sum[lane] + t1
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t3
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge1_usual_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold1_usual_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish1_usual_float32(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c_eps = call[1].as_float64
+        boolean c2 = call[4].as_bool
+        float64 t1
+        float64 v_plain
+        float64 v_high
+        float64 v_low
+        float64 t2
+        float64 v_root
+        int64 t3
+        int64 v_exponent
+        int64 t4
+        int64 t5
+        float64 v_unit
+        float32 v_factor
+        float32 t6
+        float32 v_finite
+    for lane in range(LANES):
+        t1 = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * t1)
+        v_high = <float64><float32>t1
+        v_low = (row[0].as_float64[lane] - (v_high * c1)) / c1
+        t2 = og_abs_float64(v_high)
+        v_root = og_sqrt_float64((v_plain / c1) + c_eps)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(v_root + t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_unit = og_float64_from_bits(t5)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t6 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c2, t6, v_factor)
+        row[2].as_float64[lane] = t1
+        row[4].as_float64[lane] = v_plain
+        row[3].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
+        row[7].as_float64[lane] = v_high
+        row[9].as_float64[lane] = v_low
+        row[5].as_float64[lane] = t2
+        row[12].as_float32[lane] = <float32>v_unit
+        row[13].as_float32[lane] = <float32>(v_high * v_unit)
+        row[14].as_float32[lane] = <float32>(v_low * v_unit)
+        row[15].as_float32[lane] = v_finite
+
+
+cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        Stream s_weight = tile.streams[1]
+        const float32* in_weight
+        Stream s_bias = tile.streams[2]
+        const float32* in_bias
+        float32 row1[LANES]
+        float32 row2[LANES]
+        float32 row3[LANES]
+        float32 row_finite[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[3]
+        float32 v_narrow
+        float32 v_normed
+        float32 v_weighted
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        og_get_row(row2, tile, group, 13)
+        og_get_row(row3, tile, group, 14)
+        og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
@@ -1706,27 +1925,45 @@ cdef void run1_float32_no_bias(const Tile* tile) noexcept nogil:
         Stream s_x = tile.streams[0]
         const float32* in_x
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
+                t1 = <float64>in_x[lane]
+                t2 = acc_sum[lane] + t1
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
 
 
 cdef void merge1_float32_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
 
 
 cdef void fold1_float32_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -1734,21 +1971,41 @@ cdef void fold1_float32_no_bias(Lanes* totals, int64 rows, Lanes* row, const Val
         int64 group
         int lane
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
 
 
 cdef void finish1_float32_no_bias(Lanes* row, const Value* call) noexcept nogil:
@@ -1756,16 +2013,20 @@ cdef void finish1_float32_no_bias(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[2].as_float64
         float64 t1
+        float64 v_plain
         float64 v_high
         float64 v_low
     for lane in range(LANES):
         t1 = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * t1)
         v_high = <float64><float32>t1
         v_low = (row[0].as_float64[lane] - (v_high * c1)) / c1
-        row[1].as_float64[lane] = t1
-        row[4].as_float64[lane] = v_high
-        row[6].as_float64[lane] = v_low
-        row[2].as_float64[lane] = og_abs_float64(v_high)
+        row[2].as_float64[lane] = t1
+        row[4].as_float64[lane] = v_plain
+        row[3].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
+        row[7].as_float64[lane] = v_high
+        row[9].as_float64[lane] = v_low
+        row[5].as_float64[lane] = og_abs_float64(v_high)
 
 
 cdef void run2_float32_no_bias(const Tile* tile) noexcept nogil:
@@ -1778,7 +2039,7 @@ cdef void run2_float32_no_bias(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 v_offset
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -1831,6 +2092,7 @@ cdef void finish2_float32_no_bias(Lanes* row, const Value* call) noexcept nogil:
         float64 c2 = call[3].as_float64
         boolean c3 = call[4].as_bool
         float64 v_squares
+        float64 v_single
         float64 v_root
         int64 t1
         int64 v_exponent
@@ -1842,8 +2104,9 @@ cdef void finish2_float32_no_bias(Lanes* row, const Value* call) noexcept nogil:
         float32 v_finite
     for lane in range(LANES):
         v_squares = row[0].as_float64[lane]
-        v_root = og_sqrt_float64((v_squares / c1) + c2)
-        t1 = <int64>og_bits_float64(v_root + row[2].as_float64[lane])
+        v_single = og_select_float64(row[3].as_bool[lane], row[4].as_float64[lane], v_squares)
+        v_root = og_sqrt_float64((v_single / c1) + c2)
+        t1 = <int64>og_bits_float64(v_root + row[5].as_float64[lane])
         v_exponent = <int64>1063 - og_shift_right_int64(t1, <int64>52)
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
@@ -1851,10 +2114,10 @@ cdef void finish2_float32_no_bias(Lanes* row, const Value* call) noexcept nogil:
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(c3, t4, v_factor)
-        row[3].as_float32[lane] = <float32>v_unit
-        row[5].as_float32[lane] = <float32>(row[4].as_float64[lane] * v_unit)
-        row[7].as_float32[lane] = <float32>(row[6].as_float64[lane] * v_unit)
-        row[8].as_float32[lane] = v_finite
+        row[6].as_float32[lane] = <float32>v_unit
+        row[8].as_float32[lane] = <float32>(row[7].as_float64[lane] * v_unit)
+        row[10].as_float32[lane] = <float32>(row[9].as_float64[lane] * v_unit)
+        row[11].as_float32[lane] = v_finite
 
 
 cdef void run3_float32_no_bias(const Tile* tile) noexcept nogil:
@@ -1875,10 +2138,180 @@ cdef void run3_float32_no_bias(const Tile* tile) noexcept nogil:
         float32 v_normed
         float32 v_weighted
     for group in range(groups):
-        og_get_row(row1, tile, group, 3)
-        og_get_row(row2, tile, group, 5)
-        og_get_row(row3, tile, group, 7)
-        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row1, tile, group, 6)
+        og_get_row(row2, tile, group, 8)
+        og_get_row(row3, tile, group, 10)
+        og_get_row(row_finite, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
+            for lane in range(LANES):
+                v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
+                v_normed = v_narrow * row_finite[lane]
+                v_weighted = v_normed * in_weight[lane]
+                out_y[lane] = v_weighted
+            og_write(s_y, group, block, out_y)
+
+
+cdef void run1_usual_float32_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            for lane in range(LANES):
+                t1 = <float64>in_x[lane]
+                t2 = acc_sum[lane] + t1
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t3
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge1_usual_float32_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold1_usual_float32_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish1_usual_float32_no_bias(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c_eps = call[1].as_float64
+        boolean c2 = call[4].as_bool
+        float64 t1
+        float64 v_plain
+        float64 v_high
+        float64 v_low
+        float64 t2
+        float64 v_root
+        int64 t3
+        int64 v_exponent
+        int64 t4
+        int64 t5
+        float64 v_unit
+        float32 v_factor
+        float32 t6
+        float32 v_finite
+    for lane in range(LANES):
+        t1 = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * t1)
+        v_high = <float64><float32>t1
+        v_low = (row[0].as_float64[lane] - (v_high * c1)) / c1
+        t2 = og_abs_float64(v_high)
+        v_root = og_sqrt_float64((v_plain / c1) + c_eps)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(v_root + t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_unit = og_float64_from_bits(t5)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t6 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c2, t6, v_factor)
+        row[2].as_float64[lane] = t1
+        row[4].as_float64[lane] = v_plain
+        row[3].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
+        row[7].as_float64[lane] = v_high
+        row[9].as_float64[lane] = v_low
+        row[5].as_float64[lane] = t2
+        row[12].as_float32[lane] = <float32>v_unit
+        row[13].as_float32[lane] = <float32>(v_high * v_unit)
+        row[14].as_float32[lane] = <float32>(v_low * v_unit)
+        row[15].as_float32[lane] = v_finite
+
+
+cdef void run2_usual_float32_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        Stream s_weight = tile.streams[1]
+        const float32* in_weight
+        float32 row1[LANES]
+        float32 row2[LANES]
+        float32 row3[LANES]
+        float32 row_finite[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float32 v_narrow
+        float32 v_normed
+        float32 v_weighted
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        og_get_row(row2, tile, group, 13)
+        og_get_row(row3, tile, group, 14)
+        og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
@@ -1907,27 +2340,45 @@ cdef void run1_float32_no_weight(const Tile* tile) noexcept nogil:
         Stream s_x = tile.streams[0]
         const float32* in_x
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
+                t1 = <float64>in_x[lane]
+                t2 = acc_sum[lane] + t1
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
 
 
 cdef void merge1_float32_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
 
 
 cdef void fold1_float32_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -1935,21 +2386,41 @@ cdef void fold1_float32_no_weight(Lanes* totals, int64 rows, Lanes* row, const V
         int64 group
         int lane
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
 
 
 cdef void finish1_float32_no_weight(Lanes* row, const Value* call) noexcept nogil:
@@ -1957,16 +2428,20 @@ cdef void finish1_float32_no_weight(Lanes* row, const Value* call) noexcept nogi
         int lane
         float64 c1 = call[2].as_float64
         float64 t1
+        float64 v_plain
         float64 v_high
         float64 v_low
     for lane in range(LANES):
         t1 = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * t1)
         v_high = <float64><float32>t1
         v_low = (row[0].as_float64[lane] - (v_high * c1)) / c1
-        row[1].as_float64[lane] = t1
-        row[4].as_float64[lane] = v_high
-        row[6].as_float64[lane] = v_low
-        row[2].as_float64[lane] = og_abs_float64(v_high)
+        row[2].as_float64[lane] = t1
+        row[4].as_float64[lane] = v_plain
+        row[3].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
+        row[7].as_float64[lane] = v_high
+        row[9].as_float64[lane] = v_low
+        row[5].as_float64[lane] = og_abs_float64(v_high)
 
 
 cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -1979,7 +2454,7 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 v_offset
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -2032,6 +2507,7 @@ cdef void finish2_float32_no_weight(Lanes* row, const Value* call) noexcept nogi
         float64 c2 = call[3].as_float64
         boolean c3 = call[4].as_bool
         float64 v_squares
+        float64 v_single
         float64 v_root
         int64 t1
         int64 v_exponent
@@ -2043,8 +2519,9 @@ cdef void finish2_float32_no_weight(Lanes* row, const Value* call) noexcept nogi
         float32 v_finite
     for lane in range(LANES):
         v_squares = row[0].as_float64[lane]
-        v_root = og_sqrt_float64((v_squares / c1) + c2)
-        t1 = <int64>og_bits_float64(v_root + row[2].as_float64[lane])
+        v_single = og_select_float64(row[3].as_bool[lane], row[4].as_float64[lane], v_squares)
+        v_root = og_sqrt_float64((v_single / c1) + c2)
+        t1 = <int64>og_bits_float64(v_root + row[5].as_float64[lane])
         v_exponent = <int64>1063 - og_shift_right_int64(t1, <int64>52)
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
@@ -2052,10 +2529,10 @@ cdef void finish2_float32_no_weight(Lanes* row, const Value* call) noexcept nogi
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(c3, t4, v_factor)
-        row[3].as_float32[lane] = <float32>v_unit
-        row[5].as_float32[lane] = <float32>(row[4].as_float64[lane] * v_unit)
-        row[7].as_float32[lane] = <float32>(row[6].as_float64[lane] * v_unit)
-        row[8].as_float32[lane] = v_finite
+        row[6].as_float32[lane] = <float32>v_unit
+        row[8].as_float32[lane] = <float32>(row[7].as_float64[lane] * v_unit)
+        row[10].as_float32[lane] = <float32>(row[9].as_float64[lane] * v_unit)
+        row[11].as_float32[lane] = v_finite
 
 
 cdef void run3_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -2075,10 +2552,178 @@ cdef void run3_float32_no_weight(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 3)
-        og_get_row(row2, tile, group, 5)
-        og_get_row(row3, tile, group, 7)
-        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row1, tile, group, 6)
+        og_get_row(row2, tile, group, 8)
+        og_get_row(row3, tile, group, 10)
+        og_get_row(row_finite, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_bias = <const float32*>og_fetch(s_bias, group, block, 4)
+            for lane in range(LANES):
+                v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
+                v_normed = v_narrow * row_finite[lane]
+                out_y[lane] = v_normed + in_bias[lane]
+            og_write(s_y, group, block, out_y)
+
+
+cdef void run1_usual_float32_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            for lane in range(LANES):
+                t1 = <float64>in_x[lane]
+                t2 = acc_sum[lane] + t1
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t3
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge1_usual_float32_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold1_usual_float32_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish1_usual_float32_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c_eps = call[1].as_float64
+        boolean c2 = call[4].as_bool
+        float64 t1
+        float64 v_plain
+        float64 v_high
+        float64 v_low
+        float64 t2
+        float64 v_root
+        int64 t3
+        int64 v_exponent
+        int64 t4
+        int64 t5
+        float64 v_unit
+        float32 v_factor
+        float32 t6
+        float32 v_finite
+    for lane in range(LANES):
+        t1 = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * t1)
+        v_high = <float64><float32>t1
+        v_low = (row[0].as_float64[lane] - (v_high * c1)) / c1
+        t2 = og_abs_float64(v_high)
+        v_root = og_sqrt_float64((v_plain / c1) + c_eps)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(v_root + t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_unit = og_float64_from_bits(t5)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t6 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c2, t6, v_factor)
+        row[2].as_float64[lane] = t1
+        row[4].as_float64[lane] = v_plain
+        row[3].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
+        row[7].as_float64[lane] = v_high
+        row[9].as_float64[lane] = v_low
+        row[5].as_float64[lane] = t2
+        row[12].as_float32[lane] = <float32>v_unit
+        row[13].as_float32[lane] = <float32>(v_high * v_unit)
+        row[14].as_float32[lane] = <float32>(v_low * v_unit)
+        row[15].as_float32[lane] = v_finite
+
+
+cdef void run2_usual_float32_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        Stream s_bias = tile.streams[1]
+        const float32* in_bias
+        float32 row1[LANES]
+        float32 row2[LANES]
+        float32 row3[LANES]
+        float32 row_finite[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float32 v_narrow
+        float32 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        og_get_row(row2, tile, group, 13)
+        og_get_row(row3, tile, group, 14)
+        og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             in_bias = <const float32*>og_fetch(s_bias, group, block, 4)
@@ -2106,27 +2751,45 @@ cdef void run1_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
         Stream s_x = tile.streams[0]
         const float32* in_x
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
+                t1 = <float64>in_x[lane]
+                t2 = acc_sum[lane] + t1
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t3
         og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
 
 
 cdef void merge1_float32_no_weight_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
 
 
 cdef void fold1_float32_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -2134,21 +2797,41 @@ cdef void fold1_float32_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row,
         int64 group
         int lane
         float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
         og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
 
 
 cdef void finish1_float32_no_weight_no_bias(Lanes* row, const Value* call) noexcept nogil:
@@ -2156,16 +2839,20 @@ cdef void finish1_float32_no_weight_no_bias(Lanes* row, const Value* call) noexc
         int lane
         float64 c1 = call[2].as_float64
         float64 t1
+        float64 v_plain
         float64 v_high
         float64 v_low
     for lane in range(LANES):
         t1 = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * t1)
         v_high = <float64><float32>t1
         v_low = (row[0].as_float64[lane] - (v_high * c1)) / c1
-        row[1].as_float64[lane] = t1
-        row[4].as_float64[lane] = v_high
-        row[6].as_float64[lane] = v_low
-        row[2].as_float64[lane] = og_abs_float64(v_high)
+        row[2].as_float64[lane] = t1
+        row[4].as_float64[lane] = v_plain
+        row[3].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
+        row[7].as_float64[lane] = v_high
+        row[9].as_float64[lane] = v_low
+        row[5].as_float64[lane] = og_abs_float64(v_high)
 
 
 cdef void run2_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
@@ -2178,7 +2865,7 @@ cdef void run2_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 v_offset
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -2231,6 +2918,7 @@ cdef void finish2_float32_no_weight_no_bias(Lanes* row, const Value* call) noexc
         float64 c2 = call[3].as_float64
         boolean c3 = call[4].as_bool
         float64 v_squares
+        float64 v_single
         float64 v_root
         int64 t1
         int64 v_exponent
@@ -2242,8 +2930,9 @@ cdef void finish2_float32_no_weight_no_bias(Lanes* row, const Value* call) noexc
         float32 v_finite
     for lane in range(LANES):
         v_squares = row[0].as_float64[lane]
-        v_root = og_sqrt_float64((v_squares / c1) + c2)
-        t1 = <int64>og_bits_float64(v_root + row[2].as_float64[lane])
+        v_single = og_select_float64(row[3].as_bool[lane], row[4].as_float64[lane], v_squares)
+        v_root = og_sqrt_float64((v_single / c1) + c2)
+        t1 = <int64>og_bits_float64(v_root + row[5].as_float64[lane])
         v_exponent = <int64>1063 - og_shift_right_int64(t1, <int64>52)
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
@@ -2251,10 +2940,10 @@ cdef void finish2_float32_no_weight_no_bias(Lanes* row, const Value* call) noexc
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         v_finite = og_select_float32(c3, t4, v_factor)
-        row[3].as_float32[lane] = <float32>v_unit
-        row[5].as_float32[lane] = <float32>(row[4].as_float64[lane] * v_unit)
-        row[7].as_float32[lane] = <float32>(row[6].as_float64[lane] * v_unit)
-        row[8].as_float32[lane] = v_finite
+        row[6].as_float32[lane] = <float32>v_unit
+        row[8].as_float32[lane] = <float32>(row[7].as_float64[lane] * v_unit)
+        row[10].as_float32[lane] = <float32>(row[9].as_float64[lane] * v_unit)
+        row[11].as_float32[lane] = v_finite
 
 
 cdef void run3_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
@@ -2272,10 +2961,175 @@ cdef void run3_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 3)
-        og_get_row(row2, tile, group, 5)
-        og_get_row(row3, tile, group, 7)
-        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row1, tile, group, 6)
+        og_get_row(row2, tile, group, 8)
+        og_get_row(row3, tile, group, 10)
+        og_get_row(row_finite, tile, group, 11)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            for lane in range(LANES):
+                v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
+                v_normed = v_narrow * row_finite[lane]
+                out_y[lane] = v_normed
+            og_write(s_y, group, block, out_y)
+
+
+cdef void run1_usual_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            for lane in range(LANES):
+                t1 = <float64>in_x[lane]
+                t2 = acc_sum[lane] + t1
+                t3 = og_plus_exact_product_float64(acc_sum_2[lane], t1, t1)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t3
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge1_usual_float32_no_weight_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold1_usual_float32_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish1_usual_float32_no_weight_no_bias(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c_eps = call[1].as_float64
+        boolean c2 = call[4].as_bool
+        float64 t1
+        float64 v_plain
+        float64 v_high
+        float64 v_low
+        float64 t2
+        float64 v_root
+        int64 t3
+        int64 v_exponent
+        int64 t4
+        int64 t5
+        float64 v_unit
+        float32 v_factor
+        float32 t6
+        float32 v_finite
+    for lane in range(LANES):
+        t1 = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * t1)
+        v_high = <float64><float32>t1
+        v_low = (row[0].as_float64[lane] - (v_high * c1)) / c1
+        t2 = og_abs_float64(v_high)
+        v_root = og_sqrt_float64((v_plain / c1) + c_eps)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(v_root + t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_unit = og_float64_from_bits(t5)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t6 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c2, t6, v_factor)
+        row[2].as_float64[lane] = t1
+        row[4].as_float64[lane] = v_plain
+        row[3].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
+        row[7].as_float64[lane] = v_high
+        row[9].as_float64[lane] = v_low
+        row[5].as_float64[lane] = t2
+        row[12].as_float32[lane] = <float32>v_unit
+        row[13].as_float32[lane] = <float32>(v_high * v_unit)
+        row[14].as_float32[lane] = <float32>(v_low * v_unit)
+        row[15].as_float32[lane] = v_finite
+
+
+cdef void run2_usual_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        float32 row1[LANES]
+        float32 row2[LANES]
+        float32 row3[LANES]
+        float32 row_finite[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[1]
+        float32 v_narrow
+        float32 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        og_get_row(row2, tile, group, 13)
+        og_get_row(row3, tile, group, 14)
+        og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
@@ -2313,164 +3167,282 @@ cdef void run1_float64(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        int64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        float64 t2
+        int64 t3
         float64 v_scaled
-        float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-            og_get_total(acc_sum, tile, group, 1)
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
             og_get_total(acc_sum_2, tile, group, 2)
             og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
-                t1 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
-                t2 = og_max_int64(acc_largest_bits[lane], t1)
+                t1 = og_abs_float64(in_x[lane])
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
                 v_scaled = in_x[lane] * c1
-                t3 = acc_sum[lane] + v_scaled
-                t4 = t3 - acc_sum[lane]
-                t5 = (acc_sum[lane] - (t3 - t4)) + (v_scaled - t4)
-                t6 = acc_sum_2[lane] + t5
-                t7 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                acc_largest_bits[lane] = t2
-                acc_sum[lane] = t3
-                acc_sum_2[lane] = t6
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (in_x[lane] - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + in_x[lane]
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = t11 + og_less_by_fma_float64(in_x[lane], t10)
+                t13 = acc_sum_6[lane] + t12
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
                 acc_sum_3[lane] = t7
-        og_put_total(tile, group, 0, acc_largest_bits)
-        og_put_total(tile, group, 1, acc_sum)
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t13
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
         og_put_total(tile, group, 2, acc_sum_2)
         og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
 
 
 cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        float64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
     for lane in range(LANES):
-        t1 = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = (own[1].as_float64[lane] - (t3 - t4)) + (other[1].as_float64[lane] - t4)
-        t6 = t2 + t5
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        acc_largest_bits[lane] = t1
-        acc_sum[lane] = t3
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t12 = t11 - own[5].as_float64[lane]
+        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
+        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
+        t15 = t10 + (t13 + t14)
+        acc_sum[lane] = t1
+        acc_largest_bits[lane] = t2
+        acc_sum_2[lane] = t4
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t11
+        acc_sum_6[lane] = t15
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
-        own[1].as_float64[lane] = acc_sum[lane]
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_int64[lane] = acc_largest_bits[lane]
         own[2].as_float64[lane] = acc_sum_2[lane]
         own[3].as_float64[lane] = acc_sum_3[lane]
+        own[4].as_float64[lane] = acc_sum_4[lane]
+        own[5].as_float64[lane] = acc_sum_5[lane]
+        own[6].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        float64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
-            acc_sum[lane] = totals[1].as_float64[lane]
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_largest_bits[lane] = totals[1].as_int64[lane]
             acc_sum_2[lane] = totals[2].as_float64[lane]
             acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_4[lane] = totals[4].as_float64[lane]
+            acc_sum_5[lane] = totals[5].as_float64[lane]
+            acc_sum_6[lane] = totals[6].as_float64[lane]
         for lane in range(16):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            t2 = acc_sum[lane] + (acc_sum[lane + 16])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 16]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(8):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            t2 = acc_sum[lane] + (acc_sum[lane + 8])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 8]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(4):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            t2 = acc_sum[lane] + (acc_sum[lane + 4])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 4]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(2):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            t2 = acc_sum[lane] + (acc_sum[lane + 2])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 2]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(1):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            t2 = acc_sum[lane] + (acc_sum[lane + 1])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 1]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-        og_put_int64(row + 0, group, acc_largest_bits[0])
-        og_put_float64(row + 1, group, acc_sum[0])
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_int64(row + 1, group, acc_largest_bits[0])
         og_put_float64(row + 2, group, acc_sum_2[0])
         og_put_float64(row + 3, group, acc_sum_3[0])
-        totals += 4
+        og_put_float64(row + 4, group, acc_sum_4[0])
+        og_put_float64(row + 5, group, acc_sum_5[0])
+        og_put_float64(row + 6, group, acc_sum_6[0])
+        totals += 7
 
 
 cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
@@ -2480,34 +3452,53 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         float64 c2 = call[7].as_float64
         float64 c3 = call[5].as_float64
         float64 c_eps = call[2].as_float64
-        float64 t1
-        int64 t2
-        int64 v_exponent
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        float64 t2
         int64 t3
+        int64 v_exponent
         int64 t4
+        int64 t5
         float64 v_guard
-        boolean t5
-        float64 t6
+        float64 v_guard_2
+        boolean t6
         float64 t7
+        float64 t8
         float64 v_main
         float64 v_dropped
-        float64 t8
+        float64 v_careful
+        boolean t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for lane in range(LANES):
-        t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), c1)
-        t2 = og_shift_right_int64(<int64>og_bits_float64(t1), <int64>52)
-        v_exponent = <int64>1063 - t2
-        t3 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t4 = og_shift_left_int64(<int64>1023 + t3, <int64>52)
-        v_guard = og_float64_from_bits(t4)
-        t5 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t6 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t7 = og_select_float64(t5, t6, row[1].as_float64[lane])
-        v_main = t7 / c3
-        v_dropped = row[3].as_float64[lane] / c2
-        t8 = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        row[4].as_float64[lane] = v_guard
-        row[5].as_float64[lane] = t8 * v_guard
-        row[6].as_float64[lane] = (c_eps * v_guard) * v_guard
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c1)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_guard = og_float64_from_bits(t5)
+        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
+        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
+        v_main = t8 / c3
+        v_dropped = row[4].as_float64[lane] / c2
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
+        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
+        t12 = t11 / c2
+        t13 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, t12, v_careful)
+        row[7].as_float64[lane] = v_guard_2
+        row[12].as_float64[lane] = t12
+        row[8].as_float64[lane] = t13 * v_guard_2
+        row[9].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
@@ -2531,9 +3522,10 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 t6
         float64 t7
         float64 t8
+        float64 t9
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row1, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -2552,15 +3544,16 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
                 t1 = v_offset * v_offset
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
-                t5 = acc_sum_3[lane] + v_offset
-                t6 = t5 - acc_sum_3[lane]
-                t7 = (acc_sum_3[lane] - (t5 - t6)) + (v_offset - t6)
-                t8 = acc_sum_4[lane] + t7
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t8
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -2584,21 +3577,25 @@ cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noex
         float64 t8
         float64 t9
         float64 t10
+        float64 t11
+        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
-        t6 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = t7 - own[2].as_float64[lane]
-        t9 = (own[2].as_float64[lane] - (t7 - t8)) + (other[2].as_float64[lane] - t8)
-        t10 = t6 + t9
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t10
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -2622,6 +3619,8 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         float64 t6
         float64 t7
         float64 t8
+        float64 t9
+        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -2631,68 +3630,78 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 16]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 8]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 4]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 2]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 1]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
@@ -2726,12 +3735,12 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
         t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
         v_corrected = t6 / c1
-        v_root = og_sqrt_float64((v_corrected / c1) + row[6].as_float64[lane])
+        v_root = og_sqrt_float64((v_corrected / c1) + row[9].as_float64[lane])
         v_factor = <float64>1.0 / v_root
         t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
         v_finite = og_select_float64(c2, t7, v_factor)
-        row[7].as_float64[lane] = t5 / c1
-        row[8].as_float64[lane] = v_finite
+        row[10].as_float64[lane] = t5 / c1
+        row[11].as_float64[lane] = v_finite
 
 
 cdef void run3_float64(const Tile* tile) noexcept nogil:
@@ -2755,16 +3764,458 @@ cdef void run3_float64(const Tile* tile) noexcept nogil:
         float64 v_normed
         float64 v_weighted
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 7)
-        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row1, tile, group, 8)
+        og_get_row(row2, tile, group, 10)
+        og_get_row(row_finite, tile, group, 11)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_bias = <const float64*>og_fetch(s_bias, group, block, 8)
             for lane in range(LANES):
                 v_offset = (in_x[lane] * row_guard[lane]) - row1[lane]
+                v_wide = v_offset - row2[lane]
+                v_normed = v_wide * row_finite[lane]
+                v_weighted = v_normed * in_weight[lane]
+                out_y[lane] = v_weighted + in_bias[lane]
+            og_write(s_y, group, block, out_y)
+
+
+cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                t1 = acc_sum[lane] + og_abs_float64(in_x[lane])
+                t2 = acc_sum_2[lane] + in_x[lane]
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(in_x[lane], t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge1_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+
+
+cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[7].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        boolean t2
+        float64 t3
+        float64 t4
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
+        row[12].as_float64[lane] = t4 / c1
+        row[15].as_bool[lane] = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
+
+
+cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                v_offset = in_x[lane] - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge2_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold2_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[7].as_float64
+        float64 c_eps = call[2].as_float64
+        boolean c2 = call[8].as_bool
+        boolean t1
+        float64 t2
+        float64 v_squares
+        boolean t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 v_corrected
+        float64 v_root
+        float64 v_factor
+        float64 t7
+        float64 v_finite
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_root = og_sqrt_float64((v_corrected / c1) + c_eps)
+        v_factor = <float64>1.0 / v_root
+        t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
+        v_finite = og_select_float64(c2, t7, v_factor)
+        row[13].as_float64[lane] = t5 / c1
+        row[14].as_float64[lane] = v_finite
+
+
+cdef void run3_usual_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row1[LANES]
+        Stream s_weight = tile.streams[1]
+        const float64* in_weight
+        Stream s_bias = tile.streams[2]
+        const float64* in_bias
+        float64 row2[LANES]
+        float64 row_finite[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[3]
+        float64 v_offset
+        float64 v_wide
+        float64 v_normed
+        float64 v_weighted
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        og_get_row(row2, tile, group, 13)
+        og_get_row(row_finite, tile, group, 14)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_bias = <const float64*>og_fetch(s_bias, group, block, 8)
+            for lane in range(LANES):
+                v_offset = in_x[lane] - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_weighted = v_normed * in_weight[lane]
@@ -2800,164 +4251,282 @@ cdef void run1_float64_no_bias(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        int64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        float64 t2
+        int64 t3
         float64 v_scaled
-        float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-            og_get_total(acc_sum, tile, group, 1)
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
             og_get_total(acc_sum_2, tile, group, 2)
             og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
-                t1 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
-                t2 = og_max_int64(acc_largest_bits[lane], t1)
+                t1 = og_abs_float64(in_x[lane])
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
                 v_scaled = in_x[lane] * c1
-                t3 = acc_sum[lane] + v_scaled
-                t4 = t3 - acc_sum[lane]
-                t5 = (acc_sum[lane] - (t3 - t4)) + (v_scaled - t4)
-                t6 = acc_sum_2[lane] + t5
-                t7 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                acc_largest_bits[lane] = t2
-                acc_sum[lane] = t3
-                acc_sum_2[lane] = t6
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (in_x[lane] - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + in_x[lane]
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = t11 + og_less_by_fma_float64(in_x[lane], t10)
+                t13 = acc_sum_6[lane] + t12
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
                 acc_sum_3[lane] = t7
-        og_put_total(tile, group, 0, acc_largest_bits)
-        og_put_total(tile, group, 1, acc_sum)
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t13
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
         og_put_total(tile, group, 2, acc_sum_2)
         og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
 
 
 cdef void merge1_float64_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        float64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
     for lane in range(LANES):
-        t1 = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = (own[1].as_float64[lane] - (t3 - t4)) + (other[1].as_float64[lane] - t4)
-        t6 = t2 + t5
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        acc_largest_bits[lane] = t1
-        acc_sum[lane] = t3
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t12 = t11 - own[5].as_float64[lane]
+        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
+        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
+        t15 = t10 + (t13 + t14)
+        acc_sum[lane] = t1
+        acc_largest_bits[lane] = t2
+        acc_sum_2[lane] = t4
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t11
+        acc_sum_6[lane] = t15
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
-        own[1].as_float64[lane] = acc_sum[lane]
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_int64[lane] = acc_largest_bits[lane]
         own[2].as_float64[lane] = acc_sum_2[lane]
         own[3].as_float64[lane] = acc_sum_3[lane]
+        own[4].as_float64[lane] = acc_sum_4[lane]
+        own[5].as_float64[lane] = acc_sum_5[lane]
+        own[6].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold1_float64_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        float64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
-            acc_sum[lane] = totals[1].as_float64[lane]
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_largest_bits[lane] = totals[1].as_int64[lane]
             acc_sum_2[lane] = totals[2].as_float64[lane]
             acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_4[lane] = totals[4].as_float64[lane]
+            acc_sum_5[lane] = totals[5].as_float64[lane]
+            acc_sum_6[lane] = totals[6].as_float64[lane]
         for lane in range(16):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            t2 = acc_sum[lane] + (acc_sum[lane + 16])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 16]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(8):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            t2 = acc_sum[lane] + (acc_sum[lane + 8])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 8]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(4):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            t2 = acc_sum[lane] + (acc_sum[lane + 4])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 4]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(2):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            t2 = acc_sum[lane] + (acc_sum[lane + 2])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 2]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(1):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            t2 = acc_sum[lane] + (acc_sum[lane + 1])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 1]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-        og_put_int64(row + 0, group, acc_largest_bits[0])
-        og_put_float64(row + 1, group, acc_sum[0])
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_int64(row + 1, group, acc_largest_bits[0])
         og_put_float64(row + 2, group, acc_sum_2[0])
         og_put_float64(row + 3, group, acc_sum_3[0])
-        totals += 4
+        og_put_float64(row + 4, group, acc_sum_4[0])
+        og_put_float64(row + 5, group, acc_sum_5[0])
+        og_put_float64(row + 6, group, acc_sum_6[0])
+        totals += 7
 
 
 cdef void finish1_float64_no_bias(Lanes* row, const Value* call) noexcept nogil:
@@ -2967,34 +4536,53 @@ cdef void finish1_float64_no_bias(Lanes* row, const Value* call) noexcept nogil:
         float64 c2 = call[7].as_float64
         float64 c3 = call[5].as_float64
         float64 c_eps = call[2].as_float64
-        float64 t1
-        int64 t2
-        int64 v_exponent
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        float64 t2
         int64 t3
+        int64 v_exponent
         int64 t4
+        int64 t5
         float64 v_guard
-        boolean t5
-        float64 t6
+        float64 v_guard_2
+        boolean t6
         float64 t7
+        float64 t8
         float64 v_main
         float64 v_dropped
-        float64 t8
+        float64 v_careful
+        boolean t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for lane in range(LANES):
-        t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), c1)
-        t2 = og_shift_right_int64(<int64>og_bits_float64(t1), <int64>52)
-        v_exponent = <int64>1063 - t2
-        t3 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t4 = og_shift_left_int64(<int64>1023 + t3, <int64>52)
-        v_guard = og_float64_from_bits(t4)
-        t5 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t6 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t7 = og_select_float64(t5, t6, row[1].as_float64[lane])
-        v_main = t7 / c3
-        v_dropped = row[3].as_float64[lane] / c2
-        t8 = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        row[4].as_float64[lane] = v_guard
-        row[5].as_float64[lane] = t8 * v_guard
-        row[6].as_float64[lane] = (c_eps * v_guard) * v_guard
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c1)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_guard = og_float64_from_bits(t5)
+        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
+        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
+        v_main = t8 / c3
+        v_dropped = row[4].as_float64[lane] / c2
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
+        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
+        t12 = t11 / c2
+        t13 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, t12, v_careful)
+        row[7].as_float64[lane] = v_guard_2
+        row[12].as_float64[lane] = t12
+        row[8].as_float64[lane] = t13 * v_guard_2
+        row[9].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64_no_bias(const Tile* tile) noexcept nogil:
@@ -3018,9 +4606,10 @@ cdef void run2_float64_no_bias(const Tile* tile) noexcept nogil:
         float64 t6
         float64 t7
         float64 t8
+        float64 t9
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row1, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -3039,15 +4628,16 @@ cdef void run2_float64_no_bias(const Tile* tile) noexcept nogil:
                 t1 = v_offset * v_offset
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
-                t5 = acc_sum_3[lane] + v_offset
-                t6 = t5 - acc_sum_3[lane]
-                t7 = (acc_sum_3[lane] - (t5 - t6)) + (v_offset - t6)
-                t8 = acc_sum_4[lane] + t7
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t8
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -3071,21 +4661,25 @@ cdef void merge2_float64_no_bias(Lanes* own, const Lanes* other, const Value* ca
         float64 t8
         float64 t9
         float64 t10
+        float64 t11
+        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
-        t6 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = t7 - own[2].as_float64[lane]
-        t9 = (own[2].as_float64[lane] - (t7 - t8)) + (other[2].as_float64[lane] - t8)
-        t10 = t6 + t9
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t10
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -3109,6 +4703,8 @@ cdef void fold2_float64_no_bias(Lanes* totals, int64 rows, Lanes* row, const Val
         float64 t6
         float64 t7
         float64 t8
+        float64 t9
+        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -3118,68 +4714,78 @@ cdef void fold2_float64_no_bias(Lanes* totals, int64 rows, Lanes* row, const Val
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 16]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 8]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 4]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 2]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 1]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
@@ -3213,12 +4819,12 @@ cdef void finish2_float64_no_bias(Lanes* row, const Value* call) noexcept nogil:
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
         t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
         v_corrected = t6 / c1
-        v_root = og_sqrt_float64((v_corrected / c1) + row[6].as_float64[lane])
+        v_root = og_sqrt_float64((v_corrected / c1) + row[9].as_float64[lane])
         v_factor = <float64>1.0 / v_root
         t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
         v_finite = og_select_float64(c2, t7, v_factor)
-        row[7].as_float64[lane] = t5 / c1
-        row[8].as_float64[lane] = v_finite
+        row[10].as_float64[lane] = t5 / c1
+        row[11].as_float64[lane] = v_finite
 
 
 cdef void run3_float64_no_bias(const Tile* tile) noexcept nogil:
@@ -3240,15 +4846,454 @@ cdef void run3_float64_no_bias(const Tile* tile) noexcept nogil:
         float64 v_normed
         float64 v_weighted
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 7)
-        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row1, tile, group, 8)
+        og_get_row(row2, tile, group, 10)
+        og_get_row(row_finite, tile, group, 11)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             for lane in range(LANES):
                 v_offset = (in_x[lane] * row_guard[lane]) - row1[lane]
+                v_wide = v_offset - row2[lane]
+                v_normed = v_wide * row_finite[lane]
+                v_weighted = v_normed * in_weight[lane]
+                out_y[lane] = v_weighted
+            og_write(s_y, group, block, out_y)
+
+
+cdef void run1_usual_float64_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                t1 = acc_sum[lane] + og_abs_float64(in_x[lane])
+                t2 = acc_sum_2[lane] + in_x[lane]
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(in_x[lane], t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge1_usual_float64_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+
+
+cdef void fold1_usual_float64_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish1_usual_float64_no_bias(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[7].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        boolean t2
+        float64 t3
+        float64 t4
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
+        row[12].as_float64[lane] = t4 / c1
+        row[15].as_bool[lane] = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
+
+
+cdef void run2_usual_float64_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                v_offset = in_x[lane] - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge2_usual_float64_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold2_usual_float64_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish2_usual_float64_no_bias(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[7].as_float64
+        float64 c_eps = call[2].as_float64
+        boolean c2 = call[8].as_bool
+        boolean t1
+        float64 t2
+        float64 v_squares
+        boolean t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 v_corrected
+        float64 v_root
+        float64 v_factor
+        float64 t7
+        float64 v_finite
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_root = og_sqrt_float64((v_corrected / c1) + c_eps)
+        v_factor = <float64>1.0 / v_root
+        t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
+        v_finite = og_select_float64(c2, t7, v_factor)
+        row[13].as_float64[lane] = t5 / c1
+        row[14].as_float64[lane] = v_finite
+
+
+cdef void run3_usual_float64_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row1[LANES]
+        Stream s_weight = tile.streams[1]
+        const float64* in_weight
+        float64 row2[LANES]
+        float64 row_finite[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 v_offset
+        float64 v_wide
+        float64 v_normed
+        float64 v_weighted
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        og_get_row(row2, tile, group, 13)
+        og_get_row(row_finite, tile, group, 14)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            for lane in range(LANES):
+                v_offset = in_x[lane] - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_weighted = v_normed * in_weight[lane]
@@ -3284,164 +5329,282 @@ cdef void run1_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        int64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        float64 t2
+        int64 t3
         float64 v_scaled
-        float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-            og_get_total(acc_sum, tile, group, 1)
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
             og_get_total(acc_sum_2, tile, group, 2)
             og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
-                t1 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
-                t2 = og_max_int64(acc_largest_bits[lane], t1)
+                t1 = og_abs_float64(in_x[lane])
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
                 v_scaled = in_x[lane] * c1
-                t3 = acc_sum[lane] + v_scaled
-                t4 = t3 - acc_sum[lane]
-                t5 = (acc_sum[lane] - (t3 - t4)) + (v_scaled - t4)
-                t6 = acc_sum_2[lane] + t5
-                t7 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                acc_largest_bits[lane] = t2
-                acc_sum[lane] = t3
-                acc_sum_2[lane] = t6
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (in_x[lane] - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + in_x[lane]
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = t11 + og_less_by_fma_float64(in_x[lane], t10)
+                t13 = acc_sum_6[lane] + t12
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
                 acc_sum_3[lane] = t7
-        og_put_total(tile, group, 0, acc_largest_bits)
-        og_put_total(tile, group, 1, acc_sum)
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t13
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
         og_put_total(tile, group, 2, acc_sum_2)
         og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
 
 
 cdef void merge1_float64_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        float64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
     for lane in range(LANES):
-        t1 = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = (own[1].as_float64[lane] - (t3 - t4)) + (other[1].as_float64[lane] - t4)
-        t6 = t2 + t5
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        acc_largest_bits[lane] = t1
-        acc_sum[lane] = t3
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t12 = t11 - own[5].as_float64[lane]
+        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
+        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
+        t15 = t10 + (t13 + t14)
+        acc_sum[lane] = t1
+        acc_largest_bits[lane] = t2
+        acc_sum_2[lane] = t4
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t11
+        acc_sum_6[lane] = t15
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
-        own[1].as_float64[lane] = acc_sum[lane]
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_int64[lane] = acc_largest_bits[lane]
         own[2].as_float64[lane] = acc_sum_2[lane]
         own[3].as_float64[lane] = acc_sum_3[lane]
+        own[4].as_float64[lane] = acc_sum_4[lane]
+        own[5].as_float64[lane] = acc_sum_5[lane]
+        own[6].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold1_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        float64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
-            acc_sum[lane] = totals[1].as_float64[lane]
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_largest_bits[lane] = totals[1].as_int64[lane]
             acc_sum_2[lane] = totals[2].as_float64[lane]
             acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_4[lane] = totals[4].as_float64[lane]
+            acc_sum_5[lane] = totals[5].as_float64[lane]
+            acc_sum_6[lane] = totals[6].as_float64[lane]
         for lane in range(16):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            t2 = acc_sum[lane] + (acc_sum[lane + 16])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 16]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(8):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            t2 = acc_sum[lane] + (acc_sum[lane + 8])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 8]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(4):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            t2 = acc_sum[lane] + (acc_sum[lane + 4])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 4]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(2):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            t2 = acc_sum[lane] + (acc_sum[lane + 2])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 2]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(1):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            t2 = acc_sum[lane] + (acc_sum[lane + 1])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 1]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-        og_put_int64(row + 0, group, acc_largest_bits[0])
-        og_put_float64(row + 1, group, acc_sum[0])
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_int64(row + 1, group, acc_largest_bits[0])
         og_put_float64(row + 2, group, acc_sum_2[0])
         og_put_float64(row + 3, group, acc_sum_3[0])
-        totals += 4
+        og_put_float64(row + 4, group, acc_sum_4[0])
+        og_put_float64(row + 5, group, acc_sum_5[0])
+        og_put_float64(row + 6, group, acc_sum_6[0])
+        totals += 7
 
 
 cdef void finish1_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
@@ -3451,34 +5614,53 @@ cdef void finish1_float64_no_weight(Lanes* row, const Value* call) noexcept nogi
         float64 c2 = call[7].as_float64
         float64 c3 = call[5].as_float64
         float64 c_eps = call[2].as_float64
-        float64 t1
-        int64 t2
-        int64 v_exponent
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        float64 t2
         int64 t3
+        int64 v_exponent
         int64 t4
+        int64 t5
         float64 v_guard
-        boolean t5
-        float64 t6
+        float64 v_guard_2
+        boolean t6
         float64 t7
+        float64 t8
         float64 v_main
         float64 v_dropped
-        float64 t8
+        float64 v_careful
+        boolean t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for lane in range(LANES):
-        t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), c1)
-        t2 = og_shift_right_int64(<int64>og_bits_float64(t1), <int64>52)
-        v_exponent = <int64>1063 - t2
-        t3 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t4 = og_shift_left_int64(<int64>1023 + t3, <int64>52)
-        v_guard = og_float64_from_bits(t4)
-        t5 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t6 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t7 = og_select_float64(t5, t6, row[1].as_float64[lane])
-        v_main = t7 / c3
-        v_dropped = row[3].as_float64[lane] / c2
-        t8 = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        row[4].as_float64[lane] = v_guard
-        row[5].as_float64[lane] = t8 * v_guard
-        row[6].as_float64[lane] = (c_eps * v_guard) * v_guard
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c1)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_guard = og_float64_from_bits(t5)
+        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
+        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
+        v_main = t8 / c3
+        v_dropped = row[4].as_float64[lane] / c2
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
+        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
+        t12 = t11 / c2
+        t13 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, t12, v_careful)
+        row[7].as_float64[lane] = v_guard_2
+        row[12].as_float64[lane] = t12
+        row[8].as_float64[lane] = t13 * v_guard_2
+        row[9].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -3502,9 +5684,10 @@ cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 t6
         float64 t7
         float64 t8
+        float64 t9
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row1, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -3523,15 +5706,16 @@ cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
                 t1 = v_offset * v_offset
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
-                t5 = acc_sum_3[lane] + v_offset
-                t6 = t5 - acc_sum_3[lane]
-                t7 = (acc_sum_3[lane] - (t5 - t6)) + (v_offset - t6)
-                t8 = acc_sum_4[lane] + t7
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t8
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -3555,21 +5739,25 @@ cdef void merge2_float64_no_weight(Lanes* own, const Lanes* other, const Value* 
         float64 t8
         float64 t9
         float64 t10
+        float64 t11
+        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
-        t6 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = t7 - own[2].as_float64[lane]
-        t9 = (own[2].as_float64[lane] - (t7 - t8)) + (other[2].as_float64[lane] - t8)
-        t10 = t6 + t9
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t10
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -3593,6 +5781,8 @@ cdef void fold2_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const V
         float64 t6
         float64 t7
         float64 t8
+        float64 t9
+        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -3602,68 +5792,78 @@ cdef void fold2_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const V
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 16]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 8]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 4]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 2]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 1]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
@@ -3697,12 +5897,12 @@ cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogi
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
         t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
         v_corrected = t6 / c1
-        v_root = og_sqrt_float64((v_corrected / c1) + row[6].as_float64[lane])
+        v_root = og_sqrt_float64((v_corrected / c1) + row[9].as_float64[lane])
         v_factor = <float64>1.0 / v_root
         t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
         v_finite = og_select_float64(c2, t7, v_factor)
-        row[7].as_float64[lane] = t5 / c1
-        row[8].as_float64[lane] = v_finite
+        row[10].as_float64[lane] = t5 / c1
+        row[11].as_float64[lane] = v_finite
 
 
 cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
@@ -3723,15 +5923,452 @@ cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 v_wide
         float64 v_normed
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 7)
-        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row1, tile, group, 8)
+        og_get_row(row2, tile, group, 10)
+        og_get_row(row_finite, tile, group, 11)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_bias = <const float64*>og_fetch(s_bias, group, block, 8)
             for lane in range(LANES):
                 v_offset = (in_x[lane] * row_guard[lane]) - row1[lane]
+                v_wide = v_offset - row2[lane]
+                v_normed = v_wide * row_finite[lane]
+                out_y[lane] = v_normed + in_bias[lane]
+            og_write(s_y, group, block, out_y)
+
+
+cdef void run1_usual_float64_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                t1 = acc_sum[lane] + og_abs_float64(in_x[lane])
+                t2 = acc_sum_2[lane] + in_x[lane]
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(in_x[lane], t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge1_usual_float64_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+
+
+cdef void fold1_usual_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish1_usual_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[7].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        boolean t2
+        float64 t3
+        float64 t4
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
+        row[12].as_float64[lane] = t4 / c1
+        row[15].as_bool[lane] = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
+
+
+cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                v_offset = in_x[lane] - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge2_usual_float64_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold2_usual_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish2_usual_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[7].as_float64
+        float64 c_eps = call[2].as_float64
+        boolean c2 = call[8].as_bool
+        boolean t1
+        float64 t2
+        float64 v_squares
+        boolean t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 v_corrected
+        float64 v_root
+        float64 v_factor
+        float64 t7
+        float64 v_finite
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_root = og_sqrt_float64((v_corrected / c1) + c_eps)
+        v_factor = <float64>1.0 / v_root
+        t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
+        v_finite = og_select_float64(c2, t7, v_factor)
+        row[13].as_float64[lane] = t5 / c1
+        row[14].as_float64[lane] = v_finite
+
+
+cdef void run3_usual_float64_no_weight(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row1[LANES]
+        Stream s_bias = tile.streams[1]
+        const float64* in_bias
+        float64 row2[LANES]
+        float64 row_finite[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 v_offset
+        float64 v_wide
+        float64 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        og_get_row(row2, tile, group, 13)
+        og_get_row(row_finite, tile, group, 14)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_bias = <const float64*>og_fetch(s_bias, group, block, 8)
+            for lane in range(LANES):
+                v_offset = in_x[lane] - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
                 out_y[lane] = v_normed + in_bias[lane]
@@ -3766,164 +6403,282 @@ cdef void run1_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        int64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        float64 t2
+        int64 t3
         float64 v_scaled
-        float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-            og_get_total(acc_sum, tile, group, 1)
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
             og_get_total(acc_sum_2, tile, group, 2)
             og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
-                t1 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
-                t2 = og_max_int64(acc_largest_bits[lane], t1)
+                t1 = og_abs_float64(in_x[lane])
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
                 v_scaled = in_x[lane] * c1
-                t3 = acc_sum[lane] + v_scaled
-                t4 = t3 - acc_sum[lane]
-                t5 = (acc_sum[lane] - (t3 - t4)) + (v_scaled - t4)
-                t6 = acc_sum_2[lane] + t5
-                t7 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                acc_largest_bits[lane] = t2
-                acc_sum[lane] = t3
-                acc_sum_2[lane] = t6
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (in_x[lane] - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + in_x[lane]
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = t11 + og_less_by_fma_float64(in_x[lane], t10)
+                t13 = acc_sum_6[lane] + t12
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
                 acc_sum_3[lane] = t7
-        og_put_total(tile, group, 0, acc_largest_bits)
-        og_put_total(tile, group, 1, acc_sum)
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t13
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
         og_put_total(tile, group, 2, acc_sum_2)
         og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
 
 
 cdef void merge1_float64_no_weight_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        float64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
     for lane in range(LANES):
-        t1 = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = (own[1].as_float64[lane] - (t3 - t4)) + (other[1].as_float64[lane] - t4)
-        t6 = t2 + t5
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        acc_largest_bits[lane] = t1
-        acc_sum[lane] = t3
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t12 = t11 - own[5].as_float64[lane]
+        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
+        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
+        t15 = t10 + (t13 + t14)
+        acc_sum[lane] = t1
+        acc_largest_bits[lane] = t2
+        acc_sum_2[lane] = t4
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t11
+        acc_sum_6[lane] = t15
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
-        own[1].as_float64[lane] = acc_sum[lane]
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_int64[lane] = acc_largest_bits[lane]
         own[2].as_float64[lane] = acc_sum_2[lane]
         own[3].as_float64[lane] = acc_sum_3[lane]
+        own[4].as_float64[lane] = acc_sum_4[lane]
+        own[5].as_float64[lane] = acc_sum_5[lane]
+        own[6].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold1_float64_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_largest_bits[LANES]
         float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        int64 t1
-        float64 t2
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
-            acc_sum[lane] = totals[1].as_float64[lane]
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_largest_bits[lane] = totals[1].as_int64[lane]
             acc_sum_2[lane] = totals[2].as_float64[lane]
             acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_4[lane] = totals[4].as_float64[lane]
+            acc_sum_5[lane] = totals[5].as_float64[lane]
+            acc_sum_6[lane] = totals[6].as_float64[lane]
         for lane in range(16):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            t2 = acc_sum[lane] + (acc_sum[lane + 16])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 16]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(8):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            t2 = acc_sum[lane] + (acc_sum[lane + 8])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 8]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(4):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            t2 = acc_sum[lane] + (acc_sum[lane + 4])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 4]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(2):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            t2 = acc_sum[lane] + (acc_sum[lane + 2])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 2]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
         for lane in range(1):
-            t1 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            t2 = acc_sum[lane] + (acc_sum[lane + 1])
-            t3 = t2 - acc_sum[lane]
-            t4 = (acc_sum[lane] - (t2 - t3)) + ((acc_sum[lane + 1]) - t3)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t4
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            acc_largest_bits[lane] = t1
-            acc_sum[lane] = t2
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-        og_put_int64(row + 0, group, acc_largest_bits[0])
-        og_put_float64(row + 1, group, acc_sum[0])
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_int64(row + 1, group, acc_largest_bits[0])
         og_put_float64(row + 2, group, acc_sum_2[0])
         og_put_float64(row + 3, group, acc_sum_3[0])
-        totals += 4
+        og_put_float64(row + 4, group, acc_sum_4[0])
+        og_put_float64(row + 5, group, acc_sum_5[0])
+        og_put_float64(row + 6, group, acc_sum_6[0])
+        totals += 7
 
 
 cdef void finish1_float64_no_weight_no_bias(Lanes* row, const Value* call) noexcept nogil:
@@ -3933,34 +6688,53 @@ cdef void finish1_float64_no_weight_no_bias(Lanes* row, const Value* call) noexc
         float64 c2 = call[7].as_float64
         float64 c3 = call[5].as_float64
         float64 c_eps = call[2].as_float64
-        float64 t1
-        int64 t2
-        int64 v_exponent
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        float64 t2
         int64 t3
+        int64 v_exponent
         int64 t4
+        int64 t5
         float64 v_guard
-        boolean t5
-        float64 t6
+        float64 v_guard_2
+        boolean t6
         float64 t7
+        float64 t8
         float64 v_main
         float64 v_dropped
-        float64 t8
+        float64 v_careful
+        boolean t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for lane in range(LANES):
-        t1 = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), c1)
-        t2 = og_shift_right_int64(<int64>og_bits_float64(t1), <int64>52)
-        v_exponent = <int64>1063 - t2
-        t3 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t4 = og_shift_left_int64(<int64>1023 + t3, <int64>52)
-        v_guard = og_float64_from_bits(t4)
-        t5 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t6 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t7 = og_select_float64(t5, t6, row[1].as_float64[lane])
-        v_main = t7 / c3
-        v_dropped = row[3].as_float64[lane] / c2
-        t8 = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        row[4].as_float64[lane] = v_guard
-        row[5].as_float64[lane] = t8 * v_guard
-        row[6].as_float64[lane] = (c_eps * v_guard) * v_guard
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c1)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_guard = og_float64_from_bits(t5)
+        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
+        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
+        v_main = t8 / c3
+        v_dropped = row[4].as_float64[lane] / c2
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
+        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
+        t12 = t11 / c2
+        t13 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, t12, v_careful)
+        row[7].as_float64[lane] = v_guard_2
+        row[12].as_float64[lane] = t12
+        row[8].as_float64[lane] = t13 * v_guard_2
+        row[9].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
@@ -3984,9 +6758,10 @@ cdef void run2_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float64 t6
         float64 t7
         float64 t8
+        float64 t9
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row1, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -4005,15 +6780,16 @@ cdef void run2_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
                 t1 = v_offset * v_offset
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
-                t5 = acc_sum_3[lane] + v_offset
-                t6 = t5 - acc_sum_3[lane]
-                t7 = (acc_sum_3[lane] - (t5 - t6)) + (v_offset - t6)
-                t8 = acc_sum_4[lane] + t7
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t8
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -4037,21 +6813,25 @@ cdef void merge2_float64_no_weight_no_bias(Lanes* own, const Lanes* other, const
         float64 t8
         float64 t9
         float64 t10
+        float64 t11
+        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
-        t6 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = t7 - own[2].as_float64[lane]
-        t9 = (own[2].as_float64[lane] - (t7 - t8)) + (other[2].as_float64[lane] - t8)
-        t10 = t6 + t9
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t10
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -4075,6 +6855,8 @@ cdef void fold2_float64_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row,
         float64 t6
         float64 t7
         float64 t8
+        float64 t9
+        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -4084,68 +6866,78 @@ cdef void fold2_float64_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row,
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 16]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 8]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 4]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 2]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t6 = t5 - acc_sum_3[lane]
-            t7 = (acc_sum_3[lane] - (t5 - t6)) + ((acc_sum_3[lane + 1]) - t6)
-            t8 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + t7
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
-            acc_sum_4[lane] = t8
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
@@ -4179,12 +6971,12 @@ cdef void finish2_float64_no_weight_no_bias(Lanes* row, const Value* call) noexc
         t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
         t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
         v_corrected = t6 / c1
-        v_root = og_sqrt_float64((v_corrected / c1) + row[6].as_float64[lane])
+        v_root = og_sqrt_float64((v_corrected / c1) + row[9].as_float64[lane])
         v_factor = <float64>1.0 / v_root
         t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
         v_finite = og_select_float64(c2, t7, v_factor)
-        row[7].as_float64[lane] = t5 / c1
-        row[8].as_float64[lane] = v_finite
+        row[10].as_float64[lane] = t5 / c1
+        row[11].as_float64[lane] = v_finite
 
 
 cdef void run3_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
@@ -4203,10 +6995,10 @@ cdef void run3_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float64 v_wide
         float64 v_normed
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 7)
-        og_get_row(row_finite, tile, group, 8)
+        og_get_row(row_guard, tile, group, 7)
+        og_get_row(row1, tile, group, 8)
+        og_get_row(row2, tile, group, 10)
+        og_get_row(row_finite, tile, group, 11)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
@@ -4217,7 +7009,441 @@ cdef void run3_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-cdef void* og_functions[129]
+cdef void run1_usual_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                t1 = acc_sum[lane] + og_abs_float64(in_x[lane])
+                t2 = acc_sum_2[lane] + in_x[lane]
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(in_x[lane], t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge1_usual_float64_no_weight_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+
+
+cdef void fold1_usual_float64_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish1_usual_float64_no_weight_no_bias(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[7].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        boolean t2
+        float64 t3
+        float64 t4
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
+        row[12].as_float64[lane] = t4 / c1
+        row[15].as_bool[lane] = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
+
+
+cdef void run2_usual_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                v_offset = in_x[lane] - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge2_usual_float64_no_weight_no_bias(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold2_usual_float64_no_weight_no_bias(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish2_usual_float64_no_weight_no_bias(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[7].as_float64
+        float64 c_eps = call[2].as_float64
+        boolean c2 = call[8].as_bool
+        boolean t1
+        float64 t2
+        float64 v_squares
+        boolean t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 v_corrected
+        float64 v_root
+        float64 v_factor
+        float64 t7
+        float64 v_finite
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_root = og_sqrt_float64((v_corrected / c1) + c_eps)
+        v_factor = <float64>1.0 / v_root
+        t7 = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
+        v_finite = og_select_float64(c2, t7, v_factor)
+        row[13].as_float64[lane] = t5 / c1
+        row[14].as_float64[lane] = v_finite
+
+
+cdef void run3_usual_float64_no_weight_no_bias(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 row_finite[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[1]
+        float64 v_offset
+        float64 v_wide
+        float64 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        og_get_row(row2, tile, group, 13)
+        og_get_row(row_finite, tile, group, 14)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                v_offset = in_x[lane] - row1[lane]
+                v_wide = v_offset - row2[lane]
+                v_normed = v_wide * row_finite[lane]
+                out_y[lane] = v_normed
+            og_write(s_y, group, block, out_y)
+
+
+cdef void* og_functions[185]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run1_float16
@@ -4277,76 +7503,132 @@ og_functions[55] = <void*>merge2_float32
 og_functions[56] = <void*>fold2_float32
 og_functions[57] = <void*>finish2_float32
 og_functions[58] = <void*>run3_float32
-og_functions[59] = <void*>setup_float32_no_bias
-og_functions[60] = <void*>run1_float32_no_bias
-og_functions[61] = <void*>merge1_float32_no_bias
-og_functions[62] = <void*>fold1_float32_no_bias
-og_functions[63] = <void*>finish1_float32_no_bias
-og_functions[64] = <void*>run2_float32_no_bias
-og_functions[65] = <void*>merge2_float32_no_bias
-og_functions[66] = <void*>fold2_float32_no_bias
-og_functions[67] = <void*>finish2_float32_no_bias
-og_functions[68] = <void*>run3_float32_no_bias
-og_functions[69] = <void*>setup_float32_no_weight
-og_functions[70] = <void*>run1_float32_no_weight
-og_functions[71] = <void*>merge1_float32_no_weight
-og_functions[72] = <void*>fold1_float32_no_weight
-og_functions[73] = <void*>finish1_float32_no_weight
-og_functions[74] = <void*>run2_float32_no_weight
-og_functions[75] = <void*>merge2_float32_no_weight
-og_functions[76] = <void*>fold2_float32_no_weight
-og_functions[77] = <void*>finish2_float32_no_weight
-og_functions[78] = <void*>run3_float32_no_weight
-og_functions[79] = <void*>setup_float32_no_weight_no_bias
-og_functions[80] = <void*>run1_float32_no_weight_no_bias
-og_functions[81] = <void*>merge1_float32_no_weight_no_bias
-og_functions[82] = <void*>fold1_float32_no_weight_no_bias
-og_functions[83] = <void*>finish1_float32_no_weight_no_bias
-og_functions[84] = <void*>run2_float32_no_weight_no_bias
-og_functions[85] = <void*>merge2_float32_no_weight_no_bias
-og_functions[86] = <void*>fold2_float32_no_weight_no_bias
-og_functions[87] = <void*>finish2_float32_no_weight_no_bias
-og_functions[88] = <void*>run3_float32_no_weight_no_bias
-og_functions[89] = <void*>setup_float64
-og_functions[90] = <void*>run1_float64
-og_functions[91] = <void*>merge1_float64
-og_functions[92] = <void*>fold1_float64
-og_functions[93] = <void*>finish1_float64
-og_functions[94] = <void*>run2_float64
-og_functions[95] = <void*>merge2_float64
-og_functions[96] = <void*>fold2_float64
-og_functions[97] = <void*>finish2_float64
-og_functions[98] = <void*>run3_float64
-og_functions[99] = <void*>setup_float64_no_bias
-og_functions[100] = <void*>run1_float64_no_bias
-og_functions[101] = <void*>merge1_float64_no_bias
-og_functions[102] = <void*>fold1_float64_no_bias
-og_functions[103] = <void*>finish1_float64_no_bias
-og_functions[104] = <void*>run2_float64_no_bias
-og_functions[105] = <void*>merge2_float64_no_bias
-og_functions[106] = <void*>fold2_float64_no_bias
-og_functions[107] = <void*>finish2_float64_no_bias
-og_functions[108] = <void*>run3_float64_no_bias
-og_functions[109] = <void*>setup_float64_no_weight
-og_functions[110] = <void*>run1_float64_no_weight
-og_functions[111] = <void*>merge1_float64_no_weight
-og_functions[112] = <void*>fold1_float64_no_weight
-og_functions[113] = <void*>finish1_float64_no_weight
-og_functions[114] = <void*>run2_float64_no_weight
-og_functions[115] = <void*>merge2_float64_no_weight
-og_functions[116] = <void*>fold2_float64_no_weight
-og_functions[117] = <void*>finish2_float64_no_weight
-og_functions[118] = <void*>run3_float64_no_weight
-og_functions[119] = <void*>setup_float64_no_weight_no_bias
-og_functions[120] = <void*>run1_float64_no_weight_no_bias
-og_functions[121] = <void*>merge1_float64_no_weight_no_bias
-og_functions[122] = <void*>fold1_float64_no_weight_no_bias
-og_functions[123] = <void*>finish1_float64_no_weight_no_bias
-og_functions[124] = <void*>run2_float64_no_weight_no_bias
-og_functions[125] = <void*>merge2_float64_no_weight_no_bias
-og_functions[126] = <void*>fold2_float64_no_weight_no_bias
-og_functions[127] = <void*>finish2_float64_no_weight_no_bias
-og_functions[128] = <void*>run3_float64_no_weight_no_bias
+og_functions[59] = <void*>run1_usual_float32
+og_functions[60] = <void*>merge1_usual_float32
+og_functions[61] = <void*>fold1_usual_float32
+og_functions[62] = <void*>finish1_usual_float32
+og_functions[63] = <void*>run2_usual_float32
+og_functions[64] = <void*>setup_float32_no_bias
+og_functions[65] = <void*>run1_float32_no_bias
+og_functions[66] = <void*>merge1_float32_no_bias
+og_functions[67] = <void*>fold1_float32_no_bias
+og_functions[68] = <void*>finish1_float32_no_bias
+og_functions[69] = <void*>run2_float32_no_bias
+og_functions[70] = <void*>merge2_float32_no_bias
+og_functions[71] = <void*>fold2_float32_no_bias
+og_functions[72] = <void*>finish2_float32_no_bias
+og_functions[73] = <void*>run3_float32_no_bias
+og_functions[74] = <void*>run1_usual_float32_no_bias
+og_functions[75] = <void*>merge1_usual_float32_no_bias
+og_functions[76] = <void*>fold1_usual_float32_no_bias
+og_functions[77] = <void*>finish1_usual_float32_no_bias
+og_functions[78] = <void*>run2_usual_float32_no_bias
+og_functions[79] = <void*>setup_float32_no_weight
+og_functions[80] = <void*>run1_float32_no_weight
+og_functions[81] = <void*>merge1_float32_no_weight
+og_functions[82] = <void*>fold1_float32_no_weight
+og_functions[83] = <void*>finish1_float32_no_weight
+og_functions[84] = <void*>run2_float32_no_weight
+og_functions[85] = <void*>merge2_float32_no_weight
+og_functions[86] = <void*>fold2_float32_no_weight
+og_functions[87] = <void*>finish2_float32_no_weight
+og_functions[88] = <void*>run3_float32_no_weight
+og_functions[89] = <void*>run1_usual_float32_no_weight
+og_functions[90] = <void*>merge1_usual_float32_no_weight
+og_functions[91] = <void*>fold1_usual_float32_no_weight
+og_functions[92] = <void*>finish1_usual_float32_no_weight
+og_functions[93] = <void*>run2_usual_float32_no_weight
+og_functions[94] = <void*>setup_float32_no_weight_no_bias
+og_functions[95] = <void*>run1_float32_no_weight_no_bias
+og_functions[96] = <void*>merge1_float32_no_weight_no_bias
+og_functions[97] = <void*>fold1_float32_no_weight_no_bias
+og_functions[98] = <void*>finish1_float32_no_weight_no_bias
+og_functions[99] = <void*>run2_float32_no_weight_no_bias
+og_functions[100] = <void*>merge2_float32_no_weight_no_bias
+og_functions[101] = <void*>fold2_float32_no_weight_no_bias
+og_functions[102] = <void*>finish2_float32_no_weight_no_bias
+og_functions[103] = <void*>run3_float32_no_weight_no_bias
+og_functions[104] = <void*>run1_usual_float32_no_weight_no_bias
+og_functions[105] = <void*>merge1_usual_float32_no_weight_no_bias
+og_functions[106] = <void*>fold1_usual_float32_no_weight_no_bias
+og_functions[107] = <void*>finish1_usual_float32_no_weight_no_bias
+og_functions[108] = <void*>run2_usual_float32_no_weight_no_bias
+og_functions[109] = <void*>setup_float64
+og_functions[110] = <void*>run1_float64
+og_functions[111] = <void*>merge1_float64
+og_functions[112] = <void*>fold1_float64
+og_functions[113] = <void*>finish1_float64
+og_functions[114] = <void*>run2_float64
+og_functions[115] = <void*>merge2_float64
+og_functions[116] = <void*>fold2_float64
+og_functions[117] = <void*>finish2_float64
+og_functions[118] = <void*>run3_float64
+og_functions[119] = <void*>run1_usual_float64
+og_functions[120] = <void*>merge1_usual_float64
+og_functions[121] = <void*>fold1_usual_float64
+og_functions[122] = <void*>finish1_usual_float64
+og_functions[123] = <void*>run2_usual_float64
+og_functions[124] = <void*>merge2_usual_float64
+og_functions[125] = <void*>fold2_usual_float64
+og_functions[126] = <void*>finish2_usual_float64
+og_functions[127] = <void*>run3_usual_float64
+og_functions[128] = <void*>setup_float64_no_bias
+og_functions[129] = <void*>run1_float64_no_bias
+og_functions[130] = <void*>merge1_float64_no_bias
+og_functions[131] = <void*>fold1_float64_no_bias
+og_functions[132] = <void*>finish1_float64_no_bias
+og_functions[133] = <void*>run2_float64_no_bias
+og_functions[134] = <void*>merge2_float64_no_bias
+og_functions[135] = <void*>fold2_float64_no_bias
+og_functions[136] = <void*>finish2_float64_no_bias
+og_functions[137] = <void*>run3_float64_no_bias
+og_functions[138] = <void*>run1_usual_float64_no_bias
+og_functions[139] = <void*>merge1_usual_float64_no_bias
+og_functions[140] = <void*>fold1_usual_float64_no_bias
+og_functions[141] = <void*>finish1_usual_float64_no_bias
+og_functions[142] = <void*>run2_usual_float64_no_bias
+og_functions[143] = <void*>merge2_usual_float64_no_bias
+og_functions[144] = <void*>fold2_usual_float64_no_bias
+og_functions[145] = <void*>finish2_usual_float64_no_bias
+og_functions[146] = <void*>run3_usual_float64_no_bias
+og_functions[147] = <void*>setup_float64_no_weight
+og_functions[148] = <void*>run1_float64_no_weight
+og_functions[149] = <void*>merge1_float64_no_weight
+og_functions[150] = <void*>fold1_float64_no_weight
+og_functions[151] = <void*>finish1_float64_no_weight
+og_functions[152] = <void*>run2_float64_no_weight
+og_functions[153] = <void*>merge2_float64_no_weight
+og_functions[154] = <void*>fold2_float64_no_weight
+og_functions[155] = <void*>finish2_float64_no_weight
+og_functions[156] = <void*>run3_float64_no_weight
+og_functions[157] = <void*>run1_usual_float64_no_weight
+og_functions[158] = <void*>merge1_usual_float64_no_weight
+og_functions[159] = <void*>fold1_usual_float64_no_weight
+og_functions[160] = <void*>finish1_usual_float64_no_weight
+og_functions[161] = <void*>run2_usual_float64_no_weight
+og_functions[162] = <void*>merge2_usual_float64_no_weight
+og_functions[163] = <void*>fold2_usual_float64_no_weight
+og_functions[164] = <void*>finish2_usual_float64_no_weight
+og_functions[165] = <void*>run3_usual_float64_no_weight
+og_functions[166] = <void*>setup_float64_no_weight_no_bias
+og_functions[167] = <void*>run1_float64_no_weight_no_bias
+og_functions[168] = <void*>merge1_float64_no_weight_no_bias
+og_functions[169] = <void*>fold1_float64_no_weight_no_bias
+og_functions[170] = <void*>finish1_float64_no_weight_no_bias
+og_functions[171] = <void*>run2_float64_no_weight_no_bias
+og_functions[172] = <void*>merge2_float64_no_weight_no_bias
+og_functions[173] = <void*>fold2_float64_no_weight_no_bias
+og_functions[174] = <void*>finish2_float64_no_weight_no_bias
+og_functions[175] = <void*>run3_float64_no_weight_no_bias
+og_functions[176] = <void*>run1_usual_float64_no_weight_no_bias
+og_functions[177] = <void*>merge1_usual_float64_no_weight_no_bias
+og_functions[178] = <void*>fold1_usual_float64_no_weight_no_bias
+og_functions[179] = <void*>finish1_usual_float64_no_weight_no_bias
+og_functions[180] = <void*>run2_usual_float64_no_weight_no_bias
+og_functions[181] = <void*>merge2_usual_float64_no_weight_no_bias
+og_functions[182] = <void*>fold2_usual_float64_no_weight_no_bias
+og_functions[183] = <void*>finish2_usual_float64_no_weight_no_bias
+og_functions[184] = <void*>run3_usual_float64_no_weight_no_bias
 
 ABI_VERSION = 1
 FUNCTIONS = <size_t>og_functions

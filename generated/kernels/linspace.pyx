@@ -55,8 +55,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_select_float64(boolean, float64, float64)
     int64 og_select_int64(boolean, int64, int64)
     float64 og_trunc_float64(float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = int8, start = int; when steps == 0
@@ -2233,7 +2233,7 @@ cdef void run_float16_int_case3(const Tile* tile) noexcept nogil:
                 v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_first, c_last)
                 out_y[lane] = og_fma_float32(<float32>v_offset, c3, v_origin)
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32, start = int, end = int; when arch in ascend and T != float64
@@ -2413,7 +2413,7 @@ cdef void run_bfloat16_int_case3(const Tile* tile) noexcept nogil:
                 v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_first, c_last)
                 out_y[lane] = og_fma_float32(<float32>v_offset, c3, v_origin)
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 cdef void* og_functions[93]

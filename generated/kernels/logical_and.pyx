@@ -6,9 +6,20 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    boolean og_cast_float32_to_bool(float32, int, bint)
     boolean og_cast_float64_to_bool(float64, int, bint)
+    boolean og_cast_int16_to_bool(int16, int, bint)
+    boolean og_cast_int32_to_bool(int32, int, bint)
     boolean og_cast_int64_to_bool(int64, int, bint)
+    boolean og_cast_int8_to_bool(int8, int, bint)
+    boolean og_cast_uint16_to_bool(uint16, int, bint)
+    boolean og_cast_uint32_to_bool(uint32, int, bint)
     boolean og_cast_uint64_to_bool(uint64, int, bint)
+    boolean og_cast_uint8_to_bool(uint8, int, bint)
+    void og_read_bfloat16(float32*, Stream, int64, int64)
+    void og_read_float16(float32*, Stream, int64, int64)
+    void og_write_bool_from_int32(Stream, int64, int64, int32*)
+    void og_write_bool_from_int64(Stream, int64, int64, int64*)
 
 
 # ---- x = bool, other = bool
@@ -31,6 +42,150 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- x = int8, other = int8
+cdef void run_int8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const int8* in_x
+        Stream s_other = tile.streams[1]
+        const int8* in_other
+        boolean out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            for lane in range(LANES):
+                t1 = og_cast_int8_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_int8_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write(s_y, group, block, out_y)
+
+
+# ---- x = uint8, other = uint8
+cdef void run_uint8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const uint8* in_x
+        Stream s_other = tile.streams[1]
+        const uint8* in_other
+        boolean out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            for lane in range(LANES):
+                t1 = og_cast_uint8_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_uint8_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write(s_y, group, block, out_y)
+
+
+# ---- x = int16, other = int16
+cdef void run_int16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const int16* in_x
+        Stream s_other = tile.streams[1]
+        const int16* in_other
+        boolean out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            for lane in range(LANES):
+                t1 = og_cast_int16_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_int16_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write(s_y, group, block, out_y)
+
+
+# ---- x = uint16, other = uint16
+cdef void run_uint16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const uint16* in_x
+        Stream s_other = tile.streams[1]
+        const uint16* in_other
+        boolean out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            for lane in range(LANES):
+                t1 = og_cast_uint16_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_uint16_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write(s_y, group, block, out_y)
+
+
+# ---- x = int32, other = int32
+cdef void run_int32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const int32* in_x
+        Stream s_other = tile.streams[1]
+        const int32* in_other
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            for lane in range(LANES):
+                t1 = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_int32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write_bool_from_int32(s_y, group, block, out_y)
+
+
+# ---- x = uint32, other = uint32
+cdef void run_uint32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const uint32* in_x
+        Stream s_other = tile.streams[1]
+        const uint32* in_other
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            for lane in range(LANES):
+                t1 = og_cast_uint32_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_uint32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write_bool_from_int32(s_y, group, block, out_y)
+
+
 # ---- x = int64, other = int64
 cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
@@ -40,7 +195,7 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
         const int64* in_x
         Stream s_other = tile.streams[1]
         const int64* in_other
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[2]
         boolean t1
         boolean t2
@@ -52,7 +207,7 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
                 t1 = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
                 t2 = og_cast_int64_to_bool(in_other[lane], OG_RINT, False)
                 out_y[lane] = t1 & t2
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
 
 
 # ---- x = uint64, other = uint64
@@ -64,7 +219,7 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
         const uint64* in_x
         Stream s_other = tile.streams[1]
         const uint64* in_other
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[2]
         boolean t1
         boolean t2
@@ -76,7 +231,79 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
                 t1 = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
                 t2 = og_cast_uint64_to_bool(in_other[lane], OG_RINT, False)
                 out_y[lane] = t1 & t2
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
+
+
+# ---- x = float16, other = float16
+cdef void run_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_other = tile.streams[1]
+        float32 in_other[LANES]
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_other, s_other, group, block)
+            for lane in range(LANES):
+                t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write_bool_from_int32(s_y, group, block, out_y)
+
+
+# ---- x = bfloat16, other = bfloat16
+cdef void run_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_other = tile.streams[1]
+        float32 in_other[LANES]
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_other, s_other, group, block)
+            for lane in range(LANES):
+                t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write_bool_from_int32(s_y, group, block, out_y)
+
+
+# ---- x = float32, other = float32
+cdef void run_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        Stream s_other = tile.streams[1]
+        const float32* in_other
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            for lane in range(LANES):
+                t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write_bool_from_int32(s_y, group, block, out_y)
 
 
 # ---- x = float64, other = float64
@@ -88,7 +315,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream s_other = tile.streams[1]
         const float64* in_other
-        boolean out_y[LANES]
+        int64 out_y[LANES]
         Stream s_y = tile.streams[2]
         boolean t1
         boolean t2
@@ -100,15 +327,24 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
                 t1 = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
                 t2 = og_cast_float64_to_bool(in_other[lane], OG_RINT, False)
                 out_y[lane] = t1 & t2
-            og_write(s_y, group, block, out_y)
+            og_write_bool_from_int64(s_y, group, block, out_y)
 
 
-cdef void* og_functions[5]
+cdef void* og_functions[14]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool
-og_functions[2] = <void*>run_int64
-og_functions[3] = <void*>run_uint64
-og_functions[4] = <void*>run_float64
+og_functions[2] = <void*>run_int8
+og_functions[3] = <void*>run_uint8
+og_functions[4] = <void*>run_int16
+og_functions[5] = <void*>run_uint16
+og_functions[6] = <void*>run_int32
+og_functions[7] = <void*>run_uint32
+og_functions[8] = <void*>run_int64
+og_functions[9] = <void*>run_uint64
+og_functions[10] = <void*>run_float16
+og_functions[11] = <void*>run_bfloat16
+og_functions[12] = <void*>run_float32
+og_functions[13] = <void*>run_float64
 
 ABI_VERSION = 1
 FUNCTIONS = <size_t>og_functions

@@ -14,6 +14,7 @@ cdef extern from "og_access.h" nogil:
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
+    float64 og_less_by_fma_float64(float64, float64)
     float64 og_log_float64(float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
@@ -86,8 +87,8 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_peak = -row[0].as_float32[lane]
         v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[1].as_float32[lane] = v_shift
-        row[2].as_float64[lane] = <float64>v_shift
+        row[2].as_float32[lane] = v_shift
+        row[3].as_float64[lane] = <float64>v_shift
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
@@ -100,7 +101,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
     for group in range(groups):
-        og_get_row(row_shift, tile, group, 1)
+        og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -151,8 +152,8 @@ cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 v_y
     for lane in range(LANES):
-        v_y = og_log_float64(row[0].as_float64[lane]) + row[2].as_float64[lane]
-        row[3].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+        v_y = og_log_float64(row[0].as_float64[lane]) + row[3].as_float64[lane]
+        row[1].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
 
 
 # ---- T = bfloat16
@@ -216,8 +217,8 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_peak = -row[0].as_float32[lane]
         v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[1].as_float32[lane] = v_shift
-        row[2].as_float64[lane] = <float64>v_shift
+        row[2].as_float32[lane] = v_shift
+        row[3].as_float64[lane] = <float64>v_shift
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
@@ -230,7 +231,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
     for group in range(groups):
-        og_get_row(row_shift, tile, group, 1)
+        og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -281,8 +282,8 @@ cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 v_y
     for lane in range(LANES):
-        v_y = og_log_float64(row[0].as_float64[lane]) + row[2].as_float64[lane]
-        row[3].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+        v_y = og_log_float64(row[0].as_float64[lane]) + row[3].as_float64[lane]
+        row[1].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
 
 
 # ---- T = float32
@@ -346,8 +347,8 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_peak = -row[0].as_float32[lane]
         v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[1].as_float32[lane] = v_shift
-        row[2].as_float64[lane] = <float64>v_shift
+        row[2].as_float32[lane] = v_shift
+        row[3].as_float64[lane] = <float64>v_shift
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
@@ -360,7 +361,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
     for group in range(groups):
-        og_get_row(row_shift, tile, group, 1)
+        og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -411,8 +412,8 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 v_y
     for lane in range(LANES):
-        v_y = og_log_float64(row[0].as_float64[lane]) + row[2].as_float64[lane]
-        row[3].as_float32[lane] = <float32>v_y
+        v_y = og_log_float64(row[0].as_float64[lane]) + row[3].as_float64[lane]
+        row[1].as_float32[lane] = <float32>v_y
 
 
 # ---- T = float64
@@ -476,7 +477,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_peak = -row[0].as_float64[lane]
         v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[2].as_float64[lane] = v_shift
+        row[3].as_float64[lane] = v_shift
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
@@ -492,8 +493,9 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(groups):
-        og_get_row(row_shift, tile, group, 2)
+        og_get_row(row_shift, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -507,9 +509,10 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
                 t1 = og_exp_float64(in_x[lane] - row_shift[lane])
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
-                t4 = acc_sum_2[lane] + ((acc_sum[lane] - (t2 - t3)) + (t1 - t3))
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -524,14 +527,16 @@ cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noex
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
+        acc_sum_2[lane] = t6
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -547,6 +552,7 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -554,38 +560,43 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         totals += 2
@@ -602,8 +613,8 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_y = og_log_float64(t3) + row[2].as_float64[lane]
-        row[3].as_float64[lane] = v_y
+        v_y = og_log_float64(t3) + row[3].as_float64[lane]
+        row[2].as_float64[lane] = v_y
 
 
 cdef void* og_functions[33]

@@ -12,6 +12,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float64 og_ceil_float64(float64)
     float64 og_exp2_float64(float64)
+    float64 og_less_by_fma_float64(float64, float64)
     float64 og_log2_float64(float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -253,37 +254,55 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
         float64 v_scaled
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
             og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_5, tile, group, 4)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
                 v_scaled = in_x[lane] * c1
                 t1 = acc_sum[lane] + v_scaled
                 t2 = t1 - acc_sum[lane]
-                t3 = (acc_sum[lane] - (t1 - t2)) + (v_scaled - t2)
-                t4 = acc_sum_2[lane] + t3
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
                 t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
+                t6 = acc_sum_4[lane] + in_x[lane]
+                t7 = t6 - acc_sum_4[lane]
+                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_5[lane] + (t8 + og_less_by_fma_float64(in_x[lane], t7))
                 acc_sum[lane] = t1
                 acc_sum_2[lane] = t4
                 acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t6
+                acc_sum_5[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+        og_put_total(tile, group, 4, acc_sum_5)
 
 
 cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -292,26 +311,46 @@ cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexc
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
-        t6 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t10 = t9 - own[3].as_float64[lane]
+        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
+        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
+        t13 = t8 + (t11 + t12)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
-        acc_sum_3[lane] = t6
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t7
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t13
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
         own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+        own[4].as_float64[lane] = acc_sum_5[lane]
 
 
 cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -321,65 +360,117 @@ cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
             acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+            acc_sum_5[lane] = totals[4].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t11
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t11
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t11
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t11
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
-            t5 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
-            acc_sum_3[lane] = t5
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t11
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
-        totals += 3
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        og_put_float64(row + 4, group, acc_sum_5[0])
+        totals += 5
 
 
 cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
@@ -392,18 +483,166 @@ cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
         float64 t3
         float64 v_main
         float64 v_dropped
+        float64 v_careful
+        boolean t4
+        float64 t5
+        float64 t6
+        boolean t7
         float64 v_y
+        float64 v_y_2
     for lane in range(LANES):
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
         v_main = t3 / c2
         v_dropped = row[2].as_float64[lane] / c1
-        v_y = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        row[3].as_float64[lane] = v_y
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t4 = og_abs_float64(row[4].as_float64[lane]) > <float64>0.0
+        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
+        t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
+        t7 = og_abs_float64(t6) < <float64>OG_INF
+        v_y = t6 / c1
+        v_y_2 = og_select_float64(t7, v_y, v_careful)
+        row[6].as_bool[lane] = t7
+        row[5].as_float64[lane] = v_y_2
 
 
-cdef void* og_functions[21]
+cdef void run_usual_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish_usual_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[4].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_y
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_y = t3 / c1
+        row[6].as_bool[lane] = og_abs_float64(t3) < <float64>OG_INF
+        row[5].as_float64[lane] = v_y
+
+
+cdef void* og_functions[25]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run_float16
@@ -425,6 +664,10 @@ og_functions[17] = <void*>run_float64
 og_functions[18] = <void*>merge_float64
 og_functions[19] = <void*>fold_float64
 og_functions[20] = <void*>finish_float64
+og_functions[21] = <void*>run_usual_float64
+og_functions[22] = <void*>merge_usual_float64
+og_functions[23] = <void*>fold_usual_float64
+og_functions[24] = <void*>finish_usual_float64
 
 ABI_VERSION = 1
 FUNCTIONS = <size_t>og_functions

@@ -19,8 +19,8 @@ cdef extern from "og_access.h" nogil:
     uint8 og_min_uint8(uint8, uint8)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = bool; when T == bool
@@ -220,7 +220,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_min_float32(in_x[lane], in_other[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -240,7 +240,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_min_float32(in_x[lane], in_other[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32

@@ -105,8 +105,8 @@ cdef void finish1_float8_e4m3fn_float16(Lanes* row, const Value* call) noexcept 
         v_shrunk = og_select_float32(v_amax < <float32>3.009265538105056e-36, <float32>0.0, v_amax * <float32>0.00390625)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
@@ -119,7 +119,7 @@ cdef void run2_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
         float8_e4m3fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -194,8 +194,8 @@ cdef void finish1_float8_e5m2_float16(Lanes* row, const Value* call) noexcept no
         v_shrunk = og_select_float32(v_amax < <float32>3.851859888774472e-34, <float32>0.0, v_amax * <float32>3.0517578125e-05)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float8_e5m2_float16(const Tile* tile) noexcept nogil:
@@ -208,7 +208,7 @@ cdef void run2_float8_e5m2_float16(const Tile* tile) noexcept nogil:
         float8_e5m2 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -283,8 +283,8 @@ cdef void finish1_float4_e2m1fn_float16(Lanes* row, const Value* call) noexcept 
         v_shrunk = og_select_float32(v_amax < <float32>4.70197740328915e-38, <float32>0.0, v_amax * <float32>0.25)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float4_e2m1fn_float16(const Tile* tile) noexcept nogil:
@@ -297,7 +297,7 @@ cdef void run2_float4_e2m1fn_float16(const Tile* tile) noexcept nogil:
         float4_e2m1fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -372,8 +372,8 @@ cdef void finish1_float8_e4m3fn_bfloat16(Lanes* row, const Value* call) noexcept
         v_shrunk = og_select_float32(v_amax < <float32>3.009265538105056e-36, <float32>0.0, v_amax * <float32>0.00390625)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
@@ -386,7 +386,7 @@ cdef void run2_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
         float8_e4m3fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -461,8 +461,8 @@ cdef void finish1_float8_e5m2_bfloat16(Lanes* row, const Value* call) noexcept n
         v_shrunk = og_select_float32(v_amax < <float32>3.851859888774472e-34, <float32>0.0, v_amax * <float32>3.0517578125e-05)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float8_e5m2_bfloat16(const Tile* tile) noexcept nogil:
@@ -475,7 +475,7 @@ cdef void run2_float8_e5m2_bfloat16(const Tile* tile) noexcept nogil:
         float8_e5m2 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -550,8 +550,8 @@ cdef void finish1_float4_e2m1fn_bfloat16(Lanes* row, const Value* call) noexcept
         v_shrunk = og_select_float32(v_amax < <float32>4.70197740328915e-38, <float32>0.0, v_amax * <float32>0.25)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float4_e2m1fn_bfloat16(const Tile* tile) noexcept nogil:
@@ -564,7 +564,7 @@ cdef void run2_float4_e2m1fn_bfloat16(const Tile* tile) noexcept nogil:
         float4_e2m1fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
@@ -639,8 +639,8 @@ cdef void finish1_float8_e4m3fn_float32(Lanes* row, const Value* call) noexcept 
         v_shrunk = og_select_float32(v_amax < <float32>3.009265538105056e-36, <float32>0.0, v_amax * <float32>0.00390625)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
@@ -653,7 +653,7 @@ cdef void run2_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
         float8_e4m3fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
@@ -728,8 +728,8 @@ cdef void finish1_float8_e5m2_float32(Lanes* row, const Value* call) noexcept no
         v_shrunk = og_select_float32(v_amax < <float32>3.851859888774472e-34, <float32>0.0, v_amax * <float32>3.0517578125e-05)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float8_e5m2_float32(const Tile* tile) noexcept nogil:
@@ -742,7 +742,7 @@ cdef void run2_float8_e5m2_float32(const Tile* tile) noexcept nogil:
         float8_e5m2 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
@@ -817,8 +817,8 @@ cdef void finish1_float4_e2m1fn_float32(Lanes* row, const Value* call) noexcept 
         v_shrunk = og_select_float32(v_amax < <float32>4.70197740328915e-38, <float32>0.0, v_amax * <float32>0.25)
         t1 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float32[lane] = <float32>1.0 / v_scale
+        row[2].as_float32[lane] = <float32>1.0 / v_scale
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
@@ -831,7 +831,7 @@ cdef void run2_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
         float4_e2m1fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
@@ -906,8 +906,8 @@ cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept 
         v_shrunk = og_select_float64(v_amax < <float64>3.009265538105056e-36, <float64>0.0, v_amax * <float64>0.00390625)
         t1 = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row[2].as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
@@ -920,7 +920,7 @@ cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
         float8_e4m3fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
@@ -995,8 +995,8 @@ cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept no
         v_shrunk = og_select_float64(v_amax < <float64>3.851859888774472e-34, <float64>0.0, v_amax * <float64>3.0517578125e-05)
         t1 = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row[2].as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
@@ -1009,7 +1009,7 @@ cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
         float8_e5m2 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
@@ -1084,8 +1084,8 @@ cdef void finish1_float4_e2m1fn_float64(Lanes* row, const Value* call) noexcept 
         v_shrunk = og_select_float64(v_amax < <float64>4.70197740328915e-38, <float64>0.0, v_amax * <float64>0.25)
         t1 = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
         v_scale = og_decode_float8_e8m0fnu(t1)
-        row[2].as_uint8[lane] = t1
-        row[1].as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row[2].as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row[1].as_uint8[lane] = t1
 
 
 cdef void run2_float4_e2m1fn_float64(const Tile* tile) noexcept nogil:
@@ -1098,7 +1098,7 @@ cdef void run2_float4_e2m1fn_float64(const Tile* tile) noexcept nogil:
         float4_e2m1fn out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row1, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):

@@ -6,6 +6,8 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    void og_pow_block_float32(float32*, float32*, float32*)
+    void og_pow_block_float64(float64*, float64*, float64*)
     void og_pow_block_int16(int16*, int16*, int16*)
     void og_pow_block_int32(int32*, int32*, int32*)
     void og_pow_block_int64(int64*, int64*, int64*)
@@ -14,12 +16,10 @@ cdef extern from "og_access.h" nogil:
     void og_pow_block_uint32(uint32*, uint32*, uint32*)
     void og_pow_block_uint64(uint64*, uint64*, uint64*)
     void og_pow_block_uint8(uint8*, uint8*, uint8*)
-    float32 og_pow_float32(float32, float32)
-    float64 og_pow_float64(float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = int8
@@ -247,15 +247,22 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream s_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 all_y[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
+        float32 all_x[LANES]
+        float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
-                out_y[lane] = og_pow_float32(in_x[lane], in_other[lane])
-            og_write_float16(s_y, group, block, out_y)
+                all_x[lane] = in_x[lane]
+                all_other[lane] = in_other[lane]
+            og_pow_block_float32(all_y, all_x, all_other)
+            for lane in range(LANES):
+                out_y[lane] = all_y[lane]
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -267,15 +274,22 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream s_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 all_y[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
+        float32 all_x[LANES]
+        float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
-                out_y[lane] = og_pow_float32(in_x[lane], in_other[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+                all_x[lane] = in_x[lane]
+                all_other[lane] = in_other[lane]
+            og_pow_block_float32(all_y, all_x, all_other)
+            for lane in range(LANES):
+                out_y[lane] = all_y[lane]
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -287,14 +301,21 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream s_other = tile.streams[1]
         const float32* in_other
+        float32 all_y[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
+        float32 all_x[LANES]
+        float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             in_other = <const float32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_pow_float32(in_x[lane], in_other[lane])
+                all_x[lane] = in_x[lane]
+                all_other[lane] = in_other[lane]
+            og_pow_block_float32(all_y, all_x, all_other)
+            for lane in range(LANES):
+                out_y[lane] = all_y[lane]
             og_write(s_y, group, block, out_y)
 
 
@@ -307,14 +328,21 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream s_other = tile.streams[1]
         const float64* in_other
+        float64 all_y[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[2]
+        float64 all_x[LANES]
+        float64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_pow_float64(in_x[lane], in_other[lane])
+                all_x[lane] = in_x[lane]
+                all_other[lane] = in_other[lane]
+            og_pow_block_float64(all_y, all_x, all_other)
+            for lane in range(LANES):
+                out_y[lane] = all_y[lane]
             og_write(s_y, group, block, out_y)
 
 

@@ -18,8 +18,8 @@ cdef extern from "og_access.h" nogil:
     uint8 og_modulo_uint8(uint8, uint8)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = int8
@@ -220,7 +220,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_modulo_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -247,7 +247,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_modulo_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32

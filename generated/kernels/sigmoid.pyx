@@ -14,8 +14,8 @@ cdef extern from "og_access.h" nogil:
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
@@ -32,7 +32,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = <float32>1.0 / (<float32>1.0 + og_exp_float32(-in_x[lane]))
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -53,7 +53,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
                 v_small = og_exp_float32(-og_abs_float32(in_x[lane]))
                 t1 = og_select_float32(in_x[lane] < <float32>0.0, v_small, <float32>1.0)
                 out_y[lane] = t1 / (<float32>1.0 + v_small)
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32

@@ -10,6 +10,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
+    float64 og_less_by_fma_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
     void og_put_float32(Lanes*, int64, float32)
@@ -17,8 +18,8 @@ cdef extern from "og_access.h" nogil:
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     float64 og_select_float64(boolean, float64, float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
@@ -187,7 +188,7 @@ cdef void run3_float16(const Tile* tile) noexcept nogil:
             in_power = <const float32*>og_at(s_power, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_power[lane] * row1[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 cdef void rerun3_float16(const Tile* tile) noexcept nogil:
@@ -209,7 +210,7 @@ cdef void rerun3_float16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row1[lane])
                 out_y[lane] = v_power * row2[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -378,7 +379,7 @@ cdef void run3_bfloat16(const Tile* tile) noexcept nogil:
             in_power = <const float32*>og_at(s_power, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_power[lane] * row1[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 cdef void rerun3_bfloat16(const Tile* tile) noexcept nogil:
@@ -400,7 +401,7 @@ cdef void rerun3_bfloat16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row1[lane])
                 out_y[lane] = v_power * row2[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -669,6 +670,7 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
+        float64 t4
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         if tile.fresh:
@@ -684,9 +686,10 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
                 v_power = og_exp_float64(in_x[lane] - row1[lane])
                 t1 = acc_sum[lane] + v_power
                 t2 = t1 - acc_sum[lane]
-                t3 = acc_sum_2[lane] + ((acc_sum[lane] - (t1 - t2)) + (v_power - t2))
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
                 acc_sum[lane] = t1
-                acc_sum_2[lane] = t3
+                acc_sum_2[lane] = t4
                 out_power[lane] = v_power
             og_write(s_power, group, block, out_power)
         og_put_total(tile, group, 0, acc_sum)
@@ -706,6 +709,7 @@ cdef void rerun2_float64(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
+        float64 t4
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         if tile.fresh:
@@ -721,9 +725,10 @@ cdef void rerun2_float64(const Tile* tile) noexcept nogil:
                 v_power = og_exp_float64(in_x[lane] - row1[lane])
                 t1 = acc_sum[lane] + v_power
                 t2 = t1 - acc_sum[lane]
-                t3 = acc_sum_2[lane] + ((acc_sum[lane] - (t1 - t2)) + (v_power - t2))
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
                 acc_sum[lane] = t1
-                acc_sum_2[lane] = t3
+                acc_sum_2[lane] = t4
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -738,14 +743,16 @@ cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noex
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
+        acc_sum_2[lane] = t6
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -761,6 +768,7 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -768,38 +776,43 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         totals += 2

@@ -20,8 +20,8 @@ cdef extern from "og_access.h" nogil:
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16; when beta == 1
@@ -42,7 +42,7 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
                 t1 = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
                 t2 = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
                 out_y[lane] = t1 + t2
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16; when not 0.001 <= abs(beta) <= 1e+30
@@ -99,7 +99,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
                 t2 = og_log1p_float32(og_exp_float32(-og_abs_float32(t1)))
                 t3 = og_select_float32(t1 > <float32>0.0, in_x[lane], <float32>-0.0)
                 out_y[lane] = og_fma_float32(t2, c1, t3)
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when beta == 1
@@ -120,7 +120,7 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
                 t1 = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
                 t2 = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
                 out_y[lane] = t1 + t2
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when not 0.001 <= abs(beta) <= 1e+30
@@ -177,7 +177,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
                 t2 = og_log1p_float32(og_exp_float32(-og_abs_float32(t1)))
                 t3 = og_select_float32(t1 > <float32>0.0, in_x[lane], <float32>-0.0)
                 out_y[lane] = og_fma_float32(t2, c1, t3)
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32; when beta == 1

@@ -10,8 +10,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_fma_float64(float64, float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = int8; when alpha == 1
@@ -359,7 +359,7 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] - in_other[lane]
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float16, alpha = int
@@ -386,7 +386,7 @@ cdef void run_float16_int(const Tile* tile) noexcept nogil:
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_fma_float32(c1, in_other[lane], in_x[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when alpha == 1
@@ -406,7 +406,7 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] - in_other[lane]
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16, alpha = int
@@ -433,7 +433,7 @@ cdef void run_bfloat16_int(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_fma_float32(c1, in_other[lane], in_x[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32; when alpha == 1

@@ -9,6 +9,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
+    float64 og_less_by_fma_float64(float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
     void og_put_uint64(Lanes*, int64, uint64)
@@ -787,8 +788,8 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = acc_sum[lane] + in_x[lane]
                 t2 = t1 - acc_sum[lane]
-                t3 = (acc_sum[lane] - (t1 - t2)) + (in_x[lane] - t2)
-                t4 = acc_sum_2[lane] + t3
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
                 acc_sum[lane] = t1
                 acc_sum_2[lane] = t4
         og_put_total(tile, group, 0, acc_sum)
@@ -805,14 +806,16 @@ cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexc
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
         t3 = t2 - own[0].as_float64[lane]
-        t4 = (own[0].as_float64[lane] - (t2 - t3)) + (other[0].as_float64[lane] - t3)
-        t5 = t1 + t4
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
         acc_sum[lane] = t2
-        acc_sum_2[lane] = t5
+        acc_sum_2[lane] = t6
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
@@ -828,6 +831,7 @@ cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         float64 t2
         float64 t3
         float64 t4
+        float64 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -835,38 +839,43 @@ cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 16]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 8]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 4]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 2]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
-            t3 = (acc_sum[lane] - (t1 - t2)) + ((acc_sum[lane + 1]) - t2)
-            t4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + t3
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t4
+            acc_sum_2[lane] = t5
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         totals += 2

@@ -21,8 +21,8 @@ cdef extern from "og_access.h" nogil:
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
@@ -50,7 +50,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
                 t1 = og_select_float32(in_gate[lane] < <float32>0.0, v_small, <float32>1.0)
                 v_share = t1 / (<float32>1.0 + v_small)
                 out_y[lane] = v_bounded * (v_share * in_up[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -84,7 +84,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
                 v_share = t2 / (<float32>1.0 + v_small)
                 t3 = og_select_float32(v_is_far, v_bounded * v_small, v_bounded)
                 out_y[lane] = t3 * (v_share * in_up[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32

@@ -10,8 +10,8 @@ cdef extern from "og_access.h" nogil:
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_tanh_float32(float32)
     float64 og_tanh_float64(float64)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = float16
@@ -28,7 +28,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_tanh_float32(in_x[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -45,7 +45,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_tanh_float32(in_x[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32

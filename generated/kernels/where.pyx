@@ -19,8 +19,8 @@ cdef extern from "og_access.h" nogil:
     uint32 og_select_uint32(boolean, uint32, uint32)
     uint64 og_select_uint64(boolean, uint64, uint64)
     uint8 og_select_uint8(boolean, uint8, uint8)
-    void og_write_bfloat16(Stream, int64, int64, float32*)
-    void og_write_float16(Stream, int64, int64, float32*)
+    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
+    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = bool
@@ -250,7 +250,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_select_float32(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write_float16(s_y, group, block, out_y)
+            og_write_float16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -273,7 +273,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_select_float32(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write_bfloat16(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
 # ---- T = float32

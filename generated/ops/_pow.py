@@ -38,7 +38,8 @@ def pow(  # type: ignore[misc, unused-ignore]
     Floats are within 1 ULP, and follow C's `pow` for NaN, inf and signed zeros: anything to the power
     0 and 1 to any power are 1, even with NaN; a finite negative base to a fractional power is NaN;
     -0 to the power -1 is -inf. Integers are exact and wrap. A negative integer exponent gives 0,
-    unless the base is 1 or -1. Empty input gives an empty result.
+    unless the base is 1 or -1. Squares, square roots and reciprocals of float32 and float64 are
+    correctly rounded. Empty input gives an empty result.
 
     Args:
         x: T

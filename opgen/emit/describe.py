@@ -35,6 +35,9 @@ def _schedule(schedule: Schedule | None) -> tuple[str, ...]:
         return ("inline Cython",)
     hoisted = _names(node for node in schedule.nodes if node.level is Level.CALL and node.name)
     passes = [f"pass {number}: {_pass(own)}" for number, own in enumerate(schedule.passes, 1)]
+    if schedule.shortcut:
+        usual = enumerate(schedule.shortcut.passes, 1)
+        passes += [f"usual rows, pass {number}: {_pass(own)}" for number, own in usual]
     return (*[f"per call: {hoisted}"] * bool(hoisted), *passes)
 
 

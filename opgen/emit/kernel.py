@@ -18,7 +18,6 @@ from opgen.emit.slots import Slots, accumulators
 from opgen.errors import Place
 from opgen.lang import partials, schedule
 from opgen.lang.analysis import AnalysedKernel, Analysis
-from opgen.lang.ir import Level
 from opgen.lang.variants import static_names
 from opgen.runtime.isa import ABI_VERSION
 from opgen.runtime.kernels import Kernel, Pass, Table, WholeKernel
@@ -104,16 +103,21 @@ class _Module:
         setup = self.add(steps.setup_function(f"setup_{stem}", slots, self.externs))
         divisible = partials.is_divisible(plan)
         moved = partials.argmax_folds(plan) if divisible else []
+        passes = [
+            self.one_pass(route, number, f"usual_{stem}" if route.condition else stem, slots)
+            for route in plan.routes
+            for number in range(len(route.passes))
+        ]
         return Kernel(
             sources=tuple(node.data for node in slots.inputs),
-            passes=tuple(self.one_pass(plan, n, stem, slots) for n in range(len(plan.passes))),
+            passes=tuple(passes),
             cost=plan.cost,
             parameters=tuple(node.data for node in slots.parameters),
             setup=setup,
             call_slots=len(slots.call),
             row_slots=slots.row_count,
-            row_outputs=tuple(slots.row[node] for node in plan.row_outputs.values()),
-            scratch=tuple(node.dtype.itemsize for node in plan.kept),
+            row_outputs=tuple(slots.row_outputs.values()),
+            scratch=tuple(node.dtype.itemsize for node in slots.scratch),
             positional=plan.positional,
             divisible=divisible,
             argmax_slots=tuple(accumulators(plan.passes[0].sweep)[f.state[0]] for f in moved),
@@ -124,7 +128,7 @@ class _Module:
         sweep, lean = own.sweep, own.lean
         ending = f"{number + 1}_{stem}" if len(plan.passes) > 1 else f"_{stem}"
         totals = tuple(state.dtype.itemsize for state in accumulators(sweep))
-        constants = [n for n in plan.row_outputs.values() if n.level is Level.CALL and not number]
+        known = {name: n for name, n in plan.row_outputs.items() if max(n.stage - 1, 0) == number}
 
         def reads(own: schedule.Sweep | None) -> tuple[int, ...]:
             return tuple(slots.inputs[n] for n in own.nodes if n in slots.inputs) if own else ()
@@ -140,11 +144,12 @@ class _Module:
             totals=totals,
             merge=add_if(totals, steps.merge_function, "merge", sweep),
             fold=add_if(totals, steps.fold_function, "fold", sweep),
-            finish=self.add(
-                steps.finish_function(f"finish{ending}", own, constants, slots, externs)
-            ),
-            sequential=any(fold.sequential for fold in (lean or sweep).folds),
+            finish=self.add(steps.finish_function(f"finish{ending}", own, known, slots, externs)),
+            sequential=(lean or sweep).step_cost,
             rounds=any(fold.rounds for fold in sweep.folds),
+            condition=slots.row[plan.condition] if plan.condition in own.after else 0,
+            continues=number + 1 < len(plan.passes),
+            tabulable=plan.is_tabulable,
         )
 
     def whole(self, kernel: AnalysedKernel) -> WholeKernel:

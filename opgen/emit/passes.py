@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from opgen.dtypes import BFLOAT16, BOOL, DTYPES, FLOAT16, FLOAT32
+from opgen.dtypes import BFLOAT16, BOOL, DTYPES, FLOAT16, FLOAT32, INT32, INT64, DType
 from opgen.emit.expressions import Externs, Locals, assignments, c_type, member
 from opgen.emit.slots import Slots, accumulators
 from opgen.lang.ir import Fold, Level, Node, reachable
@@ -20,6 +20,7 @@ class Phase:
     lanes: list[str] = field(default_factory=list)
     calls: list[str] = field(default_factory=list)
     along: list[str] = field(default_factory=list)  # a scan's step, from lane to lane
+    is_cut_short: bool = False  # whether it must stop at the row's end, for a total's sake
     padding: list[str] = field(default_factory=list)  # gives the lanes after the last a value
     across: list[str] = field(default_factory=list)  # the same step, each lane for itself
 
@@ -66,12 +67,31 @@ def _is_blockwise(node: Node) -> bool:
     return is_primitive and node.dtype.name in PRIMITIVES[node.data].blockwise
 
 
-def _is_packed(node: Node) -> bool:
-    """Whether an output is rounded a block at a time, which is faster for 16-bit floats."""
-    if node.op != "cast" or node.dtype not in (FLOAT16, BFLOAT16) or node.level is Level.CALL:
-        return False
+def _beat(node: Node, position: str) -> str:
+    return "{} % {} == {}".format(position, *node.data)
+
+
+def _tested_bits(node: Node) -> set[int]:
+    """The widths of the values whose tests make up a bool."""
+
+    def follow(own: Node) -> Iterable[Node]:
+        return own.args[: 1 if own.op == "cast" else None] if own.dtype is BOOL else ()
+
+    return {n.dtype.bits for n in reachable([node], follow) if not follow(n)}
+
+
+def _unpacked(node: Node) -> tuple[Node, DType] | None:
+    """For an output that is best narrowed a block at a time: the value, and its lanes' type."""
+    if node.level is not Level.ELEMENT:
+        return None
+    if node.dtype is BOOL:
+        widths = _tested_bits(node)
+        return (node, INT32) if widths == {32} else (node, INT64) if widths == {64} else None
+    if node.op != "cast" or node.dtype not in (FLOAT16, BFLOAT16):
+        return None
     value, mode, saturate = node.args
-    return value.dtype is FLOAT32 and (mode.data, saturate.data) == ("0", "0")
+    is_plain = value.dtype is FLOAT32 and (mode.data, saturate.data) == ("0", "0")
+    return (value, FLOAT32) if is_plain else None
 
 
 class _PassWriter:
@@ -127,6 +147,8 @@ class _PassWriter:
             self.known[node] = self.read_input(node)
         elif node.op == "origin":
             self.known[node] = "tile.index"
+        elif node.op == "beat":
+            self.known[node] = _beat(node, "(tile.index + block * tile.index_step)")
         elif node.op == "index":
             offsets = variables.lanes("lane", "offset", node.dtype)
             start = variables.new("block", "start", c_type(node.dtype))
@@ -187,14 +209,12 @@ class _PassWriter:
         ]
         stores += [(node.name, node, self.slots.scratch[node]) for node in self.sweep.saves]
         for name, node, number in stores:
-            writer = "og_write"
-            if _is_packed(node) and node not in self.known and name in self.sweep.outputs:
-                types = ["Stream", "int64", "int64", "float32*"]
-                writer, node = (
-                    self.externs.use(f"og_write_{node.dtype}", "void", types),
-                    node.args[0],
-                )
-            lanes, stream = self.variables.lanes("out", name, node.dtype), self.stream(name, number)
+            writer, dtype = "og_write", node.dtype
+            if name in self.sweep.outputs and node not in self.known and (wide := _unpacked(node)):
+                writer = f"og_write_{node.dtype}_from_{wide[1]}"
+                node, dtype = wide
+                self.externs.use(writer, "void", ["Stream", "int64", "int64", f"{dtype}*"])
+            lanes, stream = self.variables.lanes("out", name, dtype), self.stream(name, number)
             self.assign(f"{lanes}[lane]", node)
             self.function.writes.append(f"{writer}({stream}, group, block, {lanes})")
 
@@ -227,6 +247,7 @@ class _PassWriter:
         for fold in scans:
             phase.along += self.scan_step(fold, "0")
             phase.across += self.scan_step(fold, "lane")
+            phase.is_cut_short |= not self.running(fold)
             phase.padding += [
                 f"{self.arrays[n]}[lane] = {self.arrays[n]}[0]" for n in self.running(fold)
             ]
@@ -238,7 +259,8 @@ class _PassWriter:
     def scan_step(self, fold: Fold, lane: str) -> list[str]:
         states = {state: f"{self.arrays[state]}[{lane}]" for state in fold.state}
         targets = list(zip(states.values(), fold.step, strict=True))
-        lines = assignments(targets, self.known | states, self.variables, self.externs)
+        beats = {n: _beat(n, "lane") for n in self.known if n.op == "beat" and lane == "0"}
+        lines = assignments(targets, self.known | states | beats, self.variables, self.externs)
         running = self.running(fold)
         return lines + [
             f"{self.arrays[n]}[lane] = {states[fold.state[n.data[1]]]}" for n in running

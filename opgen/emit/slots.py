@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeVar
 
-from opgen.lang.ir import Fold, Level, Node, operands
+from opgen.lang.ir import Level, Node, operands
 from opgen.lang.schedule import Schedule, Sweep
 
 Item = TypeVar("Item")
@@ -21,21 +21,27 @@ def accumulators(sweep: Sweep) -> dict[Node, int]:
 
 
 class Slots:
-    def __init__(self, schedule: Schedule) -> None:
-        stored = schedule.passes[-1].sweep.outputs
-        self.inputs = _numbered(schedule.with_op("input"))
-        self.outputs = _numbered(stored, len(self.inputs))
-        self.scratch = _numbered(schedule.kept, len(self.inputs) + len(stored))
+    """A schedule and its shortcut share one set."""
 
-        results = [*stored.values(), *schedule.row_outputs.values()]
-        self.parameters = schedule.with_op("parameter")
-        varying = [node for node in schedule.nodes if node.level is not Level.CALL]
-        needed = [*results, *(operand for node in varying for operand in operands(node))]
+    def __init__(self, schedule: Schedule) -> None:
+        routes = schedule.routes
+        nodes = list(dict.fromkeys(node for route in routes for node in route.nodes))
+        self.inputs = _numbered(node for node in nodes if node.op == "input")
+        self.outputs = _numbered(schedule.passes[-1].sweep.outputs, len(self.inputs))
+        kept = (node for route in routes for node in route.kept)
+        self.scratch = _numbered(kept, len(self.inputs) + len(self.outputs))
+
+        stored = [node for route in routes for node in route.passes[-1].sweep.outputs.values()]
+        per_row = [node for route in routes for node in route.row_outputs.values()]
+        self.parameters = [node for node in nodes if node.op == "parameter"]
+        varying = [node for node in nodes if node.level is not Level.CALL]
+        needed = [*stored, *per_row, *(operand for node in varying for operand in operands(node))]
         hoisted = [n for n in needed if n.level is Level.CALL and n.op != "constant"]
         self.call = _numbered(self.parameters + hoisted)
 
-        first = max(len(accumulators(own.sweep)) for own in schedule.passes)
-        sequential: list[Fold] = [fold for fold in schedule.folds if fold.sequential]
+        first = max(len(accumulators(own.sweep)) for route in routes for own in route.passes)
+        self.row_outputs = _numbered(schedule.row_outputs, first)
+        sequential = [fold for route in routes for fold in route.folds if fold.sequential]
         carried = [field for fold in sequential for field in fold.state]
         # Per-row values are stored if anything but their own `finish` reads them.
         later = [
@@ -44,7 +50,7 @@ class Slots:
             for operand in operands(node)
             if node.level is Level.ELEMENT or node.op == "total" or node.stage > operand.stage
         ]
-        self.row = _numbered(carried + [n for n in later + results if n.level is Level.ROW], first)
-        constant = [node for node in schedule.row_outputs.values() if node not in self.row]
-        self.row |= _numbered(constant, first + len(self.row))
+        later += [*stored, *(route.condition for route in routes if route.condition)]
+        first += len(self.row_outputs)
+        self.row = _numbered(carried + [n for n in later if n.level is Level.ROW], first)
         self.row_count = first + len(self.row)

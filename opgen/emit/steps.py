@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from opgen.emit.expressions import Externs, Locals, assignments, c_type, member
@@ -84,14 +84,16 @@ def fold_function(name: str, sweep: Sweep, slots: Slots, externs: Externs) -> St
 
 
 def finish_function(
-    name: str, own: Pass, constants: Sequence[Node], slots: Slots, externs: Externs
+    name: str, own: Pass, outputs: Mapping[str, Node], slots: Slots, externs: Externs
 ) -> StepFunction | None:
-    """`constants` are per-row outputs that in this kernel do not depend on the row."""
-    stored = [node for node in [*own.after, *constants] if node in slots.row]
+    """`outputs` are the per-row ones that are known once this pass ends."""
+    stored = [(slots.row[node], node) for node in own.after if node in slots.row]
+    stored += [(slots.row_outputs[output], node) for output, node in outputs.items()]
     if not stored:
         return None
     variables = Locals()
-    used = reachable(stored, lambda node: node.args if node in own.after else ())
+    roots = [node for _, node in stored]
+    used = reachable(roots, lambda node: node.args if node in own.after else ())
     known = hoisted(used, slots, variables, "call")
     for node in used:
         if node.op == "total" and node in own.after:
@@ -100,6 +102,6 @@ def finish_function(
             known[node] = _lane("row", slot, node)
         elif node.level is Level.ROW and node not in own.after:
             known[node] = _lane("row", slots.row[node], node)
-    targets = [(_lane("row", slots.row[node], node), node) for node in stored]
+    targets = [(_lane("row", slot, node), node) for slot, node in stored]
     lines = assignments(targets, known, variables, externs)
     return StepFunction("finish", name, variables.declarations, lines)

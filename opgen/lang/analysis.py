@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+import itertools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +15,7 @@ from opgen.lang.ir import BodyError, Level, Node, TooLarge, operands, reachable
 from opgen.lang.lower import Frame, Session
 from opgen.lang.overlap import why_unreachable
 from opgen.lang.program import Program, parse_program
-from opgen.lang.schedule import Schedule, schedule
+from opgen.lang.schedule import Schedule, Shortcut, schedule
 from opgen.lang.syntax import check_syntax, size_names
 from opgen.lang.values import Builder, Member
 from opgen.lang.variants import Forecast, Variant, static_names, variants
@@ -36,6 +38,7 @@ class AnalysedKernel:
     variant: Variant
     statics: Statics  # the build-time values on which it depends
     outputs: Mapping[str, Node]  # empty for inline Cython
+    shortcut: Shortcut | None = None
     schedule: Schedule | None = None
 
 
@@ -120,11 +123,32 @@ def _lower(program: Program, variant: Variant, session: Session) -> AnalysedKern
         cause = "no argument gives this case's outputs a dtype in some calls"
         raise SpecError([Problem(program.spec.specials[variant.special or 0].when.place, cause)])
     body = program.body(variant.special)
-    frame = Frame(session, program, arguments, body.text, callers=(signature.name,))
+
+    def lower() -> dict[str, Node]:
+        frame = Frame(session, program, arguments, body.text, callers=(signature.name,))
+        return frame.outputs(body, dtypes)
+
     try:
-        return AnalysedKernel(variant, arguments.read, frame.outputs(body, dtypes))
+        outputs = lower()
+        shortcut = _shortcut(session.build, outputs, lower)
     except RecursionError:
         raise TooLarge("with its calls written out, the body is nested too deeply") from None
+    return AnalysedKernel(variant, arguments.read, outputs, shortcut)
+
+
+def _shortcut(
+    build: Builder, outputs: Mapping[str, Node], lower: Callable[[], dict[str, Node]]
+) -> Shortcut | None:
+    """The body once more, with each usually() taken to hold. Shared values stay one node."""
+    used = set(reachable(outputs.values()))
+    matters = [condition in used for condition in build.expected]
+    if not any(matters):
+        return None
+    build.expected, build.assumes = [], True
+    assumed = lower()
+    conditions = dict.fromkeys(itertools.compress(build.expected, matters))
+    condition = functools.reduce(functools.partial(build.typed_apply, "bit_and"), conditions)
+    return Shortcut(assumed, condition) if condition.level is Level.ROW else None
 
 
 def _structure(kernel: AnalysedKernel, signature: Signature) -> tuple[Any, ...]:
@@ -132,7 +156,8 @@ def _structure(kernel: AnalysedKernel, signature: Signature) -> tuple[Any, ...]:
     if signature.whole_kernel:
         declared = signature.outputs_of(kernel.variant.special)
         return *kernel.statics.items(), *(kernel.variant.scope[o.dtype] for o in declared)
-    nodes = reachable(kernel.outputs.values())
+    roots = [*kernel.outputs.values(), *([kernel.shortcut.condition] if kernel.shortcut else [])]
+    nodes = reachable(roots)
     place = {node: position for position, node in enumerate(nodes)}
 
     def data(node: Node) -> Any:
@@ -141,7 +166,7 @@ def _structure(kernel: AnalysedKernel, signature: Signature) -> tuple[Any, ...]:
         return node.data[1:] if node.op == "state" else node.data
 
     listed = ((n.op, n.dtype.code, data(n), *map(place.get, operands(n))) for n in nodes)
-    return *listed, *map(place.get, kernel.outputs.values())
+    return *listed, *map(place.get, roots)
 
 
 class _Kernels:
@@ -267,5 +292,5 @@ def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
     if not signature.whole_kernel:
         per_row = [output.name for output in signature.outputs if output.per_row]
         for kernel in kernels:
-            kernel.schedule = schedule(kernel.outputs, per_row)
+            kernel.schedule = schedule(kernel.outputs, per_row, kernel.shortcut)
     return Analysis(spec, signature, tuple(kernels), cases, tuple(sorted(program.others)))

@@ -9,7 +9,7 @@ from typing import Any
 
 from opgen.dtypes import BOOL, HIFLOAT8, INT32, INT64, ROUNDING_MODES, DType, from_spelling
 from opgen.lang.folds import REDUCTIONS, Folds
-from opgen.lang.ir import BodyError, Node
+from opgen.lang.ir import BodyError, Level, Node
 from opgen.lang.primitives import CALLABLE
 from opgen.lang.values import Builder, Member, Weak, describe
 from opgen.runtime import expression
@@ -39,6 +39,14 @@ class Builtins:
 
     def count(self) -> Weak:
         return self._build.weaken(self._build.parameter("count()", INT64))
+
+    def usually(self, condition: Any) -> Node:
+        build, node = self._build, self._build.truth(condition)
+        if node.level is Level.ELEMENT:
+            hint = "reduce it first, as in usually(reduce_all(v > 0))"
+            raise BodyError("usually() takes one condition for the whole row", hint)
+        build.expected.append(node)
+        return build.constant(1, BOOL) if build.assumes else node
 
     def cast(self, value: Any, dtype: Any, round: Any = None, saturate: Any = None) -> Node:
         dtype = _dtype(dtype)

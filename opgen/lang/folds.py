@@ -14,6 +14,15 @@ State = Sequence[Node]
 Combine = Callable[[Any, Any], Any]
 
 UINT32 = DTYPES["uint32"]
+# A running float32 sum adds up this many elements before it adds them to its total, so that one
+# addition need not wait for the last. It fixes the bits, and it must divide a block's lanes.
+SCAN_GROUP = 4
+
+
+def _is_exact_product(node: Node) -> bool:
+    """float64 holds the product of any two float32 values."""
+    is_product = node.op == "primitive" and node.data == "multiply" and node.dtype is FLOAT64
+    return is_product and all(a.op == "cast" and a.args[0].dtype is FLOAT32 for a in node.args)
 
 
 class Folds:
@@ -57,11 +66,13 @@ class Folds:
         return node
 
     def _simple(self, name: str, primitive: str, node: Node, identity: int | float) -> Node:
+        is_fused = primitive == "add" and _is_exact_product(node)
+        step, operands = ("plus_exact_product", node.args) if is_fused else (primitive, (node,))
         fold = self._fold(
             name,
             node,
             [self.build.constant(identity, node.dtype)],
-            lambda state: [self.apply(primitive, state[0], node)],
+            lambda state: [self.apply(step, state[0], *operands)],
             lambda a, b: [self.apply(primitive, a[0], b[0])],
             rounds=node.dtype.is_float and primitive in ("add", "multiply"),
         )
@@ -88,8 +99,10 @@ class Folds:
         apply = self.apply
         total = apply("add", state[0], value)
         taken = apply("subtract", total, state[0])
-        kept = apply("subtract", total, taken)
-        lost = apply("add", apply("subtract", state[0], kept), apply("subtract", value, taken))
+        kept = apply("less_by_fma", total, taken)
+        lost = apply(
+            "add", apply("less_by_fma", state[0], kept), apply("less_by_fma", value, taken)
+        )
         return [total, apply("add", state[1], lost)]
 
     def _corrected(self, state: State) -> Node:
@@ -209,7 +222,22 @@ class Folds:
         if node.dtype is FLOAT64:
             fold = self._fold("running_sum", node, [zero, zero], lambda s: self._two_sum(s, node))
             return self._corrected(self._read(fold, "running"))
-        fold = self._fold("running_sum", wide, [zero], lambda s: [self.apply("add", s[0], wide)])
+
+        def grouped(state: State) -> State:
+            _, total, group = state
+            starts, ends = (
+                self.build.graph.node("beat", BOOL, (), (SCAN_GROUP, k))
+                for k in (0, SCAN_GROUP - 1)
+            )
+            group = self.select(starts, wide, self.apply("add", group, wide))
+            running = self.apply("add", total, group)
+            return [running, self.select(ends, running, total), group]
+
+        if node.dtype is FLOAT32:
+            fold = self._fold("running_sum", node, [zero] * 3, grouped)
+        else:
+            fold = self._fold("running_sum", wide, [zero], lambda s: [self.apply("add", *s, wide)])
+        fold.is_quick = True
         return self._finish(self._read(fold, "running")[0], node, "add", None)
 
     def _state_dtype(self, combine: Combine, node: Node, start: Number) -> DType:

@@ -42,6 +42,7 @@ class Node:
     | input      | a kernels.Source     | an element of an array, in its compute type          |
     | index      |                      | the position in the row                              |
     | origin     |                      | the position at which a fold's run starts            |
+    | beat       | (period, remainder)  | a test of the position, inside a scan's step         |
     | primitive  | its name             |                                                      |
     | helper     | its name             | a call of inline Cython                              |
     | cast       |                      | args: value, mode, saturate; a code if dtype is narrow |
@@ -78,6 +79,7 @@ class Fold:
     other: tuple[Node, ...] = ()
     merge: tuple[Node, ...] = ()
     rounds: bool = False  # whether the order of merging can change the result
+    is_quick: bool = False  # whether a step in order takes only about a cycle
 
     @property
     def sequential(self) -> bool:
@@ -92,8 +94,8 @@ class Fold:
         return max(node.stage for node in self.roots)
 
 
-_OWN_LEVELS = dict.fromkeys(("input", "index", "origin", "state", "running"), Level.ELEMENT)
-_OWN_LEVELS["total"] = Level.ROW
+_PER_ELEMENT = ("input", "index", "origin", "beat", "state", "running")
+_OWN_LEVELS = {**dict.fromkeys(_PER_ELEMENT, Level.ELEMENT), "total": Level.ROW}
 
 
 @dataclass

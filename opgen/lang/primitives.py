@@ -30,6 +30,10 @@ _ROWS = (
     Primitive("divide", 2, "real", 6, symbol="/"),
     Primitive("quotient", 2, "number", 30, symbol="//", blockwise=_WIDE),
     Primitive("modulo", 2, "number", 30, symbol="%", blockwise=_WIDE + _REAL),
+    # These two give the bits of a - b and a + b * c, where that product is exact. Where the ISA has
+    # fused multiply-adds they use them, which leaves the adders free for the rest of a sum.
+    Primitive("less_by_fma", 2, "real", symbol="internal"),
+    Primitive("plus_exact_product", 3, "real", symbol="internal"),
     Primitive("negate", 1, "number", symbol="-"),
     Primitive("bit_and", 2, "bits", symbol="&"),
     Primitive("bit_or", 2, "bits", symbol="|"),
@@ -68,7 +72,7 @@ _ROWS = (
     Primitive("tanh", 1, "real", 32),
     Primitive("erf", 1, "real", 36),
     Primitive("erfc", 1, "real", 50),
-    Primitive("pow", 2, "number", 90, blockwise=GROUPS["ints"]),
+    Primitive("pow", 2, "number", 90, blockwise=GROUPS["ints"] + _REAL),
     Primitive("pow_sum", 3, "real", 100),
 )
 

@@ -94,7 +94,7 @@ Function = Define | Helper | Builtin | Cast | OtherOp
 PUBLIC_PRELUDE = (
     *("square", "rsqrt", "relu", "isfinite", "sign", "clamp", "logistic", "silu", "log1p_exp"),
     *("cast_like", "wide_sum", "wide_mean", "wide_sum_of_squares", "safe_mean"),
-    *("square_guard", "scatter", "over_root_mean_square", "standardized"),
+    *("variance", "over_root_mean_square", "standardized"),
 )
 
 

@@ -118,6 +118,8 @@ class Builder:
 
     def __init__(self) -> None:
         self.graph = Graph()
+        self.expected: list[Node] = []  # the conditions given to usually(), in order
+        self.assumes = False  # whether they are taken to hold
 
     def constant(self, value: int | float, dtype: DType) -> Node:
         if dtype is FLOAT32:
@@ -256,7 +258,10 @@ class Builder:
         def make(dtype: DType) -> Node:
             if dtype not in made:
                 fitted = [self._fitted(arm, dtype, wraps=False) for arm in arms]
-                made[dtype] = self.graph.node("primitive", dtype, (condition, *fitted), "select")
+                if self.assumes and condition.op == "constant":
+                    made[dtype] = fitted[condition.data == "0"]
+                else:
+                    made[dtype] = self._primitive("select", dtype, (condition, *fitted))
             return made[dtype]
 
         dtype = self.common_dtype(arms)
@@ -293,8 +298,15 @@ class Builder:
             if dtype is not UINT64 and any(_is_computed(value) for value in values):
                 dtype = INT64  # count() and index() may not fit the other side's type
         args = tuple(self._fitted(value, dtype, name in primitives.MODULAR) for value in values)
-        node = self.graph.node("primitive", BOOL if primitive.is_test else dtype, args, name)
+        node = self._primitive(name, BOOL if primitive.is_test else dtype, args)
         return node if common or primitive.is_test else self.weaken(node)
+
+    def _primitive(self, name: str, dtype: DType, args: tuple[Node, ...]) -> Node:
+        # An assumption often leaves a factor of 1. Without it, equal reductions are found equal.
+        is_by_one = args[-1].op == "constant" and args[-1].data == "1.0"
+        if self.assumes and name in ("multiply", "divide") and is_by_one:
+            return args[0]
+        return self.graph.node("primitive", dtype, args, name)
 
     def _admitted(self, primitive: Primitive, values: list[Number]) -> list[Number]:
         if primitive.takes == "bits" and any(map(is_float, values)):

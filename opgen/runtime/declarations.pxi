@@ -172,7 +172,7 @@ cdef extern from "staging.h" nogil:
         uint64_t reads, rereads
         int total_slots
         const uint8_t* total_sizes
-        int sequential, rounds
+        int sequential, rounds, condition, continues, tabulable
 
     ctypedef struct og_program:
         const og_machine* machine

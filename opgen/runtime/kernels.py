@@ -13,9 +13,6 @@ from opgen.runtime.signature import Input, Signature
 # What to do with a value that an integer dtype cannot hold; "member" passes an enum's position.
 Policy = Literal["refuse", "wrap", "clamp", "member"]
 
-# Array operands and scratch values that one kernel can have; OG_MAX_STREAMS in og_kernel.h.
-MAX_STREAMS = 48
-
 
 class Parameter(NamedTuple):
     """A value that the caller's side puts in the kernel's per-call slots."""
@@ -44,13 +41,16 @@ class Pass(NamedTuple):
     finish: int = 0
     rerun: int = 0  # in place of `run` for a row too long for scratch
     rereads: tuple[int, ...] = ()
-    sequential: bool = False  # has a scan or a fold in strict order
+    sequential: int = 0  # cycles for each element, roughly, in its scans and folds in strict order
     rounds: bool = False  # has a reduction whose bits depend on the order of merging
+    condition: int = 0  # the row slot, if any, that must be true for a shortcut to go on
+    continues: bool = False  # whether the next pass belongs to the same route
+    tabulable: bool = False  # whether it may run on every code of an input, to fill a table
 
 
 class Kernel(NamedTuple):
     sources: tuple[Source, ...]
-    passes: tuple[Pass, ...]
+    passes: tuple[Pass, ...]  # the full route, then its shortcut if it has one
     cost: int  # vector instructions for each element, roughly
     parameters: tuple[Parameter, ...] = ()
     setup: int = 0

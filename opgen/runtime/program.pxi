@@ -22,6 +22,8 @@ cdef og_pass* read_passes(Memory memory, passes, void** functions) except NULL:
         into.finish = functions[<int>own.finish] if own.finish else NULL
         into.reads, into.rereads = as_bits(own.reads), as_bits(own.rereads)
         into.sequential, into.rounds = own.sequential, own.rounds
+        into.condition, into.continues = own.condition, own.continues
+        into.tabulable = own.tabulable
         into.total_slots = len(own.totals)
         into.total_sizes = sizes = <uint8_t*>memory.take(into.total_slots, 1)
         for slot, size in enumerate(own.totals):

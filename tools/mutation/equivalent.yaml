@@ -32,7 +32,3 @@ swiglu:
   -204 -> -205: >-
     From -204 down, the product with the largest float32 is below 2^-158 and rounds to zero; the
     factor exp(-205 / 2) is still not zero, so an infinite `up` gives inf as before.
-var_mean:
-  square_guard(x, 0) -> square_guard(x, 1): >-
-    Rows below 1 are then scaled by only 2^40. What their squares lose to underflow is under 2^-20
-    of the smallest subnormal in the result, even at the largest `correction`.

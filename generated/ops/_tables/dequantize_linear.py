@@ -55,7 +55,7 @@ TABLE = Table(
             "Z": "float64 if float64 in (S, D) or Q == int32 else float32",
         },
     ),
-    digest="ffe49e4a9616",
+    digest="115840a07642",
     kernels=(
         Kernel(
             sources=(
@@ -63,7 +63,7 @@ TABLE = Table(
                 Source("x", "int8"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=1, reads=(0, 1, 2)),),
+            passes=(Pass(run=1, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -72,7 +72,7 @@ TABLE = Table(
                 Source("x", "int8"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=2, reads=(0, 1, 2)),),
+            passes=(Pass(run=2, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -81,7 +81,7 @@ TABLE = Table(
                 Source("x", "int8"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=3, reads=(0, 1, 2)),),
+            passes=(Pass(run=3, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -95,17 +95,17 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int8"), Source("scale", "float32")),
-            passes=(Pass(run=5, reads=(0, 1)),),
+            passes=(Pass(run=5, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "int8"), Source("scale", "float32")),
-            passes=(Pass(run=6, reads=(0, 1)),),
+            passes=(Pass(run=6, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "int8"), Source("scale", "float32")),
-            passes=(Pass(run=7, reads=(0, 1)),),
+            passes=(Pass(run=7, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
@@ -161,7 +161,7 @@ TABLE = Table(
                 Source("x", "uint8"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=15, reads=(0, 1, 2)),),
+            passes=(Pass(run=15, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -170,7 +170,7 @@ TABLE = Table(
                 Source("x", "uint8"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=16, reads=(0, 1, 2)),),
+            passes=(Pass(run=16, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -179,22 +179,22 @@ TABLE = Table(
                 Source("x", "uint8"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=17, reads=(0, 1, 2)),),
+            passes=(Pass(run=17, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "uint8"), Source("scale", "float32")),
-            passes=(Pass(run=18, reads=(0, 1)),),
+            passes=(Pass(run=18, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "uint8"), Source("scale", "float32")),
-            passes=(Pass(run=19, reads=(0, 1)),),
+            passes=(Pass(run=19, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "uint8"), Source("scale", "float32")),
-            passes=(Pass(run=20, reads=(0, 1)),),
+            passes=(Pass(run=20, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
@@ -203,7 +203,7 @@ TABLE = Table(
                 Source("x", "int16"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=21, reads=(0, 1, 2)),),
+            passes=(Pass(run=21, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -212,7 +212,7 @@ TABLE = Table(
                 Source("x", "int16"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=22, reads=(0, 1, 2)),),
+            passes=(Pass(run=22, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -221,22 +221,22 @@ TABLE = Table(
                 Source("x", "int16"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=23, reads=(0, 1, 2)),),
+            passes=(Pass(run=23, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "int16"), Source("scale", "float32")),
-            passes=(Pass(run=24, reads=(0, 1)),),
+            passes=(Pass(run=24, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "int16"), Source("scale", "float32")),
-            passes=(Pass(run=25, reads=(0, 1)),),
+            passes=(Pass(run=25, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "int16"), Source("scale", "float32")),
-            passes=(Pass(run=26, reads=(0, 1)),),
+            passes=(Pass(run=26, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
@@ -245,7 +245,7 @@ TABLE = Table(
                 Source("x", "uint16"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=27, reads=(0, 1, 2)),),
+            passes=(Pass(run=27, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -254,7 +254,7 @@ TABLE = Table(
                 Source("x", "uint16"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=28, reads=(0, 1, 2)),),
+            passes=(Pass(run=28, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -263,22 +263,22 @@ TABLE = Table(
                 Source("x", "uint16"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=29, reads=(0, 1, 2)),),
+            passes=(Pass(run=29, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "uint16"), Source("scale", "float32")),
-            passes=(Pass(run=30, reads=(0, 1)),),
+            passes=(Pass(run=30, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "uint16"), Source("scale", "float32")),
-            passes=(Pass(run=31, reads=(0, 1)),),
+            passes=(Pass(run=31, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "uint16"), Source("scale", "float32")),
-            passes=(Pass(run=32, reads=(0, 1)),),
+            passes=(Pass(run=32, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
@@ -329,7 +329,7 @@ TABLE = Table(
                 Source("x", "int4"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=39, reads=(0, 1, 2)),),
+            passes=(Pass(run=39, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -338,7 +338,7 @@ TABLE = Table(
                 Source("x", "int4"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=40, reads=(0, 1, 2)),),
+            passes=(Pass(run=40, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -347,22 +347,22 @@ TABLE = Table(
                 Source("x", "int4"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=41, reads=(0, 1, 2)),),
+            passes=(Pass(run=41, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "int4"), Source("scale", "float32")),
-            passes=(Pass(run=42, reads=(0, 1)),),
+            passes=(Pass(run=42, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "int4"), Source("scale", "float32")),
-            passes=(Pass(run=43, reads=(0, 1)),),
+            passes=(Pass(run=43, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
             sources=(Source("x", "int4"), Source("scale", "float32")),
-            passes=(Pass(run=44, reads=(0, 1)),),
+            passes=(Pass(run=44, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
@@ -371,7 +371,7 @@ TABLE = Table(
                 Source("x", "float8_e4m3fn"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=45, reads=(0, 1, 2)),),
+            passes=(Pass(run=45, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -380,7 +380,7 @@ TABLE = Table(
                 Source("x", "float8_e4m3fn"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=46, reads=(0, 1, 2)),),
+            passes=(Pass(run=46, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -389,22 +389,22 @@ TABLE = Table(
                 Source("x", "float8_e4m3fn"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=47, reads=(0, 1, 2)),),
+            passes=(Pass(run=47, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float8_e4m3fn"), Source("scale", "float32")),
-            passes=(Pass(run=48, reads=(0, 1)),),
+            passes=(Pass(run=48, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float8_e4m3fn"), Source("scale", "float32")),
-            passes=(Pass(run=49, reads=(0, 1)),),
+            passes=(Pass(run=49, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float8_e4m3fn"), Source("scale", "float32")),
-            passes=(Pass(run=50, reads=(0, 1)),),
+            passes=(Pass(run=50, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(
@@ -413,7 +413,7 @@ TABLE = Table(
                 Source("x", "float8_e5m2"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=51, reads=(0, 1, 2)),),
+            passes=(Pass(run=51, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -422,7 +422,7 @@ TABLE = Table(
                 Source("x", "float8_e5m2"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=52, reads=(0, 1, 2)),),
+            passes=(Pass(run=52, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -431,22 +431,22 @@ TABLE = Table(
                 Source("x", "float8_e5m2"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=53, reads=(0, 1, 2)),),
+            passes=(Pass(run=53, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float8_e5m2"), Source("scale", "float32")),
-            passes=(Pass(run=54, reads=(0, 1)),),
+            passes=(Pass(run=54, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float8_e5m2"), Source("scale", "float32")),
-            passes=(Pass(run=55, reads=(0, 1)),),
+            passes=(Pass(run=55, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float8_e5m2"), Source("scale", "float32")),
-            passes=(Pass(run=56, reads=(0, 1)),),
+            passes=(Pass(run=56, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(
@@ -455,7 +455,7 @@ TABLE = Table(
                 Source("x", "float4_e2m1fn"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=57, reads=(0, 1, 2)),),
+            passes=(Pass(run=57, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -464,7 +464,7 @@ TABLE = Table(
                 Source("x", "float4_e2m1fn"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=58, reads=(0, 1, 2)),),
+            passes=(Pass(run=58, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -473,22 +473,22 @@ TABLE = Table(
                 Source("x", "float4_e2m1fn"),
                 Source("scale", "float32"),
             ),
-            passes=(Pass(run=59, reads=(0, 1, 2)),),
+            passes=(Pass(run=59, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
-            passes=(Pass(run=60, reads=(0, 1)),),
+            passes=(Pass(run=60, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
-            passes=(Pass(run=61, reads=(0, 1)),),
+            passes=(Pass(run=61, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
-            passes=(Pass(run=62, reads=(0, 1)),),
+            passes=(Pass(run=62, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
     ),

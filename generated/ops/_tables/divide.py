@@ -47,7 +47,7 @@ TABLE = Table(
         ),
         specials=(Special("rounding_mode == 'none'", dtypes={"T": "R"}),),
     ),
-    digest="79e5bc297666",
+    digest="0e576fba4a4d",
     kernels=(
         Kernel(
             sources=(Source("x", "float32"), Source("other", "float32")),
@@ -56,42 +56,42 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
-            passes=(Pass(run=2, reads=(0, 1)),),
+            passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
-            passes=(Pass(run=3, reads=(0, 1)),),
+            passes=(Pass(run=3, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "uint8"), Source("other", "uint8")),
-            passes=(Pass(run=4, reads=(0, 1)),),
+            passes=(Pass(run=4, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "uint8"), Source("other", "uint8")),
-            passes=(Pass(run=5, reads=(0, 1)),),
+            passes=(Pass(run=5, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "int16"), Source("other", "int16")),
-            passes=(Pass(run=6, reads=(0, 1)),),
+            passes=(Pass(run=6, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "int16"), Source("other", "int16")),
-            passes=(Pass(run=7, reads=(0, 1)),),
+            passes=(Pass(run=7, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "uint16"), Source("other", "uint16")),
-            passes=(Pass(run=8, reads=(0, 1)),),
+            passes=(Pass(run=8, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "uint16"), Source("other", "uint16")),
-            passes=(Pass(run=9, reads=(0, 1)),),
+            passes=(Pass(run=9, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
@@ -136,32 +136,32 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),
-            passes=(Pass(run=18, reads=(0, 1)),),
+            passes=(Pass(run=18, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),
-            passes=(Pass(run=19, reads=(0, 1)),),
+            passes=(Pass(run=19, reads=(0, 1), tabulable=True),),
             cost=34,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),
-            passes=(Pass(run=20, reads=(0, 1)),),
+            passes=(Pass(run=20, reads=(0, 1), tabulable=True),),
             cost=34,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
-            passes=(Pass(run=21, reads=(0, 1)),),
+            passes=(Pass(run=21, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
-            passes=(Pass(run=22, reads=(0, 1)),),
+            passes=(Pass(run=22, reads=(0, 1), tabulable=True),),
             cost=34,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
-            passes=(Pass(run=23, reads=(0, 1)),),
+            passes=(Pass(run=23, reads=(0, 1), tabulable=True),),
             cost=34,
         ),
         Kernel(

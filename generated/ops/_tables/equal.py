@@ -31,31 +31,31 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    digest="c46413a14e50",
+    digest="4eefd543eca0",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
-            passes=(Pass(run=1, reads=(0, 1)),),
+            passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
-            passes=(Pass(run=2, reads=(0, 1)),),
+            passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(
             sources=(Source("x", "uint8"), Source("other", "uint8")),
-            passes=(Pass(run=3, reads=(0, 1)),),
+            passes=(Pass(run=3, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(
             sources=(Source("x", "int16"), Source("other", "int16")),
-            passes=(Pass(run=4, reads=(0, 1)),),
+            passes=(Pass(run=4, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(
             sources=(Source("x", "uint16"), Source("other", "uint16")),
-            passes=(Pass(run=5, reads=(0, 1)),),
+            passes=(Pass(run=5, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(
@@ -80,12 +80,12 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),
-            passes=(Pass(run=10, reads=(0, 1)),),
+            passes=(Pass(run=10, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
-            passes=(Pass(run=11, reads=(0, 1)),),
+            passes=(Pass(run=11, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
         Kernel(

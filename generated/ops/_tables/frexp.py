@@ -14,7 +14,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         derived={"Word": "int64 if T == float64 else int32"},
     ),
-    digest="fec07e675cea",
+    digest="b5d01108f834",
     kernels=(
         Kernel(sources=(Source("x", "float16"),), passes=(Pass(run=1, reads=(0,)),), cost=19),
         Kernel(sources=(Source("x", "bfloat16"),), passes=(Pass(run=2, reads=(0,)),), cost=26),

@@ -22,12 +22,28 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         specials=(Special("approximate == 'tanh'"),),
     ),
-    digest="9e67dd7d0b8a",
+    digest="2910be5f515c",
     kernels=(
-        Kernel(sources=(Source("x", "float16"),), passes=(Pass(run=1, reads=(0,)),), cost=45),
-        Kernel(sources=(Source("x", "float16"),), passes=(Pass(run=2, reads=(0,)),), cost=36),
-        Kernel(sources=(Source("x", "bfloat16"),), passes=(Pass(run=3, reads=(0,)),), cost=45),
-        Kernel(sources=(Source("x", "bfloat16"),), passes=(Pass(run=4, reads=(0,)),), cost=36),
+        Kernel(
+            sources=(Source("x", "float16"),),
+            passes=(Pass(run=1, reads=(0,), tabulable=True),),
+            cost=45,
+        ),
+        Kernel(
+            sources=(Source("x", "float16"),),
+            passes=(Pass(run=2, reads=(0,), tabulable=True),),
+            cost=36,
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(Pass(run=3, reads=(0,), tabulable=True),),
+            cost=45,
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(Pass(run=4, reads=(0,), tabulable=True),),
+            cost=36,
+        ),
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=5, reads=(0,)),), cost=43),
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=6, reads=(0,)),), cost=34),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=7, reads=(0,)),), cost=85),

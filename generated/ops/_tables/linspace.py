@@ -98,7 +98,7 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="dec7dff043b7",
+    digest="34791469d7c3",
     kernels=(
         Kernel(
             sources=(),

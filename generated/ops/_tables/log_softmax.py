@@ -14,13 +14,22 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         axis="axis",
     ),
-    digest="649621f31228",
+    digest="c8fc8d815053",
     kernels=(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(
-                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=4),
-                Pass(run=5, reads=(0,), totals=(8,), merge=6, fold=7, finish=8, rounds=True),
+                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=4, continues=True),
+                Pass(
+                    run=5,
+                    reads=(0,),
+                    totals=(8,),
+                    merge=6,
+                    fold=7,
+                    finish=8,
+                    rounds=True,
+                    continues=True,
+                ),
                 Pass(run=9, reads=(0,)),
             ),
             cost=38,
@@ -30,8 +39,17 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(
-                Pass(run=10, reads=(0,), totals=(4,), merge=11, fold=12, finish=13),
-                Pass(run=14, reads=(0,), totals=(8,), merge=15, fold=16, finish=17, rounds=True),
+                Pass(run=10, reads=(0,), totals=(4,), merge=11, fold=12, finish=13, continues=True),
+                Pass(
+                    run=14,
+                    reads=(0,),
+                    totals=(8,),
+                    merge=15,
+                    fold=16,
+                    finish=17,
+                    rounds=True,
+                    continues=True,
+                ),
                 Pass(run=18, reads=(0,)),
             ),
             cost=38,
@@ -41,8 +59,17 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(
-                Pass(run=19, reads=(0,), totals=(4,), merge=20, fold=21, finish=22),
-                Pass(run=23, reads=(0,), totals=(8,), merge=24, fold=25, finish=26, rounds=True),
+                Pass(run=19, reads=(0,), totals=(4,), merge=20, fold=21, finish=22, continues=True),
+                Pass(
+                    run=23,
+                    reads=(0,),
+                    totals=(8,),
+                    merge=24,
+                    fold=25,
+                    finish=26,
+                    rounds=True,
+                    continues=True,
+                ),
                 Pass(run=27, reads=(0,)),
             ),
             cost=36,
@@ -52,8 +79,17 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=28, reads=(0,), totals=(8,), merge=29, fold=30, finish=31),
-                Pass(run=32, reads=(0,), totals=(8, 8), merge=33, fold=34, finish=35, rounds=True),
+                Pass(run=28, reads=(0,), totals=(8,), merge=29, fold=30, finish=31, continues=True),
+                Pass(
+                    run=32,
+                    reads=(0,),
+                    totals=(8, 8),
+                    merge=33,
+                    fold=34,
+                    finish=35,
+                    rounds=True,
+                    continues=True,
+                ),
                 Pass(run=36, reads=(0,)),
             ),
             cost=74,

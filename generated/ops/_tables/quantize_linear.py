@@ -59,7 +59,7 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=1, reads=(0, 1, 2)),),
+            passes=(Pass(run=1, reads=(0, 1, 2), tabulable=True),),
             cost=13,
         ),
         Kernel(
@@ -68,7 +68,7 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=2, reads=(0, 1, 2)),),
+            passes=(Pass(run=2, reads=(0, 1, 2), tabulable=True),),
             cost=13,
         ),
         Kernel(
@@ -77,7 +77,7 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=3, reads=(0, 1, 2)),),
+            passes=(Pass(run=3, reads=(0, 1, 2), tabulable=True),),
             cost=13,
         ),
         Kernel(
@@ -86,7 +86,7 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=4, reads=(0, 1, 2)),),
+            passes=(Pass(run=4, reads=(0, 1, 2), tabulable=True),),
             cost=13,
         ),
         Kernel(
@@ -95,7 +95,7 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float64"),
             ),
-            passes=(Pass(run=5, reads=(0, 1, 2)),),
+            passes=(Pass(run=5, reads=(0, 1, 2), tabulable=True),),
             cost=19,
         ),
         Kernel(
@@ -104,7 +104,7 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=6, reads=(0, 1, 2)),),
+            passes=(Pass(run=6, reads=(0, 1, 2), tabulable=True),),
             cost=21,
         ),
         Kernel(
@@ -113,7 +113,7 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=7, reads=(0, 1, 2)),),
+            passes=(Pass(run=7, reads=(0, 1, 2), tabulable=True),),
             cost=20,
         ),
         Kernel(
@@ -122,7 +122,7 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=8, reads=(0, 1, 2)),),
+            passes=(Pass(run=8, reads=(0, 1, 2), tabulable=True),),
             cost=20,
         ),
         Kernel(
@@ -131,52 +131,52 @@ TABLE = Table(
                 Source("scale", "float16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=9, reads=(0, 1, 2)),),
+            passes=(Pass(run=9, reads=(0, 1, 2), tabulable=True),),
             cost=20,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=10, reads=(0, 1)),),
+            passes=(Pass(run=10, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=11, reads=(0, 1)),),
+            passes=(Pass(run=11, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=12, reads=(0, 1)),),
+            passes=(Pass(run=12, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=13, reads=(0, 1)),),
+            passes=(Pass(run=13, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=14, reads=(0, 1)),),
+            passes=(Pass(run=14, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=15, reads=(0, 1)),),
+            passes=(Pass(run=15, reads=(0, 1), tabulable=True),),
             cost=18,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=16, reads=(0, 1)),),
+            passes=(Pass(run=16, reads=(0, 1), tabulable=True),),
             cost=18,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=17, reads=(0, 1)),),
+            passes=(Pass(run=17, reads=(0, 1), tabulable=True),),
             cost=18,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("scale", "float16")),
-            passes=(Pass(run=18, reads=(0, 1)),),
+            passes=(Pass(run=18, reads=(0, 1), tabulable=True),),
             cost=18,
         ),
         Kernel(
@@ -185,7 +185,7 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=19, reads=(0, 1, 2)),),
+            passes=(Pass(run=19, reads=(0, 1, 2), tabulable=True),),
             cost=13,
         ),
         Kernel(
@@ -194,7 +194,7 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=20, reads=(0, 1, 2)),),
+            passes=(Pass(run=20, reads=(0, 1, 2), tabulable=True),),
             cost=13,
         ),
         Kernel(
@@ -203,7 +203,7 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=21, reads=(0, 1, 2)),),
+            passes=(Pass(run=21, reads=(0, 1, 2), tabulable=True),),
             cost=13,
         ),
         Kernel(
@@ -212,7 +212,7 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=22, reads=(0, 1, 2)),),
+            passes=(Pass(run=22, reads=(0, 1, 2), tabulable=True),),
             cost=13,
         ),
         Kernel(
@@ -221,7 +221,7 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float64"),
             ),
-            passes=(Pass(run=23, reads=(0, 1, 2)),),
+            passes=(Pass(run=23, reads=(0, 1, 2), tabulable=True),),
             cost=19,
         ),
         Kernel(
@@ -230,7 +230,7 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=24, reads=(0, 1, 2)),),
+            passes=(Pass(run=24, reads=(0, 1, 2), tabulable=True),),
             cost=21,
         ),
         Kernel(
@@ -239,7 +239,7 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=25, reads=(0, 1, 2)),),
+            passes=(Pass(run=25, reads=(0, 1, 2), tabulable=True),),
             cost=20,
         ),
         Kernel(
@@ -248,7 +248,7 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=26, reads=(0, 1, 2)),),
+            passes=(Pass(run=26, reads=(0, 1, 2), tabulable=True),),
             cost=20,
         ),
         Kernel(
@@ -257,52 +257,52 @@ TABLE = Table(
                 Source("scale", "bfloat16"),
                 Source("zero_point", "float32"),
             ),
-            passes=(Pass(run=27, reads=(0, 1, 2)),),
+            passes=(Pass(run=27, reads=(0, 1, 2), tabulable=True),),
             cost=20,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=28, reads=(0, 1)),),
+            passes=(Pass(run=28, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=29, reads=(0, 1)),),
+            passes=(Pass(run=29, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=30, reads=(0, 1)),),
+            passes=(Pass(run=30, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=31, reads=(0, 1)),),
+            passes=(Pass(run=31, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=32, reads=(0, 1)),),
+            passes=(Pass(run=32, reads=(0, 1), tabulable=True),),
             cost=10,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=33, reads=(0, 1)),),
+            passes=(Pass(run=33, reads=(0, 1), tabulable=True),),
             cost=18,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=34, reads=(0, 1)),),
+            passes=(Pass(run=34, reads=(0, 1), tabulable=True),),
             cost=18,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=35, reads=(0, 1)),),
+            passes=(Pass(run=35, reads=(0, 1), tabulable=True),),
             cost=18,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("scale", "bfloat16")),
-            passes=(Pass(run=36, reads=(0, 1)),),
+            passes=(Pass(run=36, reads=(0, 1), tabulable=True),),
             cost=18,
         ),
         Kernel(

@@ -30,26 +30,26 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    digest="0f962f6ad771",
+    digest="cb4986b4e420",
     kernels=(
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
-            passes=(Pass(run=1, reads=(0, 1)),),
+            passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "uint8"), Source("other", "uint8")),
-            passes=(Pass(run=2, reads=(0, 1)),),
+            passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "int16"), Source("other", "int16")),
-            passes=(Pass(run=3, reads=(0, 1)),),
+            passes=(Pass(run=3, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
             sources=(Source("x", "uint16"), Source("other", "uint16")),
-            passes=(Pass(run=4, reads=(0, 1)),),
+            passes=(Pass(run=4, reads=(0, 1), tabulable=True),),
             cost=32,
         ),
         Kernel(
@@ -74,12 +74,12 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),
-            passes=(Pass(run=9, reads=(0, 1)),),
+            passes=(Pass(run=9, reads=(0, 1), tabulable=True),),
             cost=34,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
-            passes=(Pass(run=10, reads=(0, 1)),),
+            passes=(Pass(run=10, reads=(0, 1), tabulable=True),),
             cost=34,
         ),
         Kernel(

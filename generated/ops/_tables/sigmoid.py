@@ -13,10 +13,18 @@ TABLE = Table(
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
     ),
-    digest="005bcf1069be",
+    digest="66d98e13e634",
     kernels=(
-        Kernel(sources=(Source("x", "float16"),), passes=(Pass(run=1, reads=(0,)),), cost=31),
-        Kernel(sources=(Source("x", "bfloat16"),), passes=(Pass(run=2, reads=(0,)),), cost=35),
+        Kernel(
+            sources=(Source("x", "float16"),),
+            passes=(Pass(run=1, reads=(0,), tabulable=True),),
+            cost=31,
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(Pass(run=2, reads=(0,), tabulable=True),),
+            cost=35,
+        ),
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=33),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=65),
     ),

@@ -14,12 +14,12 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         axis="axis",
     ),
-    digest="78933abc0fa6",
+    digest="660102e0335a",
     kernels=(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(
-                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=4),
+                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=4, continues=True),
                 Pass(
                     run=5,
                     reads=(0,),
@@ -30,6 +30,7 @@ TABLE = Table(
                     rerun=6,
                     rereads=(0,),
                     rounds=True,
+                    continues=True,
                 ),
                 Pass(run=10, rerun=11, rereads=(0,)),
             ),
@@ -41,7 +42,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(
-                Pass(run=12, reads=(0,), totals=(4,), merge=13, fold=14, finish=15),
+                Pass(run=12, reads=(0,), totals=(4,), merge=13, fold=14, finish=15, continues=True),
                 Pass(
                     run=16,
                     reads=(0,),
@@ -52,6 +53,7 @@ TABLE = Table(
                     rerun=17,
                     rereads=(0,),
                     rounds=True,
+                    continues=True,
                 ),
                 Pass(run=21, rerun=22, rereads=(0,)),
             ),
@@ -63,7 +65,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(
-                Pass(run=23, reads=(0,), totals=(4,), merge=24, fold=25, finish=26),
+                Pass(run=23, reads=(0,), totals=(4,), merge=24, fold=25, finish=26, continues=True),
                 Pass(
                     run=27,
                     reads=(0,),
@@ -74,6 +76,7 @@ TABLE = Table(
                     rerun=28,
                     rereads=(0,),
                     rounds=True,
+                    continues=True,
                 ),
                 Pass(run=32, rerun=33, rereads=(0,)),
             ),
@@ -85,7 +88,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=34, reads=(0,), totals=(8,), merge=35, fold=36, finish=37),
+                Pass(run=34, reads=(0,), totals=(8,), merge=35, fold=36, finish=37, continues=True),
                 Pass(
                     run=38,
                     reads=(0,),
@@ -96,6 +99,7 @@ TABLE = Table(
                     rerun=39,
                     rereads=(0,),
                     rounds=True,
+                    continues=True,
                 ),
                 Pass(run=43, rerun=44, rereads=(0,)),
             ),

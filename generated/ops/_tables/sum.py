@@ -38,7 +38,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    digest="ed5f2c3a5193",
+    digest="27d01642635c",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"),),

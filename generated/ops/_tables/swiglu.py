@@ -15,16 +15,16 @@ TABLE = Table(
         axis=-1,
         split={"x": ("gate", "up")},
     ),
-    digest="885517adb2b2",
+    digest="f0ec6ea03dd4",
     kernels=(
         Kernel(
             sources=(Source("x", "float16"), Source("x", "float16", part=1)),
-            passes=(Pass(run=1, reads=(0, 1)),),
+            passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
             cost=41,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("x", "bfloat16", part=1)),
-            passes=(Pass(run=2, reads=(0, 1)),),
+            passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
             cost=47,
         ),
         Kernel(

@@ -13,10 +13,18 @@ TABLE = Table(
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
     ),
-    digest="b69ff0e76657",
+    digest="7b5457b4fe25",
     kernels=(
-        Kernel(sources=(Source("x", "float16"),), passes=(Pass(run=1, reads=(0,)),), cost=35),
-        Kernel(sources=(Source("x", "bfloat16"),), passes=(Pass(run=2, reads=(0,)),), cost=35),
+        Kernel(
+            sources=(Source("x", "float16"),),
+            passes=(Pass(run=1, reads=(0,), tabulable=True),),
+            cost=35,
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(Pass(run=2, reads=(0,), tabulable=True),),
+            cost=35,
+        ),
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=33),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=66),
     ),

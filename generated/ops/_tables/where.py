@@ -35,51 +35,51 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    digest="864c53f53213",
+    digest="d171c8887186",
     kernels=(
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "bool"), Source("other", "bool")),
-            passes=(Pass(run=1, reads=(0, 1, 2)),),
+            passes=(Pass(run=1, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "int8"), Source("other", "int8")),
-            passes=(Pass(run=2, reads=(0, 1, 2)),),
+            passes=(Pass(run=2, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "uint8"), Source("other", "uint8")),
-            passes=(Pass(run=3, reads=(0, 1, 2)),),
+            passes=(Pass(run=3, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "int16"), Source("other", "int16")),
-            passes=(Pass(run=4, reads=(0, 1, 2)),),
+            passes=(Pass(run=4, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "uint16"), Source("other", "uint16")),
-            passes=(Pass(run=5, reads=(0, 1, 2)),),
+            passes=(Pass(run=5, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "int32"), Source("other", "int32")),
-            passes=(Pass(run=6, reads=(0, 1, 2)),),
+            passes=(Pass(run=6, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "uint32"), Source("other", "uint32")),
-            passes=(Pass(run=7, reads=(0, 1, 2)),),
+            passes=(Pass(run=7, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "int64"), Source("other", "int64")),
-            passes=(Pass(run=8, reads=(0, 1, 2)),),
+            passes=(Pass(run=8, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "uint64"), Source("other", "uint64")),
-            passes=(Pass(run=9, reads=(0, 1, 2)),),
+            passes=(Pass(run=9, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
         Kernel(
@@ -88,7 +88,7 @@ TABLE = Table(
                 Source("x", "float16"),
                 Source("other", "float16"),
             ),
-            passes=(Pass(run=10, reads=(0, 1, 2)),),
+            passes=(Pass(run=10, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -97,7 +97,7 @@ TABLE = Table(
                 Source("x", "bfloat16"),
                 Source("other", "bfloat16"),
             ),
-            passes=(Pass(run=11, reads=(0, 1, 2)),),
+            passes=(Pass(run=11, reads=(0, 1, 2), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -106,7 +106,7 @@ TABLE = Table(
                 Source("x", "float32"),
                 Source("other", "float32"),
             ),
-            passes=(Pass(run=12, reads=(0, 1, 2)),),
+            passes=(Pass(run=12, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
@@ -115,7 +115,7 @@ TABLE = Table(
                 Source("x", "float64"),
                 Source("other", "float64"),
             ),
-            passes=(Pass(run=13, reads=(0, 1, 2)),),
+            passes=(Pass(run=13, reads=(0, 1, 2), tabulable=True),),
             cost=9,
         ),
     ),

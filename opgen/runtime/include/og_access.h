@@ -43,6 +43,10 @@ OG_INLINE void og_store(og_stream stream, void *to, const void *lanes, size_t by
             og_moved whole = *(const og_moved *)((const char *)lanes + offset);
             OG_EACH_MOVE (part, OG_MOVE_BYTES, 16) {
                 og_moved_16 half = {whole[part / 8], whole[part / 8 + 1]};
+#if defined(__AVX2__)
+                /* gcc would use a permutation, which takes twice as long. */
+                if (part) __asm__("vextracti128 $1, %1, %0" : "=x"(half) : "x"(whole));
+#endif
 #if defined(__clang__)
                 typedef long long aligned __attribute__((vector_size(16)));
                 __builtin_nontemporal_store((aligned)half, (aligned *)((char *)to + offset + part));
@@ -60,15 +64,17 @@ OG_INLINE void og_store(og_stream stream, void *to, const void *lanes, size_t by
 #define og_write(stream, group, block, lanes) \
     og_store(stream, og_at(stream, group, block), lanes, sizeof(lanes))
 
-#define OG_WRITER(N)                                                                            \
-    OG_INLINE void og_write_##N(og_stream stream, int64_t group, int64_t block, float *lanes) { \
-        og_##N codes[OG_LANES];                                                                 \
-        og_pack_##N(codes, lanes);                                                              \
-        og_write(stream, group, block, codes);                                                  \
+#define OG_WRITER(name, Stored, pack, Lane)                                                       \
+    OG_INLINE void og_write_##name(og_stream stream, int64_t group, int64_t block, Lane *lanes) { \
+        Stored codes[OG_LANES];                                                                   \
+        pack(codes, lanes);                                                                       \
+        og_write(stream, group, block, codes);                                                    \
     }
 
-OG_WRITER(float16)
-OG_WRITER(bfloat16)
+OG_WRITER(float16_from_float32, og_float16, og_pack_float16, float)
+OG_WRITER(bfloat16_from_float32, og_bfloat16, og_pack_bfloat16, float)
+OG_WRITER(bool_from_int32, og_bool, og_pack_int32, int32_t)
+OG_WRITER(bool_from_int64, og_bool, og_pack_int64, int64_t)
 
 /* The two ways meet in `either`, which the compiler can hold in registers; `lanes` it cannot. */
 #define OG_READER(N, Lane)                                                                    \

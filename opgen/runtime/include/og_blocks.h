@@ -3,6 +3,8 @@
  *     og_load_<N>(lanes, from)                   every narrow N
  *     og_pack_float16(codes, lanes)              ties to even, not saturating
  *     og_pack_bfloat16(codes, lanes)
+ *     og_pack_int32(bools, lanes)                from lanes that hold 0 or 1
+ *     og_pack_int64(bools, lanes)
  *
  * Pointers need only be aligned for their elements. Instructions are named in assembly because
  * <immintrin.h> would add half a second to each kernel's build. So that stores can be forwarded,
@@ -171,7 +173,46 @@ OG_INLINE void og_pack_bfloat16(og_bfloat16 *codes, const float *lanes) {
     *(og_pack_halves *)(codes + 16) = og_round_to_bfloat16(c, d);
 }
 
+/* Left alone, gcc masks and permutes after each of these steps. */
+OG_INLINE og_pack_words og_halve_words(og_pack_words first, og_pack_words second) {
+    __asm__("vpackssdw %1, %0, %0" : "+x"(first) : "x"(second));
+    return first;
+}
+
+/* Each half of the result has four bytes from the same half of each of the four. */
+OG_INLINE og_pack_words og_quarter_words(const og_pack_words words[4]) {
+    og_pack_words low = og_halve_words(words[0], words[1]);
+    __asm__("vpacksswb %1, %0, %0" : "+x"(low) : "x"(og_halve_words(words[2], words[3])));
+    return low;
+}
+
+OG_INLINE void og_pack_int32(og_bool *bools, const int32_t *lanes) {
+    const og_pack_words order = {0, 4, 1, 5, 2, 6, 3, 7};
+    og_pack_words packed = og_quarter_words((const og_pack_words *)lanes);
+    __asm__("vpermd %0, %1, %0" : "+x"(packed) : "x"(order));
+    *(og_pack_words *)bools = packed;
+}
+
+OG_INLINE void og_pack_int64(og_bool *bools, const int64_t *lanes) {
+    const og_pack_bytes order = {0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15,
+                                 0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15};
+    const og_pack_words *from = (const og_pack_words *)lanes;
+    og_pack_words words[4] = {og_halve_words(from[0], from[1]), og_halve_words(from[2], from[3]),
+                              og_halve_words(from[4], from[5]), og_halve_words(from[6], from[7])};
+    og_pack_words packed = og_quarter_words(words);
+    __asm__("vpermq $0xD8, %0, %0\n\tvpshufb %1, %0, %0" : "+&x"(packed) : "x"(order));
+    *(og_pack_words *)bools = packed;
+}
+
 #else
+
+OG_INLINE void og_pack_int32(og_bool *bools, const int32_t *lanes) {
+    OG_EACH_LANE bools[lane] = lanes[lane];
+}
+
+OG_INLINE void og_pack_int64(og_bool *bools, const int64_t *lanes) {
+    OG_EACH_LANE bools[lane] = lanes[lane];
+}
 
 OG_PLAIN_LOAD(bfloat16, float)
 OG_PLAIN_LOAD(float8_e4m3fn, float)

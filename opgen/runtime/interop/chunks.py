@@ -58,7 +58,7 @@ def _launch(call: Call, code: Code, arguments: list[Any], count: int) -> _core.L
 def _without_finish(call: Call, code: Code) -> tuple[Call, Code]:
     """The same pass, with its accumulators' bits in place of the per-row outputs."""
     assert isinstance(code.kernel, Kernel)
-    (only,) = code.kernel.passes
+    only = code.kernel.passes[0]
     bits = [DTYPES[f"uint{8 * size}"] for size in only.totals]
     outputs = [output for output in call.outputs if not output.per_row]
     outputs += [OutputInfo("total", (), own.numpy, own, own, True) for own in bits]

@@ -35,6 +35,7 @@ typedef struct {
     int64_t strides[2][OG_MAX_DIMS];
 } og_operand;
 
+/* runtime/kernels.py describes the fields. */
 typedef struct {
     og_pass_function *run, *rerun;
     og_merge_function *merge;
@@ -43,7 +44,7 @@ typedef struct {
     uint64_t reads, rereads; /* a bit for each input */
     int total_slots;
     const uint8_t *total_sizes;
-    int sequential, rounds;
+    int sequential, rounds, condition, continues, tabulable;
 } og_pass;
 
 typedef struct {
@@ -63,6 +64,7 @@ typedef struct {
     int64_t inner; /* the row's length, which may differ from the program's if that is 1-D */
     int limit;     /* the thread limit that it was made for */
     int threads;
+    int first;     /* the pass to start with: a shortcut's, if there is one */
     int along;     /* see og_tile */
     int split;     /* the threads share each batch's chunks, and not the batches */
     int lone;      /* all the work is one block, of plain operands */
@@ -80,6 +82,8 @@ typedef struct {
     int64_t buffer_bytes, totals_bytes, partial_bytes, row_bytes, kept_bytes;
     int64_t worker_bytes, batch_bytes, workspace;
     int total_slots, classes;
+    int table_key;       /* the input whose codes index a table of results */
+    int64_t table_bytes; /* at the workspace's end; 0 if there is no table */
 } og_strategy;
 
 void og_finish_operand(og_operand *operand, const og_space spaces[2]);

@@ -11,6 +11,9 @@
 #define KEPT_BYTES (1 << 20)         /* for each thread; past it, costly values are recomputed */
 #define WINDOW_BYTES (1 << 19)
 #define CACHED_BYTES (4 << 20) /* a call that moves less is not worth fetching ahead for */
+#define CHEAP_STEP 1           /* cycles; a scan this quick is not worth transposing for */
+#define TABLE_WORTHY_COST 24   /* below it, computing is as quick as looking up */
+#define ELEMENTS_PER_CODE 4    /* with fewer, filling the table takes back the gain */
 #define NANOSECONDS_PER_THREAD 1500
 #define NANOSECONDS_PER_TASK 100000
 
@@ -27,6 +30,7 @@ void og_finish_operand(og_operand *operand, const og_space spaces[2]) {
 
 typedef struct {
     int64_t rows, inner, run;
+    int passes; /* of the route that is tried first */
     int sequential, rounds, has_state;
     int votes;       /* for rows lying side by side in memory, less those against */
     int transposed;  /* some operand is contiguous across the lanes, and not along them */
@@ -39,10 +43,12 @@ static facts gather_facts(const og_program *program, int64_t inner, og_strategy 
     f.run = rows->ndim > 1 ? rows->shape[rows->ndim - 1] : f.rows;
     for (int p = 0; p < program->pass_count; p++) {
         const og_pass *pass = &program->passes[p];
-        f.sequential |= pass->sequential;
+        if (p && !pass[-1].continues) strategy->first = p;
+        f.sequential = og_most(f.sequential, pass->sequential);
         f.rounds |= pass->rounds;
         strategy->total_slots = og_most(strategy->total_slots, pass->total_slots);
     }
+    f.passes = program->pass_count - strategy->first;
     f.has_state = program->row_slots > 0;
     for (int k = 0; k < program->kept; k++) f.kept += program->kept_sizes[k];
     for (int i = 0; i < program->inputs + program->outputs; i++) {
@@ -61,7 +67,8 @@ static int goes_along(const facts *f) {
     if (!f->has_state || f->inner == 0) return 1;
     if (f->rounds && f->inner <= OG_SHORT_ROW) return 0;
     if (f->votes > 0 && f->run >= OG_LANES / 2) return 0;
-    if (f->sequential) return f->rows < OG_LANES;
+    if (f->sequential)
+        return f->rows < OG_LANES || (f->sequential <= CHEAP_STEP && f->inner > OG_SHORT_ROW);
     return f->rows < OG_LANES / 2 || f->inner > OG_SHORT_ROW || f->inner % OG_LANES == 0;
 }
 
@@ -83,7 +90,7 @@ static int64_t share(int64_t size, int64_t parts) { return og_most(1, og_pieces(
 static void cut_along(og_strategy *s, const og_program *program, const facts *f, int direct) {
     int64_t padded = og_padded(f->inner), most_rows = f->has_state ? OG_LANES : 128;
     if (s->total_slots) most_rows = og_most(1, og_least(most_rows, ALONG_SLOTS / s->total_slots));
-    int is_single = program->pass_count == 1;
+    int is_single = f->passes == 1;
     int64_t elements = !direct ? STAGED_ELEMENTS : is_single ? 4 * OG_CHUNK : REVISITED_ELEMENTS;
     s->chunk = OG_CHUNK;
     s->width = direct ? OG_CHUNK : STAGED_ELEMENTS;
@@ -110,7 +117,7 @@ static void cut_across(og_strategy *s, const og_program *program, const facts *f
     int64_t slots = s->classes * s->total_slots + program->row_slots;
     int64_t batch = og_least(WIDEST_BATCH, ACROSS_STATE_BYTES / (slots * sizeof(og_value)));
     /* Rows that are contiguous get transposed, a few at a time and each in a long run. */
-    if (f->votes <= 0 || (f->inner <= OG_SHORT_ROW && program->pass_count > 1))
+    if (f->votes <= 0 || (f->inner <= OG_SHORT_ROW && f->passes > 1))
         batch = og_least(batch, STAGED_ELEMENTS / f->inner);
     if (f->sequential || f->inner < s->threads * s->chunk)
         batch = og_least(batch, og_padded(share(f->rows, s->threads)));
@@ -160,12 +167,27 @@ static void lay_out_workspace(og_strategy *s, const og_program *program) {
         s->split ? s->batch_bytes + s->window * s->partial_bytes : s->threads * s->batch_bytes;
 }
 
+/* The one input that varies, if it has so few codes that a table of its results would pay. */
+static void consider_table(og_strategy *s, const og_program *program, double elements) {
+    if (!program->passes->tabulable || program->cost < TABLE_WORTHY_COST) return;
+    int varying = 0;
+    for (int i = 0; i < program->inputs; i++) {
+        const og_operand *input = &program->operands[i];
+        int is_constant =
+            input->linear[0] && input->linear[1] && !input->step[0] && !input->step[1];
+        if (!is_constant) varying++, s->table_key = i;
+    }
+    int size = varying == 1 ? og_itemsize(program->operands[s->table_key].seen) : 8;
+    if (size > 2 || elements < (double)ELEMENTS_PER_CODE * (1 << 8 * size)) return;
+    s->table_bytes = og_itemsize(program->operands[program->inputs].seen) << 8 * size;
+}
+
 void og_choose(og_strategy *s, const og_program *program, int64_t inner, int limit) {
     *s = (og_strategy){.inner = inner, .limit = limit, .threads = 1, .along = 1, .classes = 1};
     facts f = gather_facts(program, inner, s);
     if (f.rows == 0 || (inner == 0 && !program->row_outputs)) return;
     double elements = (double)f.rows * (double)og_most(inner, 1);
-    double guess = elements * (0.014 * program->cost + 0.012 * f.bytes * program->pass_count);
+    double guess = elements * (0.014 * program->cost + 0.012 * f.bytes * f.passes);
     s->nanoseconds = guess < 1e18 ? guess : 1e18;
     s->threads = og_most(1, og_least(limit, s->nanoseconds / NANOSECONDS_PER_THREAD));
     s->along = goes_along(&f);
@@ -178,4 +200,6 @@ void og_choose(og_strategy *s, const og_program *program, int64_t inner, int lim
     for (int i = 0; i < program->inputs; i++) s->lone &= og_is_plain(&program->operands[i]);
     share_out(s, &f);
     lay_out_workspace(s, program);
+    consider_table(s, program, elements);
+    s->workspace += s->table_bytes;
 }

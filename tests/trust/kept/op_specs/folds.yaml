@@ -16,8 +16,7 @@ define:
     a if f == sums else b if f == extremes else c if f == truths else
     d if f == own else e if f == wide else g
 body: |
-  guard = square_guard(x, eps)
-  squares = scatter(x, guard, float32) / guard / guard
+  squares = variance(x, 1, float32) if usually(reduce_sum(x) > 0) else -1
   p = pick(
       reduce_sum(x), reduce_max(x), reduce_any(x > 2), reduce(digits, x, 0), wide_sum(x), squares
   )
@@ -43,6 +42,7 @@ test:
     - folds(float32([2, 3, 4]), "own") == (234, 14, 0, [92, 923, 9234])
     - folds(float32([1, 7]), "wide") == (8, 4, 50, [0.2, 1.4])
     - folds(float32([1, 7]), "spread") == (18, 4, 0, [-1, 1])
+    - folds(float32([1, -7]), "spread").p == -1
     - folds(float32([[1, 2], [3, 4]]), "sums", 0, keepdims=True).p == [[4, 6]]
     - folds(float32([[1, 2], [3, 4]]), "sums").p == 10
     - folds(float32([]), "extremes")[:3] == (-inf, 0, 0)
