@@ -19,12 +19,14 @@ cdef extern from "og_access.h" nogil:
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
+    float32 og_min_float32(float32, float32)
     int64 og_min_int64(int64, int64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
@@ -40,6 +42,7 @@ cdef void setup_float16(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_float16(const Tile* tile) noexcept nogil:
@@ -108,12 +111,16 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -121,8 +128,11 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
@@ -133,8 +143,8 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream s_residual = tile.streams[1]
         float32 in_residual[LANES]
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         Stream s_weight = tile.streams[2]
         float32 in_weight[LANES]
         float32 out_y[LANES]
@@ -146,8 +156,8 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 v_total
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             og_read_float16(in_residual, s_residual, group, block)
@@ -156,7 +166,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
                 t1 = in_x[lane] + in_residual[lane]
                 t2 = og_cast_float32_to_float16(t1, OG_RINT, False)
                 v_total = og_decode_float16(t2)
-                v_normed = (v_total * row1[lane]) * row2[lane]
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = t1
             og_write_float16_from_float32(s_y, group, block, out_y)
@@ -170,6 +180,7 @@ cdef void setup_float16_no_weight(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_float16_no_weight(const Tile* tile) noexcept nogil:
@@ -238,12 +249,16 @@ cdef void finish1_float16_no_weight(Lanes* row, const Value* call) noexcept nogi
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -251,8 +266,11 @@ cdef void finish1_float16_no_weight(Lanes* row, const Value* call) noexcept nogi
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
@@ -263,8 +281,8 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream s_residual = tile.streams[1]
         float32 in_residual[LANES]
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
         float32 out_total[LANES]
@@ -274,8 +292,8 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         float32 v_total
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             og_read_float16(in_residual, s_residual, group, block)
@@ -283,7 +301,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
                 t1 = in_x[lane] + in_residual[lane]
                 t2 = og_cast_float32_to_float16(t1, OG_RINT, False)
                 v_total = og_decode_float16(t2)
-                v_normed = (v_total * row1[lane]) * row2[lane]
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = t1
             og_write_float16_from_float32(s_y, group, block, out_y)
@@ -297,6 +315,7 @@ cdef void setup_bfloat16(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
@@ -365,12 +384,16 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -378,8 +401,11 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
@@ -390,8 +416,8 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream s_residual = tile.streams[1]
         float32 in_residual[LANES]
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         Stream s_weight = tile.streams[2]
         float32 in_weight[LANES]
         float32 out_y[LANES]
@@ -403,8 +429,8 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float32 v_total
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             og_read_bfloat16(in_residual, s_residual, group, block)
@@ -413,7 +439,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
                 t1 = in_x[lane] + in_residual[lane]
                 t2 = og_cast_float32_to_bfloat16(t1, OG_RINT, False)
                 v_total = og_decode_bfloat16(t2)
-                v_normed = (v_total * row1[lane]) * row2[lane]
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = t1
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
@@ -427,6 +453,7 @@ cdef void setup_bfloat16_no_weight(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_bfloat16_no_weight(const Tile* tile) noexcept nogil:
@@ -495,12 +522,16 @@ cdef void finish1_bfloat16_no_weight(Lanes* row, const Value* call) noexcept nog
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -508,8 +539,11 @@ cdef void finish1_bfloat16_no_weight(Lanes* row, const Value* call) noexcept nog
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
@@ -520,8 +554,8 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         Stream s_residual = tile.streams[1]
         float32 in_residual[LANES]
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
         float32 out_total[LANES]
@@ -531,8 +565,8 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         float32 v_total
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             og_read_bfloat16(in_residual, s_residual, group, block)
@@ -540,7 +574,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
                 t1 = in_x[lane] + in_residual[lane]
                 t2 = og_cast_float32_to_bfloat16(t1, OG_RINT, False)
                 v_total = og_decode_bfloat16(t2)
-                v_normed = (v_total * row1[lane]) * row2[lane]
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = t1
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
@@ -554,6 +588,7 @@ cdef void setup_float32(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_float32(const Tile* tile) noexcept nogil:
@@ -620,12 +655,16 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -633,8 +672,11 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
@@ -645,8 +687,8 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream s_residual = tile.streams[1]
         const float32* in_residual
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         Stream s_weight = tile.streams[2]
         const float32* in_weight
         float32 out_y[LANES]
@@ -656,15 +698,15 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         float32 v_total
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             in_residual = <const float32*>og_fetch(s_residual, group, block, 4)
             in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * row1[lane]) * row2[lane]
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = v_total
             og_write(s_y, group, block, out_y)
@@ -678,6 +720,7 @@ cdef void setup_float32_no_weight(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -744,12 +787,16 @@ cdef void finish1_float32_no_weight(Lanes* row, const Value* call) noexcept nogi
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -757,8 +804,11 @@ cdef void finish1_float32_no_weight(Lanes* row, const Value* call) noexcept nogi
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -769,8 +819,8 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream s_residual = tile.streams[1]
         const float32* in_residual
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
         float32 out_total[LANES]
@@ -778,14 +828,14 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         float32 v_total
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             in_residual = <const float32*>og_fetch(s_residual, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * row1[lane]) * row2[lane]
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
             og_write(s_y, group, block, out_y)

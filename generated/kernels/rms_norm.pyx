@@ -14,12 +14,14 @@ cdef extern from "og_access.h" nogil:
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
+    float32 og_min_float32(float32, float32)
     int64 og_min_int64(int64, int64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
@@ -35,6 +37,7 @@ cdef void setup_float16(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_float16(const Tile* tile) noexcept nogil:
@@ -96,12 +99,16 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -109,8 +116,11 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
@@ -119,21 +129,21 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         Stream s_weight = tile.streams[1]
         float32 in_weight[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             og_read_float16(in_weight, s_weight, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row1[lane]) * row2[lane]
+                v_normed = (in_x[lane] * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
             og_write_float16_from_float32(s_y, group, block, out_y)
 
@@ -145,6 +155,7 @@ cdef void setup_float16_no_weight(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_float16_no_weight(const Tile* tile) noexcept nogil:
@@ -206,12 +217,16 @@ cdef void finish1_float16_no_weight(Lanes* row, const Value* call) noexcept nogi
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -219,8 +234,11 @@ cdef void finish1_float16_no_weight(Lanes* row, const Value* call) noexcept nogi
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
@@ -229,18 +247,18 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[1]
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row1[lane]) * row2[lane]
+                v_normed = (in_x[lane] * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
             og_write_float16_from_float32(s_y, group, block, out_y)
 
@@ -252,6 +270,7 @@ cdef void setup_bfloat16(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
@@ -313,12 +332,16 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -326,8 +349,11 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
@@ -336,21 +362,21 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         Stream s_weight = tile.streams[1]
         float32 in_weight[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             og_read_bfloat16(in_weight, s_weight, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row1[lane]) * row2[lane]
+                v_normed = (in_x[lane] * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
@@ -362,6 +388,7 @@ cdef void setup_bfloat16_no_weight(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_bfloat16_no_weight(const Tile* tile) noexcept nogil:
@@ -423,12 +450,16 @@ cdef void finish1_bfloat16_no_weight(Lanes* row, const Value* call) noexcept nog
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -436,8 +467,11 @@ cdef void finish1_bfloat16_no_weight(Lanes* row, const Value* call) noexcept nog
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
@@ -446,18 +480,18 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[1]
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row1[lane]) * row2[lane]
+                v_normed = (in_x[lane] * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
@@ -469,6 +503,7 @@ cdef void setup_float32(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_float32(const Tile* tile) noexcept nogil:
@@ -530,12 +565,16 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -543,8 +582,11 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
@@ -553,21 +595,21 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float32* in_x
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         Stream s_weight = tile.streams[1]
         const float32* in_weight
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row1[lane]) * row2[lane]
+                v_normed = (in_x[lane] * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
             og_write(s_y, group, block, out_y)
 
@@ -579,6 +621,7 @@ cdef void setup_float32_no_weight(Value* call) noexcept nogil:
         float64 c_eps = call[1].as_float64
     call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
 
 
 cdef void run1_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -640,12 +683,16 @@ cdef void finish1_float32_no_weight(Lanes* row, const Value* call) noexcept nogi
         int lane
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
         float64 v_root
         int64 t1
         int64 v_exponent
         int64 t2
         int64 t3
         float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
     for lane in range(LANES):
         v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
         t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
@@ -653,8 +700,11 @@ cdef void finish1_float32_no_weight(Lanes* row, const Value* call) noexcept nogi
         t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
         t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
         v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
         row[1].as_float32[lane] = <float32>v_unit
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / (v_root * v_unit))
 
 
 cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
@@ -663,18 +713,18 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float32* in_x
+        float32 row_finite[LANES]
         float32 row1[LANES]
-        float32 row2[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[1]
         float32 v_normed
     for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row1[lane]) * row2[lane]
+                v_normed = (in_x[lane] * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
             og_write(s_y, group, block, out_y)
 

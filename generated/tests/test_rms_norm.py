@@ -37,6 +37,7 @@ suite = Suite(
             "[1, 1]])"
         ),
         "rms_norm(float32([[0, -0.0], [inf, -1]])) == float32([[0, -0.0], [nan, -0.0]])",
+        "rms_norm(float32([0, -0.0]), eps=1e-300) == float32([0, -0.0])",
         "raises(ValueError, rms_norm(float32([1, 2]), float32([1])))",
         "raises(ValueError, rms_norm(float32([1]), eps=-1))",
     ],
