@@ -94,6 +94,12 @@ class _Binder:
         self, streams: Sequence[Stream], results: Sequence[Result], loops: Sequence[Loop]
     ) -> Blueprint:
         domain, signature = self.call.domain, self.call.signature
+        # Only its feed checks the range of a later call's scalar, so an unread one needs one too.
+        fed = {feed.argument for feed in self.feeds}
+        for name, info in self.call.inputs.items():
+            position = self.positions[name]
+            if type(self.arguments[position]) in (int, float) and position not in fed:
+                self.scalar(name, info.compute)
         return Blueprint(
             *self.code,
             input_count=len(signature.inputs),

@@ -65,7 +65,9 @@ def input_feed(call: Call, name: str, slot: int, argument: int, given: Any) -> F
     assert operand.scalar is not None
     is_narrow_integer = info.promoted.is_integer and info.promoted.compute is info.compute
     via = info.promoted if info.rounds_scalar or is_narrow_integer else info.compute
-    return _number(operand.scalar, slot, via, info.compute, argument)
+    feed = _number(operand.scalar, slot, via, info.compute, argument)
+    is_truncated = via.is_integer and isinstance(operand.scalar, float)
+    return _within(feed, via)._replace(bounded=True) if is_truncated else feed
 
 
 def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given: Any) -> Feed:
