@@ -84,7 +84,8 @@ class Schedule:
         """One result from each element of a small dtype. Inline Cython must meet only real data."""
         is_map = not (self.folds or self.with_op("index") or self.with_op("helper"))
         is_small = any(DTYPES[node.data.dtype].itemsize <= 2 for node in self.with_op("input"))
-        return is_map and is_small and len(self.passes[0].sweep.outputs) == 1
+        is_single = len(self.passes[0].sweep.outputs) == 1 and not self.row_outputs
+        return is_map and is_small and is_single
 
     @property
     def cost(self) -> int:
