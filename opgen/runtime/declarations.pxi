@@ -205,11 +205,20 @@ ctypedef void (*setup_function)(og_value*) noexcept nogil
 ctypedef void (*job_function)(og_job*) noexcept nogil
 ctypedef int64_t (*workspace_function)(og_job*) noexcept nogil
 
+cdef extern from *:
+    """
+    #ifdef __SANITIZE_ADDRESS__ /* It sees where scratch ends only if that is on the heap. */
+    #define STACK_WORKSPACE 0
+    #else
+    #define STACK_WORKSPACE 16384
+    #endif
+    """
+    enum: STACK_WORKSPACE
+
 cdef enum:
     MAX_ARGUMENTS = 50  # inputs, attrs, out and arch
     MAX_OUTPUTS = 16
     STACK_SLOTS = 128
-    STACK_WORKSPACE = 16384
     # A call expected to take longer releases the GIL, and answers Ctrl-C.
     LONG_NANOSECONDS = 4000
     # Past this, results bypass the cache: they would only push the inputs out of it.
