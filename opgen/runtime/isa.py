@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from importlib.machinery import EXTENSION_SUFFIXES
 
+import opgen
+
 # Raise it with any change to og_kernel.h, to the tables in kernels.py and signature.py, or to how
 # wrappers call the runtime.
 ABI_VERSION = 1
@@ -23,3 +25,5 @@ def require_abi(version: int, package: str) -> None:
             f"opgen has version {ABI_VERSION}; rebuild it with this opgen (`opgen build`, or "
             "reinstall it from source), or install the opgen that built it"
         )
+    # `import opgen.ops` gets here first. If the runtime is not built, this says how to build it.
+    opgen.available_isas()

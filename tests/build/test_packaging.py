@@ -117,6 +117,15 @@ def test_an_unbuilt_checkout_says_what_to_do(unbuilt_checkout):
     assert "Run `python -m opgen build` there" in output
 
 
+@pytest.mark.parametrize("code", ["import opgen.ops", "from opgen.ops import minimum"])
+def test_so_does_one_with_generated_text_but_no_binaries(unbuilt_checkout, code):
+    ignore = shutil.ignore_patterns("_compiled", "__pycache__")
+    wrappers = unbuilt_checkout.root / "generated" / "ops"
+    shutil.copytree(CHECKOUT / "generated" / "ops", wrappers, ignore=ignore)
+    output = unbuilt_checkout.python("-c", code, status=1)
+    assert "Run `python -m opgen build` there" in output.splitlines()[-1]
+
+
 def test_a_checkout_is_built_by_its_own_compiler(unbuilt_checkout):
     edit(unbuilt_checkout.root / "opgen/cli/build.py", "out of date; run", "behind; run")
     output = unbuilt_checkout.python("-P", "-m", "opgen", "build", "--check", status=1)
