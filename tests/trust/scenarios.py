@@ -114,6 +114,30 @@ def interrupt():
     assert work() == expected
 
 
+def interrupt_is_answered_within_a_second():
+    """Of this thread's CPU time, so that a busy machine cannot fail it."""
+    keys = np.random.default_rng(0).integers(0, 1 << 62, 1 << 26)
+    endless = np.broadcast_to(np.float32(1), (1 << 44,))
+    huge, out = np.broadcast_to(1e300, keys.shape), np.full(keys.shape, -1.0)
+    calls = [
+        lambda: ops.sum(endless),
+        lambda: ops.sort(keys),
+        lambda: ops.unique2(keys, True, True, True),
+        lambda: ops.remainder(huge, 0.7, out=out),
+    ]
+    signal.signal(signal.SIGPROF, signal.default_int_handler)
+    for threads in (1, 3):
+        opgen.set_num_threads(threads)
+        for number, call in enumerate(calls):
+            start = time.thread_time()
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_PROF, 0.1)
+                call()
+                raise AssertionError(f"call {number} ended by itself")
+            assert time.thread_time() - start < 1.1, (number, threads)
+    assert set(np.unique(out[::997])) == {-1, 1e300 % 0.7}
+
+
 def idle_workers_sleep():
     work()
     for _ in range(100):
@@ -204,6 +228,21 @@ def input_changes_during_a_sort():
         for _ in range(20):
             assert ops.unique2(keys, True, True, True).values.size <= keys.size
             assert ops.sort(keys).values.shape == keys.shape
+
+
+def results_larger_than_the_cache():
+    """These are stored past the cache, in aligned pieces, whatever the alignment of `out`."""
+    for dtype in (np.int8, np.float16, np.float32, np.float64):
+        size = (13 << 20) // np.dtype(dtype).itemsize + 37
+        x = np.resize(np.arange(-50, 51).astype(dtype), size)
+        for skipped in (0, 1):
+            out = np.full(size + skipped, 99, dtype)
+            ops.maximum(x, 3, out=out[skipped:])
+            assert np.array_equal(out[skipped:], np.maximum(x, 3)) and (out[:skipped] == 99).all()
+    x = np.resize(X[:, :1001], (3400, 1001))
+    assert np.array_equal(
+        ops.softmax(x, out=np.empty_like(x)), np.resize(ops.softmax(x[:512]), x.shape)
+    )
 
 
 def calls_leak_nothing(rounds=3000):
