@@ -68,6 +68,32 @@ def sweep(session: nox.Session) -> None:
 
 
 @nox.session
+def sanitize(session: nox.Session) -> None:
+    """The suites under AddressSanitizer and UBSan. Arguments after `--` name ops."""
+    run_module(session, "tools.platforms", "sanitize", *session.posargs)
+
+
+@nox.session
+def same_bits(session: nox.Session) -> None:
+    """Compare results across threads, ISAs, gcc, clang, aarch64 and a wheel on an old CPU."""
+    run_module(session, "opgen", "build")
+    run_module(session, "tools.platforms", "same-bits", *session.posargs)
+
+
+@nox.session
+def versions(session: nox.Session) -> None:
+    """Build and test with the other Pythons, and with the oldest dependencies."""
+    run_module(session, "opgen", "build")
+    run_module(session, "tools.platforms", "versions", *session.posargs)
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """Fuzz the parsers, which needs `pip install atheris`. `-- --help` lists the options."""
+    run_module(session, "tools.fuzz", *session.posargs)
+
+
+@nox.session
 def benchmark(session: nox.Session) -> None:
     """Time the ops beside their peers. `-- --help` lists the filters."""
     run_module(session, "opgen", "build")

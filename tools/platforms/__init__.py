@@ -1,0 +1,1 @@
+"""Builds and runs opgen under sanitizers, other compilers, emulators and other versions."""

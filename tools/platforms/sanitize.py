@@ -1,0 +1,72 @@
+"""The generated suites and the runtime's tests, under AddressSanitizer and UBSan."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from opgen.toolchain import build_isas
+from tools.platforms.place import CheckError, Place, require, run
+
+# -Og compiles in half the time of -O1, and drops fewer of the accesses that are to be checked.
+_FLAGS = "-Og -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+# The plainest ISA is always built. The code for the others is chosen by the compiler's macros, so
+# these flags put it in the plainest one's place, and each kernel is compiled and run only once.
+_V3 = "-mavx2 -mbmi -mbmi2 -mf16c -mfma -mlzcnt -mmovbe"
+ISA_FLAGS = {
+    "baseline": "",
+    "x86-64-v3": _V3,
+    "x86-64-v4": f"{_V3} -mavx512f -mavx512bw -mavx512cd -mavx512dq -mavx512vl",
+    "aarch64": "",
+}
+_ASAN_OPTIONS = (
+    "detect_leaks=0",  # Python frees little at exit; a scenario in tests/trust looks for leaks
+    "allocator_may_return_null=1",
+    "max_malloc_fill_size=1048576",  # so that scratch which is read before it is set is not zero
+    "malloc_context_size=2",
+    "quarantine_size_mb=32",
+    "abort_on_error=1",  # so that Python says which test was running
+)
+_SCENARIOS = (
+    "eight_threads_from_the_first_call",
+    "thread_count_changes_during_calls",
+    "interrupt",
+    "input_changes_during_a_sort",
+    "results_larger_than_the_cache",
+)
+
+
+def _library(name: str) -> str:
+    path = run("gcc", f"-print-file-name={name}", capture=True).strip()
+    if not os.path.isabs(path):
+        raise CheckError(f"gcc has no {name}; `apt install gcc g++`")
+    return path
+
+
+def check(ops: Sequence[str], isa: str | None, jobs: int) -> None:
+    require("gcc", "`apt install gcc`")
+    usable = build_isas()
+    isa = isa or usable[-1]
+    if isa not in usable:
+        raise CheckError(f"this CPU can run {', '.join(usable)}, and not {isa}")
+    # ASan looks up C++'s `throw` when it starts, and ml_dtypes would load it too late.
+    preloaded = f"{_library('libasan.so')} {_library('libstdc++.so')}"
+    place = Place.fresh("sanitize")
+    place.build(
+        ops, jobs, CC="gcc", CFLAGS=f"{_FLAGS} {ISA_FLAGS[isa]}", OPGEN_BUILD_ISAS=usable[0]
+    )
+    place.variables |= {
+        "LD_PRELOAD": preloaded,
+        "ASAN_OPTIONS": ":".join(_ASAN_OPTIONS),
+        "UBSAN_OPTIONS": "print_stacktrace=1:abort_on_error=1",
+        "OPGEN_TEST_GUARD_PAGES": "1",
+    }
+    # A sanitizer's report would be lost if pytest captured the file descriptors. With workers,
+    # the run goes on after one has been aborted.
+    pytest = ("-m", "pytest", "-q", "--capture=sys", f"-n{jobs}", "--max-worker-restart=20")
+    if not ops:
+        scenarios = [f"tests/trust/test_processes.py::test_scenario[{s}]" for s in _SCENARIOS]
+        # Plans are in Python's heap, which ASan sees only like this. It is too slow for the suites.
+        place.run(*pytest, "tests/runtime", *scenarios, PYTHONMALLOC="malloc")
+    place.run(*pytest, *([f"generated/tests/test_{op}.py" for op in ops] or ["generated/tests"]))
+    print(f"No sanitizer report on {isa}")
