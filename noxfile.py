@@ -70,6 +70,7 @@ def sweep(session: nox.Session) -> None:
 @nox.session
 def sanitize(session: nox.Session) -> None:
     """The suites under AddressSanitizer and UBSan. Arguments after `--` name ops."""
+    run_module(session, "opgen", "build")
     run_module(session, "tools.platforms", "sanitize", *session.posargs)
 
 

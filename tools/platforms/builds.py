@@ -68,7 +68,7 @@ def _aarch64_python() -> tuple[Path, Path]:
         run(micromamba, "create", "-qy", "--no-pyc", "-p", prefix, *channel, f"python={version}")
     if not site.exists():
         wheels = ("--platform=manylinux_2_28_aarch64", "--platform=manylinux2014_aarch64")
-        options = ("-q", "--only-binary=:all:", f"--target={site}", *wheels)
+        options = ("-q", "--no-warn-conflicts", "--only-binary=:all:", f"--target={site}", *wheels)
         run(sys.executable, "-m", "pip", "install", *options, *requirements(), f"numpy=={numpy}")
     return prefix, site
 

@@ -27,6 +27,8 @@ _ASAN_OPTIONS = (
     "quarantine_size_mb=32",
     "abort_on_error=1",  # so that Python says which test was running
 )
+# buffers.c has no pool in this build, since a reused buffer would hide a use after free.
+_NO_POOL = "not results_from_the_pool"
 _SCENARIOS = (
     "eight_threads_from_the_first_call",
     "thread_count_changes_during_calls",
@@ -64,9 +66,9 @@ def check(ops: Sequence[str], isa: str | None, jobs: int) -> None:
     # A sanitizer's report would be lost if pytest captured the file descriptors. With workers,
     # the run goes on after one has been aborted.
     pytest = ("-m", "pytest", "-q", "--capture=sys", f"-n{jobs}", "--max-worker-restart=20")
+    place.run(*pytest, *([f"generated/tests/test_{op}.py" for op in ops] or ["generated/tests"]))
     if not ops:
         scenarios = [f"tests/trust/test_processes.py::test_scenario[{s}]" for s in _SCENARIOS]
         # Plans are in Python's heap, which ASan sees only like this. It is too slow for the suites.
-        place.run(*pytest, "tests/runtime", *scenarios, PYTHONMALLOC="malloc")
-    place.run(*pytest, *([f"generated/tests/test_{op}.py" for op in ops] or ["generated/tests"]))
+        place.run(*pytest, "tests/runtime", *scenarios, "-k", _NO_POOL, PYTHONMALLOC="malloc")
     print(f"No sanitizer report on {isa}")

@@ -16,14 +16,14 @@ from tools.platforms.same_bits import Reference
 # The Python of each, and whether its dependencies are the oldest that pyproject.toml allows.
 ENVIRONMENTS = {"oldest": ("3.11", True), "3.12": ("3.12", False), "3.13": ("3.13", False)}
 
-_TEST_TOOLS = ("hypothesis", "jsonschema", "pytest-xdist")
+_TEST_TOOLS = ("hypothesis", "pytest-xdist")
 _SHOWN = "import sys, numpy, Cython, ml_dtypes as m; " + (
     "print('Python', sys.version.split()[0], 'NumPy', numpy.__version__, "
     "'Cython', Cython.__version__, 'ml_dtypes', m.__version__)"
 )
-_HAND_WRITTEN = ("tests/runtime", "tests/spec", "tests/trust", "tests/build/test_load.py")
+_HAND_WRITTEN = ("tests/runtime", "tests/trust/test_processes.py", "tests/build/test_load.py")
 # The fixed calls cover the other families, whose references are slow.
-_GENERATED = "not test_accepted or layouts or scalars"
+_GENERATED = "not test_accepted or cpu-float32-random or cpu-bfloat16-random"
 
 
 def _find_python(version: str) -> str:
