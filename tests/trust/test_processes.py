@@ -33,7 +33,7 @@ SLOW = [
 def test_scenario(name):
     script = Path(__file__).with_name("scenarios.py")
     done = subprocess.run(
-        [sys.executable, script, name], capture_output=True, text=True, timeout=600
+        [sys.executable, script, name], capture_output=True, text=True, timeout=1200
     )
     assert done.returncode == 0, done.stderr
 

@@ -65,7 +65,7 @@ def check(ops: Sequence[str], isa: str | None, jobs: int) -> None:
     }
     # A sanitizer's report would be lost if pytest captured the file descriptors. With workers,
     # the run goes on after one has been aborted.
-    pytest = ("-m", "pytest", "-q", "--capture=sys", f"-n{jobs}", "--max-worker-restart=20")
+    pytest = ("-m", "pytest", "-q", "--capture=sys", f"-n{jobs}", "--max-worker-restart=5")
     place.run(*pytest, *([f"generated/tests/test_{op}.py" for op in ops] or ["generated/tests"]))
     if not ops:
         scenarios = [f"tests/trust/test_processes.py::test_scenario[{s}]" for s in _SCENARIOS]
