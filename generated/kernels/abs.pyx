@@ -17,10 +17,8 @@ cdef extern from "og_access.h" nogil:
     uint32 og_abs_uint32(uint32)
     uint64 og_abs_uint64(uint64)
     uint8 og_abs_uint8(uint8)
-    void og_read_bfloat16(float32*, Stream, int64, int64)
-    void og_read_float16(float32*, Stream, int64, int64)
-    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
-    void og_write_float16_from_float32(Stream, int64, int64, float32*)
+    void og_read_codes_bfloat16(bfloat16*, Stream, int64, int64)
+    void og_read_codes_float16(float16*, Stream, int64, int64)
 
 
 # ---- T = bool
@@ -182,15 +180,17 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        float32 out_y[LANES]
+        float16 in_x[LANES]
+        float16 out_y[LANES]
         Stream s_y = tile.streams[1]
+        uint16 t1
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_codes_float16(in_x, s_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = og_abs_float32(in_x[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                t1 = <uint16>((<uint16>in_x[lane]) & <uint16>32767)
+                out_y[lane] = <float16>t1
+            og_write(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -199,15 +199,17 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        float32 out_y[LANES]
+        bfloat16 in_x[LANES]
+        bfloat16 out_y[LANES]
         Stream s_y = tile.streams[1]
+        uint16 t1
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_codes_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = og_abs_float32(in_x[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                t1 = <uint16>((<uint16>in_x[lane]) & <uint16>32767)
+                out_y[lane] = <bfloat16>t1
+            og_write(s_y, group, block, out_y)
 
 
 # ---- T = float32

@@ -78,25 +78,25 @@ cdef void merge_bool(Lanes* own, const Lanes* other, const Value* call) noexcept
         boolean acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         boolean t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_bool[lane] > other[0].as_bool[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_bool[lane] > other[0].as_bool[lane]
         t6 = other[0].as_bool[lane] > own[0].as_bool[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_bool(t7, other[0].as_bool[lane], own[0].as_bool[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -116,14 +116,10 @@ cdef void fold_bool(Lanes* totals, int64 rows, Lanes* row, const Value* call) no
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        boolean t8
-        uint32 t9
+        boolean t2
+        boolean t3
+        boolean t4
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_bool[lane]
@@ -131,69 +127,44 @@ cdef void fold_bool(Lanes* totals, int64 rows, Lanes* row, const Value* call) no
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_bool(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_bool(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_bool(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_bool(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_bool(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_bool(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_bool(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_bool(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_bool(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_bool(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_bool(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -257,25 +228,25 @@ cdef void merge_int8(Lanes* own, const Lanes* other, const Value* call) noexcept
         int8 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         int8 t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_int8[lane] > other[0].as_int8[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_int8[lane] > other[0].as_int8[lane]
         t6 = other[0].as_int8[lane] > own[0].as_int8[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_int8(t7, other[0].as_int8[lane], own[0].as_int8[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -295,14 +266,10 @@ cdef void fold_int8(Lanes* totals, int64 rows, Lanes* row, const Value* call) no
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        int8 t8
-        uint32 t9
+        boolean t2
+        boolean t3
+        int8 t4
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_int8[lane]
@@ -310,69 +277,44 @@ cdef void fold_int8(Lanes* totals, int64 rows, Lanes* row, const Value* call) no
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int8(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int8(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int8(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int8(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int8(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int8(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int8(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int8(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int8(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int8(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_int8(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -436,25 +378,25 @@ cdef void merge_uint8(Lanes* own, const Lanes* other, const Value* call) noexcep
         uint8 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         uint8 t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_uint8[lane] > other[0].as_uint8[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_uint8[lane] > other[0].as_uint8[lane]
         t6 = other[0].as_uint8[lane] > own[0].as_uint8[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_uint8(t7, other[0].as_uint8[lane], own[0].as_uint8[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -474,14 +416,10 @@ cdef void fold_uint8(Lanes* totals, int64 rows, Lanes* row, const Value* call) n
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        uint8 t8
-        uint32 t9
+        boolean t2
+        boolean t3
+        uint8 t4
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_uint8[lane]
@@ -489,69 +427,44 @@ cdef void fold_uint8(Lanes* totals, int64 rows, Lanes* row, const Value* call) n
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint8(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint8(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint8(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint8(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint8(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint8(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint8(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint8(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint8(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint8(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_uint8(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -615,25 +528,25 @@ cdef void merge_int16(Lanes* own, const Lanes* other, const Value* call) noexcep
         int16 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         int16 t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_int16[lane] > other[0].as_int16[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_int16[lane] > other[0].as_int16[lane]
         t6 = other[0].as_int16[lane] > own[0].as_int16[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_int16(t7, other[0].as_int16[lane], own[0].as_int16[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -653,14 +566,10 @@ cdef void fold_int16(Lanes* totals, int64 rows, Lanes* row, const Value* call) n
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        int16 t8
-        uint32 t9
+        boolean t2
+        boolean t3
+        int16 t4
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_int16[lane]
@@ -668,69 +577,44 @@ cdef void fold_int16(Lanes* totals, int64 rows, Lanes* row, const Value* call) n
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int16(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int16(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int16(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int16(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int16(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int16(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int16(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int16(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int16(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int16(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_int16(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -794,25 +678,25 @@ cdef void merge_uint16(Lanes* own, const Lanes* other, const Value* call) noexce
         uint16 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         uint16 t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_uint16[lane] > other[0].as_uint16[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_uint16[lane] > other[0].as_uint16[lane]
         t6 = other[0].as_uint16[lane] > own[0].as_uint16[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_uint16(t7, other[0].as_uint16[lane], own[0].as_uint16[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -832,14 +716,10 @@ cdef void fold_uint16(Lanes* totals, int64 rows, Lanes* row, const Value* call) 
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        uint16 t8
-        uint32 t9
+        boolean t2
+        boolean t3
+        uint16 t4
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_uint16[lane]
@@ -847,69 +727,44 @@ cdef void fold_uint16(Lanes* totals, int64 rows, Lanes* row, const Value* call) 
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint16(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint16(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint16(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint16(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint16(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint16(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint16(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint16(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint16(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint16(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_uint16(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -973,25 +828,25 @@ cdef void merge_int32(Lanes* own, const Lanes* other, const Value* call) noexcep
         int32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         int32 t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_int32[lane] > other[0].as_int32[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_int32[lane] > other[0].as_int32[lane]
         t6 = other[0].as_int32[lane] > own[0].as_int32[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_int32(t7, other[0].as_int32[lane], own[0].as_int32[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -1011,14 +866,10 @@ cdef void fold_int32(Lanes* totals, int64 rows, Lanes* row, const Value* call) n
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        int32 t8
-        uint32 t9
+        boolean t2
+        boolean t3
+        int32 t4
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_int32[lane]
@@ -1026,69 +877,44 @@ cdef void fold_int32(Lanes* totals, int64 rows, Lanes* row, const Value* call) n
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int32(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int32(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int32(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int32(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int32(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int32(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int32(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int32(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int32(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int32(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_int32(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -1152,25 +978,25 @@ cdef void merge_uint32(Lanes* own, const Lanes* other, const Value* call) noexce
         uint32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         uint32 t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_uint32[lane] > other[0].as_uint32[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_uint32[lane] > other[0].as_uint32[lane]
         t6 = other[0].as_uint32[lane] > own[0].as_uint32[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_uint32(t7, other[0].as_uint32[lane], own[0].as_uint32[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -1190,14 +1016,10 @@ cdef void fold_uint32(Lanes* totals, int64 rows, Lanes* row, const Value* call) 
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
+        boolean t2
+        boolean t3
         uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        uint32 t8
-        uint32 t9
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_uint32[lane]
@@ -1205,69 +1027,44 @@ cdef void fold_uint32(Lanes* totals, int64 rows, Lanes* row, const Value* call) 
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint32(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint32(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint32(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint32(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint32(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint32(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint32(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint32(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint32(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint32(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_uint32(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -1331,25 +1128,25 @@ cdef void merge_int64(Lanes* own, const Lanes* other, const Value* call) noexcep
         int64 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         int64 t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_int64[lane] > other[0].as_int64[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_int64[lane] > other[0].as_int64[lane]
         t6 = other[0].as_int64[lane] > own[0].as_int64[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_int64(t7, other[0].as_int64[lane], own[0].as_int64[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -1369,14 +1166,10 @@ cdef void fold_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) n
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        int64 t8
-        uint32 t9
+        boolean t2
+        boolean t3
+        int64 t4
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_int64[lane]
@@ -1384,69 +1177,44 @@ cdef void fold_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) n
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int64(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int64(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int64(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int64(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int64(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int64(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int64(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int64(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_int64(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_int64(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_int64(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -1510,25 +1278,25 @@ cdef void merge_uint64(Lanes* own, const Lanes* other, const Value* call) noexce
         uint64 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
+        uint32 t1
+        int64 t2
+        uint32 t3
+        int64 t4
+        boolean t5
         boolean t6
         boolean t7
         int64 t8
         uint64 t9
         uint32 t10
     for lane in range(LANES):
-        t1 = own[0].as_uint64[lane] > other[0].as_uint64[lane]
-        t2 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t3 = other[2].as_int64[lane] + <int64>t2
-        t4 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t5 = own[2].as_int64[lane] + <int64>t4
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_uint64[lane] > other[0].as_uint64[lane]
         t6 = other[0].as_uint64[lane] > own[0].as_uint64[lane]
-        t7 = t6 | ((not t1) & (t3 < t5))
-        t8 = og_select_int64(t7, t3, t5)
+        t7 = t6 | ((not t5) & (t2 < t4))
+        t8 = og_select_int64(t7, t2, t4)
         t9 = og_select_uint64(t7, other[0].as_uint64[lane], own[0].as_uint64[lane])
         t10 = <uint32>t8
         acc_best[lane] = t9
@@ -1548,14 +1316,10 @@ cdef void fold_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) 
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
         boolean t1
-        uint32 t2
-        int64 t3
-        uint32 t4
-        int64 t5
-        boolean t6
-        int64 t7
-        uint64 t8
-        uint32 t9
+        boolean t2
+        boolean t3
+        uint64 t4
+        uint32 t5
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_uint64[lane]
@@ -1563,69 +1327,44 @@ cdef void fold_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) 
             acc_best_3[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t3 = (acc_best_3[lane + 16]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint64(t6, acc_best[lane + 16], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint64(t3, acc_best[lane + 16], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(8):
             t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t3 = (acc_best_3[lane + 8]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint64(t6, acc_best[lane + 8], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint64(t3, acc_best[lane + 8], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(4):
             t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t3 = (acc_best_3[lane + 4]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint64(t6, acc_best[lane + 4], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint64(t3, acc_best[lane + 4], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(2):
             t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t3 = (acc_best_3[lane + 2]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint64(t6, acc_best[lane + 2], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint64(t3, acc_best[lane + 2], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         for lane in range(1):
             t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t3 = (acc_best_3[lane + 1]) + <int64>t2
-            t4 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t5 = acc_best_3[lane] + <int64>t4
-            t6 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & (t3 < t5))
-            t7 = og_select_int64(t6, t3, t5)
-            t8 = og_select_uint64(t6, acc_best[lane + 1], acc_best[lane])
-            t9 = <uint32>t7
-            acc_best[lane] = t8
-            acc_best_2[lane] = t9
-            acc_best_3[lane] = t7
+            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
+            t4 = og_select_uint64(t3, acc_best[lane + 1], acc_best[lane])
+            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t4
+            acc_best_2[lane] = t5
         og_put_uint64(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -1689,12 +1428,12 @@ cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexc
         float32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
+        uint32 t1
+        int64 t2
         uint32 t3
         int64 t4
-        uint32 t5
-        int64 t6
+        boolean t5
+        boolean t6
         boolean t7
         boolean t8
         boolean t9
@@ -1702,16 +1441,16 @@ cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexc
         float32 t11
         uint32 t12
     for lane in range(LANES):
-        t1 = own[0].as_float32[lane] <= other[0].as_float32[lane]
-        t2 = other[0].as_float32[lane] == other[0].as_float32[lane]
-        t3 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t4 = other[2].as_int64[lane] + <int64>t3
-        t5 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t6 = own[2].as_int64[lane] + <int64>t5
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_float32[lane] <= other[0].as_float32[lane]
+        t6 = other[0].as_float32[lane] == other[0].as_float32[lane]
         t7 = other[0].as_float32[lane] <= own[0].as_float32[lane]
         t8 = own[0].as_float32[lane] == own[0].as_float32[lane]
-        t9 = ((not t7) & t8) | ((not ((not t1) & t2)) & (t4 < t6))
-        t10 = og_select_int64(t9, t4, t6)
+        t9 = ((not t7) & t8) | ((not ((not t5) & t6)) & (t2 < t4))
+        t10 = og_select_int64(t9, t2, t4)
         t11 = og_select_float32(t9, other[0].as_float32[lane], own[0].as_float32[lane])
         t12 = <uint32>t10
         acc_best[lane] = t11
@@ -1732,15 +1471,11 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         int64 acc_best_3[LANES]
         boolean t1
         boolean t2
-        uint32 t3
-        int64 t4
-        uint32 t5
-        int64 t6
-        boolean t7
-        boolean t8
-        int64 t9
-        float32 t10
-        uint32 t11
+        boolean t3
+        boolean t4
+        boolean t5
+        float32 t6
+        uint32 t7
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_float32[lane]
@@ -1749,78 +1484,53 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         for lane in range(16):
             t1 = not (acc_best[lane] <= (acc_best[lane + 16]))
             t2 = (acc_best[lane + 16]) == (acc_best[lane + 16])
-            t3 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t4 = (acc_best_3[lane + 16]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 16]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 16], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 16]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 16], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(8):
             t1 = not (acc_best[lane] <= (acc_best[lane + 8]))
             t2 = (acc_best[lane + 8]) == (acc_best[lane + 8])
-            t3 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t4 = (acc_best_3[lane + 8]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 8]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 8], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 8]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 8], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(4):
             t1 = not (acc_best[lane] <= (acc_best[lane + 4]))
             t2 = (acc_best[lane + 4]) == (acc_best[lane + 4])
-            t3 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t4 = (acc_best_3[lane + 4]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 4]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 4], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 4]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 4], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(2):
             t1 = not (acc_best[lane] <= (acc_best[lane + 2]))
             t2 = (acc_best[lane + 2]) == (acc_best[lane + 2])
-            t3 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t4 = (acc_best_3[lane + 2]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 2]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 2], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 2]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 2], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(1):
             t1 = not (acc_best[lane] <= (acc_best[lane + 1]))
             t2 = (acc_best[lane + 1]) == (acc_best[lane + 1])
-            t3 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t4 = (acc_best_3[lane + 1]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 1]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 1], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 1]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 1], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         og_put_float32(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -1884,12 +1594,12 @@ cdef void merge_bfloat16(Lanes* own, const Lanes* other, const Value* call) noex
         float32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
+        uint32 t1
+        int64 t2
         uint32 t3
         int64 t4
-        uint32 t5
-        int64 t6
+        boolean t5
+        boolean t6
         boolean t7
         boolean t8
         boolean t9
@@ -1897,16 +1607,16 @@ cdef void merge_bfloat16(Lanes* own, const Lanes* other, const Value* call) noex
         float32 t11
         uint32 t12
     for lane in range(LANES):
-        t1 = own[0].as_float32[lane] <= other[0].as_float32[lane]
-        t2 = other[0].as_float32[lane] == other[0].as_float32[lane]
-        t3 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t4 = other[2].as_int64[lane] + <int64>t3
-        t5 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t6 = own[2].as_int64[lane] + <int64>t5
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_float32[lane] <= other[0].as_float32[lane]
+        t6 = other[0].as_float32[lane] == other[0].as_float32[lane]
         t7 = other[0].as_float32[lane] <= own[0].as_float32[lane]
         t8 = own[0].as_float32[lane] == own[0].as_float32[lane]
-        t9 = ((not t7) & t8) | ((not ((not t1) & t2)) & (t4 < t6))
-        t10 = og_select_int64(t9, t4, t6)
+        t9 = ((not t7) & t8) | ((not ((not t5) & t6)) & (t2 < t4))
+        t10 = og_select_int64(t9, t2, t4)
         t11 = og_select_float32(t9, other[0].as_float32[lane], own[0].as_float32[lane])
         t12 = <uint32>t10
         acc_best[lane] = t11
@@ -1927,15 +1637,11 @@ cdef void fold_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call
         int64 acc_best_3[LANES]
         boolean t1
         boolean t2
-        uint32 t3
-        int64 t4
-        uint32 t5
-        int64 t6
-        boolean t7
-        boolean t8
-        int64 t9
-        float32 t10
-        uint32 t11
+        boolean t3
+        boolean t4
+        boolean t5
+        float32 t6
+        uint32 t7
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_float32[lane]
@@ -1944,78 +1650,53 @@ cdef void fold_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call
         for lane in range(16):
             t1 = not (acc_best[lane] <= (acc_best[lane + 16]))
             t2 = (acc_best[lane + 16]) == (acc_best[lane + 16])
-            t3 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t4 = (acc_best_3[lane + 16]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 16]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 16], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 16]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 16], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(8):
             t1 = not (acc_best[lane] <= (acc_best[lane + 8]))
             t2 = (acc_best[lane + 8]) == (acc_best[lane + 8])
-            t3 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t4 = (acc_best_3[lane + 8]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 8]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 8], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 8]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 8], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(4):
             t1 = not (acc_best[lane] <= (acc_best[lane + 4]))
             t2 = (acc_best[lane + 4]) == (acc_best[lane + 4])
-            t3 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t4 = (acc_best_3[lane + 4]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 4]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 4], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 4]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 4], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(2):
             t1 = not (acc_best[lane] <= (acc_best[lane + 2]))
             t2 = (acc_best[lane + 2]) == (acc_best[lane + 2])
-            t3 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t4 = (acc_best_3[lane + 2]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 2]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 2], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 2]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 2], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(1):
             t1 = not (acc_best[lane] <= (acc_best[lane + 1]))
             t2 = (acc_best[lane + 1]) == (acc_best[lane + 1])
-            t3 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t4 = (acc_best_3[lane + 1]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 1]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 1], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 1]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 1], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         og_put_float32(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -2079,12 +1760,12 @@ cdef void merge_float32(Lanes* own, const Lanes* other, const Value* call) noexc
         float32 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
+        uint32 t1
+        int64 t2
         uint32 t3
         int64 t4
-        uint32 t5
-        int64 t6
+        boolean t5
+        boolean t6
         boolean t7
         boolean t8
         boolean t9
@@ -2092,16 +1773,16 @@ cdef void merge_float32(Lanes* own, const Lanes* other, const Value* call) noexc
         float32 t11
         uint32 t12
     for lane in range(LANES):
-        t1 = own[0].as_float32[lane] <= other[0].as_float32[lane]
-        t2 = other[0].as_float32[lane] == other[0].as_float32[lane]
-        t3 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t4 = other[2].as_int64[lane] + <int64>t3
-        t5 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t6 = own[2].as_int64[lane] + <int64>t5
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_float32[lane] <= other[0].as_float32[lane]
+        t6 = other[0].as_float32[lane] == other[0].as_float32[lane]
         t7 = other[0].as_float32[lane] <= own[0].as_float32[lane]
         t8 = own[0].as_float32[lane] == own[0].as_float32[lane]
-        t9 = ((not t7) & t8) | ((not ((not t1) & t2)) & (t4 < t6))
-        t10 = og_select_int64(t9, t4, t6)
+        t9 = ((not t7) & t8) | ((not ((not t5) & t6)) & (t2 < t4))
+        t10 = og_select_int64(t9, t2, t4)
         t11 = og_select_float32(t9, other[0].as_float32[lane], own[0].as_float32[lane])
         t12 = <uint32>t10
         acc_best[lane] = t11
@@ -2122,15 +1803,11 @@ cdef void fold_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         int64 acc_best_3[LANES]
         boolean t1
         boolean t2
-        uint32 t3
-        int64 t4
-        uint32 t5
-        int64 t6
-        boolean t7
-        boolean t8
-        int64 t9
-        float32 t10
-        uint32 t11
+        boolean t3
+        boolean t4
+        boolean t5
+        float32 t6
+        uint32 t7
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_float32[lane]
@@ -2139,78 +1816,53 @@ cdef void fold_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         for lane in range(16):
             t1 = not (acc_best[lane] <= (acc_best[lane + 16]))
             t2 = (acc_best[lane + 16]) == (acc_best[lane + 16])
-            t3 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t4 = (acc_best_3[lane + 16]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 16]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 16], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 16]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 16], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(8):
             t1 = not (acc_best[lane] <= (acc_best[lane + 8]))
             t2 = (acc_best[lane + 8]) == (acc_best[lane + 8])
-            t3 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t4 = (acc_best_3[lane + 8]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 8]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 8], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 8]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 8], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(4):
             t1 = not (acc_best[lane] <= (acc_best[lane + 4]))
             t2 = (acc_best[lane + 4]) == (acc_best[lane + 4])
-            t3 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t4 = (acc_best_3[lane + 4]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 4]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 4], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 4]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 4], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(2):
             t1 = not (acc_best[lane] <= (acc_best[lane + 2]))
             t2 = (acc_best[lane + 2]) == (acc_best[lane + 2])
-            t3 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t4 = (acc_best_3[lane + 2]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 2]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 2], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 2]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 2], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(1):
             t1 = not (acc_best[lane] <= (acc_best[lane + 1]))
             t2 = (acc_best[lane + 1]) == (acc_best[lane + 1])
-            t3 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t4 = (acc_best_3[lane + 1]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 1]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float32(t8, acc_best[lane + 1], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 1]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float32(t5, acc_best[lane + 1], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         og_put_float32(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])
@@ -2274,12 +1926,12 @@ cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexc
         float64 acc_best[LANES]
         uint32 acc_best_2[LANES]
         int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
+        uint32 t1
+        int64 t2
         uint32 t3
         int64 t4
-        uint32 t5
-        int64 t6
+        boolean t5
+        boolean t6
         boolean t7
         boolean t8
         boolean t9
@@ -2287,16 +1939,16 @@ cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexc
         float64 t11
         uint32 t12
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] <= other[0].as_float64[lane]
-        t2 = other[0].as_float64[lane] == other[0].as_float64[lane]
-        t3 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t4 = other[2].as_int64[lane] + <int64>t3
-        t5 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t6 = own[2].as_int64[lane] + <int64>t5
+        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
+        t2 = other[2].as_int64[lane] + <int64>t1
+        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
+        t4 = own[2].as_int64[lane] + <int64>t3
+        t5 = own[0].as_float64[lane] <= other[0].as_float64[lane]
+        t6 = other[0].as_float64[lane] == other[0].as_float64[lane]
         t7 = other[0].as_float64[lane] <= own[0].as_float64[lane]
         t8 = own[0].as_float64[lane] == own[0].as_float64[lane]
-        t9 = ((not t7) & t8) | ((not ((not t1) & t2)) & (t4 < t6))
-        t10 = og_select_int64(t9, t4, t6)
+        t9 = ((not t7) & t8) | ((not ((not t5) & t6)) & (t2 < t4))
+        t10 = og_select_int64(t9, t2, t4)
         t11 = og_select_float64(t9, other[0].as_float64[lane], own[0].as_float64[lane])
         t12 = <uint32>t10
         acc_best[lane] = t11
@@ -2317,15 +1969,11 @@ cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         int64 acc_best_3[LANES]
         boolean t1
         boolean t2
-        uint32 t3
-        int64 t4
-        uint32 t5
-        int64 t6
-        boolean t7
-        boolean t8
-        int64 t9
-        float64 t10
-        uint32 t11
+        boolean t3
+        boolean t4
+        boolean t5
+        float64 t6
+        uint32 t7
     for group in range(rows):
         for lane in range(LANES):
             acc_best[lane] = totals[0].as_float64[lane]
@@ -2334,78 +1982,53 @@ cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         for lane in range(16):
             t1 = not (acc_best[lane] <= (acc_best[lane + 16]))
             t2 = (acc_best[lane + 16]) == (acc_best[lane + 16])
-            t3 = (acc_best_2[lane + 16]) - (<uint32>(acc_best_3[lane + 16]))
-            t4 = (acc_best_3[lane + 16]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 16]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float64(t8, acc_best[lane + 16], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 16]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 16]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float64(t5, acc_best[lane + 16], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 16], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(8):
             t1 = not (acc_best[lane] <= (acc_best[lane + 8]))
             t2 = (acc_best[lane + 8]) == (acc_best[lane + 8])
-            t3 = (acc_best_2[lane + 8]) - (<uint32>(acc_best_3[lane + 8]))
-            t4 = (acc_best_3[lane + 8]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 8]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float64(t8, acc_best[lane + 8], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 8]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 8]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float64(t5, acc_best[lane + 8], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 8], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(4):
             t1 = not (acc_best[lane] <= (acc_best[lane + 4]))
             t2 = (acc_best[lane + 4]) == (acc_best[lane + 4])
-            t3 = (acc_best_2[lane + 4]) - (<uint32>(acc_best_3[lane + 4]))
-            t4 = (acc_best_3[lane + 4]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 4]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float64(t8, acc_best[lane + 4], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 4]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 4]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float64(t5, acc_best[lane + 4], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 4], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(2):
             t1 = not (acc_best[lane] <= (acc_best[lane + 2]))
             t2 = (acc_best[lane + 2]) == (acc_best[lane + 2])
-            t3 = (acc_best_2[lane + 2]) - (<uint32>(acc_best_3[lane + 2]))
-            t4 = (acc_best_3[lane + 2]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 2]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float64(t8, acc_best[lane + 2], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 2]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 2]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float64(t5, acc_best[lane + 2], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 2], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         for lane in range(1):
             t1 = not (acc_best[lane] <= (acc_best[lane + 1]))
             t2 = (acc_best[lane + 1]) == (acc_best[lane + 1])
-            t3 = (acc_best_2[lane + 1]) - (<uint32>(acc_best_3[lane + 1]))
-            t4 = (acc_best_3[lane + 1]) + <int64>t3
-            t5 = acc_best_2[lane] - (<uint32>acc_best_3[lane])
-            t6 = acc_best_3[lane] + <int64>t5
-            t7 = not ((acc_best[lane + 1]) <= acc_best[lane])
-            t8 = (t7 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & (t4 < t6))
-            t9 = og_select_int64(t8, t4, t6)
-            t10 = og_select_float64(t8, acc_best[lane + 1], acc_best[lane])
-            t11 = <uint32>t9
-            acc_best[lane] = t10
-            acc_best_2[lane] = t11
-            acc_best_3[lane] = t9
+            t3 = not ((acc_best[lane + 1]) <= acc_best[lane])
+            t4 = (acc_best_2[lane + 1]) < acc_best_2[lane]
+            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
+            t6 = og_select_float64(t5, acc_best[lane + 1], acc_best[lane])
+            t7 = og_select_uint32(t5, acc_best_2[lane + 1], acc_best_2[lane])
+            acc_best[lane] = t6
+            acc_best_2[lane] = t7
         og_put_float64(row + 0, group, acc_best[0])
         og_put_uint32(row + 1, group, acc_best_2[0])
         og_put_int64(row + 2, group, acc_best_3[0])

@@ -116,6 +116,8 @@ cdef extern from "og_access.h" nogil:
     uint32 og_cast_uint8_to_uint32(uint8, int, bint)
     uint64 og_cast_uint8_to_uint64(uint8, int, bint)
     void og_read_bfloat16(float32*, Stream, int64, int64)
+    void og_read_codes_bfloat16(bfloat16*, Stream, int64, int64)
+    void og_read_codes_float16(float16*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     void og_read_float8_e4m3fn(float32*, Stream, int64, int64)
     void og_read_float8_e5m2(float32*, Stream, int64, int64)
@@ -5734,15 +5736,15 @@ cdef void run_float16_no_round_mode_case2(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        float32 out_y[LANES]
+        float16 in_x[LANES]
+        float16 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_codes_float16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write(s_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -6448,15 +6450,15 @@ cdef void run_bfloat16_no_round_mode_case2(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        float32 out_y[LANES]
+        bfloat16 in_x[LANES]
+        bfloat16 out_y[LANES]
         Stream s_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_codes_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write(s_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = bfloat16; when round_mode in (None, rint)

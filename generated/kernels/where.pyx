@@ -6,8 +6,8 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
-    void og_read_bfloat16(float32*, Stream, int64, int64)
-    void og_read_float16(float32*, Stream, int64, int64)
+    void og_read_codes_bfloat16(bfloat16*, Stream, int64, int64)
+    void og_read_codes_float16(float16*, Stream, int64, int64)
     boolean og_select_bool(boolean, boolean, boolean)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
@@ -19,8 +19,6 @@ cdef extern from "og_access.h" nogil:
     uint32 og_select_uint32(boolean, uint32, uint32)
     uint64 og_select_uint64(boolean, uint64, uint64)
     uint8 og_select_uint8(boolean, uint8, uint8)
-    void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
-    void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
 # ---- T = bool
@@ -238,19 +236,21 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         Stream s_condition = tile.streams[0]
         const boolean* in_condition
         Stream s_x = tile.streams[1]
-        float32 in_x[LANES]
+        float16 in_x[LANES]
         Stream s_other = tile.streams[2]
-        float32 in_other[LANES]
-        float32 out_y[LANES]
+        float16 in_other[LANES]
+        float16 out_y[LANES]
         Stream s_y = tile.streams[3]
+        uint16 t1
     for group in range(groups):
         for block in range(blocks):
             in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_other, s_other, group, block)
+            og_read_codes_float16(in_x, s_x, group, block)
+            og_read_codes_float16(in_other, s_other, group, block)
             for lane in range(LANES):
-                out_y[lane] = og_select_float32(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                t1 = og_select_uint16(in_condition[lane] != 0, <uint16>in_x[lane], <uint16>in_other[lane])
+                out_y[lane] = <float16>t1
+            og_write(s_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -261,19 +261,21 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         Stream s_condition = tile.streams[0]
         const boolean* in_condition
         Stream s_x = tile.streams[1]
-        float32 in_x[LANES]
+        bfloat16 in_x[LANES]
         Stream s_other = tile.streams[2]
-        float32 in_other[LANES]
-        float32 out_y[LANES]
+        bfloat16 in_other[LANES]
+        bfloat16 out_y[LANES]
         Stream s_y = tile.streams[3]
+        uint16 t1
     for group in range(groups):
         for block in range(blocks):
             in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
+            og_read_codes_bfloat16(in_x, s_x, group, block)
+            og_read_codes_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
-                out_y[lane] = og_select_float32(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                t1 = og_select_uint16(in_condition[lane] != 0, <uint16>in_x[lane], <uint16>in_other[lane])
+                out_y[lane] = <bfloat16>t1
+            og_write(s_y, group, block, out_y)
 
 
 # ---- T = float32

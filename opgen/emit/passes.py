@@ -107,7 +107,7 @@ class _PassWriter:
     def write(self) -> PassFunction:
         sweep = self.sweep
         roots = [*sweep.outputs.values(), *(n for f in sweep.folds for n in f.initial + f.step)]
-        leaves = reachable([*roots, *sweep.nodes], self.operands)
+        leaves = reachable([*roots, *(n for n in sweep.nodes if n.op != "input")], self.operands)
         self.known = hoisted(leaves, self.slots, self.variables, "tile.call")
         for node in leaves:
             self.read(node)
@@ -119,7 +119,7 @@ class _PassWriter:
         return self.function
 
     def operands(self, node: Node) -> Iterable[Node]:
-        if node.level is not Level.ELEMENT or node in self.sweep.loads:
+        if node.level is not Level.ELEMENT or node in self.sweep.loads or node.op == "code":
             return ()
         return node.data[0].step if node.op == "running" else node.args
 
@@ -145,6 +145,9 @@ class _PassWriter:
             self.known[node] = f"{name}[lane]"
         elif node.op == "input":
             self.known[node] = self.read_input(node)
+        elif node.op == "code":
+            (source,) = node.args
+            self.known[node] = self.read_narrow(source, f"og_read_codes_{node.dtype}", node.dtype)
         elif node.op == "origin":
             self.known[node] = "tile.index"
         elif node.op == "beat":
@@ -157,12 +160,16 @@ class _PassWriter:
             self.known[node] = f"{start} + {offsets}[lane]"
 
     def read_input(self, node: Node) -> str:
-        stream, stored = self.stream(node.name, self.slots.inputs[node]), DTYPES[node.data.dtype]
-        if not stored.is_narrow:
-            return self.pointer(node, stream) + " != 0" * (stored is BOOL)
-        name = self.variables.lanes("in", node.name, node.dtype)
-        types = [f"{node.dtype}*", "Stream", "int64", "int64"]
-        reader = self.externs.use(f"og_read_{stored}", "void", types)
+        stored = DTYPES[node.data.dtype]
+        if stored.is_narrow:
+            return self.read_narrow(node, f"og_read_{stored}", node.dtype)
+        stream = self.stream(node.name, self.slots.inputs[node])
+        return self.pointer(node, stream) + " != 0" * (stored is BOOL)
+
+    def read_narrow(self, node: Node, reader: str, dtype: DType) -> str:
+        stream = self.stream(node.name, self.slots.inputs[node])
+        name = self.variables.lanes("in", node.name, dtype)
+        self.externs.use(reader, "void", [f"{dtype}*", "Stream", "int64", "int64"])
         self.function.reads.append(f"{reader}({name}, {stream}, group, block)")
         return f"{name}[lane]"
 

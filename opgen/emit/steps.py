@@ -70,7 +70,8 @@ def fold_function(name: str, sweep: Sweep, slots: Slots, externs: Externs) -> St
     known = _per_call([node for fold in folds for node in fold.merge], slots, variables)
     function = StepFunction("fold", name, variables.declarations, [], slots=len(slot))
     for fold in folds:
-        for own, other, merged in zip(fold.state, fold.other, fold.merge, strict=True):
+        merge = fold.lane_merge or fold.merge
+        for own, other, merged in zip(fold.state, fold.other, merge, strict=True):
             lanes = variables.lanes("acc", fold.name, own.dtype)
             known[own], known[other] = f"{lanes}[lane]", f"{lanes}[lane + WIDTH]"
             targets.append((known[own], merged))

@@ -197,17 +197,24 @@ class Folds:
                 state[2],
             ]
 
-        def merge(a: State, b: State) -> State:
+        def second_wins(a: State, b: State, is_earlier: Node) -> Node:
             holds = apply("invert", self._beats(a[0], b[0]))
-            earlier = apply("bit_and", holds, apply("lt", position(b), position(a)))
-            wins = apply("bit_or", self._beats(b[0], a[0]), earlier)
+            return apply("bit_or", self._beats(b[0], a[0]), apply("bit_and", holds, is_earlier))
+
+        def merge(a: State, b: State) -> State:
+            wins = second_wins(a, b, apply("lt", position(b), position(a)))
             where = self.select(wins, position(b), position(a))
             return [self.select(wins, b[0], a[0]), build.convert(where, UINT32), where]
 
         origin = build.graph.node("origin", INT64)
         lowest = build.constant(-math.inf if node.dtype.is_float else node.dtype.lowest, node.dtype)
         start = [lowest, build.convert(origin, UINT32), origin]
-        found = position(self._read(self._fold("best", node, start, step, merge)))
+        fold = self._fold("best", node, start, step, merge)
+        # The lanes of a chunk share their origin, and no chunk crosses a multiple of 2^32.
+        a, b = fold.state, fold.other
+        wins = second_wins(a, b, apply("lt", b[1], a[1]))
+        fold.lane_merge = (self.select(wins, b[0], a[0]), self.select(wins, b[1], a[1]), a[2])
+        found = position(self._read(fold))
         return found if initial is None else self._unless_empty(found, self._start(initial))
 
     def _unless_empty(self, found: Node, fallback: Number) -> Node:

@@ -46,6 +46,7 @@ class Node:
     | primitive  | its name             |                                                      |
     | helper     | its name             | a call of inline Cython                              |
     | cast       |                      | args: value, mode, saturate; a code if dtype is narrow |
+    | code       |                      | a 16-bit input as it is stored                       |
     | decode     |                      | a narrow code's value                                |
     | bitcast    |                      |                                                      |
     | state      | (key, field, side)   | a field of a fold, inside its step or merge          |
@@ -79,6 +80,7 @@ class Fold:
     other: tuple[Node, ...] = ()
     merge: tuple[Node, ...] = ()
     rounds: bool = False  # whether the order of merging can change the result
+    lane_merge: tuple[Node, ...] = ()  # a cheaper `merge`, for the lanes of one chunk
     is_quick: bool = False  # whether a step in order takes only about a cycle
 
     @property

@@ -14,7 +14,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from opgen.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, ROUNDING_MODES, UINT64, DType
+from opgen.dtypes import (
+    BFLOAT16,
+    BOOL,
+    DTYPES,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    ROUNDING_MODES,
+    UINT64,
+    DType,
+)
 from opgen.lang import primitives
 from opgen.lang.ir import BodyError, Graph, Node
 from opgen.lang.primitives import PRIMITIVES, Primitive
@@ -49,6 +61,7 @@ class Member:
 
 Number = Node | Weak
 
+UINT16 = DTYPES["uint16"]
 IS_NONE = "this is None in some calls"
 
 _FOLDED: dict[str, Callable[..., Any]] = {
@@ -195,7 +208,30 @@ class Builder:
         is_plain = mode is default and saturate is off
         if is_plain and node.op == "decode" and node.args[0].dtype is dtype:
             return node.args[0]
+        if is_plain and (code := self._on_codes(node, dtype)):
+            return code
         return self.graph.node("cast", dtype, (node, mode, saturate))
+
+    def _on_codes(self, node: Node, dtype: DType) -> Node | None:
+        """A 16-bit input that is only copied, chosen or given another sign is never decoded."""
+        if dtype not in (FLOAT16, BFLOAT16):
+            return None
+        if node.op == "input":
+            return (
+                self.graph.node("code", dtype, (node,)) if node.data.dtype == dtype.name else None
+            )
+        if node.op != "primitive" or node.data not in ("select", "abs", "negate"):
+            return None
+        values = node.args[node.data == "select" :]
+        if any(value.op != "input" or value.data.dtype != dtype.name for value in values):
+            return None
+        words = [self.graph.node("bitcast", UINT16, (self.encode(v, dtype),)) for v in values]
+        if node.data == "select":
+            word = self.select(node.args[0], *words)
+        else:
+            name, mask = ("bit_and", 0x7FFF) if node.data == "abs" else ("bit_xor", 0x8000)
+            word = self.apply(name, *words, self.literal(mask))
+        return self.graph.node("bitcast", dtype, (word,))
 
     def decode(self, code: Node) -> Node:
         if not code.dtype.is_narrow:

@@ -115,3 +115,18 @@ def test_sum_has_the_same_bits_on_any_number_of_threads(axis):
         with using_threads(threads):
             results.add(ops.sum(x, axis).tobytes())
     assert len(results) == 1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("op", [ops.sum, ops.mean, ops.logsumexp, ops.softmax, ops.cumsum])
+def test_a_short_row_has_the_same_bits_alone_and_among_others(op, dtype):
+    generator = np.random.default_rng(0)
+    for length in range(1, 67):
+        shape = (40, length)
+        x = (generator.standard_normal(shape) * 2.0 ** generator.integers(-40, 4, shape)).astype(
+            dtype
+        )
+        x[0], x[1, -1] = -0.0, np.inf
+        alone = np.stack([op(row, -1) for row in x])
+        np.testing.assert_array_equal(alone, op(x, -1))
+        np.testing.assert_array_equal(np.signbit(alone[0]), np.signbit(op(x, -1)[0]))

@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    digest="0b6701f88cd8",
+    digest="6ee510cc44a9",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"),),
@@ -65,12 +65,12 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=10, reads=(0,), tabulable=True),),
-            cost=4,
+            cost=3,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=11, reads=(0,), tabulable=True),),
-            cost=4,
+            cost=3,
         ),
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=12, reads=(0,)),), cost=2),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=13, reads=(0,)),), cost=4),

@@ -41,7 +41,7 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="766c5e1d0cd8",
+    digest="8cc3e1b2d84f",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"),),

@@ -82,7 +82,7 @@ TABLE = Table(
             Special("round_mode in (None, rint)"),
         ),
     ),
-    digest="9da05f9fcd9f",
+    digest="3130badac32c",
     kernels=(
         Kernel(sources=(Source("x", "int32"),), passes=(Pass(run=1, reads=(0,)),), cost=3),
         Kernel(sources=(Source("x", "int32"),), passes=(Pass(run=2, reads=(0,)),), cost=3),
@@ -1181,7 +1181,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=327, reads=(0,), tabulable=True),),
-            cost=3,
+            cost=2,
         ),
         Kernel(
             sources=(Source("x", "float16"),),
@@ -1385,7 +1385,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=369, reads=(0,), tabulable=True),),
-            cost=3,
+            cost=2,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),

@@ -35,7 +35,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    digest="f5c2ead37e1f",
+    digest="84c75688fe15",
     kernels=(
         Kernel(
             sources=(Source("min", "bool"), Source("x", "bool"), Source("max", "bool")),
@@ -219,7 +219,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=40, reads=(0,), tabulable=True),),
-            cost=3,
+            cost=2,
         ),
         Kernel(
             sources=(Source("min", "bfloat16"), Source("x", "bfloat16"), Source("max", "bfloat16")),
@@ -239,7 +239,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=44, reads=(0,), tabulable=True),),
-            cost=3,
+            cost=2,
         ),
         Kernel(
             sources=(Source("min", "float32"), Source("x", "float32"), Source("max", "float32")),

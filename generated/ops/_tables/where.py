@@ -35,7 +35,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    digest="d171c8887186",
+    digest="f0c8717ca6b2",
     kernels=(
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "bool"), Source("other", "bool")),

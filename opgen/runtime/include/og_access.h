@@ -18,6 +18,9 @@ typedef OG_VECTOR_OF(long long, 2) og_moved_16;
 #define OG_EACH_MOVE(offset, bytes, width) \
     _Pragma("GCC unroll 16") for (size_t offset = 0; offset < (bytes); offset += (width))
 
+/* A call that waits for memory has time to spare for a jump, and one in the cache has none. */
+#define OG_IN_LARGE_CALLS(condition) __builtin_expect((condition) != 0, 0)
+
 /* In whole vectors: memcpy may use narrower moves, from which a wide load cannot be forwarded. */
 OG_INLINE void og_move(void *to, const void *from, size_t bytes) {
     OG_EACH_MOVE (offset, bytes, OG_MOVE_BYTES)
@@ -28,17 +31,29 @@ OG_INLINE void *og_at(og_stream stream, int64_t group, int64_t block) {
     return stream.data + group * stream.group_step + block * stream.block_step;
 }
 
+/* Memory delivers four streams faster than one. So while a kernel walks through one window, it
+   fetches the four quarters of the next, a piece of each in turn. */
+OG_INLINE uintptr_t og_interleaved(uintptr_t address, size_t piece) {
+    uintptr_t offset = address % OG_FETCH_WINDOW, next = address - offset + OG_FETCH_WINDOW;
+    uintptr_t turn = offset / piece;
+    return next + turn % 4 * (OG_FETCH_WINDOW / 4) + turn / 4 * piece + offset % piece;
+}
+
 /* An input's block. Memory is fetched while the kernel computes, and not between its passes. */
 OG_INLINE void *og_fetch(og_stream stream, int64_t group, int64_t block, size_t size) {
     char *data = og_at(stream, group, block);
-    if (stream.ahead)
-        OG_EACH_MOVE (offset, OG_LANES * size, 64) __builtin_prefetch(data + stream.ahead + offset);
+    if (OG_IN_LARGE_CALLS(stream.ahead)) {
+        uintptr_t wanted = (uintptr_t)data + stream.ahead;
+        if (stream.ahead == OG_NEXT_WINDOW)
+            wanted = og_interleaved((uintptr_t)data, size < 4 ? 128 : OG_LANES * size);
+        OG_EACH_MOVE (offset, OG_LANES * size, 64) __builtin_prefetch((char *)wanted + offset);
+    }
     return data;
 }
 
 OG_INLINE void og_store(og_stream stream, void *to, const void *lanes, size_t bytes) {
 #if defined(__x86_64__)
-    if (stream.uncached) {
+    if (OG_IN_LARGE_CALLS(stream.uncached)) {
         OG_EACH_MOVE (offset, bytes, OG_MOVE_BYTES) {
             og_moved whole = *(const og_moved *)((const char *)lanes + offset);
             OG_EACH_MOVE (part, OG_MOVE_BYTES, 16) {
@@ -94,6 +109,19 @@ OG_READER(hifloat8, float)
 OG_READER(float8_e8m0fnu, float)
 OG_READER(float4_e2m1fn, float)
 OG_READER(int4, int8_t)
+
+#define OG_CODE_READER(N)                                                                       \
+    OG_INLINE void og_read_codes_##N(og_##N *lanes, og_stream stream, int64_t group,            \
+                                     int64_t block) {                                           \
+        og_moved either[OG_LANES * sizeof(og_##N) / OG_MOVE_BYTES];                             \
+        if (__builtin_expect(stream.widened, 0))                                                \
+            og_pack_##N((og_##N *)either, og_at(stream, group, block));                         \
+        else og_move(either, og_fetch(stream, group, block, sizeof(og_##N)), sizeof(either));   \
+        og_move(lanes, either, sizeof(either));                                                 \
+    }
+
+OG_CODE_READER(float16)
+OG_CODE_READER(bfloat16)
 
 #define OG_SLOT(lanes, slot) ((__typeof__((lanes)[0]) *)(slot))
 

@@ -5,7 +5,11 @@
 #include "og_base.h"
 #include "og_team.h"
 
-#define OG_MAX_STREAMS 48
+#define OG_MAX_STREAMS 48 /* more than a spec's inputs, outputs and kept values can be */
+
+/* An `ahead` for an input that is read densely, and in order, for many such windows. */
+#define OG_NEXT_WINDOW 1
+#define OG_FETCH_WINDOW 65536
 
 #define OG_ONE_OF(name, type) type as_##name;
 #define OG_LANES_OF(name, type) type as_##name[OG_LANES];

@@ -69,6 +69,14 @@ OG_INLINE double og_any_pow_float64(double x, double y) {
     }                                                                                              \
     OG_INLINE void og_pow_block_##T(og_##T *power, const og_##T *x, const og_##T *y) {             \
         __typeof__(og_bits_##T(0)) seen = 0;                                                       \
+        if (y[0] == 2) {                                                                           \
+            OG_EACH_LANE {                                                                         \
+                seen |= og_bits_##T(y[lane]) ^ og_bits_##T(2);                                     \
+                power[lane] = x[lane] * x[lane];                                                   \
+            }                                                                                      \
+            if (!seen) return;                                                                     \
+            seen = 0;                                                                              \
+        }                                                                                          \
         OG_EACH_LANE {                                                                             \
             __typeof__(seen) square = y[lane] == 2, inverse = y[lane] == -1;                       \
             __typeof__(seen) root = y[lane] == (og_##T)0.5;                                        \

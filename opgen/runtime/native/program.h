@@ -69,6 +69,7 @@ typedef struct {
     int split;     /* the threads share each batch's chunks, and not the batches */
     int lone;      /* all the work is one block, of plain operands */
     int fetches;   /* inputs are fetched ahead of their use */
+    int streams;   /* memory sets the pace, and each input is read once, in order */
     int keeps;     /* costly values stay in scratch */
     int64_t run;   /* batches do not cross a multiple of this many rows */
     int64_t batch; /* rows worked on together */

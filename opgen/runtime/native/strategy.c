@@ -5,16 +5,19 @@
 #define REVISITED_ELEMENTS 8192   /* in a batch that several passes read */
 #define TRANSPOSED_ELEMENTS 65536 /* long enough runs on both sides of a transpose */
 #define TRANSPOSED_WIDTH 256
+#define TURNED_WIDTH \
+    32 /* of long rows that go side by side; both buffers stay in the first cache */
 #define WIDEST_BATCH 1024            /* rows side by side */
 #define ACROSS_STATE_BYTES (1 << 20) /* for their accumulators */
 #define ALONG_SLOTS 96               /* accumulators in a batch; a tail saves them on the stack */
 #define KEPT_BYTES (1 << 20)         /* for each thread; past it, costly values are recomputed */
 #define WINDOW_BYTES (1 << 19)
 #define CACHED_BYTES (4 << 20) /* a call that moves less is not worth fetching ahead for */
+#define COST_PER_BYTE 4        /* up to this, a kernel waits for memory */
 #define CHEAP_STEP 1           /* cycles; a scan this quick is not worth transposing for */
-#define TABLE_WORTHY_COST 24   /* below it, computing is as quick as looking up */
+#define TABLE_WORTHY_COST 22   /* below it, computing is as quick as looking up */
 #define ELEMENTS_PER_CODE 4    /* with fewer, filling the table takes back the gain */
-#define NANOSECONDS_PER_THREAD 1500
+#define NANOSECONDS_PER_THREAD 2500
 #define NANOSECONDS_PER_TASK 100000
 
 void og_finish_operand(og_operand *operand, const og_space spaces[2]) {
@@ -65,7 +68,7 @@ static facts gather_facts(const og_program *program, int64_t inner, og_strategy 
 
 static int goes_along(const facts *f) {
     if (!f->has_state || f->inner == 0) return 1;
-    if (f->rounds && f->inner <= OG_SHORT_ROW) return 0;
+    if (f->rounds && f->inner <= OG_SHORT_ROW) return f->rows == 1 && f->inner <= OG_LANES;
     if (f->votes > 0 && f->run >= OG_LANES / 2) return 0;
     if (f->sequential)
         return f->rows < OG_LANES || (f->sequential <= CHEAP_STEP && f->inner > OG_SHORT_ROW);
@@ -101,6 +104,8 @@ static void cut_along(og_strategy *s, const og_program *program, const facts *f,
     }
     s->width = og_most(OG_LANES, og_least(s->width, padded));
     s->batch = og_most(1, og_least(og_least(elements / s->width, most_rows), s->run));
+    s->streams = s->fetches && is_single && direct && program->cost <= COST_PER_BYTE * f->bytes;
+    if (s->streams && padded > s->chunk) s->batch = 1;
     if (s->threads > 1 && padded <= s->chunk)
         s->batch = og_least(s->batch, share(f->rows, 2 * s->threads));
     s->keeps = f->kept * s->batch * padded <= KEPT_BYTES;
@@ -124,6 +129,7 @@ static void cut_across(og_strategy *s, const og_program *program, const facts *f
     batch = og_most(OG_LANES, batch & -OG_LANES);
     s->batch = og_padded(share(s->run, og_pieces(s->run, batch)));
     int64_t width = direct ? og_most(8, 1024 / s->batch) : REVISITED_ELEMENTS / s->batch;
+    if (f->votes < 0 && f->inner > OG_SHORT_ROW) width = TURNED_WIDTH;
     s->width = og_least(f->inner, width);
     s->keeps = f->kept * s->batch * f->inner <= KEPT_BYTES;
     s->capacity = direct ? og_most(s->batch, s->width * OG_LANES) : s->batch * s->width;
@@ -191,7 +197,7 @@ void og_choose(og_strategy *s, const og_program *program, int64_t inner, int lim
     s->nanoseconds = guess < 1e18 ? guess : 1e18;
     s->threads = og_most(1, og_least(limit, s->nanoseconds / NANOSECONDS_PER_THREAD));
     s->along = goes_along(&f);
-    s->fetches = s->along && elements * f.bytes > CACHED_BYTES;
+    s->fetches = elements * f.bytes > CACHED_BYTES;
     s->run = f.run >= (s->along ? 4 : OG_LANES) || inner >= STAGED_ELEMENTS ? f.run : f.rows;
     if (!s->along && f.run < OG_LANES / 2) s->run = f.rows;
     int direct = is_direct(program, s);
