@@ -130,17 +130,29 @@ class Runner:
         if "seconds" not in ours:
             return row
         if case.variant == "scaling":
-            larger = build_case(subject, case.size_name, case.dtype, case.variant, times=10)
-            assert larger is not None
-            tenfold, _ = self._measure(OURS, Request(larger, self._budget))
-            if "seconds" not in tenfold:
-                return {**row, "times": {OURS: tenfold}}
-            return {**row, "tenfold_seconds": tenfold["seconds"]}
+            return self._with_growth(row, case)
         if case.size_name == "large":
             self._time_copy(case)
         self._add_peers(row, case, samples)
         self._take_turns(row)
         return row
+
+    def _with_growth(self, row: Row, case: Case) -> Row:
+        """The two sizes take turns, as the libraries do."""
+        larger = build_case(self._subjects[case.path], case.size_name, case.dtype, case.variant, 10)
+        assert larger is not None
+        ours, tenfold = row["times"][OURS], list[float]()
+        for turn in (larger, case, larger, case, larger):
+            found, _ = self._measure(OURS, Request(turn, self._budget))
+            if "seconds" not in found:
+                return {**row, "times": {OURS: found}}
+            if turn is case:
+                ours["seconds"] = min(ours["seconds"], found["seconds"])
+            else:
+                tenfold.append(found["seconds"])
+            if min(tenfold) > 3 * _SETTLED:
+                break
+        return {**row, "tenfold_seconds": min(tenfold)}
 
     def _take_turns(self, row: Row) -> None:
         """A shared machine's speed drifts, so the two that decide the ratio meet the same drift."""

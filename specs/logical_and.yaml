@@ -5,9 +5,9 @@ outputs: {y: bool}
 dtypes:
   A: [bool, ints, floats]
   B: [bool, ints, floats]
-compute:  # one kernel on bools serves every pair, but two of a kind are faster read directly
-  A: A if A == B else bool
-  B: B if A == B else bool
+compute:  # one kernel on bools serves every pair, but these are faster read directly
+  A: A if A == B else float32 if is_float(A) and is_float(B) and float64 not in (A, B) else bool
+  B: B if A == B else float32 if is_float(A) and is_float(B) and float64 not in (A, B) else bool
 body: y = x and other
 test:
   reference: y = ~((x == 0) | (other == 0))

@@ -258,30 +258,6 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_write_bool_from_int32(s_y, group, block, out_y)
 
 
-# ---- x = bfloat16, other = bfloat16
-cdef void run_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
-        float32 in_other[LANES]
-        int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        boolean t1
-        boolean t2
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
-            for lane in range(LANES):
-                t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                t2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = t1 & t2
-            og_write_bool_from_int32(s_y, group, block, out_y)
-
-
 # ---- x = float32, other = float32
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
@@ -299,6 +275,30 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            for lane in range(LANES):
+                t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                t2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = t1 & t2
+            og_write_bool_from_int32(s_y, group, block, out_y)
+
+
+# ---- x = bfloat16, other = bfloat16
+cdef void run_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_other = tile.streams[1]
+        float32 in_other[LANES]
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        boolean t1
+        boolean t2
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_other, s_other, group, block)
             for lane in range(LANES):
                 t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
                 t2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
@@ -342,8 +342,8 @@ og_functions[7] = <void*>run_uint32
 og_functions[8] = <void*>run_int64
 og_functions[9] = <void*>run_uint64
 og_functions[10] = <void*>run_float16
-og_functions[11] = <void*>run_bfloat16
-og_functions[12] = <void*>run_float32
+og_functions[11] = <void*>run_float32
+og_functions[12] = <void*>run_bfloat16
 og_functions[13] = <void*>run_float64
 
 ABI_VERSION = 1

@@ -8,6 +8,7 @@ from ml_dtypes import bfloat16
 
 import opgen
 from opgen import ops
+from opgen.runtime import settings
 from opgen.runtime.op import signature_of
 from opgen.runtime.settings import using_threads
 
@@ -130,3 +131,15 @@ def test_a_short_row_has_the_same_bits_alone_and_among_others(op, dtype):
         alone = np.stack([op(row, -1) for row in x])
         np.testing.assert_array_equal(alone, op(x, -1))
         np.testing.assert_array_equal(np.signbit(alone[0]), np.signbit(op(x, -1)[0]))
+
+
+@pytest.mark.parametrize("shape", [(700, 300), (129, 1031), (3, 70_001), (5, 40, 1000)])
+@pytest.mark.parametrize("stored", ["f4", ">f4", "i2"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_row_over_transposed_axes_is_read_in_its_logical_order(shape, stored, threads):
+    plain = np.random.default_rng(0).integers(-9999, 9999, shape).astype(stored)
+    turned = plain.swapaxes(-1, -2).copy().swapaxes(-1, -2)
+    with settings.using_threads(threads):
+        assert ops.argmax(turned) == plain.argmax()
+        np.testing.assert_array_equal(ops.sum(turned, (-2, -1)), plain.sum((-2, -1), float))
+        np.testing.assert_array_equal(ops.var_mean(turned, (-2, -1)), ops.var_mean(plain, (-2, -1)))

@@ -44,9 +44,12 @@ TABLE = Table(
                 ),
             },
         },
-        compute={"A": "A if A == B else bool", "B": "B if A == B else bool"},
+        compute={
+            "A": "A if A == B else float32 if is_float(A) and is_float(B) and (float64 not in (A, B)) else bool",
+            "B": "B if A == B else float32 if is_float(A) and is_float(B) and (float64 not in (A, B)) else bool",
+        },
     ),
-    digest="0535818db6aa",
+    digest="b02a0b5158af",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
@@ -99,13 +102,13 @@ TABLE = Table(
             cost=7,
         ),
         Kernel(
-            sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
-            passes=(Pass(run=11, reads=(0, 1), tabulable=True),),
+            sources=(Source("x", "float32"), Source("other", "float32")),
+            passes=(Pass(run=11, reads=(0, 1)),),
             cost=7,
         ),
         Kernel(
-            sources=(Source("x", "float32"), Source("other", "float32")),
-            passes=(Pass(run=12, reads=(0, 1)),),
+            sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
+            passes=(Pass(run=12, reads=(0, 1), tabulable=True),),
             cost=7,
         ),
         Kernel(
@@ -128,8 +131,8 @@ TABLE = Table(
                 ("int64",): 7,
                 ("uint64",): 8,
                 ("float16",): 9,
-                ("bfloat16",): 10,
-                ("float32",): 11,
+                ("float32",): 10,
+                ("bfloat16",): 11,
                 ("float64",): 12,
             },
         ),

@@ -81,6 +81,7 @@ static void run_chunks(void *context, int64_t task, int number) {
     worker w;
     start_worker(&w, part->run, number);
     int64_t first = task * part->per_task, end = og_least(first + part->per_task, part->count);
+    w.stage.end = og_least(w.stage.end, (part->first + end) * part->run->strategy->chunk);
     for (int64_t i = first; i < end; i++)
         og_run_chunk(&w, part->batch, part->pass, part->first + i, partial_of(part, i),
                      part->pass->total_slots);

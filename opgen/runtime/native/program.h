@@ -106,6 +106,13 @@ OG_INLINE int og_needs_converting(const og_operand *operand) {
     return operand->stored != operand->seen || operand->via != operand->seen;
 }
 
+/* Whether a row spans several axes, of which the last is long and the one before contiguous. */
+OG_INLINE int og_is_folded(const og_program *program, const og_operand *operand) {
+    int ndim = program->spaces[OG_INNER].ndim;
+    return ndim > 1 && program->spaces[OG_INNER].shape[ndim - 1] > 4 * OG_LANES &&
+           operand->strides[OG_INNER][ndim - 2] == og_itemsize(operand->stored);
+}
+
 OG_INLINE int og_is_plain(const og_operand *operand) {
     return !(operand->swapped | operand->unaligned | og_needs_converting(operand));
 }

@@ -144,6 +144,23 @@ OG_INLINE int is_direct(const og_operand *operand, const og_region *region, og_g
            region->count[region->lanes] % OG_LANES == 0;
 }
 
+/* A tile of a folded row would use only a part of each cache line that it touches. So as much of
+   the row as the buffer holds is transposed at once, and the next tiles are found there. */
+static char *stage_ahead(og_stage *stage, int number, const og_region *region) {
+    og_held *held = &stage->held[number];
+    int64_t row = region->start[OG_ROWS], start = region->start[OG_INNER];
+    if (held->source || held->lines || held->row != row || start < held->start ||
+        start + region->count[OG_INNER] > held->start + held->count) {
+        og_region stretch = *region;
+        int64_t left = (stage->end - start) & -OG_LANES;
+        stretch.count[OG_INNER] = og_least(stage->capacity, left);
+        fill(stage, number, &stretch, as_grid(stage, number, &stretch));
+        *held = (og_held){.count = stretch.count[OG_INNER], .row = row, .start = start};
+    }
+    int size = og_itemsize(stage->program->operands[number].seen);
+    return og_buffer(stage, number) + (start - held->start) * size;
+}
+
 void og_stage_input(og_stage *stage, int number, const og_region *region, og_stream *stream) {
     const og_operand *operand = &stage->program->operands[number];
     og_grid memory = as_grid(stage, number, region);
@@ -151,6 +168,9 @@ void og_stage_input(og_stage *stage, int number, const og_region *region, og_str
     stream->widened = operand->widened;
     if (is_direct(operand, region, memory))
         return point(stream, lanes, memory.data, memory.outer, OG_LANES * size);
+    if (lanes == OG_INNER && region->count[OG_ROWS] == 1 && region->count[lanes] % OG_LANES == 0 &&
+        region->count[lanes] < stage->capacity && og_is_folded(stage->program, operand))
+        return point(stream, lanes, stage_ahead(stage, number, region), 0, OG_LANES * size);
     /* What repeats is staged once: one line for all lines, or one block for a whole line. */
     og_region needed = *region;
     int same_lines = memory.data && memory.outer == 0,

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const char *source;
     int64_t lines, count, spacing;
+    int64_t row, start; /* of a stretch that is staged ahead; it has no `source` */
 } og_held;
 
 typedef struct {
@@ -23,7 +24,8 @@ typedef struct {
     og_space spaces[2];
     char *const *data;
     char *buffers; /* the operands' own, then two spare ones */
-    int64_t buffer_bytes;
+    int64_t buffer_bytes, capacity;
+    int64_t end; /* of the part of the row that this worker will read */
     og_held held[OG_MAX_STREAMS];
 } og_stage;
 

@@ -37,6 +37,7 @@ typedef struct {
     int sequential, rounds, has_state;
     int votes;       /* for rows lying side by side in memory, less those against */
     int transposed;  /* some operand is contiguous across the lanes, and not along them */
+    int folded;      /* some input is contiguous from one line of a row to the next */
     int bytes, kept; /* for each element */
 } facts;
 
@@ -61,6 +62,7 @@ static facts gather_facts(const og_program *program, int64_t inner, og_strategy 
         int size = og_itemsize(operand->stored);
         if (across && along) f.votes += across < along ? size : -size;
         f.transposed |= across == size && along > size;
+        f.folded |= i < program->inputs && og_is_folded(program, operand);
         f.bytes += across || along ? size * (og_is_plain(operand) ? 1 : 2) : 0;
     }
     return f;
@@ -104,12 +106,13 @@ static void cut_along(og_strategy *s, const og_program *program, const facts *f,
     }
     s->width = og_most(OG_LANES, og_least(s->width, padded));
     s->batch = og_most(1, og_least(og_least(elements / s->width, most_rows), s->run));
-    s->streams = s->fetches && is_single && direct && program->cost <= COST_PER_BYTE * f->bytes;
+    s->streams = s->fetches && is_single && program->cost <= COST_PER_BYTE * f->bytes;
     if (s->streams && padded > s->chunk) s->batch = 1;
     if (s->threads > 1 && padded <= s->chunk)
         s->batch = og_least(s->batch, share(f->rows, 2 * s->threads));
     s->keeps = f->kept * s->batch * padded <= KEPT_BYTES;
     s->capacity = s->batch * (direct ? OG_LANES : s->width);
+    if (f->folded && s->batch == 1) s->capacity = og_least(TRANSPOSED_ELEMENTS, padded);
     s->totals_bytes = s->batch * s->total_slots;
     s->partial_bytes = s->total_slots;
     s->row_bytes = program->row_slots;
@@ -197,7 +200,7 @@ void og_choose(og_strategy *s, const og_program *program, int64_t inner, int lim
     s->nanoseconds = guess < 1e18 ? guess : 1e18;
     s->threads = og_most(1, og_least(limit, s->nanoseconds / NANOSECONDS_PER_THREAD));
     s->along = goes_along(&f);
-    s->fetches = elements * f.bytes > CACHED_BYTES;
+    s->fetches = s->along && elements * f.bytes > CACHED_BYTES;
     s->run = f.run >= (s->along ? 4 : OG_LANES) || inner >= STAGED_ELEMENTS ? f.run : f.rows;
     if (!s->along && f.run < OG_LANES / 2) s->run = f.rows;
     int direct = is_direct(program, s);

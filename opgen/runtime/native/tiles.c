@@ -22,35 +22,6 @@ OG_INLINE og_pass_function *function_of(const worker *w, const og_pass *pass) {
     return w->run->strategy->keeps || !pass->rerun ? pass->run : pass->rerun;
 }
 
-/* Short rows are transposed into a buffer of their own size. While the kernel walks through that,
-   it fetches the next batch from the array. */
-static int64_t distance_across(const worker *w, int input, const og_region *region) {
-    const og_strategy *s = w->run->strategy;
-    const og_operand *operand = &w->run->program->operands[input];
-    int64_t step = operand->step[OG_ROWS], next = region->start[OG_ROWS] + s->batch;
-    if (s->width < s->inner || step != s->inner * operand->step[OG_INNER]) return 0;
-    uintptr_t wanted = (uintptr_t)w->run->data[input] + operand->offset + next * step;
-    return wanted - (uintptr_t)w->tile.streams[input].data;
-}
-
-/* The first pass waits for memory, so it looks a little ahead. Later ones find their batch in the
-   cache, and fetch the next one while they compute. */
-static int64_t fetch_distance(const worker *w, const og_pass *pass, int input,
-                              const og_region *region) {
-    const og_program *program = w->run->program;
-    const og_strategy *s = w->run->strategy;
-    const og_operand *operand = &program->operands[input];
-    if (!og_is_plain(operand) || operand->step[OG_INNER] != og_itemsize(operand->seen)) return 0;
-    if (!s->along) return distance_across(w, input, region);
-    if (s->batch > 1 && !operand->step[OG_ROWS]) return 0;
-    int64_t row_bytes = s->inner * operand->step[OG_INNER];
-    int is_dense = operand->linear[OG_ROWS] && operand->step[OG_ROWS] == row_bytes;
-    int is_stream = operand->linear[OG_INNER] && (is_dense || row_bytes > 16 * OG_FETCH_WINDOW);
-    if (s->streams && is_stream) return OG_NEXT_WINDOW;
-    if (pass == program->passes || !pass[-1].continues || s->chunks > 1) return 2048;
-    return s->batch * operand->step[OG_ROWS];
-}
-
 /* One call of the kernel. The caller has set the tile's state and counts. */
 static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_region *region) {
     const og_program *program = w->run->program;
@@ -60,7 +31,7 @@ static void run_tile(worker *w, const batch *b, const og_pass *pass, const og_re
          reads &= reads - 1) {
         int i = __builtin_ctzll(reads);
         og_stage_input(&w->stage, i, region, &streams[i]);
-        streams[i].ahead = w->run->strategy->fetches ? fetch_distance(w, pass, i, region) : 0;
+        streams[i].ahead = w->run->strategy->fetches ? og_fetch_distance(w, pass, i, region) : 0;
     }
     uint64_t staged = 0;
     for (int i = program->inputs; !pass->continues && i < program->inputs + program->outputs; i++) {

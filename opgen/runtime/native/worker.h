@@ -45,7 +45,9 @@ OG_INLINE void start_worker(worker *w, const run *r, int number) {
     w->stage.data = r->data;
     w->stage.buffers = own + s->totals_bytes + s->partial_bytes;
     w->stage.buffer_bytes = s->buffer_bytes;
-    for (int i = 0; i < program->inputs; i++) w->stage.held[i].source = NULL;
+    w->stage.capacity = s->capacity;
+    w->stage.end = s->inner;
+    for (int i = 0; i < program->inputs; i++) w->stage.held[i] = (og_held){0};
     w->tile.along = s->along;
     w->tile.call = r->call;
     w->tile.row_slots = program->row_slots;
@@ -77,6 +79,9 @@ OG_INLINE void copy_groups(const run *r, const batch *b, const og_pass *pass, og
 /* Takes one chunk of each row through a pass, and leaves its totals in `into`. */
 void og_run_chunk(worker *w, const batch *b, const og_pass *pass, int64_t chunk, og_lanes *into,
                   int64_t into_slots);
+
+/* For og_stream's `ahead`, once the input's stream points at the region. */
+int64_t og_fetch_distance(const worker *w, const og_pass *pass, int input, const og_region *region);
 
 /* Fills a table with the kernel's result for every code, and makes a pass that reads it. Returns
  * non-zero if it was interrupted. */
