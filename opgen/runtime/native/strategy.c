@@ -14,7 +14,7 @@
 #define WINDOW_BYTES (1 << 19)
 #define CACHED_BYTES (4 << 20) /* a call that moves less is not worth fetching ahead for */
 #define COST_PER_BYTE 4        /* up to this, a kernel waits for memory */
-#define CHEAP_STEP 1           /* cycles; a scan this quick is not worth transposing for */
+#define CHEAP_STEP 3           /* cycles; a scan this quick is not worth transposing for */
 #define TABLE_WORTHY_COST 22   /* below it, computing is as quick as looking up */
 #define ELEMENTS_PER_CODE 4    /* with fewer, filling the table takes back the gain */
 #define NANOSECONDS_PER_THREAD 2500

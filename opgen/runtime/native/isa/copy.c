@@ -102,10 +102,16 @@ OG_INLINE void transpose(og_grid to, og_grid from, int64_t outer, int64_t inner,
                 transpose_square(moved(to, i, j).data, to.outer, moved(from, i, j).data, from.inner,
                                  size);
     } else {
+        /* Only the first sweep waits for memory, so all of them fetch the tile that follows. */
+        uintptr_t next = (uintptr_t)from.data + inner * from.inner;
+        int64_t pace = from.inner == outer * size ? 16 * run : 0;
         for (int64_t i = 0; i < whole_outer; i += side)
-            for (int64_t j = 0; j < whole_inner; j += run)
+            for (int64_t j = 0; j < whole_inner; j += run, next += pace) {
+                for (int line = 0; line < 16 * run; line += 64)
+                    __builtin_prefetch((char *)next + line);
                 transpose_square(moved(to, i, j).data, to.outer, moved(from, i, j).data, from.inner,
                                  size);
+            }
     }
     if (whole_inner < inner)
         copy_singly(moved(to, 0, whole_inner), moved(from, 0, whole_inner), outer,
