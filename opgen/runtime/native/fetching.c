@@ -9,8 +9,7 @@ OG_INLINE int is_dense(const og_operand *operand, int64_t inner) {
            operand->step[OG_INNER] == size && operand->step[OG_ROWS] == inner * size;
 }
 
-/* While the kernel walks through a staging buffer, it fetches the tile that follows in the array.
- */
+/* While the kernel walks through a staging buffer, it fetches the array's next tile. */
 static int64_t to_next_tile(const worker *w, int input, const og_region *region) {
     const og_operand *operand = &w->run->program->operands[input];
     int64_t row = region->start[OG_ROWS] + region->count[OG_ROWS] - 1;
