@@ -3,6 +3,7 @@
 import sys
 import sysconfig
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nox
@@ -31,10 +32,12 @@ def lint(session: nox.Session) -> None:
     """Style, types, the layers of imports, and whether generated/ matches the specs."""
     run_module(session, "ruff", "check", ".")
     run_module(session, "ruff", "format", "--check", ".")
-    run_module(session, "mypy")
-    run_script(session, "cython-lint", *cython_files("opgen"))
-    # A generated line is as long as the spec's names make it.
-    run_script(session, "cython-lint", *cython_files("generated"), "--ignore", "E501")
+    with ThreadPoolExecutor(1) as beside:
+        types = beside.submit(run_module, session, "mypy")
+        run_script(session, "cython-lint", *cython_files("opgen"))
+        # A generated line is as long as the spec's names make it.
+        run_script(session, "cython-lint", *cython_files("generated"), "--ignore", "E501")
+        types.result()
     run_script(session, "lint-imports")
     run_module(session, "opgen", "build", "--check")
 
