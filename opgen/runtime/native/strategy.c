@@ -5,8 +5,7 @@
 #define REVISITED_ELEMENTS 8192   /* in a batch that several passes read */
 #define TRANSPOSED_ELEMENTS 65536 /* long enough runs on both sides of a transpose */
 #define TRANSPOSED_WIDTH 256
-#define TURNED_WIDTH \
-    32 /* of long rows that go side by side; both buffers stay in the first cache */
+#define TURNED_WIDTH 32              /* of long rows side by side, to stay in the first cache */
 #define WIDEST_BATCH 1024            /* rows side by side */
 #define ACROSS_STATE_BYTES (1 << 20) /* for their accumulators */
 #define ALONG_SLOTS 96               /* accumulators in a batch; a tail saves them on the stack */
