@@ -4,6 +4,8 @@ import importlib
 import os
 from typing import TYPE_CHECKING
 
+from opgen import forks as _forks  # noqa: F401
+
 if TYPE_CHECKING:
     from opgen import ops  # type: ignore[attr-defined, unused-ignore]
     from opgen import torch as torch

@@ -12,11 +12,13 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from opgen import forks
+
 _DIRECTIVES = {"language_level": 3}
 # A worker takes about as long to start as a small module takes to translate.
 _MODULES_PER_WORKER = 4
 # Cython keeps its state in globals.
-_IN_USE = threading.Lock()
+_IN_USE = forks.lock()
 
 
 class Job(NamedTuple):

@@ -7,23 +7,15 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
-import threading
 from types import ModuleType
 
+from opgen import forks
 from opgen.runtime import _core, expression, isa, settings
 from opgen.runtime.blueprint import Code
 from opgen.runtime.kernels import Kernel, Table, variant_value
 from opgen.runtime.resolve import Call, Resolver
 
-_loading = threading.RLock()
-
-
-def _new_lock() -> None:
-    global _loading
-    _loading = threading.RLock()
-
-
-os.register_at_fork(after_in_child=_new_lock)
+_loading = forks.lock()
 
 
 class BuiltOp:

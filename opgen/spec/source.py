@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-import threading
 import unicodedata
 import warnings
 from typing import Literal, NoReturn
 
+from opgen import forks
 from opgen.errors import Place, Problem, SpecError
 from opgen.spec import limits
 from opgen.spec.model import Text
@@ -25,7 +25,7 @@ _LOOKALIKES = (
 _ADVICE = {c: (what, hint) for characters, what, hint in _LOOKALIKES for c in characters}
 _LOOKALIKE = re.compile(f"[{''.join(_ADVICE)}]")
 _UNPARSABLE = re.compile("[\0\r\ud800-\udfff]")
-_WARNING_FILTERS = threading.Lock()  # they are global, and specs may be read in several threads
+_WARNING_FILTERS = forks.lock()  # they are global, and specs may be read in several threads
 
 
 def lookalike(text: Text) -> Problem | None:
