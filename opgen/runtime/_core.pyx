@@ -68,8 +68,20 @@ def in_default_float_state(function, *arguments):
         og_float_leave(host_state)
 
 
+def without_pause(first, then):
+    """Gives `first()`, and unless that is NotImplemented, calls each of `then`.
+
+    Python runs signal handlers only in Python code, so none comes between compiled functions.
+    """
+    result = first()
+    if result is not NotImplemented:
+        for step in then:
+            step()
+    return result
+
+
 def convert(int source, cnp.ndarray values, int target, cnp.ndarray into):
-    """Between two aligned, contiguous, native arrays of one size, by dtype code."""
+    """Between two aligned, dense, native arrays of one shape and order, by dtype code."""
     cdef const og_machine* machine = og_machine_for(current_isa)
     cdef char* start = og_data(<PyObject*>values)
     machine.convert(source, start, target, og_data(<PyObject*>into), size_of(<PyObject*>into))

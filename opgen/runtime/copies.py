@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from opgen.runtime.call import Call, OutputInfo
 from opgen.runtime.kernels import loaded_dtype
 
 Array = np.ndarray[Any, Any]
+Step = Callable[[], Any]  # compiled, for `_core.without_pause`
 
 
 def _is_same_view(a: Array, b: Array) -> bool:
@@ -125,11 +127,10 @@ def temporary(call: Call, number: int) -> tuple[Array, OutputInfo]:
     return np.empty([shape[axis] for axis in order], dtype).transpose(np.argsort(order)), own
 
 
-def deliver(written: Array, own: OutputInfo, info: OutputInfo, out: Array | None) -> Array:
-    """Moves a temporary's values to `out`, if one was given."""
-    if out is None:
-        return written
+def delivery(written: Array, own: OutputInfo, info: OutputInfo, out: Array) -> Iterator[Step]:
+    """The steps that will move a temporary's values to `out`. They allocate nothing."""
     if own.stored is not info.stored:
-        written = _converted(written, own.stored, info.stored).view(info.dtype.newbyteorder("="))
-    np.copyto(out, written.reshape(out.shape), casting="equiv")
-    return out
+        into = np.empty_like(written, info.dtype.newbyteorder("="))
+        yield partial(_core.convert, own.stored.code, written, info.stored.code, into)
+        written = into
+    yield partial(np.ndarray.__setitem__, out, ..., written.reshape(out.shape))

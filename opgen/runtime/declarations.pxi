@@ -219,7 +219,7 @@ cdef enum:
     MAX_ARGUMENTS = 50  # inputs, attrs, out and arch
     MAX_OUTPUTS = 16
     STACK_SLOTS = 128
-    # A call expected to take longer releases the GIL, and answers Ctrl-C.
+    # A call expected to take longer releases the GIL, and may answer Ctrl-C.
     LONG_NANOSECONDS = 4000
     # Past this, results bypass the cache: they would only push the inputs out of it.
     UNCACHED_BYTES = 12 << 20

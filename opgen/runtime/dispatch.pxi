@@ -167,7 +167,7 @@ cdef class Dispatcher:
         try:
             entry = self.find(&key, arguments, like != NULL)
             if type(entry.launch) is Launch:
-                return (<Launch>entry.launch).run(arguments, like, host_state, True)
+                return (<Launch>entry.launch).run(arguments, like, host_state, True, False)
         finally:
             og_float_leave(host_state)
         return self.call_on_copies(arguments, entry.launch)

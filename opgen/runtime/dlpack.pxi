@@ -84,7 +84,8 @@ cdef class TensorBridge:
         self.tensor_type, self.parameter_type = torch.Tensor, torch.nn.Parameter
         self.dtype_type, self.dtype_names, self.to_tensor = torch.dtype, dtype_names, to_tensor
         self.is_neg, self.is_grad_enabled = torch.Tensor.is_neg, torch.is_grad_enabled
-        self.increment_version = torch.autograd.graph.increment_version
+        # The public function is Python, where a signal that is waiting would cut in.
+        self.increment_version = torch._C._increment_version
 
     cdef inline bint is_tensor(self, value) noexcept:
         return type(value) is self.tensor_type or type(value) is self.parameter_type
@@ -103,7 +104,7 @@ cdef class TensorBridge:
         cdef PyObject* made = NULL
         if out is not None:
             if self.is_tensor(out):
-                self.increment_version(out)
+                self.increment_version((out,))
             return out
         code = dlpack_codes.get((<object>og_descr(<PyObject*>array)).type)
         if code is None:

@@ -90,11 +90,14 @@ cdef class Launch:
             move_segment(made.segments + number, shift)
         return made
 
-    def __call__(self, *arguments):
-        """Runs on arguments as the planner saw them, with no overlap between them."""
+    def __call__(self, *arguments, bint scratch=False):
+        """Runs on arguments as the planner saw them, with no overlap between them.
+
+        With `scratch`, no array in `out` is the caller's, so that a signal may end the call.
+        """
         cdef og_float_state host_state = og_float_enter()
         try:
-            return self.run(PySequence_Fast_ITEMS(arguments), NULL, host_state, False)
+            return self.run(PySequence_Fast_ITEMS(arguments), NULL, host_state, False, scratch)
         finally:
             og_float_leave(host_state)
 
@@ -138,7 +141,8 @@ cdef class Launch:
         return False
 
     cdef object run(
-        self, PyObject** arguments, PyObject* like, og_float_state host_state, bint checks
+        self, PyObject** arguments, PyObject* like, og_float_state host_state, bint checks,
+        bint scratch,
     ):
         """`like` gives the shape of a call on contiguous arrays, if the plan was for any such."""
         cdef og_value stack_slots[STACK_SLOTS]
@@ -146,6 +150,7 @@ cdef class Launch:
         cdef PyObject* outputs[MAX_OUTPUTS]
         cdef PyObject* out = arguments[self.argument_count]
         cdef uint64_t cached = 0
+        cdef Interrupt interrupt = Interrupt(NULL, host_state, True)
         cdef int number
         if self.slot_count > STACK_SLOTS:
             heap = Memory()
@@ -161,17 +166,19 @@ cdef class Launch:
             if array is None:
                 array = allocate(self.results + number, number, like, &cached)
                 outputs[number] = <PyObject*>array
+            else:
+                interrupt.allowed = scratch
             if arrays is not None:
                 (<list>arrays).append(array)
         if self.job != NULL:
-            self.run_job(arguments, outputs, slots, host_state)
+            self.run_job(arguments, outputs, slots, &interrupt)
         else:
-            self.run_loops(arguments, outputs, slots, like, cached, host_state)
+            self.run_loops(arguments, outputs, slots, like, cached, &interrupt)
         return array if arrays is None else og_new_named_tuple(self.result_type, (arrays,))
 
     cdef inline int run_loops(
         self, PyObject** arguments, PyObject** outputs, og_value* slots, PyObject* like,
-        uint64_t cached, og_float_state host_state,
+        uint64_t cached, Interrupt* interrupt,
     ) except -1:
         cdef char* data[OG_MAX_STREAMS]
         cdef uint64_t uncached = 0
@@ -191,18 +198,17 @@ cdef class Launch:
         if written < UNCACHED_BYTES:
             uncached = 0
         for number in range(self.segment_count):
-            self.run_segment(self.segments + number, data, slots, like, uncached, host_state)
+            self.run_segment(self.segments + number, data, slots, like, uncached, interrupt)
         return 0
 
     cdef inline int run_segment(
         self, Segment* segment, char** data, og_value* slots, PyObject* like, uint64_t uncached,
-        og_float_state host_state,
+        Interrupt* interrupt,
     ) except -1:
         cdef char stack[STACK_WORKSPACE + 64]
         cdef int64_t inner = segment.strategy.inner if like == NULL else size_of(like)
         cdef int limit = opgen_get_num_threads()
         cdef og_team team
-        cdef Interrupt interrupt
         if inner != segment.strategy.inner or limit != segment.strategy.limit:
             og_choose(&segment.strategy, &segment.program, inner, limit)
         # A copy, since another thread may choose anew once the GIL is released.
@@ -212,11 +218,10 @@ cdef class Launch:
             slots[self.count_slot].as_int64 = segment.count
         if self.setup != NULL:
             self.setup(slots)
-        interrupt.host_state = host_state
-        start_team(&team, &interrupt, strategy.nanoseconds > LONG_NANOSECONDS)
+        start_team(&team, interrupt, strategy.nanoseconds > LONG_NANOSECONDS)
         og_run(&segment.program, &strategy, data, uncached, slots, workspace, &team)
         try:
-            return stop_team(&team, &interrupt)
+            return stop_team(&team, interrupt)
         finally:
             if strategy.workspace > STACK_WORKSPACE:
                 og_buffer_give(NULL, workspace, 0)
@@ -241,12 +246,11 @@ cdef class Launch:
         return max(0, self.measure(job))
 
     cdef int run_job(
-        self, PyObject** arguments, PyObject** outputs, og_value* slots, og_float_state host_state
+        self, PyObject** arguments, PyObject** outputs, og_value* slots, Interrupt* interrupt
     ) except -1:
         cdef char stack[STACK_WORKSPACE + 64]
         cdef og_job job
         cdef og_team team
-        cdef Interrupt interrupt
         cdef int64_t size = self.describe_job(&job, slots, &team)
         cdef int number
         for number in range(self.input_count):
@@ -257,12 +261,11 @@ cdef class Launch:
         for number in range(self.output_count):
             job.arrays[self.input_count + number] = og_data(outputs[number])
         job.workspace = take_workspace(size, stack)
-        interrupt.host_state = host_state
-        start_team(&team, &interrupt, job.rows * job.count > 1024)
+        start_team(&team, interrupt, job.rows * job.count > 1024)
         team.threads = job.threads
         self.job(&job)
         try:
-            stop_team(&team, &interrupt)
+            stop_team(&team, interrupt)
         finally:
             if size > STACK_WORKSPACE:
                 og_buffer_give(NULL, job.workspace, 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from opgen.archs import Arch
@@ -12,6 +13,7 @@ from opgen.runtime.interop import is_lazy, is_tensor, threads
 
 if TYPE_CHECKING:
     from opgen.runtime.blueprint import Blueprint
+    from opgen.runtime.copies import Step
     from opgen.runtime.library import BuiltOp
     from opgen.runtime.prepared import Prepared
     from opgen.runtime.signature import Signature
@@ -124,11 +126,11 @@ class Op:
             return tensors.call(self, arguments)
         return self.call_on_arrays(arguments)
 
-    def call_on_arrays(self, arguments: Sequence[Any]) -> Any:
-        """Gives NumPy arrays, whatever the inputs were."""
+    def call_on_arrays(self, arguments: Sequence[Any], then: Sequence[Step] = ()) -> Any:
+        """Gives NumPy arrays, whatever the inputs were. If `out` is written, `then` is done too."""
         plain = self.normalised(arguments)
-        result = self._dispatcher.try_call(*plain)
-        return self.prepared(plain).run() if result is NotImplemented else result
+        result = _core.without_pause(partial(self._dispatcher.try_call, *plain), then)
+        return self.prepared(plain).run(then) if result is NotImplemented else result
 
 
 def op_of(function: Any) -> Op:

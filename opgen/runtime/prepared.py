@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from opgen.errors import OpValueError
@@ -89,21 +90,24 @@ class Prepared:
         overlapping = copies.overlapping_inputs(call, self.arguments, self.outs)
         return threads, scratch + sum(self.arguments[p].nbytes for p in overlapping) if size else 0
 
-    def run(self) -> Any:
+    def run(self, then: Iterable[copies.Step] = ()) -> Any:
         call, arguments, outs = self.call, list(self.arguments), list(self.outs)
         for position in copies.overlapping_inputs(call, arguments, outs):
             arguments[position] = copies.copy_of(arguments[position])
         for position, dtype in self.rearranged.items():
             arguments[position] = copies.as_rows(call, position, arguments[position], dtype)
         outputs = list(call.outputs)
+        steps: list[copies.Step] = []
         for number in self.temporaries:
-            outs[number], outputs[number] = copies.temporary(call, number)
+            outs[number], outputs[number] = written, own = copies.temporary(call, number)
+            if self.outs[number] is not None:
+                steps += copies.delivery(written, own, call.outputs[number], self.outs[number])
         bound = blueprint.bind(call._replace(outputs=tuple(outputs)), self.code, arguments, outs)
-        result = _core.Launch(bound, self.result_type)(*arguments, tuple(outs))
+        scratch = all(out is None or n in self.temporaries for n, out in enumerate(self.outs))
+        launch = _core.Launch(bound, self.result_type)
+        run = partial(launch, *arguments, tuple(outs), scratch=scratch)
+        result = _core.without_pause(run, [*steps, *then])
         results = list(result) if self.result_type else [result]
-        for number in self.temporaries:
-            own, info = outputs[number], call.outputs[number]
-            results[number] = copies.deliver(results[number], own, info, self.outs[number])
         results = [
             r if out is None else out for r, out in zip(results, self.given_outs, strict=True)
         ]

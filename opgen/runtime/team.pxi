@@ -3,6 +3,7 @@
 cdef struct Interrupt:
     void* thread
     og_float_state host_state
+    bint allowed  # not while the caller's own array is being written
 
 
 cdef int check_signals(void* context) noexcept nogil:
@@ -28,7 +29,8 @@ cdef inline void start_team(og_team* team, Interrupt* interrupt, bint is_long) n
     memset(team, 0, sizeof(og_team))
     interrupt.thread = NULL
     if is_long:
-        team.poll, team.poll_argument = check_signals, interrupt
+        if interrupt.allowed:
+            team.poll, team.poll_argument = check_signals, interrupt
         interrupt.thread = PyEval_SaveThread()
 
 

@@ -118,12 +118,12 @@ def interrupt_is_answered_within_a_second():
     """Of this thread's CPU time, so that a busy machine cannot fail it."""
     keys = np.random.default_rng(0).integers(0, 1 << 62, 1 << 26)
     endless = np.broadcast_to(np.float32(1), (1 << 44,))
-    huge, out = np.broadcast_to(1e300, keys.shape), np.full(keys.shape, -1.0)
+    huge = np.broadcast_to(1e300, keys.shape)
     calls = [
         lambda: ops.sum(endless),
         lambda: ops.sort(keys),
         lambda: ops.unique2(keys, True, True, True),
-        lambda: ops.remainder(huge, 0.7, out=out),
+        lambda: ops.remainder(huge, 0.7),
     ]
     signal.signal(signal.SIGPROF, signal.default_int_handler)
     for threads in (1, 3):
@@ -135,7 +135,6 @@ def interrupt_is_answered_within_a_second():
                 call()
                 raise AssertionError(f"call {number} ended by itself")
             assert time.thread_time() - start < 1.1, (number, threads)
-    assert set(np.unique(out[::997])) == {-1, 1e300 % 0.7}
 
 
 def idle_workers_sleep():

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -92,13 +93,7 @@ def to_tensor(array: Array) -> torch.Tensor:
 
 
 def _delivered(array: Array, out: Any) -> Any:
-    if out is None:
-        return to_tensor(array)
-    if isinstance(out, torch.Tensor):
-        if out.is_neg():
-            np.negative(array, out=array)
-        torch.autograd.graph.increment_version(out)
-    return out
+    return to_tensor(array) if out is None else out
 
 
 def call(op: Op, arguments: Sequence[Any]) -> Any:
@@ -109,7 +104,15 @@ def call(op: Op, arguments: Sequence[Any]) -> Any:
     outs = list(out) if isinstance(out, tuple) else [out]
     views = [memory_of(own) if isinstance(own, torch.Tensor) else own for own in outs]
     viewed = tuple(views) if isinstance(out, tuple) else views[0]
-    result = op.call_on_arrays([*arguments[:-2], viewed, arguments[-1]])
+    given = [pair for pair in zip(outs, views, strict=True) if isinstance(pair[0], torch.Tensor)]
+    written: list[torch.Tensor] = []
+    then: list[Any] = [partial(np.negative, view, out=view) for own, view in given if own.is_neg()]
+    then += [partial(written.append, own) for own, _ in given]
+    try:
+        result = op.call_on_arrays([*arguments[:-2], viewed, arguments[-1]], then)
+    finally:  # A signal that came during the call raises as it returns.
+        for own in written:
+            torch.autograd.graph.increment_version(own)
     if op.result_type is None:
         return _delivered(result, outs[0])
     return op.result_type(*map(_delivered, result, out or [None] * len(result)))
