@@ -1,12 +1,13 @@
-"""Turns a file's bytes into text, whatever encoding and line endings it was saved with."""
+"""Turns a file's bytes, in UTF-8 or in UTF-16 with its mark, into text that knows its lines."""
 
 from __future__ import annotations
 
 import bisect
-import codecs
 import itertools
 import re
 from typing import Any, NoReturn
+
+from yaml.reader import Reader, ReaderError
 
 from opgen.errors import Place, Problem, SpecError
 from opgen.spec import limits
@@ -18,11 +19,11 @@ _FORBIDDEN = re.compile(f"[\0-\x08\x0b-\x1f\x7f-\x84\x86-\x9f{_STAND_INS}\ufffe\
 
 
 class Source:
-    """The text of a file, with every line ending made a newline."""
+    """The text of a file, less its byte order mark, with every line ending made a newline."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.lines = self.text.split("\n")
         self.offsets = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
 
@@ -38,31 +39,24 @@ class Source:
         raise SpecError([Problem(self.place(index, length), cause, hint)]) from None
 
 
-def _encoding(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # A spec is mostly ASCII, so in UTF-16 many of its odd or its even bytes are zero.
-    even, odd = data[::2].count(0), data[1::2].count(0)
-    if max(even, odd) * 8 > len(data):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+class _Reader(Reader):
+    def check_printable(self, data: str) -> None:
+        """`decode` does this, as it can give the line."""
 
 
 def decode(data: bytes, path: str) -> Source:
     if len(data) > limits.MAX_FILE_BYTES:
         cause = f"the file is over the limit of {limits.MAX_FILE_BYTES // 1024} KiB"
         raise SpecError([Problem(Place(path), cause)])
-    encoding = _encoding(data)
     try:
-        source = Source(path, data.decode(encoding).lstrip("\ufeff"))
-    except UnicodeDecodeError as error:
-        before = Source(path, data[: error.start].decode(encoding, "replace").lstrip("\ufeff"))
-        cause = f"the file is not valid {encoding.upper()}: byte 0x{data[error.start]:02X}"
-        whole = Source(path, data.decode(encoding, "replace").lstrip("\ufeff"))
-        whole.refuse(min(len(before.text), len(whole.text)), cause, "save it as UTF-8")
+        source = Source(path, _Reader(data).buffer.removesuffix("\0"))
+    except ReaderError as error:
+        before = Source(path, data[: error.position].decode(error.encoding))
+        cause = f"the file is not valid {error.encoding.upper()}: byte 0x{error.character:02X}"
+        whole = Source(path, data.decode(error.encoding, "replace"))
+        whole.refuse(len(before.text), cause, "save it as UTF-8")
     if match := _FORBIDDEN.search(source.text):
         cause = f"the control character U+{ord(match[0]):04X} cannot be used in YAML"
-        source.refuse(match.start(), cause, "delete it")
+        hint = "save the file as UTF-8, or else delete it" if match[0] == "\0" else "delete it"
+        source.refuse(match.start(), cause, hint)
     return source

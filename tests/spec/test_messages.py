@@ -82,12 +82,21 @@ def test_an_unreadable_file(tmp_path, name):
         (b"# nothing\n---\n", (1, 1), "holds no spec"),
         (b"\r\ndoc: caf\xe9\r\n", (2, 9), "not valid UTF-8: byte 0xE9"),
         (b"doc: a rather long line \x00\n", (1, 25), "control character U+0000"),
+        (b"\xef\xbb\xbfdoc: \xc3\xa9\xc3", (1, 7), "not valid UTF-8: byte 0xC3"),
+        ("\ufeff\ndoc: ".encode("utf-16-be") + b"\xdc\0", (2, 6), "UTF-16-BE: byte 0xDC"),
     ],
 )
 def test_unusable_bytes(data, place, cause):
     _, [problem] = parse_spec_partly(data, "op", "op.yaml")
     assert problem.place[1:3] == place
     assert cause in problem.cause
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "utf-32-be", "cp1252"])
+def test_another_encoding_says_how_to_save_the_file(encoding):
+    _, [problem] = parse_spec_partly(f"# café\n{PLAIN}".encode(encoding), "op", "op.yaml")
+    assert problem.place.line == 1
+    assert "as UTF-8" in problem.hint
 
 
 @pytest.mark.parametrize(
