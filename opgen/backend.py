@@ -14,7 +14,7 @@ from typing import Any
 
 from setuptools import build_meta
 
-from opgen.build import wheels
+from opgen.build import editable, files, wheels
 from opgen.build.driver import build
 from opgen.errors import BuildError, SpecError
 from opgen.project import Project, read_project, spec_files
@@ -50,6 +50,8 @@ def build_wheel(
                 f"the wheel would lack {project.package}/__init__.py; see that the file exists, "
                 "and that [tool.setuptools.packages.find] in pyproject.toml includes its package"
             )
+        if both := sorted(members.keys() & {f"{project.package}/{name}" for name in added}):
+            raise BuildError(f"the wheel needs the place of {both[0]} for its ops; rename yours")
         members |= {f"{project.package}/{name}": path.read_bytes() for name, path in added.items()}
         return wheels.write_wheel(Path(wheel_directory), members)
 
@@ -60,13 +62,20 @@ def build_editable(
     with _plain_errors():
         project = _project()
         build(project)
-        wheels.link_for_type_checkers(project, create=True)
+        editable.link_for_type_checkers(project, create=True)
         members = _hand_written(config_settings)
         metadata = {name: data for name, data in members.items() if wheels.is_metadata(name)}
-        return wheels.write_wheel(Path(wheel_directory), metadata | wheels.editable_files(project))
+        return wheels.write_wheel(
+            Path(wheel_directory), metadata | editable.editable_files(project)
+        )
 
 
 def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
+    # setuptools gathers the files in the project's NAME-VERSION, and then deletes that folder.
+    with _plain_errors(), _private_work_folder() as folder:
+        metadata = build_meta.prepare_metadata_for_build_wheel(str(folder), config_settings)
+        staging = Path.cwd() / metadata.removesuffix(".dist-info")
+        files.require_free([staging], ". An sdist is gathered there, so move or delete it")
     return build_meta.build_sdist(sdist_directory, config_settings)
 
 
@@ -114,5 +123,5 @@ def _plain_errors() -> Iterator[None]:
         yield
     except SpecError as error:
         raise SystemExit(str(error)) from None
-    except BuildError as error:
+    except (BuildError, OSError) as error:
         raise SystemExit(f"opgen: error: {error}") from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import os
 import platform
 import re
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opgen.errors import BuildError
+from opgen.flags import excesses, user_words
 
 # These go before CFLAGS, which may therefore override them. A row applies when all of its
 # words do: the compiler's family, the ISA, and "kernel" or "runtime".
@@ -31,14 +33,13 @@ REQUIRED_FLAGS = (
     "-fno-strict-aliasing -fPIC -fvisibility=hidden"
 )
 
-# Dropped from the user's flags. Most change results; at link time, the first three also set
-# flush-to-zero for the whole process; and the instruction set is ours to choose for each file.
-_DROPPED_FLAG = re.compile(
-    r"-Ofast|-ffast-math|-funsafe-math-optimizations|-ffinite-math-only|-fassociative-math"
-    r"|-freciprocal-math|-fno-signed-zeros|-fno-honor-(nans|infinities)|-fapprox-func"
-    r"|-fsingle-precision-constant|-mdaz-ftz|-mrecip.*|-mpc(32|64)"
-    r"|-(ffp-model|ffp-eval-method|fdenormal-fp-math|mfpmath|march|mcpu)=.*"
-)
+# The name of each file that the preprocessor enters, in its output.
+_ENTERED_FILE = re.compile(r'^# \d+ "(.*)" 1', re.MULTILINE)
+# Start-up code that sets the floating-point mode of the whole process.
+_MODE_SETTER = re.compile(r"crt(?:fastmath|prec\d+)\.o")
+# No macro shows whether the compiler would round this once or twice.
+_MULTIPLY_ADD = "float f(float a, float b, float c) { return a * b + c; }"
+_HEADER_PATHS = ("CPATH", "C_INCLUDE_PATH")
 
 
 class Isa(NamedTuple):
@@ -80,6 +81,45 @@ class Toolchain(NamedTuple):
         user = (*self.user_flags, *self.user_link_flags)
         return (*user, "-fno-fast-math", "-shared", *lookup, "-pthread", "-lm")
 
+    def require_faithful(self, isa: str) -> None:
+        """Raise BuildError if a flag that we cannot see raises the ISA or changes results."""
+        flags = self.compile_flags(isa, "kernel")
+        macros = self._preprocess("", [*flags, "-dM"])
+        linking = _run([*self.command, "-###", os.devnull, *self.link_flags()]).stdout
+        to_assembly = [*flags, "-fno-lto", "-S", "-o", "-", "-x", "c", "-"]
+        assembly = _run([*self.command, *to_assembly], _MULTIPLY_ADD).stdout
+        fused = ["fused multiply-adds"] if re.search(r"\sv?fmadd", assembly) else []
+        if found := excesses(macros, isa) + _MODE_SETTER.findall(linking) + fused:
+            raise BuildError(
+                f"{shlex.join(self.command)} would build the {isa} kernels with "
+                f"{', '.join(found)}, so they could crash on a plainer CPU or give other results; "
+                "take the flag that does this out of CC, or out of the script or file that adds it"
+            )
+
+    def outside_headers(self, includes: Sequence[str], isa: str, own: Path) -> list[str]:
+        """A hash of each header that the flags or these operands of #include lead to.
+
+        It is empty if there is no way to any but the system's, Python's and those in `own`.
+        """
+        paths = any(map(os.environ.get, _HEADER_PATHS))
+        if not (includes or paths or self.user_flags or self.command[1:]):
+            return []
+        text = "".join(
+            f"#if __has_include({name})\n#include {name}\n#endif\n"
+            for name in ("<Python.h>", *includes)
+        )
+        folders = [f"-I{folder}" for folder in (own, *python_includes())]
+        output = self._preprocess(text, [*folders, *self.compile_flags(isa, "kernel")])
+        # The names are C strings, in which clang spells each byte past ASCII in octal.
+        names = (
+            name.encode().decode("unicode_escape").encode("latin-1")
+            for name in dict.fromkeys(_ENTERED_FILE.findall(output))
+        )
+        return [_hash_of(Path(os.fsdecode(name))) for name in names if os.path.isfile(name)]
+
+    def _preprocess(self, text: str, flags: Sequence[str]) -> str:
+        return _run([*self.command, *flags, "-E", "-x", "c", "-"], text).stdout
+
     def run(self, arguments: Sequence[str]) -> str | None:
         """Run the compiler, and return what it said if it failed."""
         done = _run([*self.command, *arguments])
@@ -90,7 +130,7 @@ class Toolchain(NamedTuple):
 
 def find_toolchain() -> Toolchain:
     """The compiler that CC names, or else the first of cc, gcc and clang."""
-    name, *options = _words("CC") or [next(filter(shutil.which, ("cc", "gcc", "clang")), "")]
+    name, *options = user_words("CC") or [next(filter(shutil.which, ("cc", "gcc", "clang")), "")]
     program = shutil.which(name)
     if program is None:
         cause = f"CC names {name!r}, which was not found" if name else "no C compiler was found"
@@ -99,18 +139,20 @@ def find_toolchain() -> Toolchain:
     done = _run([*command, "--version"])
     if done.returncode or not done.stdout.strip():
         raise BuildError(f"{shlex.join(command)} is not a working C compiler; {_HOW_TO_INSTALL}")
+    flags, link_flags = (*user_words("CPPFLAGS"), *user_words("CFLAGS")), user_words("LDFLAGS")
     facts = [
         done.stdout,
         *options,
-        *(os.environ.get(variable, "") for variable in ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH")),
+        *(os.environ.get(variable, "") for variable in (*_HEADER_PATHS, "LIBRARY_PATH")),
         *(sys.version, EXTENSION_SUFFIX, _libc_version()),
+        *map(_hash_of, _files_named([*options, *flags, *link_flags])),
     ]
     return Toolchain(
         command,
         "clang" if "clang" in done.stdout.lower() else "gcc",
         done.stdout.splitlines()[0],
-        (*_words("CPPFLAGS"), *_words("CFLAGS")),
-        tuple(_words("LDFLAGS")),
+        flags,
+        tuple(link_flags),
         hashlib.sha256(repr(facts).encode() + Path(program).read_bytes()).hexdigest(),
     )
 
@@ -165,19 +207,27 @@ def _libc_version() -> str:
         return ""
 
 
-def _words(variable: str) -> list[str]:
-    try:
-        words = shlex.split(os.environ.get(variable, ""))
-    except ValueError as error:
-        raise BuildError(f"cannot split {variable} into words: {error}") from None
-    return [word for word in words if not _DROPPED_FLAG.fullmatch(word)]
+def _files_named(words: Sequence[str]) -> list[Path]:
+    """The files that flags name, such as objects and scripts, and the static libraries of -l."""
+    line = [piece for word in words for piece in re.split("[,=]", word)]
+    pairs = itertools.pairwise([*line, ""])
+    joined = [word + following if word in ("-L", "-l") else word for word, following in pairs]
+    folders = [word[2:] for word in joined if word.startswith("-L")]
+    folders += filter(None, os.environ.get("LIBRARY_PATH", "").split(os.pathsep))
+    names = [w[3:] if w[2:3] == ":" else f"lib{w[2:]}.a" for w in joined if w.startswith("-l")]
+    libraries = [os.path.join(folder, name) for folder in folders for name in names]
+    return [Path(path) for path in (*words, *line, *libraries) if os.path.isfile(path)]
 
 
-def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+def _hash_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _run(command: Sequence[str], text: str = "") -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             command,
-            stdin=subprocess.DEVNULL,
+            input=text,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",

@@ -5,7 +5,10 @@
 import pytest
 
 from opgen import ops
+from opgen.build.freshness import require_built
 from opgen.testing import Suite
+
+require_built(__file__, ops, "frexp")
 
 suite = Suite(
     ops.frexp,

@@ -4,30 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import os
-import shutil
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from opgen.build import files
+from opgen.build import files, ownership
 from opgen.errors import BuildError
 
 DEFAULT_LIMIT_MB = 1024
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
-# A running process may yet open a kernel of an op that it loaded, so those stay for a while.
+# A loaded op may be on its way to another process in a pickle, so those stay for a while.
 _LOADED_GRACE_SECONDS = 24 * 3600
-
-
-def key_of(*parts: object) -> str:
-    """A hash of bytes, and of plain data whose repr is the same in every process."""
-    total = hashlib.sha256()
-    for part in parts:
-        data = part if isinstance(part, bytes) else ascii(part).encode()
-        total.update(b"%d:" % len(data))
-        total.update(data)
-    return total.hexdigest()[:32]
+# Trimming reads every result, so it leaves room for many builds before the next time.
+_SHARE_KEPT = 0.9
 
 
 def cache_folder() -> Path:
@@ -40,11 +32,15 @@ def cache_folder() -> Path:
 class Entry(NamedTuple):
     last_used: float
     size: int
-    path: Path
+    path: Path  # a result, or the folder of a loaded op
+    parts: list[Path]  # the files that we wrote
 
 
 class Cache:
-    """A cache that is damaged, full or not writable makes a build slower, and never wrong."""
+    """A cache that is damaged, full or not writable makes a build slower, and never wrong.
+
+    Its folder may hold other people's files, which are neither counted nor removed.
+    """
 
     def __init__(self, *, read_only: bool = False) -> None:
         self.folder = cache_folder()
@@ -75,29 +71,60 @@ class Cache:
 
     def entries(self) -> list[Entry]:
         """What the cache holds, least recently used first."""
-        found = []
-        for path in (*self.results.glob("*"), *self.loaded.glob("*")):
-            with suppress(OSError):  # Another process may be trimming.
-                parts = path.rglob("*") if path.is_dir() else [path]
-                size = sum(part.stat().st_size for part in parts)
-                found.append(Entry(path.stat().st_mtime, size, path))
-        return sorted(found)
+        return [
+            entry
+            for entry in sorted(self._candidates())
+            if not files.KEY.fullmatch(entry.path.name) or _is_result(entry.path)
+        ]
 
     def trim(self) -> None:
-        """Drop what was used least recently, until the rest is within the limit."""
-        entries = self.entries() if self._has_grown else []
-        excess = sum(entry.size for entry in entries) - self.limit
+        """Once the cache is past its limit, drop what was used least recently."""
+        if not self._has_grown or sum(entry.size for entry in self._candidates()) <= self.limit:
+            return
+        entries = self.entries()
+        size = sum(entry.size for entry in entries)
+        goal = self.limit * _SHARE_KEPT if size > self.limit else size
         for entry in entries:
-            if excess <= 0:
+            if size <= goal:
                 break
-            if entry.path.parent == self.results:
-                with suppress(OSError):
-                    entry.path.unlink()
-            elif entry.last_used < time.time() - _LOADED_GRACE_SECONDS:
-                shutil.rmtree(entry.path, ignore_errors=True)
-            else:
+            is_loaded = entry.path.parent == self.loaded
+            if is_loaded and entry.last_used > time.time() - _LOADED_GRACE_SECONDS:
                 continue
-            excess -= entry.size
+            with suppress(OSError):
+                for part in entry.parts:
+                    files.remove(part)
+            if is_loaded:
+                _remove_empty_folders(entry)
+            size -= entry.size
+
+    def _candidates(self) -> Iterator[Entry]:
+        """Our entries, and any files that only a reading would tell from results."""
+        results = [path for path in self.results.glob("*") if files.KEY.fullmatch(path.name)]
+        results += files.unfinished(self.results)
+        found = {path: [path] for path in results if files.is_plain(path)}
+        for folder in self.loaded.glob("*_*"):
+            if files.KEY.fullmatch(folder.name.rpartition("_")[2]) and not folder.is_symlink():
+                found[folder] = ownership.everything(folder)
+        for path, parts in found.items():
+            with suppress(OSError):  # Another process may be trimming.
+                if size := sum(part.stat().st_size for part in parts):
+                    yield Entry(path.stat().st_mtime, size, path, parts)
+
+
+def _is_result(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(_CHECKSUM_SIZE) == hashlib.file_digest(file, "sha256").digest()
+    return False
+
+
+def _remove_empty_folders(entry: Entry) -> None:
+    folders = {
+        above for part in entry.parts for above in (part.parent / "__pycache__", *part.parents)
+    }
+    for folder in sorted(folders, reverse=True):
+        if folder.is_relative_to(entry.path):
+            with suppress(OSError):
+                folder.rmdir()
 
 
 def _limit_in_bytes() -> int:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from opgen.build import files
 from opgen.build.cache import Cache
 from opgen.build.diagnostics import CompileError, explain
+from opgen.build.editable import link_for_type_checkers
 from opgen.build.generate import GeneratedOp, Generator
 from opgen.build.library import Library
+from opgen.build.ownership import COMPILED
 from opgen.build.recipes import CORE, Binary, Recipes
-from opgen.build.tree import COMPILED, Tree
-from opgen.build.wheels import link_for_type_checkers
+from opgen.build.tree import Tree
 from opgen.errors import BuildError
 from opgen.project import Project, shown, spec_files, specs_by_name
 from opgen.runtime.isa import kernel_file
@@ -53,17 +54,19 @@ def build(
             core = (into or project.package_folder) / "runtime" / f"_core{EXTENSION_SUFFIX}"
             binaries[core] = recipes.runtime(isas)
         due = {path: b for path, b in binaries.items() if not tree.holds_binary(path, b.key)}
+        tree.require_own(tree.differing(texts), due)
         contents = compile_binaries(due, ops, generator, recipes, cache, jobs, bar=True)
+        rewritten = tree.differing(texts)
+        tree.require_own(rewritten, due)  # Compiling leaves time for someone to save a file.
 
         # Each file is in place before anything refers to it, and goes only once nothing does.
         for path, data in contents.items():
             tree.install_binary(path, due[path].key, data)
-        rewritten = tree.differing(texts)
         for name in rewritten:
             files.write(tree.folder / name, texts[name].encode())
         stale = [] if names else tree.stale_texts(texts)
         stale += tree.stale_kernels(ops, binaries, all_ops=not names)
-        for path in stale + tree.unfinished():
+        for path in stale + files.unfinished(tree.folder):
             files.remove(path)
         tree.save_record(stale)
         cache.trim()

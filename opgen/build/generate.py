@@ -10,7 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from opgen.build.cache import Cache, key_of
+from opgen.build.cache import Cache
+from opgen.build.files import key_of
 from opgen.build.library import Library
 from opgen.errors import Place, Problem, SpecError
 from opgen.project import PACKAGE_FOLDER

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opgen.archs import Arch
-from opgen.build.cache import key_of
+from opgen.build.files import key_of
 from opgen.errors import Place, Problem, SpecError
 from opgen.project import BUILT_IN_SPECS, Project, find_project, shown, spec_files
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import importlib
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
 import opgen
 from opgen.build import files
-from opgen.build.cache import Cache, key_of
+from opgen.build.cache import Cache
 from opgen.build.driver import compile_binaries, kernel_binaries
+from opgen.build.files import key_of
 from opgen.build.generate import Generator
 from opgen.build.library import Library
 from opgen.build.recipes import Recipes
@@ -34,35 +34,39 @@ def load(path: str | os.PathLike[str]) -> Callable[..., Any]:
     Raises SpecError for a bad or missing spec, and BuildError if it cannot be compiled.
     """
     spec = Path(os.path.abspath(path))
+    isas = opgen.available_isas()  # If the runtime is not built, this says how to build it.
+    from opgen.runtime.op import op_of
+
     cache = Cache()
     generator = Generator(Library.around(spec), _PARENT, cache)
     (op,) = generator.ops({spec.stem: _source(spec)})
     texts = {**op.files, **generator.index([op.name])}
     texts = {name: text for name, text in texts.items() if name.startswith("ops/")}
     recipes = Recipes(find_toolchain())
-    binaries = kernel_binaries(op, opgen.available_isas(), recipes, Path("ops"))
+    binaries = kernel_binaries(op, isas, recipes, Path("ops"))
     name = f"{op.name}_{key_of(texts, [binary.key for binary in binaries.values()])}"
 
-    if f"{_PARENT}.{name}.ops" not in sys.modules:
-        tree = Tree(cache.loaded / name)
-        due = {p: b for p, b in binaries.items() if not tree.holds_binary(tree.folder / p, b.key)}
-        contents = compile_binaries(due, [op], generator, recipes, cache)
-        try:
-            for place, data in contents.items():
-                tree.install_binary(tree.folder / place, due[place].key, data)
-            for place_name in tree.differing(texts):
-                files.write(tree.folder / place_name, texts[place_name].encode())
-            tree.save_record([])
-        except OSError as error:
-            raise BuildError(
-                f"cannot write to the cache in {cache.folder}: {error.strerror}; "
-                "set OPGEN_CACHE_DIR to a folder that can be written"
-            ) from None
-        cache.mark_used(tree.folder)
-        cache.trim()
-        _make_importable(cache.loaded)
-    package = importlib.import_module(f"{_PARENT}.{name}.ops")
-    return cast(Callable[..., Any], getattr(package, op.name))
+    tree = Tree(cache.loaded / name)
+    cache.mark_used(tree.folder)
+    due = {p: b for p, b in binaries.items() if not tree.holds_binary(tree.folder / p, b.key)}
+    contents = compile_binaries(due, [op], generator, recipes, cache)
+    try:
+        # The folder is named by a hash of what belongs in it, so a file that differs is damage.
+        for place, data in contents.items():
+            tree.install_binary(tree.folder / place, due[place].key, data)
+        for place_name in tree.differing(texts):
+            files.write(tree.folder / place_name, texts[place_name].encode())
+        tree.save_record([])
+    except OSError as error:
+        raise BuildError(
+            f"cannot write to the cache in {cache.folder}: {error.strerror}; "
+            "set OPGEN_CACHE_DIR to a folder that can be written"
+        ) from None
+    cache.trim()
+    _make_importable(cache.loaded)
+    function = getattr(importlib.import_module(f"{_PARENT}.{name}.ops"), op.name)
+    op_of(function).built.load_all()  # From here on, the cache may go.
+    return cast(Callable[..., Any], function)
 
 
 def _source(spec: Path) -> str:

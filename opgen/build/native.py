@@ -24,6 +24,8 @@ def make(
     wanted = {binary.key: binary for binary in binaries}
     made = {key: data for key in wanted if (data := cache.get(key)) is not None}
     missing = [binary for key, binary in wanted.items() if key not in made]
+    for isa in sorted({part.isa for binary in missing for part in binary.objects}):
+        recipes.toolchain.require_faithful(isa)
     if missing:
         with tempfile.TemporaryDirectory(prefix="opgen-") as folder:
             workshop = _Workshop(Path(folder).resolve(), recipes, cache, jobs or usable_cpus())

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from opgen.build.cache import key_of
+from opgen.build.files import key_of
 from opgen.build.generate import GeneratedOp
 from opgen.build.translate import cython_identity
 from opgen.project import PACKAGE_FOLDER
@@ -26,6 +27,10 @@ _SOURCE_SUFFIXES = (*_CYTHON_SUFFIXES, ".c", ".h", ".inc")
 # Generous on purpose: any quoted file name, and any word of a line that cimports.
 _QUOTED_FILE = re.compile(rb"""["'<](?:[\w.]+/)*([\w-]+\.(?:h|c|inc|pxi))["'>]""")
 _CIMPORT = re.compile(rb"^[^\n]*\bcimport\b(?:\s*\([^)]*\)|[^\n]*)", re.MULTILINE)
+# In inline Cython, and in the C that it holds word for word.
+_HEADER_NAMED = re.compile(
+    rb"""\bextern\s+from\s+["'](<.+?>|.+?)["']|#\s*include\s*(<.+?>|".+?"|(?<=#include )\w+)"""
+)
 
 
 class Source(NamedTuple):
@@ -38,6 +43,7 @@ class Source(NamedTuple):
 
 class Object(NamedTuple):
     source: Source
+    isa: str
     flags: tuple[str, ...]
     includes: tuple[str, ...]  # absolute, or in the folder where the build works
     key: str
@@ -53,6 +59,7 @@ class Recipes:
 
     def __init__(self, toolchain: Toolchain) -> None:
         self.toolchain = toolchain
+        self._outside_headers = functools.cache(toolchain.outside_headers)
         self.runtime_files = {
             path.relative_to(PACKAGE_FOLDER.parent).as_posix(): path.read_bytes()
             for path in sorted((PACKAGE_FOLDER / "runtime").rglob("[!.]*"))
@@ -115,12 +122,22 @@ class Recipes:
         self, source: Source, isa: str, role: str, defines: list[str], includes: list[str]
     ) -> Object:
         flags = (*self.toolchain.compile_flags(isa, role), *defines)
-        key = key_of("object", source.key, self.toolchain.identity, flags)
-        return Object(source, flags, tuple(includes), key)
+        named = self._others_headers(source.data) if role == "kernel" else ()
+        outside = self._outside_headers(named, isa, PACKAGE_FOLDER / "runtime" / "include")
+        key = key_of("object", source.key, self.toolchain.identity, flags, *outside)
+        return Object(source, isa, flags, tuple(includes), key)
 
     def _binary(self, objects: list[Object]) -> Binary:
         keys = [part.key for part in objects]
         return Binary(tuple(objects), key_of("binary", keys, self.toolchain.link_flags()))
+
+    def _others_headers(self, kernel: bytes) -> tuple[str, ...]:
+        """The headers that a kernel names and that are not ours, as operands of #include."""
+        names = [
+            (included or (extern if extern.startswith(b"<") else b'"%s"' % extern)).decode()
+            for extern, included in _HEADER_NAMED.findall(kernel)
+        ]
+        return tuple(name for name in names if name.strip('"') not in self._by_name)
 
     def _named_in(self, data: bytes) -> set[str]:
         names = set(_QUOTED_FILE.findall(data))

@@ -22,6 +22,7 @@ _FIRST_OP = "scale_shift"
 _TAKEN_NAMES = {
     *("specs", "generated", "tests", "build", "dist"),
     *("opgen", "numpy", "ml_dtypes", "cython", "jinja2", "yaml", "rich", "pytest", "setuptools"),
+    *("packaging", "wheel"),
     *sys.stdlib_module_names,
 }
 

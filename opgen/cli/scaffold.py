@@ -10,7 +10,6 @@ from pathlib import Path
 import jinja2
 
 from opgen.build import files
-from opgen.errors import BuildError
 from opgen.project import PACKAGE_FOLDER, shown
 
 SCHEMA_FILE = "opgen.schema.json"
@@ -35,8 +34,7 @@ def schema_comment(schema: Path, specs: Path) -> str:
 
 def create(texts: Mapping[Path, str]) -> None:
     """Write all of the files, or none if any of them exists."""
-    if taken := [shown(path) for path in texts if os.path.lexists(path)]:
-        raise BuildError(f"will not overwrite {', '.join(taken)}; nothing was written")
+    files.require_free(texts)
     for path in texts:
         path.parent.mkdir(parents=True, exist_ok=True)
     for path, text in texts.items():

@@ -90,6 +90,12 @@ class BuiltOp:
         number, module = self._modules[wanted]
         return Code(self.table.kernels[choice.kernels[key]], number, module.FUNCTIONS)
 
+    def load_all(self) -> None:
+        """Open the kernels of every ISA, after which no call needs their files."""
+        with _loading:
+            for number in filter(_core.has_isa, range(len(settings.ISAS))):
+                self._modules[number] = self._modules.get(number) or self._load(number)
+
     def _load(self, wanted: int) -> tuple[int, ModuleType]:
         """A package that was built on an older CPU has only plainer ISAs, which serve as well."""
         op = self.signature.name

@@ -61,7 +61,7 @@ def test_a_body_calls_a_built_in_op_until_the_project_has_one_of_that_name(built
 
 def test_edited_and_deleted_files_are_restored(built, cli):
     before = {name: data for name, (data, _) in snapshot(built.generated).items()}
-    edit(built.generated / "kernels/twice.pyx", "Generated", "Degenerate")
+    edit(built.generated / "kernels/twice.pyx", "cdivision=True", "cdivision=False")
     (built.generated / "ops/_tables/twice.py").unlink()
     next(built.generated.glob("ops/_compiled/twice.*")).write_bytes(b"damaged")
     cli("build")
@@ -189,7 +189,7 @@ def test_a_build_stopped_at_any_write_leaves_a_working_op(built, cli, monkeypatc
 
     monkeypatch.setattr(files, "write", limited_write)
     edit(built.root / "specs/twice.yaml", "x * 2", "x * 5")
-    leftover = built.generated / f"ops/.0{files.UNFINISHED_SUFFIX}"
+    leftover = built.generated / "ops" / files.unfinished_name("0")
     leftover.touch()
     results = []
     for _ in range(3):

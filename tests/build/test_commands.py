@@ -45,7 +45,7 @@ def test_a_path_that_will_not_do_is_named(cli, elsewhere):
     (elsewhere / "file").touch()
     assert "'file' is not a folder" in cli("init", "file", status=2)
     assert "'' is not a folder" in cli("init", "", status=2)
-    assert "file/myops: Not a directory" in cli("init", "file/myops", status=1)
+    assert "will not overwrite file with a folder" in cli("init", "file/myops", status=1)
     assert "no specs in ." in cli("check", ".", status=2)
     assert [path.name for path in elsewhere.iterdir()] == ["file"]
 

@@ -1,11 +1,14 @@
+import inspect
 import pickle
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from workspace import edit, spec_text
 
 import opgen
+from opgen.runtime.op import op_of
 
 THREE = np.float32([3])
 
@@ -48,6 +51,16 @@ def test_a_cached_load_imports_no_compiler_and_repairs_its_files(spec, workspace
     result, *modules = workspace.python("-c", code, spec, OPGEN_CACHE_DIR=cache).split()
     assert result == "[6.]"
     assert not {"jinja2", "yaml", "Cython.Compiler", "opgen.compiler"} & set(modules)
+
+
+def test_the_cache_may_go_before_the_first_call(spec, tmp_path):
+    edit(spec, "x * 2", "x * 7")
+    op = opgen.load(spec)
+    folder = Path(inspect.getfile(op_of(op).function)).parents[1]
+    folder.rename(tmp_path / "gone")
+    assert op(THREE)[0] == 21
+    assert opgen.load(spec) is op
+    assert folder.exists()
 
 
 def test_it_calls_the_specs_beside_it(spec):

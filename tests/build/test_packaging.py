@@ -8,12 +8,17 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
+import time
 import zipfile
 
 import pytest
+from packaging.utils import parse_wheel_filename
 from workspace import edit, snapshot
 
+from opgen import BuildError
+from opgen.build import wheels
 from opgen.project import PACKAGE_FOLDER
 
 CHECKOUT = PACKAGE_FOLDER.parent
@@ -70,6 +75,29 @@ def test_a_wheel_from_the_sdist_holds_the_package_and_nothing_else(workspace, tm
     assert {name: base64.urlsafe_b64decode(digest[7:] + "=") for name, digest, _ in rows} == {
         name: hashlib.sha256(data).digest() for name, data in members.items()
     }
+
+
+def test_a_wheel_is_the_same_each_time_and_replaces_only_its_like(tmp_path, monkeypatch):
+    members = {"a/__init__.py": b"", "a-1.dist-info/METADATA": b"Name: a\nVersion: 1\n"}
+    path = tmp_path / wheels.write_wheel(tmp_path, members)
+    first = path.read_bytes()
+    monkeypatch.setattr(time, "time", lambda: 2e9)
+    wheels.write_wheel(tmp_path, members)
+    assert path.read_bytes() == first
+    (tag,) = parse_wheel_filename(path.name)[3]
+    assert tag.platform == sysconfig.get_platform().replace("-", "_")
+    path.write_text("mine")
+    with pytest.raises(BuildError, match="will not overwrite"):
+        wheels.write_wheel(tmp_path, members)
+    assert path.read_text() == "mine"
+
+
+def test_an_sdist_spares_a_folder_with_its_name(workspace, tmp_path):
+    mine = workspace.root / "myops-0.1.0/notes.txt"
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    assert "will not overwrite myops-0.1.0;" in run_hook(workspace, "build_sdist", tmp_path, 1)
+    assert mine.read_text() == "mine"
 
 
 def test_opgens_wheel_takes_every_source_file_and_no_binary(workspace):

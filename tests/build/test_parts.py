@@ -60,15 +60,6 @@ def test_a_missing_compiler_says_what_to_install(monkeypatch, variables):
         toolchain.find_toolchain()
 
 
-def test_users_flags_override_tuning_but_not_numerics(monkeypatch):
-    monkeypatch.setenv("CFLAGS", "-O1 -ffp-contract=fast -march=native -ffinite-math-only")
-    flags = toolchain.find_toolchain().compile_flags("x86-64-v3", "kernel")
-    assert flags.index("-O3") < flags.index("-O1")
-    assert flags.index("-ffp-contract=fast") < flags.index("-ffp-contract=off")
-    assert [flag for flag in flags if flag.startswith("-march")] == ["-march=x86-64-v3"]
-    assert "-ffinite-math-only" not in flags
-
-
 def test_the_isas_to_build(monkeypatch):
     assert list(toolchain.ISAS) == [isa for isas in ARCHITECTURE_ISAS.values() for isa in isas]
     monkeypatch.setattr(toolchain.platform, "machine", lambda: "x86_64")
@@ -103,12 +94,13 @@ def test_the_cache_drops_what_was_used_least_recently(monkeypatch, tmp_path):
     monkeypatch.setenv("OPGEN_CACHE_DIR", str(tmp_path))
     monkeypatch.setenv("OPGEN_CACHE_MB", "1")
     cache = Cache()
-    for age, key in enumerate("abc"):
+    a, b, c = (letter * 32 for letter in "abc")
+    for age, key in enumerate([a, b, c]):
         cache.put(key, bytes(400_000))
         os.utime(cache.results / key, (age, age))
-    cache.get("a")
+    cache.get(a)
     cache.trim()
-    assert sorted(path.name for path in cache.results.iterdir()) == ["a", "c"]
+    assert sorted(path.name for path in cache.results.iterdir()) == [a, c]
 
 
 def test_keys_follow_what_a_file_includes_and_not_the_checkouts_path(monkeypatch, tmp_path):

@@ -49,7 +49,8 @@ def logging_compiler(path, first=""):
     def take_commands():
         lines = log.read_text().splitlines() if log.exists() else []
         log.unlink(missing_ok=True)
-        return [line.split() for line in lines if line != "--version"]
+        questions = {"--version", "-E", "-S", "-###"}
+        return [line.split() for line in lines if not questions & set(line.split())]
 
     return take_commands
 

@@ -205,7 +205,7 @@ def test_a_users_text_stays_text(monkeypatch, tmp_path):
     domain = {"x": (-float("inf"), 2**64)}
     checks = dataclasses.replace(spec.checks, tolerances=(tolerance,), domain=domain, **block)
     source = render_tests(spec.signature, checks, "opgen", "specs/\nminimum.yaml")
-    variables = {}
+    variables = {"__file__": __file__}
     exec(source, variables)
     definition = variables["suite"]._definition
     assert {definition.reference, *definition.examples, definition.tolerances[0].plus} == {text}

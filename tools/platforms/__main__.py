@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from opgen.toolchain import usable_cpus
+from opgen.toolchain import ISAS, usable_cpus
 from tools.platforms import same_bits, sanitize, versions
 from tools.platforms.builds import BUILDS
 from tools.platforms.place import ROOT, CheckError
@@ -21,7 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m tools.platforms")
     commands = parser.add_subparsers(dest="check", required=True)
     sanitizers = commands.add_parser("sanitize", description=sanitize.__doc__)
-    sanitizers.add_argument("--isa", choices=sanitize.ISA_FLAGS, help="default: this CPU's best")
+    sanitizers.add_argument("--isa", choices=ISAS, help="default: this CPU's best")
     bits = commands.add_parser("same-bits", description=same_bits.__doc__)
     bits.add_argument("--on", action="append", choices=BUILDS, help="default: all")
     pythons = commands.add_parser("versions", description=versions.__doc__)

@@ -10,15 +10,6 @@ from tools.platforms.place import CheckError, Place, require, run
 
 # -Og compiles in half the time of -O1, and drops fewer of the accesses that are to be checked.
 _FLAGS = "-Og -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
-# The plainest ISA is always built. The code for the others is chosen by the compiler's macros, so
-# these flags put it in the plainest one's place, and each kernel is compiled and run only once.
-_V3 = "-mavx2 -mbmi -mbmi2 -mf16c -mfma -mlzcnt -mmovbe"
-ISA_FLAGS = {
-    "baseline": "",
-    "x86-64-v3": _V3,
-    "x86-64-v4": f"{_V3} -mavx512f -mavx512bw -mavx512cd -mavx512dq -mavx512vl",
-    "aarch64": "",
-}
 _ASAN_OPTIONS = (
     "detect_leaks=0",  # Python frees little at exit; a scenario in tests/trust looks for leaks
     "allocator_may_return_null=1",
@@ -54,10 +45,9 @@ def check(ops: Sequence[str], isa: str | None, jobs: int) -> None:
     # ASan looks up C++'s `throw` when it starts, and ml_dtypes would load it too late.
     preloaded = f"{_library('libasan.so')} {_library('libstdc++.so')}"
     place = Place.fresh("sanitize")
-    place.build(
-        ops, jobs, CC="gcc", CFLAGS=f"{_FLAGS} {ISA_FLAGS[isa]}", OPGEN_BUILD_ISAS=usable[0]
-    )
+    place.build(ops, jobs, CC="gcc", CFLAGS=_FLAGS, OPGEN_BUILD_ISAS=isa)
     place.variables |= {
+        "OPGEN_ISA": isa,
         "LD_PRELOAD": preloaded,
         "ASAN_OPTIONS": ":".join(_ASAN_OPTIONS),
         "UBSAN_OPTIONS": "print_stacktrace=1:abort_on_error=1",
