@@ -2,8 +2,8 @@ doc: |
   `x` times the standard normal distribution function of `x`.
 
   `"tanh"` gives `x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3)))` instead. The error is
-  within 2 ULP at the magnitude of `x`, so the far negative tail is -0. NaN stays NaN, inf gives
-  inf, -inf gives -0, and a zero keeps its sign.
+  within 2 ULP at the magnitude of `x`, and under 2^-17 of any normal result (2^-42 in float64).
+  NaN stays NaN, inf gives inf, -inf gives -0, and a zero keeps its sign.
   Integers and bools become float32. Empty input gives an empty result.
 archs: [cpu]
 inputs: {x: T}
@@ -12,26 +12,39 @@ attrs:
 outputs: {y: T}
 promote: to_float
 dtypes: {T: [floats]}
-define:
-  # The result is -0 long before this bound, which keeps -inf from meeting a zero.
-  bounded(v): -40 if v < -40 else v
-body: y = bounded(x) * fma(erf(x * 0.7071067811865476), 0.5, 0.5)
+body: |
+  # The tail is 0 long before this bound, which keeps inf from meeting a zero.
+  size = 40 if abs(x) > 40 else abs(x)
+  y = fma(-size, normal_tail(x), -0.0 if x < 0 else x)
 special:
-  # (1 + tanh(u)) / 2 is the logistic function of 2u, and 1.5957... is 2 sqrt(2 / pi).
   - when: approximate == "tanh"
-    body: y = bounded(x) / (1 + exp(x * fma(x * x, -0.07135481627260025, -1.5957691216057308)))
+    body: |
+      # (1 + tanh(u)) / 2 is 1 / (1 + 2^(x * slope)), where 2.3022... is 2 sqrt(2 / pi) / log(2).
+      slope = fma(x * x, -0.1029432395800235, -2.3022081981443248)
+      # Far out, both sides of the quotient shrink, so that the power cannot overflow and its
+      # exponent is rounded finely. The 2^-20 offsets float32's rounding of the slope's constants.
+      shrunk = 2.0**-100 * (1 if T == float64 else 1 + 2.0**-20)
+      unit = cast_like(shrunk, x) if x < -7 else 1
+      power = exp2(fma(x, slope, cast_like(-100, x) if x < -7 else 0))
+      y = (-40 if x < -40 else x) * unit / (unit + power)
 test:
   reference: |
     if approximate == "tanh":
         cubic = x + x * x * x * 44715 / 1000000
-        share = (1 + np.tanh(np.sqrt(2 / long_pi) * cubic)) / 2
+        share = np.exp(-np.logaddexp(0, -2 * np.sqrt(2 / long_pi) * cubic))
     else:
         share = erfc(-x / np.sqrt(x.dtype.type(2))) / 2
-    size = np.where(np.isinf(x), 0, np.abs(x))
     y = np.where(x == -inf, -0.0, x * share)
+    relative = np.fmax(np.abs(y), smallest_normal(T)) * 2.0 ** (-42 if T == float64 else -17)
+    allowed = np.where(np.isinf(x), 0, np.fmin(2 * ulp(x, T), relative))
   tolerance:
-    - {when: bits(T) == 16, ulp: 0.501, plus: size * 2.0**-23}
-    - {ulp: 2, scale: size}
+    - {when: bits(T) == 16, ulp: 0.501}
+    - {plus: allowed}
+  cases:
+    - gelu(float32(np.linspace(-15, 0, 601)))
+    - gelu(float32(np.linspace(-11, 0, 601)), "tanh")
+    - gelu(float64(np.linspace(-39, 0, 601)))
+    - gelu(float64(np.linspace(-22, 0, 601)), "tanh")
   peers:
     numpy: |
       x = np.asarray(x, T)
@@ -49,5 +62,6 @@ test:
   examples:
     - gelu(float32([1, -1])) == float32([0.841344746, -0.158655254])
     - gelu(float32([1, -1]), "tanh") == float32([0.841191991, -0.158808009])
+    - gelu(float32([-5.25, -7])) == float32([-3.99260427e-7, -8.95868781e-12])
     - gelu(float32([-inf, -3e38, -0.0, 0, inf, nan])) == float32([-0.0, -0.0, -0.0, 0, inf, nan])
     - gelu(float64([-inf, -1e308, 1e308, inf]), "tanh") == float64([-0.0, -0.0, 1e308, inf])

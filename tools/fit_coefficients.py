@@ -2,12 +2,13 @@
 
 Each is a weighted minimax fit, by the Remez exchange on a fixed grid. Coefficients are rounded
 one at a time, lowest first, and the rest are fitted again to absorb that rounding.
+A rational function is two polynomials: its numerator is fitted to its rounded denominator.
 """
 
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -33,6 +34,7 @@ class Fit:
     interval: tuple[float, float]
     target: Callable[[Real], Real]
     weight: Callable[[Real], Real]
+    given: tuple[float, ...] = ()  # the coefficients, lowest first, if they are settled already
 
 
 def binade(value: Real) -> Real:
@@ -147,6 +149,36 @@ def error_function_fits(dtype: str) -> Iterator[Fit]:
     )
 
 
+def normal_tail_fits(dtype: str) -> Iterator[Fit]:
+    single = dtype == "float32"
+    # These are og_normal_tail's normal_highest and headroom in og_maths_generic.h.
+    highest, headroom = (14.5, 25) if single else (38.7, 57)
+
+    def scaled_tail(x: Real) -> Real:
+        return mp.ldexp(mp.exp(x**2 / 2) * mp.ncdf(-x), -headroom)
+
+    yield Fit(
+        "normal_decay",
+        dtype,
+        "(exp(-x / 2) - 1) / x",
+        5 if single else 10,
+        (-0.6934, 0.6934),
+        lambda x: mp.expm1(-x / 2) / x,
+        lambda x: abs(x) / mp.exp(-x / 2),
+    )
+    # The error is absolute near 0, and relative where the tail is small.
+    ratio = Fit(
+        "normal",
+        dtype,
+        f"2^-{headroom} exp(x^2 / 2) erfc(x / sqrt(2)) / 2",
+        4 if single else 8,
+        (0, highest),
+        scaled_tail,
+        lambda x: (mp.ncdf(-x) + (2**-6 if single else 2**-10)) / scaled_tail(x),
+    )
+    yield from rational_fits(ratio)
+
+
 def power_fits() -> Iterator[Fit]:
     """The float32 power works in float64, and needs only about 34 bits of it."""
     yield Fit(
@@ -175,6 +207,7 @@ def all_fits() -> Iterator[Fit]:
         yield from exponential_fits(dtype)
         yield from logarithm_fits(dtype)
         yield from error_function_fits(dtype)
+        yield from normal_tail_fits(dtype)
     yield from power_fits()
 
 
@@ -214,13 +247,68 @@ def remez(
     raise ArithmeticError("the Remez exchange did not converge")
 
 
-def solve(fit: Fit) -> tuple[list[float], Real]:
-    """The rounded coefficients, lowest first, and their largest weighted error."""
+def sampled(fit: Fit) -> tuple[list[Real], list[Real], list[Real]]:
+    """The grid, and the target and the weight at each of its points."""
     low, high = map(mp.mpf, fit.interval)
     angles = (mp.mpf(2 * index + 1) / (2 * GRID_POINTS) for index in range(GRID_POINTS))
     grid = [low + (high - low) * (1 - mp.cospi(angle)) / 2 for angle in angles]
-    values = [fit.target(x) for x in grid]
-    weights = [fit.weight(x) for x in grid]
+    return grid, [fit.target(x) for x in grid], [fit.weight(x) for x in grid]
+
+
+def best_denominator(fit: Fit) -> list[Real]:
+    """That of the minimax rational function, lowest first, from 1, and one degree above `fit`'s."""
+    grid, values, weights = sampled(fit)
+    terms, count = fit.degree + 1, 2 * fit.degree + 3
+    reference = [round((GRID_POINTS - 1) * (row / count) ** 1.5) + row for row in range(count)]
+    below = [mp.one]
+    for _ in range(100):
+        # The level multiplies the denominator, so the last one stands in until they agree.
+        for _ in range(6):
+            rows = [
+                [grid[index] ** power for power in range(terms)]
+                + [-values[index] * grid[index] ** (power + 1) for power in range(terms)]
+                + [(-1) ** row * mp.polyval(below[::-1], grid[index]) / weights[index]]
+                for row, index in enumerate(reference)
+            ]
+            *found, level = mp.lu_solve(rows, [values[index] for index in reference])
+            above, below = found[:terms], [mp.one, *found[terms:]]
+        errors = [
+            weight * (mp.polyval(above[::-1], x) / mp.polyval(below[::-1], x) - value)
+            for x, value, weight in zip(grid, values, weights, strict=True)
+        ]
+        if max(map(abs, errors)) <= 1.01 * abs(level):
+            return below
+        reference = alternating_peaks(errors, 0.9 * abs(level), count)
+    raise ArithmeticError("the rational Remez exchange did not converge")
+
+
+def rational_fits(fit: Fit) -> Iterator[Fit]:
+    exact = best_denominator(fit)
+    with mp.workprec(SIGNIFICAND_BITS[fit.dtype]):
+        below = [+coefficient for coefficient in exact]
+
+    def denominator(x: Real) -> Real:
+        return mp.polyval(below[::-1], x)
+
+    yield replace(
+        fit,
+        name=f"{fit.name}_numerator",
+        formula=f"{fit.formula}, times the next polynomial",
+        target=lambda x: fit.target(x) * denominator(x),
+        weight=lambda x: fit.weight(x) / denominator(x),
+    )
+    yield replace(
+        fit,
+        name=f"{fit.name}_denominator",
+        formula="The denominator of the last polynomial",
+        degree=fit.degree + 1,
+        given=tuple(map(float, below)),
+    )
+
+
+def solve(fit: Fit) -> tuple[list[float], Real]:
+    """The rounded coefficients, lowest first, and their largest weighted error."""
+    grid, values, weights = sampled(fit)
     coefficients = []
     peaks = [index * (GRID_POINTS - 1) // (fit.degree + 1) for index in range(fit.degree + 2)]
     while len(peaks) > 1:
@@ -235,7 +323,7 @@ def solve(fit: Fit) -> tuple[list[float], Real]:
 
 
 def render(fit: Fit) -> str:
-    coefficients, error = solve(fit)
+    coefficients, error = (list(fit.given), 0) if fit.given else solve(fit)
     ctype, suffix = ("float", "f") if fit.dtype == "float32" else ("double", "")
     fma = f"__builtin_fma{suffix}"
     literals = [value.hex().replace("0000000p", "p") + suffix for value in coefficients]
@@ -256,10 +344,10 @@ def render(fit: Fit) -> str:
             *chain("sum", "x", [*literals[:serial], f"{fma}(odd, x, even)"]),
         ]
     body = "".join(f"    {line}\n" for line in [*lines, "return sum;"])
+    quality = f"; weighted error 2^{float(mp.log(error, 2)):.1f}" if error else ""
     return (
         f"/* {fit.formula},\n"
-        f"   on [{fit.interval[0]:.4g}, {fit.interval[1]:.4g}]; "
-        f"weighted error 2^{float(mp.log(error, 2)):.1f}. */\n"
+        f"   on [{fit.interval[0]:.4g}, {fit.interval[1]:.4g}]{quality}. */\n"
         f"OG_INLINE {ctype} og_{fit.name}_polynomial_{fit.dtype}({ctype} x) {{\n{body}}}\n"
     )
 

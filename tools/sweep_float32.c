@@ -16,12 +16,23 @@ OG_INLINE float og_softplus_float32(float x) {
 }
 
 OG_INLINE float og_gelu_float32(float x) {
-    return 0.5f * x * (1 + og_erf_float32(x * (float)M_SQRT1_2));
+    return fmaf(fabsf(x) > 40 ? -40 : -fabsf(x), og_normal_tail_float32(x), x < 0 ? -0.0f : x);
+}
+
+OG_INLINE float og_gelu_tanh_float32(float x) {
+    float slope = fmaf(x * x, -0.1029432395800235f, -2.3022081981443248f);
+    float unit = x < -7 ? 0x1.00001p-100f : 1;
+    return (x < -40 ? -40 : x) * unit / (unit + og_exp2_float32(fmaf(x, slope, x < -7 ? -100 : 0)));
 }
 
 static double sigmoid(double x) { return 1 / (1 + exp(-x)); }
 static double softplus(double x) { return x > 100 ? x : log1p(exp(x)); }
-static double gelu(double x) { return 0.5 * x * erfc(-x * M_SQRT1_2); }
+static double normal_tail(double x) { return 0.5 * erfc(fabs(x) * M_SQRT1_2); }
+static double gelu(double x) { return x < -40 ? 0 : 0.5 * x * erfc(-x * M_SQRT1_2); }
+
+static double gelu_tanh(double x) {
+    return x < -40 ? 0 : x * sigmoid(sqrt(8 / M_PI) * (x + 0.044715 * x * x * x));
+}
 
 /* Infinity counts as the float after the largest. */
 OG_INLINE double capped(double v) { return fabs(v) > 0x1p128 ? copysign(0x1p128, v) : v; }
@@ -45,14 +56,18 @@ static void fill_expected(double (*reference)(double), const float *x, double *e
         for (int i = 0; i < RUN; i++) expected[i] = capped(reference(x[i]));
 }
 
-OG_INLINE double error_in_ulp(float got, double expected, double magnitude) {
-    double error = fabs(capped(got) - expected) * per_ulp(magnitude);
+/* The reciprocal of 2^-23 of v, or of a subnormal's spacing. */
+OG_INLINE double per_epsilon(double v) {
+    return 0x1p23 / (fabs(v) > 0x1p-126 ? fabs(v) : 0x1p-126);
+}
+
+OG_INLINE double error_in_units(float got, double expected, double per_unit) {
+    double error = fabs(capped(got) - expected) * per_unit;
     return error == error ? error : ((got != got) & (expected != expected)) ? 0 : INFINITY;
 }
 
-/* `magnitude` is the array at whose values an ULP is measured. */
-#define SWEEP(name, magnitude)                                                        \
-    double sweep_##name(uint32_t stride, float *worst_argument) {                     \
+#define MEASURE(title, name, per_unit)                                                \
+    double sweep_##title(uint32_t stride, float *worst_argument) {                    \
         double worst = 0, expected[RUN], errors[RUN];                                 \
         float x[RUN], got[RUN];                                                       \
         for (uint64_t start = 0; start >> 32 == 0; start += (uint64_t)stride * RUN) { \
@@ -62,7 +77,7 @@ OG_INLINE double error_in_ulp(float got, double expected, double magnitude) {
             fill_expected(name, x, expected);                                         \
             int64_t worse = 0;                                                        \
             for (int i = 0; i < RUN; i++) {                                           \
-                errors[i] = error_in_ulp(got[i], expected[i], magnitude[i]);          \
+                errors[i] = error_in_units(got[i], expected[i], per_unit);            \
                 worse += errors[i] > worst;                                           \
             }                                                                         \
             for (int i = 0; worse && i < RUN; i++)                                    \
@@ -70,6 +85,10 @@ OG_INLINE double error_in_ulp(float got, double expected, double magnitude) {
         }                                                                             \
         return worst;                                                                 \
     }
+
+/* `magnitude` is the array at whose values an ULP is measured. */
+#define SWEEP(name, magnitude) MEASURE(name, name, per_ulp(magnitude[i]))
+#define SWEEP_RELATIVE(name) MEASURE(name##_relative, name, per_epsilon(expected[i]))
 
 SWEEP(exp, expected)
 SWEEP(exp2, expected)
@@ -83,3 +102,8 @@ SWEEP(erfc, expected)
 SWEEP(sigmoid, expected)
 SWEEP(softplus, expected)
 SWEEP(gelu, x)
+SWEEP(gelu_tanh, x)
+MEASURE(normal_tail, normal_tail, per_ulp(0.5))
+SWEEP_RELATIVE(gelu)
+SWEEP_RELATIVE(gelu_tanh)
+SWEEP_RELATIVE(normal_tail)

@@ -1,6 +1,7 @@
 """Measure the float32 functions of og_maths.h on every input, against the C library's float64.
 
-Prints the worst error of each in ULP, and exits with 1 if one reaches its bound.
+Prints the worst error of each in ULP, and exits with 1 if one reaches its bound. The ULP of gelu is
+that of its argument, and of normal_tail that of 1/2. A relative error is in units of 2^-23.
 """
 
 import argparse
@@ -30,7 +31,12 @@ BOUNDS = {
     "erfc": 4,
     "sigmoid": 4,
     "softplus": 4,
-    "gelu": 4,
+    "gelu": 2,
+    "gelu_tanh": 2,
+    "normal_tail": 2,
+    "gelu_relative": 64,
+    "gelu_tanh_relative": 64,
+    "normal_tail_relative": 64,
 }
 
 
@@ -74,7 +80,7 @@ def main() -> int:
         within = error < BOUNDS[name]
         failed |= not within
         verdict = f"{'within' if within else 'PAST'} {BOUNDS[name]}"
-        print(f"{name:9}{error:6.3f} ULP at {argument:<16.9g}{verdict}", flush=True)
+        print(f"{name:21}{error:6.3f} ULP at {argument:<16.9g}{verdict}", flush=True)
     return int(failed)
 
 

@@ -37,8 +37,8 @@ def gelu(  # type: ignore[misc, unused-ignore]
     """`x` times the standard normal distribution function of `x`.
 
     `"tanh"` gives `x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3)))` instead. The error is
-    within 2 ULP at the magnitude of `x`, so the far negative tail is -0. NaN stays NaN, inf gives
-    inf, -inf gives -0, and a zero keeps its sign.
+    within 2 ULP at the magnitude of `x`, and under 2^-17 of any normal result (2^-42 in float64).
+    NaN stays NaN, inf gives inf, -inf gives -0, and a zero keeps its sign.
     Integers and bools become float32. Empty input gives an empty result.
 
     Args:
@@ -57,6 +57,7 @@ def gelu(  # type: ignore[misc, unused-ignore]
     Examples:
         gelu(float32([1, -1])) == float32([0.841344746, -0.158655254])
         gelu(float32([1, -1]), "tanh") == float32([0.841191991, -0.158808009])
+        gelu(float32([-5.25, -7])) == float32([-3.99260427e-7, -8.95868781e-12])
         gelu(float32([-inf, -3e38, -0.0, 0, inf, nan])) == float32([-0.0, -0.0, -0.0, 0, inf, nan])
         gelu(float64([-inf, -1e308, 1e308, inf]), "tanh") == float64([-0.0, -0.0, 1e308, inf])
     """

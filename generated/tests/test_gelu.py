@@ -15,31 +15,39 @@ suite = Suite(
     reference=(
         'if approximate == "tanh":\n'
         "    cubic = x + x * x * x * 44715 / 1000000\n"
-        "    share = (1 + np.tanh(np.sqrt(2 / long_pi) * cubic)) / 2\n"
+        "    share = np.exp(-np.logaddexp(0, -2 * np.sqrt(2 / long_pi) * cubic))\n"
         "else:\n"
         "    share = erfc(-x / np.sqrt(x.dtype.type(2))) / 2\n"
-        "size = np.where(np.isinf(x), 0, np.abs(x))\n"
-        "y = np.where(x == -inf, -0.0, x * share)"
+        "y = np.where(x == -inf, -0.0, x * share)\n"
+        "relative = np.fmax(np.abs(y), smallest_normal(T)) * 2.0 ** (-42 if T == float64 else "
+        "-17)\n"
+        "allowed = np.where(np.isinf(x), 0, np.fmin(2 * ulp(x, T), relative))"
     ),
     tolerances=[
         {
             "ulp": 0.501,
             "when": "bits(T) == 16",
-            "plus": "size * 2.0**-23",
         },
         {
-            "ulp": 2,
-            "scale": "size",
+            "ulp": 0,
+            "plus": "allowed",
         },
     ],
     examples=[
         "gelu(float32([1, -1])) == float32([0.841344746, -0.158655254])",
         'gelu(float32([1, -1]), "tanh") == float32([0.841191991, -0.158808009])',
+        "gelu(float32([-5.25, -7])) == float32([-3.99260427e-7, -8.95868781e-12])",
         (
             "gelu(float32([-inf, -3e38, -0.0, 0, inf, nan])) == float32([-0.0, -0.0, -0.0, 0, inf, "
             "nan])"
         ),
         'gelu(float64([-inf, -1e308, 1e308, inf]), "tanh") == float64([-0.0, -0.0, 1e308, inf])',
+    ],
+    cases=[
+        "gelu(float32(np.linspace(-15, 0, 601)))",
+        'gelu(float32(np.linspace(-11, 0, 601)), "tanh")',
+        "gelu(float64(np.linspace(-39, 0, 601)))",
+        'gelu(float64(np.linspace(-22, 0, 601)), "tanh")',
     ],
 )
 
@@ -47,6 +55,11 @@ suite = Suite(
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.cases())
+def test_case(number):
+    suite.check_case(number)
 
 
 @pytest.mark.parametrize("number", suite.special_cases())

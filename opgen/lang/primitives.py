@@ -72,6 +72,7 @@ _ROWS = (
     Primitive("tanh", 1, "real", 32),
     Primitive("erf", 1, "real", 36),
     Primitive("erfc", 1, "real", 50),
+    Primitive("normal_tail", 1, "real", 30),
     Primitive("pow", 2, "number", 90, blockwise=GROUPS["ints"] + _REAL),
     Primitive("pow_sum", 3, "real", 100),
 )

@@ -96,6 +96,8 @@ PUBLIC_PRELUDE = (
     *("cast_like", "wide_sum", "wide_mean", "wide_sum_of_squares", "safe_mean"),
     *("variance", "over_root_mean_square", "standardized"),
 )
+# These primitives rank as the prelude does, since a stored spec may have its own use for the name.
+YIELDING = ("normal_tail",)
 
 
 @functools.cache
@@ -124,12 +126,14 @@ class Program:
         signature = self.spec.signature
         if name in self.functions and not in_prelude:
             return self.functions[name]
-        if name in builtins.SIGNATURES:
+        if name in builtins.SIGNATURES and name not in YIELDING:
             return Builtin(name)
         if name in signature.variables or name in signature.derived or dtypes.from_spelling(name):
             return Cast(name)
         if name != self.spec.name and not in_prelude and name in self.library:
             return OtherOp(self.library[name])
+        if name in YIELDING:
+            return Builtin(name)
         return prelude().get(name) if in_prelude or name in PUBLIC_PRELUDE else None
 
 

@@ -34,12 +34,11 @@ UNARY = {
     "erfc": (4, mp.erfc, lambda end: (-6.5, 1.2 * end**0.5)),
     "sigmoid": (4, lambda x: 1 / (1 + mp.exp(-x)), lambda end: (-1.2 * end, 40)),
     "softplus": (4, lambda x: mp.log1p(mp.exp(x)), lambda end: (-1.2 * end, 40)),
-    "gelu": (4, lambda x: x * mp.erfc(-x / mp.sqrt(2)) / 2, lambda end: (-9, 9)),
+    "normal_tail": (2, lambda x: mp.ncdf(-abs(x)), lambda end: (-9, 9)),
 }
 COMPOSED = {
     "sigmoid": "({ T e = F(exp)(-ABS(x)); (x < 0 ? e : 1) / (1 + e); })",
     "softplus": "(x > 0 ? x : 0) + F(log1p)(F(exp)(-ABS(x)))",
-    "gelu": "(T)0.5 * x * (1 + F(erf)(x * (T)0.70710678118654752440))",
 }
 
 
@@ -105,7 +104,7 @@ def assert_within(bound, name, dtype, reference, *arguments):
     with mp.workprec(128):
         for got, row in zip(run(name, dtype, *arguments).tolist(), rows, strict=True):
             true = reference(*map(mp.mpf, row))
-            error = error_in_ulp(got, true, dtype, row[0] if name == "gelu" else None)
+            error = error_in_ulp(got, true, dtype, 0.5 if name == "normal_tail" else None)
             assert error < bound, f"{name}{row} = {got} is {error} ULP from {true}"
 
 
@@ -150,11 +149,20 @@ def test_unary_against_mpmath(name, dtype):
         # mpmath is slow on huge arguments; past 2000 the rest are flat or equal to x.
         if name.startswith("log") or abs(value) < 2000:
             return function(value)
-        if name in ("softplus", "gelu"):
+        if name == "softplus":
             return max(value, 0)
         return function(mp.sign(value) * 2000)
 
     assert_within(bound, name, dtype, reference, x)
+
+
+@pytest.mark.parametrize(("dtype", "end", "bits"), [("float32", 15, 17), ("float64", 39, 42)])
+def test_normal_tail_keeps_its_digits(dtype, end, bits):
+    x = np.random.default_rng(1).uniform(-end, end, 1000).astype(dtype)
+    with mp.workprec(128):
+        for value, got in zip(x.tolist(), run("normal_tail", dtype, x).tolist(), strict=True):
+            true = mp.ncdf(-abs(value))
+            assert abs(got - true) < mp.ldexp(max(true, float(np.finfo(dtype).tiny)), -bits), value
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -169,6 +177,7 @@ def test_unary_against_mpmath(name, dtype):
         "log1p": [(0.0, 0.0), (-0.0, -0.0), (-1, -INF), (INF, INF), (-INF, NAN), (-1.001, NAN)],
         "tanh": [(0.0, 0.0), (-0.0, -0.0), (INF, 1), (-INF, -1), (30, 1)],
         "erf": [(0.0, 0.0), (-0.0, -0.0), (INF, 1), (-INF, -1), (6, 1)],
+        "normal_tail": [(0.0, 0.5), (-0.0, 0.5), (INF, 0.0), (-INF, 0.0), (40, 0.0)],
         "erfc": [(0.0, 1), (-0.0, 1), (INF, 0.0), (-INF, 2), (30, 0.0)],
     }.items(),
 )

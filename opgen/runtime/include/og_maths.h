@@ -6,6 +6,7 @@
    log1p                                      1.25
    exp2, expm1, log, log2, tanh, erf          2
    erfc                                       4
+   normal_tail                                2 at 1/2; 2^-17 (float64: 2^-42) of a normal result
 
    exp2 of a whole number and log2 of a power of two are exact. Only IEEE operations are used, so
    every ISA gives the same bits. All else in these headers is private. */

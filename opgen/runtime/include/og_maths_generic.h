@@ -28,7 +28,7 @@ __attribute__((unused)) static
 const struct {
     OG_REAL exp_lowest, exp_highest, exp2_lowest, exp2_highest, expm1_lowest, tanh_highest, one;
     OG_REAL erf_highest, erfc_highest, short_exp2_lowest, short_exp2_highest, always_even;
-    OG_REAL log_of_zero;
+    OG_REAL log_of_zero, normal_highest;
 } OG_LIMITS = {
     /* The lowest of exp and exp2 make the scale zero, which spares -inf a slow underflow. */
     .exp_lowest = OG_BY_TYPE(-176, -1418),
@@ -44,6 +44,7 @@ const struct {
     .short_exp2_highest = 1000,
     .always_even = 2 * OG_EXPONENT_UNIT,
     .log_of_zero = -OG_INFINITY,
+    .normal_highest = OG_BY_TYPE(14.5, 38.7),
 };
 
 OG_INLINE OG_WORD OG_MASK(_Bool condition) { return -(OG_WORD)condition; }
@@ -245,6 +246,19 @@ OG_INLINE OG_REAL OG_TYPED(og_erfc)(OG_REAL x) {
     OG_REAL growth = OG_FMA(r * r, OG_POLYNOMIAL(exp)(r), r);
     OG_REAL tail = OG_TYPED(og_exp_scale)(OG_FMA(factor, growth, factor), rounded);
     return OG_CHOOSE(x < 0, 2 - tail, tail);
+}
+
+/* The standard normal distribution's mass beyond |x|: exp(-x^2 / 2) times a rational function.
+   The rounding of x^2 is most of the error far out. The scale is 2^headroom too large and the ratio
+   as much too small, so that one factor reaches subnormals; at the highest x the scale is zero. */
+OG_INLINE OG_REAL OG_TYPED(og_normal_tail)(OG_REAL x) {
+    const OG_REAL headroom = OG_BY_TYPE(25, 57), rounder = OG_ROUNDER + OG_BIAS + headroom;
+    OG_REAL a = OG_TYPED(og_at_most)(OG_ABS(x), OG_LIMITS.normal_highest), square = a * a;
+    OG_REAL rounded = OG_FMA(square, -OG_LOG2_E / 2, rounder);
+    OG_REAL r = OG_FMA(rounded - rounder, 2 * OG_LN2, square);
+    OG_REAL ratio = OG_POLYNOMIAL(normal_numerator)(a) / OG_POLYNOMIAL(normal_denominator)(a);
+    OG_REAL scale = OG_FROM_BITS(OG_BITS(rounded) << OG_FRACTION_BITS);
+    return OG_FMA(ratio, r * OG_POLYNOMIAL(normal_decay)(r), ratio) * scale;
 }
 
 /* ---- The parts of pow that do not depend on the working precision ---- */

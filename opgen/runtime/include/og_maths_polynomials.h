@@ -100,6 +100,41 @@ OG_INLINE float og_erfc_polynomial_float32(float x) {
     return sum;
 }
 
+/* (exp(-x / 2) - 1) / x,
+   on [-0.6934, 0.6934]; weighted error 2^-28.3. */
+OG_INLINE float og_normal_decay_polynomial_float32(float x) {
+    float sum = 0x1.6a4e50p-16f;
+    sum = __builtin_fmaf(sum, x, -0x1.12397cp-12f);
+    sum = __builtin_fmaf(sum, x, 0x1.5558aep-9f);
+    sum = __builtin_fmaf(sum, x, -0x1.555492p-6f);
+    sum = __builtin_fmaf(sum, x, 0x1.fffffcp-4f);
+    sum = __builtin_fmaf(sum, x, -0x1.000000p-1f);
+    return sum;
+}
+
+/* 2^-25 exp(x^2 / 2) erfc(x / sqrt(2)) / 2, times the next polynomial,
+   on [0, 14.5]; weighted error 2^-29.7. */
+OG_INLINE float og_normal_numerator_polynomial_float32(float x) {
+    float sum = 0x1.d84feep-34f;
+    sum = __builtin_fmaf(sum, x, 0x1.3108b8p-30f);
+    sum = __builtin_fmaf(sum, x, 0x1.62d8d0p-28f);
+    sum = __builtin_fmaf(sum, x, 0x1.b33b6ap-27f);
+    sum = __builtin_fmaf(sum, x, 0x1.000000p-26f);
+    return sum;
+}
+
+/* The denominator of the last polynomial,
+   on [0, 14.5]. */
+OG_INLINE float og_normal_denominator_polynomial_float32(float x) {
+    float sum = 0x1.27f8a4p-7f;
+    sum = __builtin_fmaf(sum, x, 0x1.7e5834p-4f);
+    sum = __builtin_fmaf(sum, x, 0x1.c5c376p-2f);
+    sum = __builtin_fmaf(sum, x, 0x1.295192p+0f);
+    sum = __builtin_fmaf(sum, x, 0x1.a5dfe0p+0f);
+    sum = __builtin_fmaf(sum, x, 0x1.000000p+0f);
+    return sum;
+}
+
 /* (exp(x) - 1 - x) / x^2,
    on [-0.3467, 0.3467]; weighted error 2^-57.3. */
 OG_INLINE double og_exp_polynomial_float64(double x) {
@@ -254,6 +289,60 @@ OG_INLINE double og_erfc_polynomial_float64(double x) {
     sum = __builtin_fma(sum, x, 0x1.8d4ecb405c51ep+1);
     sum = __builtin_fma(sum, x, -0x1.7d8f1c452474dp+0);
     sum = __builtin_fma(sum, x, 0x1.dd2c8b74febf8p-2);
+    return sum;
+}
+
+/* (exp(-x / 2) - 1) / x,
+   on [-0.6934, 0.6934]; weighted error 2^-57.9. */
+OG_INLINE double og_normal_decay_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.28ad73fab6d5ep-32;
+    even = __builtin_fma(even, square, 0x1.a01999fa037abp-24);
+    even = __builtin_fma(even, square, 0x1.6c16c1843e48fp-16);
+    even = __builtin_fma(even, square, 0x1.5555555550791p-9);
+    even = __builtin_fma(even, square, 0x1.000000000000ap-3);
+    double odd = -0x1.ad9c0fe46c297p-37;
+    odd = __builtin_fma(odd, square, -0x1.71df0f36b493fp-28);
+    odd = __builtin_fma(odd, square, -0x1.a01a0136da024p-20);
+    odd = __builtin_fma(odd, square, -0x1.1111111124b07p-12);
+    odd = __builtin_fma(odd, square, -0x1.555555555550bp-6);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, -0x1.000000p-1);
+    return sum;
+}
+
+/* 2^-57 exp(x^2 / 2) erfc(x / sqrt(2)) / 2, times the next polynomial,
+   on [0, 38.7]; weighted error 2^-54.8. */
+OG_INLINE double og_normal_numerator_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.3bb163f24f383p-70;
+    even = __builtin_fma(even, square, 0x1.9f3c8bc9195fep-64);
+    even = __builtin_fma(even, square, 0x1.aede429da095dp-60);
+    even = __builtin_fma(even, square, 0x1.663b0d4deb712p-58);
+    double odd = 0x1.a2e8526875c29p-75;
+    odd = __builtin_fma(odd, square, 0x1.cb00d461e9fa6p-67);
+    odd = __builtin_fma(odd, square, 0x1.fc5dc390c5874p-62);
+    odd = __builtin_fma(odd, square, 0x1.efd70f69c98adp-59);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, 0x1.000000p-58);
+    return sum;
+}
+
+/* The denominator of the last polynomial,
+   on [0, 38.7]. */
+OG_INLINE double og_normal_denominator_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.0682e7dfb13bbp-16;
+    even = __builtin_fma(even, square, 0x1.20a9be2f09f91p-8);
+    even = __builtin_fma(even, square, 0x1.477eedea78cbep-3);
+    even = __builtin_fma(even, square, 0x1.5c552ac16b6eap+0);
+    even = __builtin_fma(even, square, 0x1.193e9b7646930p+1);
+    double odd = 0x1.8ba993fbf0e7dp-12;
+    odd = __builtin_fma(odd, square, 0x1.074d50f8428a5p-5);
+    odd = __builtin_fma(odd, square, 0x1.1de242390dd0cp-1);
+    odd = __builtin_fma(odd, square, 0x1.1c5c579a14198p+1);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, 0x1.000000p+0);
     return sum;
 }
 
