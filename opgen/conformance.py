@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
+import time
 from collections.abc import Callable, Sequence
 from typing import Unpack
 
@@ -26,7 +28,8 @@ def find_definition(word: str) -> Definition:
         name, library = find_spec(word)
     except UsageError as error:
         raise ConformanceError(str(error)) from None
-    return define(compiler.analyse(library[name], library).signature, library[name].checks)
+    signature = compiler.analyse(library[name], library).signature
+    return define(signature, library[name].checks, conforming=True)
 
 
 def _run(op: Op, implementation: Implementation, settings: Settings) -> Run:
@@ -55,22 +58,44 @@ def conform(
 def conformance_tests(
     op: Op, implementation: Implementation, **settings: Unpack[Settings]
 ) -> Callable[..., None]:
-    """A pytest test with one item for each group of cases. Assign it to a name `test_...`."""
+    """A pytest test with one item for each group of cases. Assign it to a name `test_...`.
+
+    A last item, `any-case`, fails if the implementation supports too little to be judged.
+    """
     import pytest
 
     run = _run(op, implementation, settings)
     steps = [step for step in run.steps() if step.has_cases()]
+    seconds_left = run.options.time_limit or math.inf
+    reports: dict[str, Report] = {}
 
-    @pytest.mark.parametrize("step", steps or [None], ids=lambda s: s.name if s else "no-case")
-    def test(step: Step | None, request: pytest.FixtureRequest) -> None:
-        if step is None:
-            pytest.fail(run.obstacle() or "no case matches the options", pytrace=False)
-        request.config.add_cleanup(run.close)
-        report = Report(label(implementation), [run.definition.name], run.options)
+    def take(step: Step) -> Report:
+        nonlocal seconds_left
+        reports[step.name] = report = Report(
+            label(implementation), [run.definition.name], run.options
+        )
+        run.deadline = time.monotonic() + seconds_left
         step.run(report)
-        if report.failed:
+        seconds_left = run.deadline - time.monotonic()
+        if report.failed or report.unfinished:
             pytest.fail(str(report), pytrace=False)
-        if not report.passed:
-            pytest.skip("the implementation supports none of these cases")
+        return report
+
+    @pytest.mark.parametrize("step", [*steps, None], ids=lambda s: s.name if s else "any-case")
+    def test(step: Step | None, request: pytest.FixtureRequest) -> None:
+        request.config.add_cleanup(run.close)
+        if step is not None:
+            if not take(step).passed:
+                pytest.skip("the implementation supports none of these cases in full")
+            return
+        if not steps:
+            pytest.fail(run.obstacle() or "no case matches the options", pytrace=False)
+        # The other items may have been deselected, or have run in other processes.
+        for other in steps:
+            if other.name not in reports and not (run.is_substantial and any(reports.values())):
+                take(other)
+        ran = any(report.passed or report.failed for report in reports.values())
+        if problem := run.triviality() if ran else "no case ran":
+            pytest.fail(problem, pytrace=False)
 
     return test

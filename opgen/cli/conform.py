@@ -1,5 +1,6 @@
 """Test another implementation against an op's spec: a Python callable, a library that the spec
-names as a peer, or the files that a device wrote. Exit 1 on any failure, and if no case ran."""
+names as a peer, or the files that a device wrote. Exit 1 on any failure, and if the run was cut
+short or had too little to judge."""
 
 from __future__ import annotations
 
@@ -12,11 +13,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from opgen.build import files
 from opgen.cli import FINDING
 from opgen.cli.selection import add_selection, progress_bar, read_options
 from opgen.conformance import find_definition
 from opgen.errors import UsageError
 from opgen.testing import exchange
+from opgen.testing.destinations import is_stream, report_path
 from opgen.testing.plot import Plot
 from opgen.testing.report import HEADINGS, Report
 from opgen.testing.runs import Run, execute
@@ -56,16 +59,35 @@ def _check_usage(arguments: argparse.Namespace) -> None:
         for name in ("arch", "seed", "timeout", "out", "refusals"):
             if getattr(arguments, name) is not None and getattr(arguments, name) is not False:
                 raise UsageError(f"--{name} goes with --impl; exported cases are already fixed")
-    if arguments.json == arguments.junit == "-":
-        raise UsageError("--json and --junit cannot both go to stdout")
-    for name in ("json", "junit", "plot"):
-        path = getattr(arguments, name)
-        if path is not None and (Path(path).is_dir() or not Path(path).parent.is_dir()):
-            raise UsageError(f"--{name} must name a file in a folder that exists, got {path!r}")
+
+
+def _is_stdout(name: str) -> bool:
+    try:
+        return name == "-" or (
+            Path(name).is_file() and os.path.samestat(os.stat(name), os.fstat(1))
+        )
+    except OSError:
+        return False
+
+
+def _destinations(arguments: argparse.Namespace) -> dict[str, Path | None]:
+    """Where each report that was asked for goes; None is stdout."""
+    chosen: dict[str, Path | None] = {}
+    for option in ("json", "junit", "plot"):
+        name = getattr(arguments, option)
+        if name is None:
+            continue
+        path = None if _is_stdout(name) else report_path(option, name)
+        for other, taken in chosen.items():
+            if taken == path and path != Path(os.devnull):
+                raise UsageError(f"--{other} and --{option} cannot both go to {path or 'stdout'}")
+        chosen[option] = path
+    return chosen
 
 
 def run(arguments: argparse.Namespace) -> int:
     _check_usage(arguments)
+    destinations = _destinations(arguments)
     options = read_options(arguments)
     definitions = {word: find_definition(word) for word in arguments.ops}
     plot = Plot(Path(arguments.plot).suffix) if arguments.plot else None
@@ -82,13 +104,12 @@ def run(arguments: argparse.Namespace) -> int:
             report = exchange.judge_files(
                 definitions[word], word, folders, options, progress, observer
             )
-    _show(report, Console(stderr="-" in (arguments.json, arguments.junit)))
-    if arguments.json:
-        _write(arguments.json, report.to_json().encode())
-    if arguments.junit:
-        _write(arguments.junit, report.to_junit().encode())
-    if plot:
-        _write(arguments.plot, plot.render())
+    _show(report, Console(stderr=None in destinations.values()))
+    texts = {"json": report.to_json, "junit": report.to_junit}
+    for option, path in destinations.items():
+        _write(
+            option, path, plot.render() if plot and option == "plot" else texts[option]().encode()
+        )
     return 0 if report.ok else FINDING
 
 
@@ -108,16 +129,16 @@ def _show(report: Report, console: Console) -> None:
     console.print(Text(report.summary()), soft_wrap=True)
 
 
-def _write(name: str, data: bytes) -> None:
-    path = Path(name)
-    if name == "-":
-        sys.stdout.write(data.decode())
-    elif path.is_symlink() or (path.exists() and not path.is_file()):
+def _write(option: str, path: Path | None, data: bytes) -> None:
+    if path is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+    elif is_stream(path):
         path.write_bytes(data)
     else:
-        partial = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            partial.write_bytes(data)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        # A file may have appeared there during the run.
+        path = report_path(option, str(path))
+        mode = path.stat().st_mode if path.exists() else None
+        files.write(path, data)
+        if mode is not None:
+            path.chmod(mode)

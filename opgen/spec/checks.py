@@ -25,12 +25,14 @@ def read_checks(draft: Draft, node: Node | None, path: str) -> Checks:
         reference=draft.python(nodes.get("reference"), "exec") or Text("", (Place(path),)),
         examples=_expressions(draft, examples),
         domain=_read_domain(draft, nodes.get("domain")),
-        tolerances=tuple(_read_tolerance(draft, n) for n in draft.items(nodes.get("tolerance"))),
+        tolerances=_read_tolerances(draft, nodes.get("tolerance")),
+        conform_tolerances=_read_tolerances(draft, nodes.get("conform_tolerance")),
         cases=_expressions(draft, nodes.get("cases")),
         peers={name: code for name, _, n in peers.values() if (code := draft.python(n, "exec"))},
         canonical=draft.python(nodes.get("canonical"), "exec"),
     )
-    measures = [text for entry in checks.tolerances for text in (entry.scale, entry.plus) if text]
+    tolerances = checks.tolerances + checks.conform_tolerances
+    measures = [text for entry in tolerances for text in (entry.scale, entry.plus) if text]
     check_comparisons(draft, checks.reference, measures)
     for code in filter(None, [checks.canonical, *checks.peers.values()]):
         check_comparisons(draft, code)
@@ -57,6 +59,10 @@ def _read_domain(draft: Draft, node: Node | None) -> dict[str, tuple[int | float
         elif is_known:
             domain[name] = low, high
     return domain
+
+
+def _read_tolerances(draft: Draft, node: Node | None) -> tuple[Tolerance, ...]:
+    return tuple(_read_tolerance(draft, item) for item in draft.items(node))
 
 
 def _read_tolerance(draft: Draft, node: Node) -> Tolerance:

@@ -68,6 +68,7 @@ TEST = {
     "examples": Key("examples", "Calls with literal results, or `raises(Error, call)`.", True),
     "domain": Key("domain", "The [low, high] of generated values, by input or numeric attr."),
     "tolerance": Key("tolerances", "The error allowed; results must be exact without it."),
+    "conform_tolerance": Key("tolerances", "The error allowed to other implementations only."),
     "canonical": Key("code", "NumPy code that turns any valid result into the reference's."),
     "cases": Key("calls", "More calls of the op, judged by the reference."),
     "peers": Key("peers", "The same op in other libraries, for conformance and benchmarks."),

@@ -68,6 +68,7 @@ class Checks:
     cases: tuple[Text, ...] = ()  # calls of the op, judged by the reference
     peers: Mapping[str, Text] = field(default_factory=dict)  # library -> Python
     canonical: Text | None = None  # Python: turns any valid result into the reference's
+    conform_tolerances: tuple[Tolerance, ...] = ()  # tried first, in conformance runs only
 
 
 @dataclass(frozen=True)

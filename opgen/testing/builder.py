@@ -123,6 +123,7 @@ class Builder:
         self.spanning = [declared for declared in signature.inputs if not declared.per_call]
         self.axis_attr = next((a for a in signature.attrs if a.name == signature.axis), None)
         self.refusal = ""  # the last one
+        self.dropped: list[str] = []  # each wish that came to nothing, and why
         self._recipe = _Recipe()
         self._varies = bool(signature.attrs) or any(i.optional for i in signature.inputs)
 
@@ -173,11 +174,15 @@ class Builder:
         wanted, best = math.prod(wish.shape), None
         optional = [declared.name for declared in self.signature.inputs if declared.optional]
         absent: list[str] = []
+        first_refused = ""
         for attempt, recipe in enumerate(self._recipes(wish)):
             # An optional input is not left out merely because its first shapes were refused.
             if attempt > _PATIENCE or (attempt == 0 and not wish.complete):
                 absent = [name for name in optional if self.random.random() < 0.3]
-            draft = self.attempt(self._arguments(wish, recipe, absent), wish)
+            arguments = self._arguments(wish, recipe, absent)
+            draft = self.attempt(arguments, wish)
+            if draft is None and not first_refused:
+                first_refused = f"{shapes_text(arguments)}: {self.refusal}"
             if draft is None or draft.size > 8 * wanted + 2**16:
                 continue
             if not wish.styles and not wish.exact:
@@ -188,7 +193,10 @@ class Builder:
                 best = draft
             if attempt > 12:
                 break
-        return best or (None if wish.exact else self._like_written(wish))
+        best = best or (None if wish.exact else self._like_written(wish))
+        if best is None:
+            self.dropped.append(first_refused or f"shape {wish.shape}: its results are too large")
+        return best
 
     def _like_written(self, wish: Wish) -> Draft | None:
         """A call with the shapes and numbers of one in `test.cases`, and this variant's dtypes."""
@@ -286,6 +294,14 @@ class Builder:
         draft = self.draft(wish)
         if draft is not None:
             yield from (self.fill(draft, fill, layouts) for fill in fills)
+
+
+def shapes_text(arguments: Mapping[str, Any]) -> str:
+    """A call's arguments, with each array as its shape."""
+    return ", ".join(
+        f"{name} {value.shape}" if isinstance(value, Operand) else f"{name}={value}"
+        for name, value in arguments.items()
+    )
 
 
 def repeated(array: Array, size: int) -> Array:

@@ -11,12 +11,12 @@ from opgen.dtypes import DTYPES, FLOAT64
 from opgen.errors import ChecksError
 from opgen.runtime.expression import mentions
 from opgen.runtime.resolve import Resolver
-from opgen.testing import fills, notation, refusals
+from opgen.testing import apart, boundaries, fills, notation, refusals
 from opgen.testing.attr_values import NUMERIC, literals, pick
 from opgen.testing.builder import Builder, Wish, out_as, same_out
 from opgen.testing.case import Case
 from opgen.testing.definition import Definition
-from opgen.testing.families import FAMILIES, has_rows
+from opgen.testing.families import FAMILIES, Family, has_rows
 from opgen.testing.refusals import Refusal
 from opgen.testing.variants import (
     Variant,
@@ -32,7 +32,7 @@ _MOST_IN_FULL = 400  # variants for a family of shapes and layouts
 _MOST_CROSSED = 100  # variants for a family, where several inputs' dtypes multiply past that
 _SEARCHES = 1500  # calls tried for each special case
 # These may find nothing: an op need not accept scalars, mixed dtypes or a 0-d array.
-_OPTIONAL = ("scalars", "mixed", "shapes")
+_OPTIONAL = ("scalars", "mixed", "shapes", "attrs", "sizes")
 
 
 class Group(NamedTuple):
@@ -61,6 +61,27 @@ class Catalogue:
                 continue
         return cases
 
+    @functools.cached_property
+    def families(self) -> dict[str, Family]:
+        """Those of every op, and those that this one's definition calls for."""
+        families = dict(FAMILIES)
+        if apart.fixed_attrs(self.definition):
+            families["attrs"] = Family(apart.attrs, 4)
+        if apart.named_sizes(self.signature):
+            families["sizes"] = Family(apart.sizes, 2)
+        if has_rows(self.signature) or self._couples_elements():
+            families["boundaries"] = Family(boundaries.near_boundaries, 3)
+            families["long"] = Family(boundaries.far_boundaries, 1)
+        return families
+
+    def _couples_elements(self) -> bool:
+        samples = spread(self.variants, 3, "coupling") if self.signature.inputs else []
+        builders = (self.builder(self.variants[position], "coupling") for position in samples)
+        try:
+            return any(map(boundaries.couples_elements, builders))
+        except ChecksError:  # a faulty reference fails in every group
+            return False
+
     def builder(self, variant: Variant, purpose: str) -> Builder:
         random = seeded(self.seed, self.signature.name, variant, purpose)
         return Builder(self.definition, self.resolver, variant, random, self.written)
@@ -69,7 +90,7 @@ class Catalogue:
         """Every variant gets the families of values; the others go to at least `least` each."""
         variants = self.variants if variants is None else variants
         chosen = []
-        for order, (name, family) in enumerate(FAMILIES.items()):
+        for order, (name, family) in enumerate(self.families.items()):
             fitting = [i for i, v in enumerate(variants) if family.applies(self.signature, v)]
             if name == "specials" and len(variants) > _MOST_IN_FULL and self._codes_cover_specials:
                 codes = FAMILIES["codes"]
@@ -88,13 +109,17 @@ class Catalogue:
     def _codes_cover_specials(self) -> bool:
         return len(self.signature.inputs) == 1 and not has_rows(self.signature)
 
-    def cases(self, group: Group) -> Iterator[Case]:
-        """Raises ChecksError if no call of the group's variant is accepted."""
+    def cases(self, group: Group, dropped: list[str] | None = None) -> Iterator[Case]:
+        """Raises ChecksError if no call of the group's variant is accepted.
+
+        The calls that were wished for and refused are added to `dropped`.
+        """
         builder = self.builder(group.variant, group.family)
+        builder.dropped = [] if dropped is None else dropped
         found = False
         if group.family in ("scalars", "mixed"):
             builder.draft(Wish((3, 35), complete=True))  # learns which shapes the op takes
-        for case in FAMILIES[group.family].cases(builder):
+        for case in self.families[group.family].cases(builder):
             found = True
             yield case
         if not found and group.family in (*_OPTIONAL, "axes"):
@@ -186,7 +211,7 @@ class Catalogue:
         elif kind == "dtypes":
             yield from refusals.of_dtypes(case)
         elif kind == "arguments":
-            yield from refusals.of_arguments(case)
+            yield from refusals.of_arguments(builder, case)
         else:
             yield from refusals.of_arch(case, "no such arch")
             yield from refusals.of_shapes(builder, case)

@@ -45,8 +45,11 @@ def _source(text: Text | None) -> str:
     return "" if text is None else text.value.strip()
 
 
-def define(signature: Signature, checks: Checks) -> Definition:
-    """`signature` must be the compiled one, which says which outputs have one value a row."""
+def define(signature: Signature, checks: Checks, conforming: bool = False) -> Definition:
+    """`signature` must be the compiled one, which says which outputs have one value a row.
+
+    `conforming` adds what the spec allows to other implementations only.
+    """
     return Definition(
         signature,
         checks.reference.value,
@@ -54,7 +57,7 @@ def define(signature: Signature, checks: Checks) -> Definition:
         dict(checks.domain),
         tuple(
             Tolerance(t.when.strip(), t.ulp, _source(t.scale), _source(t.plus), t.outputs)
-            for t in checks.tolerances
+            for t in checks.conform_tolerances * conforming + checks.tolerances
         ),
         tuple(map(_source, checks.cases)),
         {library: text.value for library, text in checks.peers.items()},

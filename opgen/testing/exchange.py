@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import os
 import shlex
-import shutil
 import tempfile
 import time
 import zlib
@@ -30,6 +30,9 @@ from opgen.testing.runs import Observer, note_errors, record
 from opgen.testing.selection import Selection, row_of
 
 Progress = Callable[[str, int, int], None]
+
+_HEADER_KEYS = {"format", "version", "opgen", "op", "arch", "seed", "cases"}
+_CASE_KEYS = {"id", "inputs", "attrs", "outputs"}
 
 
 def _write_array(
@@ -84,24 +87,41 @@ def _write_all(folder: Path, selection: Selection, progress: Progress) -> int:
     return count
 
 
-def _check_replaceable(folder: Path) -> None:
-    """Only an earlier export is replaced, and only if nothing has been added to its folders."""
-    present = [folder / name for name in (NAME, INPUTS, EXPECTED)]
-    if not any(path.exists() or path.is_symlink() for path in present):
-        return
+def _listed_files(folder: Path) -> dict[Path, manifest.Stored] | None:
+    """What the manifest lists, unless it is not one of ours or somebody has added to it."""
     try:
         entries = manifest.read_manifest(folder).entries
     except ConformanceError:
-        entries = None
-    known = {folder / INPUTS / s.file for entry in entries or () for s in entry.inputs.values()}
-    known |= {folder / EXPECTED / s.file for entry in entries or () for s in entry.outputs.values()}
-    folders = [path for path in present[1:] if path.exists() or path.is_symlink()]
-    is_ours = all(f.is_dir() and not f.is_symlink() and set(f.iterdir()) <= known for f in folders)
-    if entries is None or not is_ours:
-        raise ConformanceError(
-            f"{folder} holds a {NAME}, {INPUTS} or {EXPECTED} with files that `opgen cases` did "
-            "not write; choose another folder"
-        )
+        return None
+    document = json.loads((folder / NAME).read_bytes())
+    is_plain = all(case.keys() == _CASE_KEYS for case in document["cases"])
+    if not is_plain or document.keys() != _HEADER_KEYS or (folder / NAME).is_symlink():
+        return None
+    listed = {folder / INPUTS / s.file: s for entry in entries for s in entry.inputs.values()}
+    return listed | {folder / EXPECTED / s.file: s for e in entries for s in e.outputs.values()}
+
+
+def _is_as_written(path: Path, stored: manifest.Stored | None) -> bool:
+    if stored is None or path.is_symlink() or not path.is_file():
+        return False
+    return path.stat().st_size == stored.bytes and zlib.crc32(path.read_bytes()) == stored.crc32
+
+
+def _earlier_files(folder: Path) -> list[Path]:
+    """The arrays of an earlier export. Raises ConformanceError if anything else is in the way."""
+    present = [folder / n for n in (NAME, INPUTS, EXPECTED) if os.path.lexists(folder / n)]
+    listed = _listed_files(folder)
+    files = []
+    for path in present if listed is None else present[1:]:
+        is_folder = listed is not None and path.is_dir() and not path.is_symlink()
+        files += sorted(path.iterdir()) if is_folder else [path]
+    for path in files:
+        if not _is_as_written(path, (listed or {}).get(path)):
+            raise ConformanceError(
+                f"`opgen cases` did not write {path}, or it has changed since; "
+                "move it away, or choose another folder"
+            )
+    return files
 
 
 def export(definition: Definition, folder: Path, options: Options, progress: Progress) -> int:
@@ -109,16 +129,15 @@ def export(definition: Definition, folder: Path, options: Options, progress: Pro
     selection = Selection(definition, options)
     if folder.exists() and not folder.is_dir():
         raise ConformanceError(f"{folder} is not a folder")
-    _check_replaceable(folder)
+    _earlier_files(folder)
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
             count = _write_all(Path(scratch), selection, progress)
             if count:
-                (folder / NAME).unlink(missing_ok=True)
-                for name in (INPUTS, EXPECTED):
-                    shutil.rmtree(folder / name, ignore_errors=True)
+                for path in _earlier_files(folder):
+                    path.unlink()
                 for name in (INPUTS, EXPECTED, NAME):
                     Path(scratch, name).rename(folder / name)
     finally:
@@ -177,8 +196,9 @@ def judge_files(
         if options.case not in ("", entry.id, group):
             continue
         if time.monotonic() > deadline:
-            report.notes.append(
-                f"the time limit came at case {done + 1} of {len(exported.entries)}"
+            where = f"at case {done + 1} of {len(exported.entries)}"
+            report.unfinished[exported.op] = (
+                f"the time limit came {where}, so the run is incomplete"
             )
             break
         progress(group, done, len(exported.entries))

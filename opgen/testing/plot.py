@@ -11,6 +11,7 @@ import numpy as np
 from opgen.errors import ConformanceError
 from opgen.testing import compare, explain
 from opgen.testing.case import Case
+from opgen.testing.destinations import CREATOR
 from opgen.testing.formats import Array
 from opgen.testing.reference import Expected
 from opgen.testing.rounding import decode
@@ -77,7 +78,8 @@ class Plot:
             axes.set(title=title, xlabel=against, ylabel="error (ULP)")
             _draw(axes, points)
         picture = io.BytesIO()
-        self._figure.savefig(picture, format=self._format, dpi=110)
+        mark = {"Software" if self._format == "png" else "Creator": CREATOR}
+        self._figure.savefig(picture, format=self._format, dpi=110, metadata=mark)
         return picture.getvalue()
 
 

@@ -24,7 +24,7 @@ class Refusal(NamedTuple):
     what: str
     request: Request
     error: str  # the built-in type of the exception
-    statuses: tuple[int, ...] = (STATUS_REFUSED,)
+    status: int = STATUS_REFUSED
 
     def judge(self, outcome: Outcome, strict: bool = True) -> list[Finding]:
         """Unless `strict`, any exception will do, and its status counts only if it has one."""
@@ -36,8 +36,8 @@ class Refusal(NamedTuple):
         if strict and not {self.error, "OpError"} <= set(raised.types):
             message = f"expected an OpError that is a {self.error}, got {raised}"
             findings.append(Finding(("exception type",), message))
-        elif raised.status not in self.statuses and (strict or raised.status is not None):
-            message = f"expected status {self.statuses[0]}, got {raised.status} with {raised}"
+        elif raised.status != self.status and (strict or raised.status is not None):
+            message = f"expected status {self.status}, got {raised.status} with {raised}"
             findings.append(Finding(("status",), message))
         return findings
 
@@ -86,16 +86,19 @@ def of_dtypes(case: Case) -> Iterator[Refusal]:
                     yield Refusal(f"{attr.name}={name}", request, "TypeError")
 
 
-def of_arguments(case: Case) -> Iterator[Refusal]:
+def of_arguments(builder: Builder, case: Case) -> Iterator[Refusal]:
     """None for each required argument, and a stranger for each enum."""
     signature = case.call.signature
-    own = [r.status for r in signature.rules if rule_stage(signature, r.check) == "none"]
-    statuses = (STATUS_MISSING, *filter(None, own))
+    has_rules = any(rule_stage(signature, rule.check) == "none" for rule in signature.rules)
     members = {attr.name: attr.choices for attr in signature.attrs}
     for parameter in signature.parameters:
         name = parameter.name
         if not parameter.optional and "none" not in members.get(name, ()):
-            yield Refusal(f"{name}=None", _spoiled(case, **{name: None}), "TypeError", statuses)
+            usual = Refusal(
+                f"{name}=None", _spoiled(case, **{name: None}), "TypeError", STATUS_MISSING
+            )
+            # A `require` entry may give it another status.
+            yield from _if_refused(builder, usual.what, usual.request) if has_rules else [usual]
         if members.get(name):
             request = _spoiled(case, **{name: "no such member"})
             yield Refusal(f"an unknown {name}", request._replace(outs=None), "ValueError")
@@ -133,4 +136,4 @@ def _if_refused(builder: Builder, what: str, request: Request) -> Iterator[Refus
         resolve(builder.resolver, request.arguments, outs, request.arch)
     except OpError as error:
         kind = "TypeError" if isinstance(error, TypeError) else "ValueError"
-        yield Refusal(what, request, kind, (error.status,))
+        yield Refusal(what, request, kind, error.status)

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 import opgen
 from opgen.dtypes import DTYPES
+from opgen.testing.destinations import CREATOR
 from opgen.testing.explain import Failure
 from opgen.testing.options import Options
 
@@ -53,6 +54,8 @@ class Report:
     ops: list[str]
     options: Options
     notes: list[str] = field(default_factory=list)
+    unfinished: dict[str, str] = field(default_factory=dict)  # by op: what cut its run short
+    trivial: dict[str, str] = field(default_factory=dict)  # by op: how little it supported
     _rows: dict[tuple[str, str], Tally] = field(default_factory=dict, repr=False)
     _groups: dict[tuple[str, str], Tally] = field(default_factory=dict, repr=False)
 
@@ -80,15 +83,25 @@ class Report:
         """The first failure of each kind, for each op and dtype."""
         return [failure for row in self.rows for failure in row.failures]
 
-    @property
-    def idle_ops(self) -> list[str]:
-        ran = {row.op for row in self._rows.values() if row.passed or row.failed}
-        return [op for op in self.ops if op not in ran]
+    def gaps(self, op: str) -> dict[str, str]:
+        """Why the run is no pass for this op, whatever its cases gave; by the name of a test."""
+        rows = [row for row in self._rows.values() if row.op == op]
+        skipped = sum(row.skipped for row in rows)
+        after_faults = f"{skipped} cases were skipped after hangs or crashes" * bool(skipped)
+        ran = any(row.passed or row.failed for row in rows)
+        found = {
+            "any case": self.trivial.get(op, "") if ran else "no case ran",
+            "whole run": self.unfinished.get(op, after_faults),
+        }
+        return {name: text for name, text in found.items() if text}
+
+    def _gap_notes(self) -> list[str]:
+        return [f"{op}: {text}" for op in self.ops for text in self.gaps(op).values()]
 
     @property
     def ok(self) -> bool:
-        """Whether nothing failed, and a case ran for every op."""
-        return bool(self.ops) and not self.failed and not self.idle_ops
+        """Whether nothing failed, and every op was judged to the end, on more than trifles."""
+        return bool(self.ops) and not self.failed and not any(map(self.gaps, self.ops))
 
     def __bool__(self) -> bool:
         return self.ok
@@ -112,13 +125,16 @@ class Report:
         options = self.options
         lines, hidden = self.notes[:_MOST_NOTES], len(self.notes) - _MOST_NOTES
         lines += [f"and {hidden} more such notes, which --json lists"] * (hidden > 0)
-        lines += [f"{op}: no case ran" for op in self.idle_ops]
+        lines += self._gap_notes()
         lines.append(
             f"{self.implementation} on arch {options.arch}, seed {options.seed}; "
             f"tolerance: {options.looseness}"
         )
         verdict = "PASSED" if self.ok else "FAILED"
-        return "\n".join([*lines, f"{verdict}: {self.passed} cases passed, {self.failed} failed"])
+        counts = f"{self.passed} cases passed, {self.failed} failed"
+        if unsupported := sum(row.unsupported for row in self._rows.values()):
+            counts += f", {unsupported} unsupported"
+        return "\n".join([*lines, f"{verdict}: {counts}"])
 
     def __str__(self) -> str:
         cells = [HEADINGS, *(row.cells() for row in self.rows)]
@@ -140,7 +156,7 @@ class Report:
             "failed": self.failed,
             "tolerance": settings.pop("looseness")._asdict(),
             "options": settings,
-            "notes": self.notes + [f"{op}: no case ran" for op in self.idle_ops],
+            "notes": self.notes + self._gap_notes(),
             "rows": [_as_json(row, "dtype") for row in self.rows],
             "failed_groups": [_as_json(g, "group") for g in self._groups.values() if g.failed],
         }
@@ -148,7 +164,7 @@ class Report:
 
     def to_junit(self) -> str:
         """A suite for each op, and a test for each group."""
-        root = ElementTree.Element("testsuites", name="opgen conform")
+        root = ElementTree.Element("testsuites", name=CREATOR)
         for op in self.ops:
             suite = ElementTree.SubElement(root, "testsuite", name=op)
             properties = ElementTree.SubElement(suite, "properties")
@@ -158,9 +174,9 @@ class Report:
             for group in self._groups.values():
                 if group.op == op:
                     _add_test(suite, group)
-            if op in self.idle_ops:
-                test = ElementTree.SubElement(suite, "testcase", classname=op, name="any case")
-                ElementTree.SubElement(test, "failure", message="no case ran")
+            for name, text in self.gaps(op).items():
+                test = ElementTree.SubElement(suite, "testcase", classname=op, name=name)
+                ElementTree.SubElement(test, "failure", message=_xml(text))
             for name, path in (("tests", "."), ("failures", "failure"), ("skipped", "skipped")):
                 suite.set(name, str(len(suite.findall(f"testcase/{path}"))))
             suite.set("errors", "0")
@@ -180,6 +196,9 @@ def _add_test(suite: ElementTree.Element, group: Tally) -> None:
         failure.text = _xml("\n\n".join(map(str, group.failures)))
     elif not group.passed:
         ElementTree.SubElement(test, "skipped", message="unsupported")
+    if group.unsupported and group.passed:
+        counts = f"{group.passed} cases passed, {group.unsupported} unsupported"
+        ElementTree.SubElement(test, "system-out").text = counts
 
 
 def _as_json(tally: Tally, key: str) -> dict[str, Any]:

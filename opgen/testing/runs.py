@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import bisect
+import collections
 import dataclasses
 import functools
 import shlex
@@ -16,6 +18,7 @@ from opgen.testing.case import Case
 from opgen.testing.child import Child, InProcess
 from opgen.testing.definition import Definition
 from opgen.testing.explain import Failure, Finding
+from opgen.testing.families import has_rows
 from opgen.testing.formats import Array
 from opgen.testing.implementation import Implementation, label
 from opgen.testing.layouts import Layout, Outcome
@@ -27,6 +30,9 @@ from opgen.testing.shrink import shrink
 
 _MOST_CRASHES = 3  # in a group; each costs a new process
 _SECONDS_SHRINKING = 20  # in all, for one op
+# The most elements in each class of trivial arrays or rows.
+_TRIVIAL = {0: "empty arrays", 1: "single elements", 32: "arrays or rows of up to 32 elements"}
+_SUBSTANTIAL = len(_TRIVIAL)
 
 # Is shown each result that has the right dtype and shape.
 Observer = Callable[[Case, Expected, Array], None]
@@ -67,7 +73,15 @@ def note_errors(
 
 
 def _is_unsupported(outcome: Outcome) -> bool:
-    return outcome.raised is not None and "NotImplementedError" in outcome.raised.types
+    raised = outcome.raised
+    return raised is not None and "NotImplementedError" in raised.types and not outcome.faults
+
+
+def _weight(case: Case) -> int:
+    """The position of a case's class in `_TRIVIAL`, or `_SUBSTANTIAL`."""
+    call = case.call
+    size = call.domain.count if has_rows(call.signature) else case.size
+    return bisect.bisect_left(list(_TRIVIAL), 0 if 0 in call.domain.shape else size)
 
 
 class Run:
@@ -88,6 +102,7 @@ class Run:
         self.selection = Selection(definition, options)
         self.deadline = float("inf")
         self._seconds_shrinking = 0.0
+        self._heaviest_judged = self._heaviest_unsupported = -1
 
     @functools.cached_property
     def _worker(self) -> Child | InProcess:
@@ -111,6 +126,25 @@ class Run:
         if self.selection.arch not in signature.dtypes and not self.options.refusals:
             return f"{name}: {self.selection.arch} lacks it; {', '.join(signature.dtypes)} have it"
         return ""
+
+    @property
+    def is_substantial(self) -> bool:
+        return self._heaviest_judged == _SUBSTANTIAL
+
+    def triviality(self) -> str:
+        """What is amiss, if the cases that were supported are too slight to judge by."""
+        if self._heaviest_judged >= self._heaviest_unsupported:
+            return ""
+        if self._heaviest_judged < 0:
+            return "no accepted call was supported"
+        return f"only {list(_TRIVIAL.values())[self._heaviest_judged]} were supported"
+
+    def _is_late(self, report: Report, case_id: str) -> bool:
+        is_late = time.monotonic() > self.deadline
+        if is_late:
+            text = f"the time limit came before {case_id}, so the run is incomplete"
+            report.unfinished.setdefault(self.definition.name, text)
+        return is_late
 
     def steps(self) -> list[Step]:
         if self.obstacle():
@@ -136,9 +170,9 @@ class Run:
         refusals = self.selection.catalogue.refusals(group, self.options.out)
         for number, refusal in enumerate(refusals, 1):
             case_id = f"{group}/{number}"
-            if time.monotonic() > self.deadline:
-                return
             if refusal.request.arch == self.selection.arch and self.selection.is_wanted(case_id):
+                if self._is_late(report, case_id):
+                    return
                 found = tuple(refusal.judge(self._worker.perform(refusal.request), strict=False))
                 what = f"{self.definition.name} with {refusal.what}"
                 failure = Failure(case_id, what, found, replay=self._replay(case_id))
@@ -147,7 +181,7 @@ class Run:
 
     def _run_batch(self, batch: Batch, report: Report) -> None:
         for case_id, case in self.selection.cases(batch):
-            if time.monotonic() > self.deadline:
+            if self._is_late(report, case_id):
                 return
             tallies = report.tallies(self.definition.name, row_of(case), batch.name)
             kinds = tallies[1].kinds
@@ -159,11 +193,14 @@ class Run:
 
     def _run_case(self, case_id: str, case: Case, tallies: tuple[Tally, Tally]) -> None:
         expected: tuple[Expected, ...] = ()
-        passed = False
+        passed, is_whole = False, True
         for layout in case.layouts:
             outcome = self._worker.perform(case.request(layout))
             if _is_unsupported(outcome):
+                is_whole = False
+                self._heaviest_unsupported = max(self._heaviest_unsupported, _weight(case))
                 continue
+            self._heaviest_judged = max(self._heaviest_judged, _weight(case))
             expected = expected or expect(self.definition, case)
             outcome = canonical(self.definition, case, expected, outcome)
             note_errors(tallies[0], case, expected, outcome, None if passed else self.observer)
@@ -172,7 +209,7 @@ class Run:
                 record(tallies, self._failure(case_id, case, layout, findings, passed, tallies[0]))
                 return
             passed = True
-        if passed:
+        if is_whole:
             record(tallies, None)
         else:
             for tally in tallies:
@@ -218,21 +255,25 @@ def execute(runs: Sequence[Run], progress: Callable[[str, int, int], None] | Non
     report = Report(label(runs[0].implementation), names, options)
     report.notes += filter(None, (run.obstacle() for run in runs))
     end = time.monotonic() + (options.time_limit or float("inf"))
-    plans = [run.steps() for run in runs]
-    done, total = 0, sum(map(len, plans))
-    for position, (run, steps) in enumerate(zip(runs, plans, strict=True)):
-        # Each op gets an equal part of the time that is left.
-        run.deadline = time.monotonic() + (end - time.monotonic()) / (len(runs) - position)
+    plans = {run: collections.deque(run.steps()) for run in runs}
+    total = sum(map(len, plans.values()))
+    waiting = collections.deque(runs)
+    while waiting:
+        # Each op gets an equal part of the time that is left, and then another turn.
+        turn = time.monotonic() + (end - time.monotonic()) / len(waiting)
+        run = waiting.popleft()
+        run.deadline, steps, name = end, plans[run], run.definition.name
         try:
-            for number, step in enumerate(steps):
+            while steps and name not in report.unfinished:
                 if progress is not None:
-                    progress(f"{run.definition.name} {step.name}", done + number, total)
-                step.run(report)
-                if time.monotonic() > run.deadline:
-                    where = f"in group {number + 1} of {len(steps)}"
-                    report.notes.append(f"{run.definition.name}: the time limit came {where}")
+                    progress(
+                        f"{name} {steps[0].name}", total - sum(map(len, plans.values())), total
+                    )
+                steps.popleft().run(report)
+                if waiting and turn < time.monotonic() < end:
+                    waiting.append(run)
                     break
         finally:
             run.close()
-        done += len(steps)
+    report.trivial = {run.definition.name: run.triviality() for run in runs if run.triviality()}
     return report

@@ -15,7 +15,6 @@ from opgen.testing import notation
 from opgen.testing.case import Case
 from opgen.testing.catalogue import Catalogue
 from opgen.testing.definition import Definition
-from opgen.testing.families import FAMILIES
 from opgen.testing.options import Options
 from opgen.testing.reference import expect
 from opgen.testing.variants import Variant, input_choices, spread
@@ -103,7 +102,7 @@ class Selection:
             groups = [
                 g for v in variants for g in catalogue.groups([v]) if g.family not in unwanted
             ]
-        groups.sort(key=lambda group: list(FAMILIES).index(group.family))
+        groups.sort(key=lambda group: list(catalogue.families).index(group.family))
         batches = [Batch("examples", self._examples), Batch("cases", lambda: catalogue.written)]
         batches += [
             Batch(str(group), functools.partial(catalogue.cases, group)) for group in groups

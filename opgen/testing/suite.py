@@ -114,7 +114,10 @@ class Suite:
 
     def check_group(self, group: Group) -> None:
         __tracebackhide__ = True
-        self._check_all(str(group), self._catalogue.cases(group))
+        dropped: list[str] = []
+        self._check_all(str(group), self._catalogue.cases(group, dropped))
+        for call in dict.fromkeys(dropped):
+            print(f"dropped {call}")
 
     def check_refusals(self, group: str) -> None:
         __tracebackhide__ = True

@@ -22,6 +22,11 @@ def definition_of():
 
 
 @pytest.fixture
+def specs_read_once(monkeypatch, definition_of):
+    monkeypatch.setattr("opgen.conformance.find_definition", definition_of)
+
+
+@pytest.fixture
 def command(capfd):
     """Runs a command in this process, and returns its stdout and stderr."""
 

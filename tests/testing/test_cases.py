@@ -42,12 +42,13 @@ def test_cases_follow_from_the_seed(definition_of):
     assert data(0) == data(0) != data(1)
 
 
-def test_the_domain_bounds_finite_values_and_other_attrs_keep_their_defaults(definition_of):
-    seen = set()
+def test_the_domain_bounds_finite_values_and_other_attrs_stay_near_their_defaults(definition_of):
+    seen, epsilons = set(), set()
     for case in cases_of(definition_of("weighed"), dtype="bfloat16"):
-        assert case.arguments["eps"] == 1e-6
+        epsilons.add(case.arguments["eps"])
         if isinstance(case.arguments["x"], np.ndarray):
             seen.update(np.unique(case.arguments["x"].view(np.uint16)).tolist())
+    assert epsilons == {1e-6, float(np.float32(2e-6)), float(np.float32(5e-7))}
     every = decode(np.arange(2**16, dtype=np.uint16), DTYPES["bfloat16"])
     assert seen == set(np.flatnonzero((abs(every) <= 1000) | ~np.isfinite(every)).tolist())
 
