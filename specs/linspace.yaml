@@ -88,6 +88,20 @@ special:
       near = T(int64(first) + stride * int64(index()) + small_int64(carry))
       y = near - T(near > 0 and left < 0) + T(near < 0 and left > 0)
 
+  # With ends in 1024ths the numerator is exact, so a whole point does not come out short.
+  - when: >
+      is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024)
+      and max(abs(start), abs(end)) * steps < 2**40
+    body: |
+      first, last, n = float64(start), float64(end), float64(steps - 1)
+      y = fma(float64(index()), last - first, first * n) / n
+
+  # An end that is an integer keeps all its bits.
+  - when: is_integer(T) and max(abs(start), abs(end)) > 2**53
+    body: |
+      i, inner = float64(index()), ramp(float64(start), float64(end), steps)
+      y = T(start) if i == 0 else T(end) if i == steps - 1 else T(inner)
+
   # The span could overflow, the step could be subnormal, an integer end could be rounded twice,
   # or an end is inf, NaN or -0.
   - when: >
@@ -105,7 +119,7 @@ test:
   reference: |
     i, n = np.arange(steps), max(steps - 1, 1)
     ends = np.array([start, end], object)
-    slack = 0
+    slack = drift = 0
     if steps == 1:
         y = round_to(ends[:1], T, saturate=is_integer(T))
     elif arch != "cpu" and T != float64:
@@ -115,6 +129,22 @@ test:
         rising = exact_fma(rounded(i, float32), d, a)
         falling = exact_fma(rounded(i - n, float32), d, b)
         y = rounded(np.where(i < steps // 2, rising, falling), float32)
+
+        # Before ascend950 each core multiplies and adds for 256 elements, doubles that run by
+        # adding to it, and repeats it by adding again. Where a core starts depends on the chip,
+        # so the error is bounded. Up to 32 bytes are worked out in float32, and rounded after.
+        W = float16 if T in (float16, int8, uint8, int16) else float32
+        run = min(n, steps // 2 + 32)
+        roundings = 4 + math.log2(max(run / 256, 1)) + run // 4096
+        if steps * bits(T) <= 256:
+            drift = 4 * ulp(max(abs(a), abs(b)), float32) + ulp(y, W) / 2
+        else:
+            drift = roundings * ulp(max(abs(a), abs(b)), W) + min(run, 256) * ulp(d, W) / 2
+            drift += 4.0 * largest(W) if abs(d) * run > largest(W) else 0
+        drift = drift + (ulp(y, T) / 2 if is_float(T) else np.zeros(steps))
+        drift[[0, -1]] = abs(rounded(y[[0, -1]], W) - y[[0, -1]]) + 1e-320
+        if is_integer(T):
+            drift = np.maximum(np.trunc(y + drift) - np.trunc(y), np.trunc(y) - np.trunc(y - drift))
     elif is_integer(T) and start == int(start) and end == int(end):
         total = int(start) * exact(n - i) + int(end) * exact(i)
         y = np.where(total < 0, -(-total // n), total // n)
@@ -125,7 +155,6 @@ test:
         is_inner = (0 < i) & (i < n) & np.isfinite(y)
         slack = np.where(is_inner, max(abs(a), abs(b)) * 2.0**-51, 0)
         if is_integer(T):
-            y[0], y[-1] = float(start), float(end)
             error = np.where(is_inner, slack + ulp(y, float64), 0)
             slack = np.trunc(y + error) - np.trunc(y - error)
   domain:
@@ -134,6 +163,9 @@ test:
     - {when: is_float(T) and (arch == cpu or T == float64), ulp: 1, plus: slack}
     # Zero, unless an end is fractional and the float64 value may lie either side of an integer.
     - {when: is_integer(T) and arch == cpu, plus: slack}
+  conform_tolerance:
+    when: arch in (ascend910, ascend310p, ascend910b) and T != float64 and steps > 1
+    plus: drift
   peers:
     numpy: |
       y = np.linspace(start, end, steps)
@@ -146,12 +178,14 @@ test:
     - linspace(-2**63, 2**63 - 1, 1000, int64)
     - linspace(2**64 - 1, 3, 1000, uint64)
     - linspace(-2**31, 2**31 - 1, 600001, int32)
+    - linspace(100, -0.5, 202, int8)
     - linspace(5e-324, 1e-320, 1000, float64)
     - linspace(-1.7e308, 1.6e308, 1000, float64)
   examples:
     - linspace(0, 1, 5) == float32([0, 0.25, 0.5, 0.75, 1])
     - linspace(-5, 5, 4, int8) == int8([-5, -1, 1, 5])
     - linspace(2**53 + 1, 2**53 + 5, 3, int64) == int64([2**53 + 1, 2**53 + 3, 2**53 + 5])
+    - linspace(0.5, 2**62 + 1, 2, int64) == int64([0, 2**62 + 1])
     - linspace(0.9, 4.9, 4, int32) == int32([0, 2, 3, 4])
     - linspace(0.9, 4.9, 4, int32, arch="ascend910") == int32([0, 1, 2, 4])
     - linspace(1, 4, 4, out=int16([[0, 0], [0, 0]])) == int16([[1, 2], [3, 4]])

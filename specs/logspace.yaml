@@ -5,7 +5,7 @@ doc: |
   are within 1 ULP of the true value, and float64 ones within 4. Integer results are exact for an
   integer base to a whole exponent, and otherwise the float64 result, truncated; one that does not
   fit is refused. Ascend archs round `start`, `end` and `base` to float32 first, want a base above
-  0, and saturate integers.
+  0, and saturate integers, except that int8 and uint8 wrap when there are two or more steps.
 attrs:
   start: number
   end: number
@@ -26,6 +26,8 @@ require:
     error: dtype is {T}, but out has dtype {out.dtype}; they must agree
   - check: steps >= 0
     error: steps must not be negative, got {steps}
+  - check: arch not in ascend or steps < 2**32
+    error: steps must be at most 4294967295, got {steps}
   - check: arch == cpu or float32(base) > 0
     error: base must be above 0 as a float32, got {base}
   # An int to the power of an int is exact here, so whole exponents are made ints.
@@ -95,6 +97,13 @@ special:
   - when: steps == 1
     body: y = power(base, taken(start, arch != cpu), float64(0), T, arch != cpu)
 
+  # The chip keeps the low byte of a float32, which is 0 from 2^31 up.
+  - when: arch in ascend and bits(T) == 8
+    body: |
+      high, low = exponent(taken(start, True), taken(end, True), steps)
+      value = pow_sum(taken(base, True), high, low)
+      y = T(int32(value if value < 2.0**31 else 0))
+
   # The binary exponent stays below 2^21, so plain float64 leaves 29 good bits in the result.
   - when: >
       is_float(T) and bits(T) <= 32 and 1e-38 < base < 1e38
@@ -128,6 +137,10 @@ test:
     if is_integer(T):
         error = 4 * ulp(y, float64)
         slack = np.where(np.isfinite(y), np.trunc(y + error) - np.trunc(y - error), 0)
+        if arch != "cpu" and bits(T) == 8 and steps > 1:
+            near = np.array([y - error, y, y + error])
+            below, y, above = rounded(np.where(near < 2**31, near, 0).astype(np.int64), T)
+            slack = abs(above - below)
         if np.isfinite(radix) and radix == np.trunc(radix) and is_whole.any():
             slack[is_whole] = 0
             if arch == "cpu":
@@ -156,10 +169,12 @@ test:
     - logspace(0, 40, 41, 3.0, uint64)
     - logspace(0, 63, 64, -2, int64)
     - logspace(-30000, 30000, 1000, 1.001)
+    - logspace(0, 22, 89, 3, uint8, arch="ascend910b")
   examples:
     - logspace(0, 3, 4) == float32([1, 10, 100, 1000])
     - logspace(0.5, 2.5, 3, dtype=int32) == int32([3, 31, 316])
     - logspace(0, 1, 4, 8, int8) == int8([1, 2, 4, 8])
     - logspace(17, 18, 2, 11, int64) == int64([505447028499293771, 5559917313492231481])
-    - logspace(1, 3, 3, dtype=int8, arch="ascend910b") == int8([10, 100, 127])
+    - logspace(1, 3, 3, dtype=int8, arch="ascend910b") == int8([10, 100, -24])
+    - logspace(3, 3, 1, dtype=int8, arch="ascend910b") == int8([127])
     - raises(ValueError, logspace(1, 3, 3, dtype=int8))

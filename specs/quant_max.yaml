@@ -27,6 +27,9 @@ aliases:  # the ACL enum, torch_npu's and torch's
     hifloat8: [34, 290]
 axis: all
 require:
+  - check: round_mode is not None or x is None or scale is None
+    error: round_mode is required, got None
+    status: 161002
   - check: D == hifloat8 or round_mode == rint
     error: round_mode is {round_mode}; {D} accepts only rint
   - check: D != hifloat8 or round_mode != rint

@@ -18,10 +18,11 @@ outputs:
 dtypes:
   T:
     cpu: [bool, ints, floats]
-    ascend910, ascend310p, ascend310b:
-      [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
-    ascend910b, ascend950:
-      [bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64]
+    ascend910, ascend310p, ascend310b: [bool, ints, float16, float32, float64]
+    ascend910b, ascend950: [bool, ints, floats]
+require:
+  - check: arch not in ascend or x.ndim <= 8
+    error: x has rank {x.ndim}; accepted are 0 to 8
 special:
   - when: arch in ascend and x.size == 0 and T == float16
     outputs: {values: "float32[0]", inverse: "int64[0]", counts: "int64[0]"}

@@ -53,7 +53,14 @@ cdef extern from "og_access.h" nogil:
     float64 og_rint_float64(float64)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
+    int16 og_select_int16(boolean, int16, int16)
+    int32 og_select_int32(boolean, int32, int32)
     int64 og_select_int64(boolean, int64, int64)
+    int8 og_select_int8(boolean, int8, int8)
+    uint16 og_select_uint16(boolean, uint16, uint16)
+    uint32 og_select_uint32(boolean, uint32, uint32)
+    uint64 og_select_uint64(boolean, uint64, uint64)
+    uint8 og_select_uint8(boolean, uint8, uint8)
     float64 og_trunc_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
@@ -191,6 +198,96 @@ cdef void run_int8_int_case6(const Tile* tile) noexcept nogil:
                 t6 = <int8>((v_near > <int8>0) & (v_left < <float64>0.0))
                 t7 = <int8>((v_near < <int8>0) & (v_left > <float64>0.0))
                 out_y[lane] = <int8>((<int8>(v_near - t6)) + t7)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = int8, start = int, end = int; when is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024) and (max(abs(start), abs(end)) * steps < 2 ** 40)
+cdef void setup_int8_int_case7(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[3].as_float64 = c_end - c_start
+    call[4].as_float64 = c_start * v_n
+    call[5].as_float64 = v_n
+
+
+cdef void run_int8_int_case7(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_n = tile.call[5].as_float64
+        float64 c1 = tile.call[3].as_float64
+        float64 c2 = tile.call[4].as_float64
+        float64 lane_offset[LANES]
+        float64 block_start
+        int8 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        float64 t1
+        float64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = og_fma_float64(block_start + lane_offset[lane], c1, c2)
+                v_y = t1 / c_n
+                out_y[lane] = og_cast_float64_to_int8(v_y, OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = int8, start = int, end = int; when is_integer(T) and max(abs(start), abs(end)) > 2 ** 53
+cdef void setup_int8_int_case8(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[5].as_float64 = v_n / <float64>2.0
+    call[6].as_float64 = v_n
+    call[7].as_float64 = (c_end - c_start) / v_n
+    call[8].as_float64 = (c_start + c_end) / <float64>2.0
+
+
+cdef void run_int8_int_case8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_start = tile.call[0].as_float64
+        float64 c_end = tile.call[1].as_float64
+        float64 c_n = tile.call[6].as_float64
+        float64 c1 = tile.call[5].as_float64
+        float64 c2 = tile.call[8].as_float64
+        float64 c3 = tile.call[7].as_float64
+        int8 c_start_2 = tile.call[3].as_int8
+        int8 c_end_2 = tile.call[4].as_int8
+        float64 lane_offset[LANES]
+        float64 block_start
+        int8 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        boolean t1
+        float64 v_offset
+        float64 v_origin
+        float64 v_inner
+        boolean t2
+        int8 t3
+        int8 t4
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c_n)
+                v_origin = og_select_float64(t1, c_start, c_end)
+                v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
+                t2 = (block_start + lane_offset[lane]) == <float64>0.0
+                t3 = og_cast_float64_to_int8(v_inner, OG_TRUNC, False)
+                t4 = og_select_int8((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_int8(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -374,6 +471,96 @@ cdef void run_uint8_int_case6(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- T = uint8, start = int, end = int; when is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024) and (max(abs(start), abs(end)) * steps < 2 ** 40)
+cdef void setup_uint8_int_case7(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[3].as_float64 = c_end - c_start
+    call[4].as_float64 = c_start * v_n
+    call[5].as_float64 = v_n
+
+
+cdef void run_uint8_int_case7(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_n = tile.call[5].as_float64
+        float64 c1 = tile.call[3].as_float64
+        float64 c2 = tile.call[4].as_float64
+        float64 lane_offset[LANES]
+        float64 block_start
+        uint8 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        float64 t1
+        float64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = og_fma_float64(block_start + lane_offset[lane], c1, c2)
+                v_y = t1 / c_n
+                out_y[lane] = og_cast_float64_to_uint8(v_y, OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = uint8, start = int, end = int; when is_integer(T) and max(abs(start), abs(end)) > 2 ** 53
+cdef void setup_uint8_int_case8(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[5].as_float64 = v_n / <float64>2.0
+    call[6].as_float64 = v_n
+    call[7].as_float64 = (c_end - c_start) / v_n
+    call[8].as_float64 = (c_start + c_end) / <float64>2.0
+
+
+cdef void run_uint8_int_case8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_start = tile.call[0].as_float64
+        float64 c_end = tile.call[1].as_float64
+        float64 c_n = tile.call[6].as_float64
+        float64 c1 = tile.call[5].as_float64
+        float64 c2 = tile.call[8].as_float64
+        float64 c3 = tile.call[7].as_float64
+        uint8 c_start_2 = tile.call[3].as_uint8
+        uint8 c_end_2 = tile.call[4].as_uint8
+        float64 lane_offset[LANES]
+        float64 block_start
+        uint8 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        boolean t1
+        float64 v_offset
+        float64 v_origin
+        float64 v_inner
+        boolean t2
+        uint8 t3
+        uint8 t4
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c_n)
+                v_origin = og_select_float64(t1, c_start, c_end)
+                v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
+                t2 = (block_start + lane_offset[lane]) == <float64>0.0
+                t3 = og_cast_float64_to_uint8(v_inner, OG_TRUNC, False)
+                t4 = og_select_uint8((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_uint8(t2, c_start_2, t4)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = uint8, start = int, end = int
 cdef void setup_uint8_int(Value* call) noexcept nogil:
     cdef:
@@ -551,6 +738,96 @@ cdef void run_int16_int_case6(const Tile* tile) noexcept nogil:
                 t6 = (v_near > <int16>0) & (v_left < <float64>0.0)
                 t7 = (v_near < <int16>0) & (v_left > <float64>0.0)
                 out_y[lane] = <int16>((<int16>(v_near - <int16>t6)) + <int16>t7)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = int16, start = int, end = int; when is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024) and (max(abs(start), abs(end)) * steps < 2 ** 40)
+cdef void setup_int16_int_case7(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[3].as_float64 = c_end - c_start
+    call[4].as_float64 = c_start * v_n
+    call[5].as_float64 = v_n
+
+
+cdef void run_int16_int_case7(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_n = tile.call[5].as_float64
+        float64 c1 = tile.call[3].as_float64
+        float64 c2 = tile.call[4].as_float64
+        float64 lane_offset[LANES]
+        float64 block_start
+        int16 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        float64 t1
+        float64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = og_fma_float64(block_start + lane_offset[lane], c1, c2)
+                v_y = t1 / c_n
+                out_y[lane] = og_cast_float64_to_int16(v_y, OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = int16, start = int, end = int; when is_integer(T) and max(abs(start), abs(end)) > 2 ** 53
+cdef void setup_int16_int_case8(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[5].as_float64 = v_n / <float64>2.0
+    call[6].as_float64 = v_n
+    call[7].as_float64 = (c_end - c_start) / v_n
+    call[8].as_float64 = (c_start + c_end) / <float64>2.0
+
+
+cdef void run_int16_int_case8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_start = tile.call[0].as_float64
+        float64 c_end = tile.call[1].as_float64
+        float64 c_n = tile.call[6].as_float64
+        float64 c1 = tile.call[5].as_float64
+        float64 c2 = tile.call[8].as_float64
+        float64 c3 = tile.call[7].as_float64
+        int16 c_start_2 = tile.call[3].as_int16
+        int16 c_end_2 = tile.call[4].as_int16
+        float64 lane_offset[LANES]
+        float64 block_start
+        int16 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        boolean t1
+        float64 v_offset
+        float64 v_origin
+        float64 v_inner
+        boolean t2
+        int16 t3
+        int16 t4
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c_n)
+                v_origin = og_select_float64(t1, c_start, c_end)
+                v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
+                t2 = (block_start + lane_offset[lane]) == <float64>0.0
+                t3 = og_cast_float64_to_int16(v_inner, OG_TRUNC, False)
+                t4 = og_select_int16((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_int16(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -734,6 +1011,96 @@ cdef void run_uint16_int_case6(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- T = uint16, start = int, end = int; when is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024) and (max(abs(start), abs(end)) * steps < 2 ** 40)
+cdef void setup_uint16_int_case7(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[3].as_float64 = c_end - c_start
+    call[4].as_float64 = c_start * v_n
+    call[5].as_float64 = v_n
+
+
+cdef void run_uint16_int_case7(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_n = tile.call[5].as_float64
+        float64 c1 = tile.call[3].as_float64
+        float64 c2 = tile.call[4].as_float64
+        float64 lane_offset[LANES]
+        float64 block_start
+        uint16 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        float64 t1
+        float64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = og_fma_float64(block_start + lane_offset[lane], c1, c2)
+                v_y = t1 / c_n
+                out_y[lane] = og_cast_float64_to_uint16(v_y, OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = uint16, start = int, end = int; when is_integer(T) and max(abs(start), abs(end)) > 2 ** 53
+cdef void setup_uint16_int_case8(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[5].as_float64 = v_n / <float64>2.0
+    call[6].as_float64 = v_n
+    call[7].as_float64 = (c_end - c_start) / v_n
+    call[8].as_float64 = (c_start + c_end) / <float64>2.0
+
+
+cdef void run_uint16_int_case8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_start = tile.call[0].as_float64
+        float64 c_end = tile.call[1].as_float64
+        float64 c_n = tile.call[6].as_float64
+        float64 c1 = tile.call[5].as_float64
+        float64 c2 = tile.call[8].as_float64
+        float64 c3 = tile.call[7].as_float64
+        uint16 c_start_2 = tile.call[3].as_uint16
+        uint16 c_end_2 = tile.call[4].as_uint16
+        float64 lane_offset[LANES]
+        float64 block_start
+        uint16 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        boolean t1
+        float64 v_offset
+        float64 v_origin
+        float64 v_inner
+        boolean t2
+        uint16 t3
+        uint16 t4
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c_n)
+                v_origin = og_select_float64(t1, c_start, c_end)
+                v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
+                t2 = (block_start + lane_offset[lane]) == <float64>0.0
+                t3 = og_cast_float64_to_uint16(v_inner, OG_TRUNC, False)
+                t4 = og_select_uint16((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_uint16(t2, c_start_2, t4)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = uint16, start = int, end = int
 cdef void setup_uint16_int(Value* call) noexcept nogil:
     cdef:
@@ -911,6 +1278,96 @@ cdef void run_int32_int_case6(const Tile* tile) noexcept nogil:
                 t6 = (v_near > <int32>0) & (v_left < <float64>0.0)
                 t7 = (v_near < <int32>0) & (v_left > <float64>0.0)
                 out_y[lane] = (v_near - <int32>t6) + <int32>t7
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = int32, start = int, end = int; when is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024) and (max(abs(start), abs(end)) * steps < 2 ** 40)
+cdef void setup_int32_int_case7(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[3].as_float64 = c_end - c_start
+    call[4].as_float64 = c_start * v_n
+    call[5].as_float64 = v_n
+
+
+cdef void run_int32_int_case7(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_n = tile.call[5].as_float64
+        float64 c1 = tile.call[3].as_float64
+        float64 c2 = tile.call[4].as_float64
+        float64 lane_offset[LANES]
+        float64 block_start
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        float64 t1
+        float64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = og_fma_float64(block_start + lane_offset[lane], c1, c2)
+                v_y = t1 / c_n
+                out_y[lane] = og_cast_float64_to_int32(v_y, OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = int32, start = int, end = int; when is_integer(T) and max(abs(start), abs(end)) > 2 ** 53
+cdef void setup_int32_int_case8(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[5].as_float64 = v_n / <float64>2.0
+    call[6].as_float64 = v_n
+    call[7].as_float64 = (c_end - c_start) / v_n
+    call[8].as_float64 = (c_start + c_end) / <float64>2.0
+
+
+cdef void run_int32_int_case8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_start = tile.call[0].as_float64
+        float64 c_end = tile.call[1].as_float64
+        float64 c_n = tile.call[6].as_float64
+        float64 c1 = tile.call[5].as_float64
+        float64 c2 = tile.call[8].as_float64
+        float64 c3 = tile.call[7].as_float64
+        int32 c_start_2 = tile.call[3].as_int32
+        int32 c_end_2 = tile.call[4].as_int32
+        float64 lane_offset[LANES]
+        float64 block_start
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        boolean t1
+        float64 v_offset
+        float64 v_origin
+        float64 v_inner
+        boolean t2
+        int32 t3
+        int32 t4
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c_n)
+                v_origin = og_select_float64(t1, c_start, c_end)
+                v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
+                t2 = (block_start + lane_offset[lane]) == <float64>0.0
+                t3 = og_cast_float64_to_int32(v_inner, OG_TRUNC, False)
+                t4 = og_select_int32((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_int32(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -1094,6 +1551,96 @@ cdef void run_uint32_int_case6(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- T = uint32, start = int, end = int; when is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024) and (max(abs(start), abs(end)) * steps < 2 ** 40)
+cdef void setup_uint32_int_case7(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[3].as_float64 = c_end - c_start
+    call[4].as_float64 = c_start * v_n
+    call[5].as_float64 = v_n
+
+
+cdef void run_uint32_int_case7(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_n = tile.call[5].as_float64
+        float64 c1 = tile.call[3].as_float64
+        float64 c2 = tile.call[4].as_float64
+        float64 lane_offset[LANES]
+        float64 block_start
+        uint32 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        float64 t1
+        float64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = og_fma_float64(block_start + lane_offset[lane], c1, c2)
+                v_y = t1 / c_n
+                out_y[lane] = og_cast_float64_to_uint32(v_y, OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = uint32, start = int, end = int; when is_integer(T) and max(abs(start), abs(end)) > 2 ** 53
+cdef void setup_uint32_int_case8(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[5].as_float64 = v_n / <float64>2.0
+    call[6].as_float64 = v_n
+    call[7].as_float64 = (c_end - c_start) / v_n
+    call[8].as_float64 = (c_start + c_end) / <float64>2.0
+
+
+cdef void run_uint32_int_case8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_start = tile.call[0].as_float64
+        float64 c_end = tile.call[1].as_float64
+        float64 c_n = tile.call[6].as_float64
+        float64 c1 = tile.call[5].as_float64
+        float64 c2 = tile.call[8].as_float64
+        float64 c3 = tile.call[7].as_float64
+        uint32 c_start_2 = tile.call[3].as_uint32
+        uint32 c_end_2 = tile.call[4].as_uint32
+        float64 lane_offset[LANES]
+        float64 block_start
+        uint32 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        boolean t1
+        float64 v_offset
+        float64 v_origin
+        float64 v_inner
+        boolean t2
+        uint32 t3
+        uint32 t4
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c_n)
+                v_origin = og_select_float64(t1, c_start, c_end)
+                v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
+                t2 = (block_start + lane_offset[lane]) == <float64>0.0
+                t3 = og_cast_float64_to_uint32(v_inner, OG_TRUNC, False)
+                t4 = og_select_uint32((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_uint32(t2, c_start_2, t4)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = uint32, start = int, end = int
 cdef void setup_uint32_int(Value* call) noexcept nogil:
     cdef:
@@ -1266,6 +1813,96 @@ cdef void run_int64_int_case6(const Tile* tile) noexcept nogil:
                 t5 = (v_near > <int64>0) & (v_left < <float64>0.0)
                 t6 = (v_near < <int64>0) & (v_left > <float64>0.0)
                 out_y[lane] = (v_near - <int64>t5) + <int64>t6
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = int64, start = int, end = int; when is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024) and (max(abs(start), abs(end)) * steps < 2 ** 40)
+cdef void setup_int64_int_case7(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[3].as_float64 = c_end - c_start
+    call[4].as_float64 = c_start * v_n
+    call[5].as_float64 = v_n
+
+
+cdef void run_int64_int_case7(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_n = tile.call[5].as_float64
+        float64 c1 = tile.call[3].as_float64
+        float64 c2 = tile.call[4].as_float64
+        float64 lane_offset[LANES]
+        float64 block_start
+        int64 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        float64 t1
+        float64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = og_fma_float64(block_start + lane_offset[lane], c1, c2)
+                v_y = t1 / c_n
+                out_y[lane] = og_cast_float64_to_int64(v_y, OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = int64, start = int, end = int; when is_integer(T) and max(abs(start), abs(end)) > 2 ** 53
+cdef void setup_int64_int_case8(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[5].as_float64 = v_n / <float64>2.0
+    call[6].as_float64 = v_n
+    call[7].as_float64 = (c_end - c_start) / v_n
+    call[8].as_float64 = (c_start + c_end) / <float64>2.0
+
+
+cdef void run_int64_int_case8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_start = tile.call[0].as_float64
+        float64 c_end = tile.call[1].as_float64
+        float64 c_n = tile.call[6].as_float64
+        float64 c1 = tile.call[5].as_float64
+        float64 c2 = tile.call[8].as_float64
+        float64 c3 = tile.call[7].as_float64
+        int64 c_start_2 = tile.call[3].as_int64
+        int64 c_end_2 = tile.call[4].as_int64
+        float64 lane_offset[LANES]
+        float64 block_start
+        int64 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        boolean t1
+        float64 v_offset
+        float64 v_origin
+        float64 v_inner
+        boolean t2
+        int64 t3
+        int64 t4
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c_n)
+                v_origin = og_select_float64(t1, c_start, c_end)
+                v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
+                t2 = (block_start + lane_offset[lane]) == <float64>0.0
+                t3 = og_cast_float64_to_int64(v_inner, OG_TRUNC, False)
+                t4 = og_select_int64((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_int64(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -1449,6 +2086,96 @@ cdef void run_uint64_int_case6(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- T = uint64, start = int, end = int; when is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024) and (max(abs(start), abs(end)) * steps < 2 ** 40)
+cdef void setup_uint64_int_case7(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[3].as_float64 = c_end - c_start
+    call[4].as_float64 = c_start * v_n
+    call[5].as_float64 = v_n
+
+
+cdef void run_uint64_int_case7(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_n = tile.call[5].as_float64
+        float64 c1 = tile.call[3].as_float64
+        float64 c2 = tile.call[4].as_float64
+        float64 lane_offset[LANES]
+        float64 block_start
+        uint64 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        float64 t1
+        float64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = og_fma_float64(block_start + lane_offset[lane], c1, c2)
+                v_y = t1 / c_n
+                out_y[lane] = og_cast_float64_to_uint64(v_y, OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = uint64, start = int, end = int; when is_integer(T) and max(abs(start), abs(end)) > 2 ** 53
+cdef void setup_uint64_int_case8(Value* call) noexcept nogil:
+    cdef:
+        float64 c_start = call[0].as_float64
+        float64 c_end = call[1].as_float64
+        int64 c_steps = call[2].as_int64
+        float64 v_n
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
+    call[5].as_float64 = v_n / <float64>2.0
+    call[6].as_float64 = v_n
+    call[7].as_float64 = (c_end - c_start) / v_n
+    call[8].as_float64 = (c_start + c_end) / <float64>2.0
+
+
+cdef void run_uint64_int_case8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_start = tile.call[0].as_float64
+        float64 c_end = tile.call[1].as_float64
+        float64 c_n = tile.call[6].as_float64
+        float64 c1 = tile.call[5].as_float64
+        float64 c2 = tile.call[8].as_float64
+        float64 c3 = tile.call[7].as_float64
+        uint64 c_start_2 = tile.call[3].as_uint64
+        uint64 c_end_2 = tile.call[4].as_uint64
+        float64 lane_offset[LANES]
+        float64 block_start
+        uint64 out_y[LANES]
+        Stream s_y = tile.streams[0]
+        boolean t1
+        float64 v_offset
+        float64 v_origin
+        float64 v_inner
+        boolean t2
+        uint64 t3
+        uint64 t4
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <float64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c_n)
+                v_origin = og_select_float64(t1, c_start, c_end)
+                v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
+                t2 = (block_start + lane_offset[lane]) == <float64>0.0
+                t3 = og_cast_float64_to_uint64(v_inner, OG_TRUNC, False)
+                t4 = og_select_uint64((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_uint64(t2, c_start_2, t4)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = uint64, start = int, end = int
 cdef void setup_uint64_int(Value* call) noexcept nogil:
     cdef:
@@ -1510,7 +2237,7 @@ cdef void run_float16_int_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float16, start = int, end = int; when is_float(T) and (not 1e-250 < abs(float64(start)) + abs(float64(end)) < 2 ** 53 or (start == 0 and signbit(start)) or (end == 0 and signbit(end)))
-cdef void setup_float16_int_case7(Value* call) noexcept nogil:
+cdef void setup_float16_int_case9(Value* call) noexcept nogil:
     cdef:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
@@ -1542,7 +2269,7 @@ cdef void setup_float16_int_case7(Value* call) noexcept nogil:
     call[15].as_float64 = <float64>og_decode_float16(c_start_2)
 
 
-cdef void run_float16_int_case7(const Tile* tile) noexcept nogil:
+cdef void run_float16_int_case9(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1649,7 +2376,7 @@ cdef void run_bfloat16_int_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = bfloat16, start = int, end = int; when is_float(T) and (not 1e-250 < abs(float64(start)) + abs(float64(end)) < 2 ** 53 or (start == 0 and signbit(start)) or (end == 0 and signbit(end)))
-cdef void setup_bfloat16_int_case7(Value* call) noexcept nogil:
+cdef void setup_bfloat16_int_case9(Value* call) noexcept nogil:
     cdef:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
@@ -1681,7 +2408,7 @@ cdef void setup_bfloat16_int_case7(Value* call) noexcept nogil:
     call[15].as_float64 = <float64>og_decode_bfloat16(c_start_2)
 
 
-cdef void run_bfloat16_int_case7(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_int_case9(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1788,7 +2515,7 @@ cdef void run_float32_int_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float32, start = int, end = int; when is_float(T) and (not 1e-250 < abs(float64(start)) + abs(float64(end)) < 2 ** 53 or (start == 0 and signbit(start)) or (end == 0 and signbit(end)))
-cdef void setup_float32_int_case7(Value* call) noexcept nogil:
+cdef void setup_float32_int_case9(Value* call) noexcept nogil:
     cdef:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
@@ -1820,7 +2547,7 @@ cdef void setup_float32_int_case7(Value* call) noexcept nogil:
     call[15].as_float64 = <float64>c_start_2
 
 
-cdef void run_float32_int_case7(const Tile* tile) noexcept nogil:
+cdef void run_float32_int_case9(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1927,7 +2654,7 @@ cdef void run_float64_int_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float64, start = int, end = int; when is_float(T) and (not 1e-250 < abs(float64(start)) + abs(float64(end)) < 2 ** 53 or (start == 0 and signbit(start)) or (end == 0 and signbit(end)))
-cdef void setup_float64_int_case7(Value* call) noexcept nogil:
+cdef void setup_float64_int_case9(Value* call) noexcept nogil:
     cdef:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
@@ -1955,7 +2682,7 @@ cdef void setup_float64_int_case7(Value* call) noexcept nogil:
     call[11].as_float64 = c_start + c_end
 
 
-cdef void run_float64_int_case7(const Tile* tile) noexcept nogil:
+cdef void run_float64_int_case9(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2416,100 +3143,132 @@ cdef void run_bfloat16_int_case3(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
-cdef void* og_functions[93]
+cdef void* og_functions[125]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_int8_int_case1
 og_functions[2] = <void*>setup_int8_int_case5
 og_functions[3] = <void*>run_int8_int_case5
 og_functions[4] = <void*>setup_int8_int_case6
 og_functions[5] = <void*>run_int8_int_case6
-og_functions[6] = <void*>setup_int8_int
-og_functions[7] = <void*>run_int8_int
-og_functions[8] = <void*>run_uint8_int_case1
-og_functions[9] = <void*>setup_uint8_int_case5
-og_functions[10] = <void*>run_uint8_int_case5
-og_functions[11] = <void*>setup_uint8_int_case6
-og_functions[12] = <void*>run_uint8_int_case6
-og_functions[13] = <void*>setup_uint8_int
-og_functions[14] = <void*>run_uint8_int
-og_functions[15] = <void*>run_int16_int_case1
-og_functions[16] = <void*>setup_int16_int_case5
-og_functions[17] = <void*>run_int16_int_case5
-og_functions[18] = <void*>setup_int16_int_case6
-og_functions[19] = <void*>run_int16_int_case6
-og_functions[20] = <void*>setup_int16_int
-og_functions[21] = <void*>run_int16_int
-og_functions[22] = <void*>run_uint16_int_case1
-og_functions[23] = <void*>setup_uint16_int_case5
-og_functions[24] = <void*>run_uint16_int_case5
-og_functions[25] = <void*>setup_uint16_int_case6
-og_functions[26] = <void*>run_uint16_int_case6
-og_functions[27] = <void*>setup_uint16_int
-og_functions[28] = <void*>run_uint16_int
-og_functions[29] = <void*>run_int32_int_case1
-og_functions[30] = <void*>setup_int32_int_case5
-og_functions[31] = <void*>run_int32_int_case5
-og_functions[32] = <void*>setup_int32_int_case6
-og_functions[33] = <void*>run_int32_int_case6
-og_functions[34] = <void*>setup_int32_int
-og_functions[35] = <void*>run_int32_int
-og_functions[36] = <void*>run_uint32_int_case1
-og_functions[37] = <void*>setup_uint32_int_case5
-og_functions[38] = <void*>run_uint32_int_case5
-og_functions[39] = <void*>setup_uint32_int_case6
-og_functions[40] = <void*>run_uint32_int_case6
-og_functions[41] = <void*>setup_uint32_int
-og_functions[42] = <void*>run_uint32_int
-og_functions[43] = <void*>run_int64_int_case1
-og_functions[44] = <void*>setup_int64_int_case5
-og_functions[45] = <void*>run_int64_int_case5
-og_functions[46] = <void*>setup_int64_int_case6
-og_functions[47] = <void*>run_int64_int_case6
-og_functions[48] = <void*>setup_int64_int
-og_functions[49] = <void*>run_int64_int
-og_functions[50] = <void*>run_uint64_int_case1
-og_functions[51] = <void*>setup_uint64_int_case5
-og_functions[52] = <void*>run_uint64_int_case5
-og_functions[53] = <void*>setup_uint64_int_case6
-og_functions[54] = <void*>run_uint64_int_case6
-og_functions[55] = <void*>setup_uint64_int
-og_functions[56] = <void*>run_uint64_int
-og_functions[57] = <void*>run_float16_int_case1
-og_functions[58] = <void*>setup_float16_int_case7
-og_functions[59] = <void*>run_float16_int_case7
-og_functions[60] = <void*>setup_float16_int
-og_functions[61] = <void*>run_float16_int
-og_functions[62] = <void*>run_bfloat16_int_case1
-og_functions[63] = <void*>setup_bfloat16_int_case7
-og_functions[64] = <void*>run_bfloat16_int_case7
-og_functions[65] = <void*>setup_bfloat16_int
-og_functions[66] = <void*>run_bfloat16_int
-og_functions[67] = <void*>run_float32_int_case1
-og_functions[68] = <void*>setup_float32_int_case7
-og_functions[69] = <void*>run_float32_int_case7
-og_functions[70] = <void*>setup_float32_int
-og_functions[71] = <void*>run_float32_int
-og_functions[72] = <void*>run_float64_int_case1
-og_functions[73] = <void*>setup_float64_int_case7
-og_functions[74] = <void*>run_float64_int_case7
-og_functions[75] = <void*>setup_float64_int
-og_functions[76] = <void*>run_float64_int
-og_functions[77] = <void*>setup_int8_int_case3
-og_functions[78] = <void*>run_int8_int_case3
-og_functions[79] = <void*>setup_uint8_int_case3
-og_functions[80] = <void*>run_uint8_int_case3
-og_functions[81] = <void*>setup_int32_int_case3
-og_functions[82] = <void*>run_int32_int_case3
-og_functions[83] = <void*>setup_float16_int_case3
-og_functions[84] = <void*>run_float16_int_case3
-og_functions[85] = <void*>setup_float32_int_case3
-og_functions[86] = <void*>run_float32_int_case3
-og_functions[87] = <void*>setup_int16_int_case3
-og_functions[88] = <void*>run_int16_int_case3
-og_functions[89] = <void*>setup_int64_int_case3
-og_functions[90] = <void*>run_int64_int_case3
-og_functions[91] = <void*>setup_bfloat16_int_case3
-og_functions[92] = <void*>run_bfloat16_int_case3
+og_functions[6] = <void*>setup_int8_int_case7
+og_functions[7] = <void*>run_int8_int_case7
+og_functions[8] = <void*>setup_int8_int_case8
+og_functions[9] = <void*>run_int8_int_case8
+og_functions[10] = <void*>setup_int8_int
+og_functions[11] = <void*>run_int8_int
+og_functions[12] = <void*>run_uint8_int_case1
+og_functions[13] = <void*>setup_uint8_int_case5
+og_functions[14] = <void*>run_uint8_int_case5
+og_functions[15] = <void*>setup_uint8_int_case6
+og_functions[16] = <void*>run_uint8_int_case6
+og_functions[17] = <void*>setup_uint8_int_case7
+og_functions[18] = <void*>run_uint8_int_case7
+og_functions[19] = <void*>setup_uint8_int_case8
+og_functions[20] = <void*>run_uint8_int_case8
+og_functions[21] = <void*>setup_uint8_int
+og_functions[22] = <void*>run_uint8_int
+og_functions[23] = <void*>run_int16_int_case1
+og_functions[24] = <void*>setup_int16_int_case5
+og_functions[25] = <void*>run_int16_int_case5
+og_functions[26] = <void*>setup_int16_int_case6
+og_functions[27] = <void*>run_int16_int_case6
+og_functions[28] = <void*>setup_int16_int_case7
+og_functions[29] = <void*>run_int16_int_case7
+og_functions[30] = <void*>setup_int16_int_case8
+og_functions[31] = <void*>run_int16_int_case8
+og_functions[32] = <void*>setup_int16_int
+og_functions[33] = <void*>run_int16_int
+og_functions[34] = <void*>run_uint16_int_case1
+og_functions[35] = <void*>setup_uint16_int_case5
+og_functions[36] = <void*>run_uint16_int_case5
+og_functions[37] = <void*>setup_uint16_int_case6
+og_functions[38] = <void*>run_uint16_int_case6
+og_functions[39] = <void*>setup_uint16_int_case7
+og_functions[40] = <void*>run_uint16_int_case7
+og_functions[41] = <void*>setup_uint16_int_case8
+og_functions[42] = <void*>run_uint16_int_case8
+og_functions[43] = <void*>setup_uint16_int
+og_functions[44] = <void*>run_uint16_int
+og_functions[45] = <void*>run_int32_int_case1
+og_functions[46] = <void*>setup_int32_int_case5
+og_functions[47] = <void*>run_int32_int_case5
+og_functions[48] = <void*>setup_int32_int_case6
+og_functions[49] = <void*>run_int32_int_case6
+og_functions[50] = <void*>setup_int32_int_case7
+og_functions[51] = <void*>run_int32_int_case7
+og_functions[52] = <void*>setup_int32_int_case8
+og_functions[53] = <void*>run_int32_int_case8
+og_functions[54] = <void*>setup_int32_int
+og_functions[55] = <void*>run_int32_int
+og_functions[56] = <void*>run_uint32_int_case1
+og_functions[57] = <void*>setup_uint32_int_case5
+og_functions[58] = <void*>run_uint32_int_case5
+og_functions[59] = <void*>setup_uint32_int_case6
+og_functions[60] = <void*>run_uint32_int_case6
+og_functions[61] = <void*>setup_uint32_int_case7
+og_functions[62] = <void*>run_uint32_int_case7
+og_functions[63] = <void*>setup_uint32_int_case8
+og_functions[64] = <void*>run_uint32_int_case8
+og_functions[65] = <void*>setup_uint32_int
+og_functions[66] = <void*>run_uint32_int
+og_functions[67] = <void*>run_int64_int_case1
+og_functions[68] = <void*>setup_int64_int_case5
+og_functions[69] = <void*>run_int64_int_case5
+og_functions[70] = <void*>setup_int64_int_case6
+og_functions[71] = <void*>run_int64_int_case6
+og_functions[72] = <void*>setup_int64_int_case7
+og_functions[73] = <void*>run_int64_int_case7
+og_functions[74] = <void*>setup_int64_int_case8
+og_functions[75] = <void*>run_int64_int_case8
+og_functions[76] = <void*>setup_int64_int
+og_functions[77] = <void*>run_int64_int
+og_functions[78] = <void*>run_uint64_int_case1
+og_functions[79] = <void*>setup_uint64_int_case5
+og_functions[80] = <void*>run_uint64_int_case5
+og_functions[81] = <void*>setup_uint64_int_case6
+og_functions[82] = <void*>run_uint64_int_case6
+og_functions[83] = <void*>setup_uint64_int_case7
+og_functions[84] = <void*>run_uint64_int_case7
+og_functions[85] = <void*>setup_uint64_int_case8
+og_functions[86] = <void*>run_uint64_int_case8
+og_functions[87] = <void*>setup_uint64_int
+og_functions[88] = <void*>run_uint64_int
+og_functions[89] = <void*>run_float16_int_case1
+og_functions[90] = <void*>setup_float16_int_case9
+og_functions[91] = <void*>run_float16_int_case9
+og_functions[92] = <void*>setup_float16_int
+og_functions[93] = <void*>run_float16_int
+og_functions[94] = <void*>run_bfloat16_int_case1
+og_functions[95] = <void*>setup_bfloat16_int_case9
+og_functions[96] = <void*>run_bfloat16_int_case9
+og_functions[97] = <void*>setup_bfloat16_int
+og_functions[98] = <void*>run_bfloat16_int
+og_functions[99] = <void*>run_float32_int_case1
+og_functions[100] = <void*>setup_float32_int_case9
+og_functions[101] = <void*>run_float32_int_case9
+og_functions[102] = <void*>setup_float32_int
+og_functions[103] = <void*>run_float32_int
+og_functions[104] = <void*>run_float64_int_case1
+og_functions[105] = <void*>setup_float64_int_case9
+og_functions[106] = <void*>run_float64_int_case9
+og_functions[107] = <void*>setup_float64_int
+og_functions[108] = <void*>run_float64_int
+og_functions[109] = <void*>setup_int8_int_case3
+og_functions[110] = <void*>run_int8_int_case3
+og_functions[111] = <void*>setup_uint8_int_case3
+og_functions[112] = <void*>run_uint8_int_case3
+og_functions[113] = <void*>setup_int32_int_case3
+og_functions[114] = <void*>run_int32_int_case3
+og_functions[115] = <void*>setup_float16_int_case3
+og_functions[116] = <void*>run_float16_int_case3
+og_functions[117] = <void*>setup_float32_int_case3
+og_functions[118] = <void*>run_float32_int_case3
+og_functions[119] = <void*>setup_int16_int_case3
+og_functions[120] = <void*>run_int16_int_case3
+og_functions[121] = <void*>setup_int64_int_case3
+og_functions[122] = <void*>run_int64_int_case3
+og_functions[123] = <void*>setup_bfloat16_int_case3
+og_functions[124] = <void*>run_bfloat16_int_case3
 
 ABI_VERSION = 1
 FUNCTIONS = <size_t>og_functions

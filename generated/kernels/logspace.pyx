@@ -1137,7 +1137,7 @@ cdef void run_float16_int_cpu_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float16, start = int, end = int, base = int, arch = cpu; when is_float(T) and bits(T) <= 32 and (1e-38 < base < 1e+38) and (abs(start) < 10000.0) and (abs(end) < 10000.0)
-cdef void setup_float16_int_cpu_case3(Value* call) noexcept nogil:
+cdef void setup_float16_int_cpu_case4(Value* call) noexcept nogil:
     cdef:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
@@ -1151,7 +1151,7 @@ cdef void setup_float16_int_cpu_case3(Value* call) noexcept nogil:
     call[5].as_float64 = c_start * v_octaves
 
 
-cdef void run_float16_int_cpu_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_int_cpu_case4(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1297,7 +1297,7 @@ cdef void run_bfloat16_int_cpu_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = bfloat16, start = int, end = int, base = int, arch = cpu; when is_float(T) and bits(T) <= 32 and (1e-38 < base < 1e+38) and (abs(start) < 10000.0) and (abs(end) < 10000.0)
-cdef void setup_bfloat16_int_cpu_case3(Value* call) noexcept nogil:
+cdef void setup_bfloat16_int_cpu_case4(Value* call) noexcept nogil:
     cdef:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
@@ -1311,7 +1311,7 @@ cdef void setup_bfloat16_int_cpu_case3(Value* call) noexcept nogil:
     call[5].as_float64 = c_start * v_octaves
 
 
-cdef void run_bfloat16_int_cpu_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_int_cpu_case4(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1457,7 +1457,7 @@ cdef void run_float32_int_cpu_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float32, start = int, end = int, base = int, arch = cpu; when is_float(T) and bits(T) <= 32 and (1e-38 < base < 1e+38) and (abs(start) < 10000.0) and (abs(end) < 10000.0)
-cdef void setup_float32_int_cpu_case3(Value* call) noexcept nogil:
+cdef void setup_float32_int_cpu_case4(Value* call) noexcept nogil:
     cdef:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
@@ -1471,7 +1471,7 @@ cdef void setup_float32_int_cpu_case3(Value* call) noexcept nogil:
     call[5].as_float64 = c_start * v_octaves
 
 
-cdef void run_float32_int_cpu_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_int_cpu_case4(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1738,8 +1738,8 @@ cdef void run_int8_int_ascend910b_case1(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- T = int8, start = int, end = int, base = int, arch = ascend910b
-cdef void setup_int8_int_ascend910b(Value* call) noexcept nogil:
+# ---- T = int8, start = int, end = int, base = int; when arch in ascend and bits(T) == 8
+cdef void setup_int8_int_case3(Value* call) noexcept nogil:
     cdef:
         float32 c_start = call[0].as_float32
         float32 c_end = call[1].as_float32
@@ -1770,7 +1770,7 @@ cdef void setup_int8_int_ascend910b(Value* call) noexcept nogil:
     call[14].as_float64 = <float64>c_base
 
 
-cdef void run_int8_int_ascend910b(const Tile* tile) noexcept nogil:
+cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1812,6 +1812,8 @@ cdef void run_int8_int_ascend910b(const Tile* tile) noexcept nogil:
         float64 v_high
         float64 v_low_2
         float64 v_value
+        float64 t8
+        int32 t9
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1840,7 +1842,9 @@ cdef void run_int8_int_ascend910b(const Tile* tile) noexcept nogil:
                 v_high = og_select_float64(v_is_inner, v_total_2 * c_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * c_scale, <float64>0.0)
                 v_value = og_pow_sum_float64(c9, v_high, v_low_2)
-                out_y[lane] = og_cast_float64_to_int8(v_value, OG_TRUNC, False)
+                t8 = og_select_float64(v_value < <float64>2147483648.0, v_value, <float64>0.0)
+                t9 = og_cast_float64_to_int32(t8, OG_TRUNC, False)
+                out_y[lane] = <int8>t9
             og_write(s_y, group, block, out_y)
 
 
@@ -1868,8 +1872,8 @@ cdef void run_uint8_int_ascend910b_case1(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- T = uint8, start = int, end = int, base = int, arch = ascend910b
-cdef void setup_uint8_int_ascend910b(Value* call) noexcept nogil:
+# ---- T = uint8, start = int, end = int, base = int; when arch in ascend and bits(T) == 8
+cdef void setup_uint8_int_case3(Value* call) noexcept nogil:
     cdef:
         float32 c_start = call[0].as_float32
         float32 c_end = call[1].as_float32
@@ -1900,7 +1904,7 @@ cdef void setup_uint8_int_ascend910b(Value* call) noexcept nogil:
     call[14].as_float64 = <float64>c_base
 
 
-cdef void run_uint8_int_ascend910b(const Tile* tile) noexcept nogil:
+cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1942,6 +1946,8 @@ cdef void run_uint8_int_ascend910b(const Tile* tile) noexcept nogil:
         float64 v_high
         float64 v_low_2
         float64 v_value
+        float64 t8
+        int32 t9
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1970,7 +1976,9 @@ cdef void run_uint8_int_ascend910b(const Tile* tile) noexcept nogil:
                 v_high = og_select_float64(v_is_inner, v_total_2 * c_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * c_scale, <float64>0.0)
                 v_value = og_pow_sum_float64(c9, v_high, v_low_2)
-                out_y[lane] = og_cast_float64_to_uint8(v_value, OG_TRUNC, False)
+                t8 = og_select_float64(v_value < <float64>2147483648.0, v_value, <float64>0.0)
+                t9 = og_cast_float64_to_int32(t8, OG_TRUNC, False)
+                out_y[lane] = <uint8>t9
             og_write(s_y, group, block, out_y)
 
 
@@ -2259,7 +2267,7 @@ cdef void run_float16_int_ascend910b_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float16, start = int, end = int, base = int, arch = ascend910b; when is_float(T) and bits(T) <= 32 and (1e-38 < base < 1e+38) and (abs(start) < 10000.0) and (abs(end) < 10000.0)
-cdef void setup_float16_int_ascend910b_case3(Value* call) noexcept nogil:
+cdef void setup_float16_int_ascend910b_case4(Value* call) noexcept nogil:
     cdef:
         float32 c_start = call[0].as_float32
         float32 c_end = call[1].as_float32
@@ -2277,7 +2285,7 @@ cdef void setup_float16_int_ascend910b_case3(Value* call) noexcept nogil:
     call[5].as_float64 = v_first * v_octaves
 
 
-cdef void run_float16_int_ascend910b_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_int_ascend910b_case4(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2431,7 +2439,7 @@ cdef void run_bfloat16_int_ascend910b_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = bfloat16, start = int, end = int, base = int, arch = ascend910b; when is_float(T) and bits(T) <= 32 and (1e-38 < base < 1e+38) and (abs(start) < 10000.0) and (abs(end) < 10000.0)
-cdef void setup_bfloat16_int_ascend910b_case3(Value* call) noexcept nogil:
+cdef void setup_bfloat16_int_ascend910b_case4(Value* call) noexcept nogil:
     cdef:
         float32 c_start = call[0].as_float32
         float32 c_end = call[1].as_float32
@@ -2449,7 +2457,7 @@ cdef void setup_bfloat16_int_ascend910b_case3(Value* call) noexcept nogil:
     call[5].as_float64 = v_first * v_octaves
 
 
-cdef void run_bfloat16_int_ascend910b_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_int_ascend910b_case4(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2603,7 +2611,7 @@ cdef void run_float32_int_ascend910b_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float32, start = int, end = int, base = int, arch = ascend910b; when is_float(T) and bits(T) <= 32 and (1e-38 < base < 1e+38) and (abs(start) < 10000.0) and (abs(end) < 10000.0)
-cdef void setup_float32_int_ascend910b_case3(Value* call) noexcept nogil:
+cdef void setup_float32_int_ascend910b_case4(Value* call) noexcept nogil:
     cdef:
         float32 c_start = call[0].as_float32
         float32 c_end = call[1].as_float32
@@ -2621,7 +2629,7 @@ cdef void setup_float32_int_ascend910b_case3(Value* call) noexcept nogil:
     call[5].as_float64 = v_first * v_octaves
 
 
-cdef void run_float32_int_ascend910b_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_int_ascend910b_case4(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2786,20 +2794,20 @@ og_functions[31] = <void*>setup_uint64_int_cpu
 og_functions[32] = <void*>run_uint64_int_cpu
 og_functions[33] = <void*>setup_float16_int_cpu_case1
 og_functions[34] = <void*>run_float16_int_cpu_case1
-og_functions[35] = <void*>setup_float16_int_cpu_case3
-og_functions[36] = <void*>run_float16_int_cpu_case3
+og_functions[35] = <void*>setup_float16_int_cpu_case4
+og_functions[36] = <void*>run_float16_int_cpu_case4
 og_functions[37] = <void*>setup_float16_int_cpu
 og_functions[38] = <void*>run_float16_int_cpu
 og_functions[39] = <void*>setup_bfloat16_int_cpu_case1
 og_functions[40] = <void*>run_bfloat16_int_cpu_case1
-og_functions[41] = <void*>setup_bfloat16_int_cpu_case3
-og_functions[42] = <void*>run_bfloat16_int_cpu_case3
+og_functions[41] = <void*>setup_bfloat16_int_cpu_case4
+og_functions[42] = <void*>run_bfloat16_int_cpu_case4
 og_functions[43] = <void*>setup_bfloat16_int_cpu
 og_functions[44] = <void*>run_bfloat16_int_cpu
 og_functions[45] = <void*>setup_float32_int_cpu_case1
 og_functions[46] = <void*>run_float32_int_cpu_case1
-og_functions[47] = <void*>setup_float32_int_cpu_case3
-og_functions[48] = <void*>run_float32_int_cpu_case3
+og_functions[47] = <void*>setup_float32_int_cpu_case4
+og_functions[48] = <void*>run_float32_int_cpu_case4
 og_functions[49] = <void*>setup_float32_int_cpu
 og_functions[50] = <void*>run_float32_int_cpu
 og_functions[51] = <void*>setup_float64_int_cpu_case1
@@ -2808,12 +2816,12 @@ og_functions[53] = <void*>setup_float64_int_cpu
 og_functions[54] = <void*>run_float64_int_cpu
 og_functions[55] = <void*>setup_int8_int_ascend910b_case1
 og_functions[56] = <void*>run_int8_int_ascend910b_case1
-og_functions[57] = <void*>setup_int8_int_ascend910b
-og_functions[58] = <void*>run_int8_int_ascend910b
+og_functions[57] = <void*>setup_int8_int_case3
+og_functions[58] = <void*>run_int8_int_case3
 og_functions[59] = <void*>setup_uint8_int_ascend910b_case1
 og_functions[60] = <void*>run_uint8_int_ascend910b_case1
-og_functions[61] = <void*>setup_uint8_int_ascend910b
-og_functions[62] = <void*>run_uint8_int_ascend910b
+og_functions[61] = <void*>setup_uint8_int_case3
+og_functions[62] = <void*>run_uint8_int_case3
 og_functions[63] = <void*>setup_int16_int_ascend910b_case1
 og_functions[64] = <void*>run_int16_int_ascend910b_case1
 og_functions[65] = <void*>setup_int16_int_ascend910b
@@ -2824,20 +2832,20 @@ og_functions[69] = <void*>setup_int32_int_ascend910b
 og_functions[70] = <void*>run_int32_int_ascend910b
 og_functions[71] = <void*>setup_float16_int_ascend910b_case1
 og_functions[72] = <void*>run_float16_int_ascend910b_case1
-og_functions[73] = <void*>setup_float16_int_ascend910b_case3
-og_functions[74] = <void*>run_float16_int_ascend910b_case3
+og_functions[73] = <void*>setup_float16_int_ascend910b_case4
+og_functions[74] = <void*>run_float16_int_ascend910b_case4
 og_functions[75] = <void*>setup_float16_int_ascend910b
 og_functions[76] = <void*>run_float16_int_ascend910b
 og_functions[77] = <void*>setup_bfloat16_int_ascend910b_case1
 og_functions[78] = <void*>run_bfloat16_int_ascend910b_case1
-og_functions[79] = <void*>setup_bfloat16_int_ascend910b_case3
-og_functions[80] = <void*>run_bfloat16_int_ascend910b_case3
+og_functions[79] = <void*>setup_bfloat16_int_ascend910b_case4
+og_functions[80] = <void*>run_bfloat16_int_ascend910b_case4
 og_functions[81] = <void*>setup_bfloat16_int_ascend910b
 og_functions[82] = <void*>run_bfloat16_int_ascend910b
 og_functions[83] = <void*>setup_float32_int_ascend910b_case1
 og_functions[84] = <void*>run_float32_int_ascend910b_case1
-og_functions[85] = <void*>setup_float32_int_ascend910b_case3
-og_functions[86] = <void*>run_float32_int_ascend910b_case3
+og_functions[85] = <void*>setup_float32_int_ascend910b_case4
+og_functions[86] = <void*>run_float32_int_ascend910b_case4
 og_functions[87] = <void*>setup_float32_int_ascend910b
 og_functions[88] = <void*>run_float32_int_ascend910b
 

@@ -51,6 +51,7 @@ def linspace(
         linspace(0, 1, 5) == float32([0, 0.25, 0.5, 0.75, 1])
         linspace(-5, 5, 4, int8) == int8([-5, -1, 1, 5])
         linspace(2**53 + 1, 2**53 + 5, 3, int64) == int64([2**53 + 1, 2**53 + 3, 2**53 + 5])
+        linspace(0.5, 2**62 + 1, 2, int64) == int64([0, 2**62 + 1])
         linspace(0.9, 4.9, 4, int32) == int32([0, 2, 3, 4])
         linspace(0.9, 4.9, 4, int32, arch="ascend910") == int32([0, 1, 2, 4])
         linspace(1, 4, 4, out=int16([[0, 0], [0, 0]])) == int16([[1, 2], [3, 4]])

@@ -26,7 +26,7 @@ def logspace(
     are within 1 ULP of the true value, and float64 ones within 4. Integer results are exact for an
     integer base to a whole exponent, and otherwise the float64 result, truncated; one that does not
     fit is refused. Ascend archs round `start`, `end` and `base` to float32 first, want a base above
-    0, and saturate integers.
+    0, and saturate integers, except that int8 and uint8 wrap when there are two or more steps.
 
     Args:
         start: number
@@ -54,7 +54,8 @@ def logspace(
         logspace(0.5, 2.5, 3, dtype=int32) == int32([3, 31, 316])
         logspace(0, 1, 4, 8, int8) == int8([1, 2, 4, 8])
         logspace(17, 18, 2, 11, int64) == int64([505447028499293771, 5559917313492231481])
-        logspace(1, 3, 3, dtype=int8, arch="ascend910b") == int8([10, 100, 127])
+        logspace(1, 3, 3, dtype=int8, arch="ascend910b") == int8([10, 100, -24])
+        logspace(3, 3, 1, dtype=int8, arch="ascend910b") == int8([127])
         raises(ValueError, logspace(1, 3, 3, dtype=int8))
     """
     return _call(start, end, steps, base, dtype, out, arch)

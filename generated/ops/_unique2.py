@@ -68,13 +68,12 @@ def unique2(  # type: ignore[misc, unused-ignore]
         counts: int64[at_most(x.size) if return_counts else 0]
 
     Dtypes:
-        cpu:
+        cpu, ascend910b, ascend950:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64
         ascend910, ascend310p, ascend310b:
-            T: bool, int8, uint8, int16, int32, int64, float16, float32, float64
-        ascend910b, ascend950:
-            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64
+            T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, float32,
+            float64
 
     Examples:
         unique2(int32([7, 2, 7]), True, True, True) == (int32([2, 7]), int64([1, 0, 1]), int64([1, 2]))

@@ -15,7 +15,7 @@ suite = Suite(
     reference=(
         "i, n = np.arange(steps), max(steps - 1, 1)\n"
         "ends = np.array([start, end], object)\n"
-        "slack = 0\n"
+        "slack = drift = 0\n"
         "if steps == 1:\n"
         "    y = round_to(ends[:1], T, saturate=is_integer(T))\n"
         'elif arch != "cpu" and T != float64:\n'
@@ -25,6 +25,26 @@ suite = Suite(
         "    rising = exact_fma(rounded(i, float32), d, a)\n"
         "    falling = exact_fma(rounded(i - n, float32), d, b)\n"
         "    y = rounded(np.where(i < steps // 2, rising, falling), float32)\n"
+        "\n"
+        "    # Before ascend950 each core multiplies and adds for 256 elements, doubles that run "
+        "by\n"
+        "    # adding to it, and repeats it by adding again. Where a core starts depends on the "
+        "chip,\n"
+        "    # so the error is bounded. Up to 32 bytes are worked out in float32, and rounded "
+        "after.\n"
+        "    W = float16 if T in (float16, int8, uint8, int16) else float32\n"
+        "    run = min(n, steps // 2 + 32)\n"
+        "    roundings = 4 + math.log2(max(run / 256, 1)) + run // 4096\n"
+        "    if steps * bits(T) <= 256:\n"
+        "        drift = 4 * ulp(max(abs(a), abs(b)), float32) + ulp(y, W) / 2\n"
+        "    else:\n"
+        "        drift = roundings * ulp(max(abs(a), abs(b)), W) + min(run, 256) * ulp(d, W) / 2\n"
+        "        drift += 4.0 * largest(W) if abs(d) * run > largest(W) else 0\n"
+        "    drift = drift + (ulp(y, T) / 2 if is_float(T) else np.zeros(steps))\n"
+        "    drift[[0, -1]] = abs(rounded(y[[0, -1]], W) - y[[0, -1]]) + 1e-320\n"
+        "    if is_integer(T):\n"
+        "        drift = np.maximum(np.trunc(y + drift) - np.trunc(y), np.trunc(y) - np.trunc(y - "
+        "drift))\n"
         "elif is_integer(T) and start == int(start) and end == int(end):\n"
         "    total = int(start) * exact(n - i) + int(end) * exact(i)\n"
         "    y = np.where(total < 0, -(-total // n), total // n)\n"
@@ -35,7 +55,6 @@ suite = Suite(
         "    is_inner = (0 < i) & (i < n) & np.isfinite(y)\n"
         "    slack = np.where(is_inner, max(abs(a), abs(b)) * 2.0**-51, 0)\n"
         "    if is_integer(T):\n"
-        "        y[0], y[-1] = float(start), float(end)\n"
         "        error = np.where(is_inner, slack + ulp(y, float64), 0)\n"
         "        slack = np.trunc(y + error) - np.trunc(y - error)"
     ),
@@ -58,6 +77,7 @@ suite = Suite(
         "linspace(0, 1, 5) == float32([0, 0.25, 0.5, 0.75, 1])",
         "linspace(-5, 5, 4, int8) == int8([-5, -1, 1, 5])",
         "linspace(2**53 + 1, 2**53 + 5, 3, int64) == int64([2**53 + 1, 2**53 + 3, 2**53 + 5])",
+        "linspace(0.5, 2**62 + 1, 2, int64) == int64([0, 2**62 + 1])",
         "linspace(0.9, 4.9, 4, int32) == int32([0, 2, 3, 4])",
         'linspace(0.9, 4.9, 4, int32, arch="ascend910") == int32([0, 1, 2, 4])',
         "linspace(1, 4, 4, out=int16([[0, 0], [0, 0]])) == int16([[1, 2], [3, 4]])",
@@ -67,6 +87,7 @@ suite = Suite(
         "linspace(-2**63, 2**63 - 1, 1000, int64)",
         "linspace(2**64 - 1, 3, 1000, uint64)",
         "linspace(-2**31, 2**31 - 1, 600001, int32)",
+        "linspace(100, -0.5, 202, int8)",
         "linspace(5e-324, 1e-320, 1000, float64)",
         "linspace(-1.7e308, 1.6e308, 1000, float64)",
     ],

@@ -37,6 +37,10 @@ suite = Suite(
         "if is_integer(T):\n"
         "    error = 4 * ulp(y, float64)\n"
         "    slack = np.where(np.isfinite(y), np.trunc(y + error) - np.trunc(y - error), 0)\n"
+        '    if arch != "cpu" and bits(T) == 8 and steps > 1:\n'
+        "        near = np.array([y - error, y, y + error])\n"
+        "        below, y, above = rounded(np.where(near < 2**31, near, 0).astype(np.int64), T)\n"
+        "        slack = abs(above - below)\n"
         "    if np.isfinite(radix) and radix == np.trunc(radix) and is_whole.any():\n"
         "        slack[is_whole] = 0\n"
         '        if arch == "cpu":\n'
@@ -69,7 +73,8 @@ suite = Suite(
         "logspace(0.5, 2.5, 3, dtype=int32) == int32([3, 31, 316])",
         "logspace(0, 1, 4, 8, int8) == int8([1, 2, 4, 8])",
         "logspace(17, 18, 2, 11, int64) == int64([505447028499293771, 5559917313492231481])",
-        'logspace(1, 3, 3, dtype=int8, arch="ascend910b") == int8([10, 100, 127])',
+        'logspace(1, 3, 3, dtype=int8, arch="ascend910b") == int8([10, 100, -24])',
+        'logspace(3, 3, 1, dtype=int8, arch="ascend910b") == int8([127])',
         "raises(ValueError, logspace(1, 3, 3, dtype=int8))",
     ],
     cases=[
@@ -79,6 +84,7 @@ suite = Suite(
         "logspace(0, 40, 41, 3.0, uint64)",
         "logspace(0, 63, 64, -2, int64)",
         "logspace(-30000, 30000, 1000, 1.001)",
+        'logspace(0, 22, 89, 3, uint8, arch="ascend910b")',
     ],
 )
 

@@ -1,5 +1,6 @@
 """What linspace promises on each arch."""
 
+import functools
 import math
 import random
 from fractions import Fraction
@@ -10,6 +11,7 @@ from contract import ARCHS, ASCEND, FLOATS, INTS, accepted, assert_refused, asse
 
 import opgen
 from opgen import ops
+from opgen.conformance import conform, find_definition
 
 OLDER = ["int8", "uint8", "int32", "float16", "float32", "float64"]
 NEWER = [*OLDER, "bfloat16", "int16", "int64"]
@@ -183,3 +185,77 @@ def test_ascend_fuses_from_both_ends(arch):
 def test_float64_on_ascend_is_as_on_cpu(arch):
     for call in [(-1, 1, 99), (-1.5e308, 1.5e308, 3), (inf, inf, 3), (0.1, 0.7, 50)]:
         assert_same(ops.linspace(*call, "f8", arch=arch), ops.linspace(*call, "f8"), np.float64)
+
+
+@pytest.mark.parametrize("ends", [(-20.5, 49.5), (0.5, 77.5), (101, -100.25)])
+def test_a_whole_point_between_fractional_ends_does_not_fall_short(ends):
+    for steps in range(2, 200):
+        expected = [int(value) for value in true_values(*ends, steps)]
+        assert ops.linspace(*ends, steps, np.int32).tolist() == expected
+
+
+read_once = functools.cache(find_definition)
+
+
+def older_chip(cores):
+    """The arithmetic of the kernels before ascend950, as read from their source."""
+
+    def run_from(origin, step, count, working):
+        values = np.arange(min(count, 256)).astype(working) * working(step) + working(origin)
+        while values.size < min(count, 16384 // values.itemsize):
+            values = np.concatenate([values, values + working(step * np.float32(values.size))])
+        runs = [values]
+        while len(runs) * values.size < count:
+            runs.append(runs[-1] + working(step * np.float32(values.size)))
+        return np.concatenate(runs)[:count]
+
+    def linspace(start, end, steps, dtype):
+        dtype = np.dtype(dtype or np.float32)
+        if steps < 2 or dtype == np.float64:
+            return ops.linspace(start, end, steps, dtype, arch="ascend910b")
+        held = np.float32 if dtype == np.int64 else dtype
+        a, b = (np.float32(ops.linspace(v, v, 1, held, arch="ascend910b")[0]) for v in (start, end))
+        if not np.isfinite(b - a):
+            raise NotImplementedError
+        step = (b - a) / np.float32(steps - 1)
+        working = np.float16 if dtype.name in ("float16", "int8", "uint8", "int16") else np.float32
+        block = 32 // np.dtype(held).itemsize
+        share = -(-steps // (cores * block)) * block
+        used = -(-steps // share)
+        if used == 1:
+            i = np.arange(steps, dtype=np.float32)
+            values = np.where(i < steps // 2, a + step * i, b - step * i[::-1]).astype(working)
+        else:
+            values = np.empty(steps, working)
+            for core in range(used):
+                low, high = core * share, min(core * share + share, steps)
+                if core < used // 2:
+                    origin = step * np.float32(core) * np.float32(share) + a
+                    values[low:high] = run_from(origin, step, high - low, working)
+                else:
+                    origin = b - step * np.float32(steps - high)
+                    values[low:high] = run_from(origin, -step, high - low, working)[::-1]
+        return ops.cast(values, dtype)
+
+    return linspace
+
+
+@pytest.mark.parametrize("dtype", ["float16", "int8", "int16", "float32", "bfloat16", "int32"])
+def test_conformance_allows_an_older_chips_values_and_ours(dtype, monkeypatch):
+    monkeypatch.setattr("opgen.conformance.find_definition", read_once)
+
+    def passes(function, arch, family="random"):
+        return conform(
+            "linspace", function, arch=arch, case=f"{arch}-{dtype}-{family}", isolate=False
+        )
+
+    def one_step_short(start, end, steps, dtype, arch):
+        return ops.linspace(start, end, steps + 1, dtype, arch=arch)[:-1]
+
+    for family in ("random", "specials", "lengths", "large"):
+        for function in (ops.linspace, older_chip(8), older_chip(48)):
+            report = passes(function, "ascend910b", family)
+            assert report.ok, report
+    assert not passes(one_step_short, "ascend910b")
+    if dtype in ("float16", "float32"):
+        assert not passes(older_chip(48), "ascend950")

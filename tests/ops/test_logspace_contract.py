@@ -144,8 +144,25 @@ def test_ascend_wants_a_base_above_zero(arch, base):
     assert_refused(ValueError, "above 0", ops.logspace, 0, 1, 0, base, arch=arch)
 
 
-def test_ascend_truncates_and_saturates_integers():
-    with opgen.use_arch("ascend910b"):
-        assert_same(ops.logspace(0.5, 2.5, 3, dtype=np.int32), [3, 31, 316], np.int32)
-        assert_same(ops.logspace(2, 4, 3, dtype=np.uint8), [100, 255, 255], np.uint8)
-        assert_same(ops.logspace(19, 20, 2, 3, np.int32), [3**19, 2**31 - 1], np.int32)
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ((0.5, 2.5, 3, 10, "int32"), [3, 31, 316]),
+        ((19, 20, 2, 3, "int32"), [3**19, 2**31 - 1]),
+        ((4, 5, 2, 10, "int16"), [10000, 32767]),
+        ((2, 4, 3, 10, "uint8"), [100, 1000 % 256, 10000 % 256]),
+        ((6, 9, 4, 2, "int8"), [64, -128, 0, 0]),
+        ((2.5, 3.5, 2, 10, "int8"), [316 - 256, 3162 - 12 * 256]),
+        ((30, 60, 2, 10, "uint8"), [0, 0]),
+        ((3, 3, 1, 10, "uint8"), [255]),
+    ],
+    ids=str,
+)
+def test_ascend_wraps_bytes_and_saturates_wider_integers(arguments, expected):
+    assert_same(ops.logspace(*arguments, arch="ascend910b"), expected, arguments[-1])
+
+
+@pytest.mark.parametrize("arch", CHIPS)
+def test_ascend_counts_steps_in_32_bits(arch):
+    assert_refused(ValueError, "at most 4294967295", ops.logspace, 0, 1, 2**32, arch=arch)
+    assert opgen.plan(ops.logspace, 0, 1, 2**32 - 1, arch=arch).outputs[0].shape == (2**32 - 1,)

@@ -158,3 +158,10 @@ def test_the_product_is_rounded_to_float32_first():
 def test_subnormal_ties():
     x = np.float32([1, 3, 15, -0.5]) / 1024
     assert codes(x, "rint", "float8_e4m3fn").tolist() == [0x00, 0x02, 0x08, 0x80]
+
+
+@pytest.mark.parametrize("arch", ["cpu", "ascend950"])
+def test_no_round_mode_is_a_bad_value_and_not_a_missing_one(arch):
+    x = np.float32([1])
+    assert_refused(TypeError, "round_mode", ops.quant_max, x, x, None, arch=arch, status=161002)
+    assert_refused(TypeError, "x is", ops.quant_max, None, x, None, arch=arch, status=161001)

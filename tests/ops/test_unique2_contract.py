@@ -16,7 +16,8 @@ nan = np.nan
 @pytest.mark.parametrize("arch", ARCHS)
 @pytest.mark.parametrize("size", [0, 2])
 def test_dtypes(arch, size):
-    assert accepted(lambda t: ops.unique2(np.ones(size, t), arch=arch)) == set(COMPARABLE[arch])
+    found = accepted(lambda t: ops.unique2(np.ones(size, t), arch=arch))
+    assert found == {*COMPARABLE[arch], "uint16", "uint32", "uint64"}
 
 
 def test_signature():
@@ -60,8 +61,13 @@ def test_empty_input(arch, dtype, inverse, counts):
 
 
 @pytest.mark.parametrize("arch", ARCHS)
-@pytest.mark.parametrize("rank", [0, 12])
-def test_any_rank(arch, rank):
+@pytest.mark.parametrize("rank", [0, 8, 9, 12])
+def test_ranks(arch, rank):
+    if arch in ASCEND and rank > 8:
+        for size in (0, 1):
+            x = np.ones((size,) * rank)
+            assert_refused(ValueError, f"rank {rank}", ops.unique2, x, arch=arch)
+        return
     result = ops.unique2(np.full((1,) * rank, 5.0), return_inverse=True, arch=arch)
     assert_same(result.values, [5], np.float64)
     assert_same(result.inverse, np.zeros((1,) * rank), np.int64)

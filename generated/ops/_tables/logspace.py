@@ -51,6 +51,10 @@ TABLE = Table(
             ),
             Rule("steps >= 0", "steps must not be negative, got {steps}"),
             Rule(
+                "arch not in ascend or steps < 2 ** 32",
+                "steps must be at most 4294967295, got {steps}",
+            ),
+            Rule(
                 "arch == cpu or float32(base) > 0",
                 "base must be above 0 as a float32, got {base}",
             ),
@@ -70,12 +74,13 @@ TABLE = Table(
         specials=(
             Special("steps == 0"),
             Special("steps == 1"),
+            Special("arch in ascend and bits(T) == 8"),
             Special(
                 "is_float(T) and bits(T) <= 32 and (1e-38 < base < 1e+38) and (abs(start) < 10000.0) and (abs(end) < 10000.0)",
             ),
         ),
     ),
-    digest="12f6aa0c1580",
+    digest="cb70bc03b5d9",
     kernels=(
         Kernel(
             sources=(),
@@ -441,7 +446,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=58),),
-            cost=293,
+            cost=300,
             parameters=(
                 Parameter("start", "float32", policy="wrap"),
                 Parameter("end", "float32", policy="wrap"),
@@ -466,7 +471,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=62),),
-            cost=293,
+            cost=300,
             parameters=(
                 Parameter("start", "float32", policy="wrap"),
                 Parameter("end", "float32", policy="wrap"),
@@ -715,8 +720,6 @@ TABLE = Table(
                 ("bfloat16", "cpu"): 21,
                 ("float32", "cpu"): 24,
                 ("float64", "cpu"): 26,
-                ("int8", "ascend910b"): 28,
-                ("uint8", "ascend910b"): 30,
                 ("int16", "ascend910b"): 32,
                 ("int32", "ascend910b"): 34,
                 ("float16", "ascend910b"): 37,
@@ -727,7 +730,7 @@ TABLE = Table(
                 ("float32", "ascend950"): 43,
             },
         ),
-        2: Choice(
+        3: Choice(
             ("T", "arch"),
             {
                 ("float16", "cpu"): 17,
@@ -741,5 +744,6 @@ TABLE = Table(
                 ("float32", "ascend950"): 42,
             },
         ),
+        2: Choice(("T",), {("int8",): 28, ("uint8",): 30}),
     },
 )

@@ -50,6 +50,11 @@ TABLE = Table(
         },
         rules=(
             Rule(
+                "round_mode is not None or x is None or scale is None",
+                "round_mode is required, got None",
+                status=161002,
+            ),
+            Rule(
                 "D == hifloat8 or round_mode == rint",
                 "round_mode is {round_mode}; {D} accepts only rint",
             ),
