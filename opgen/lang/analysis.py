@@ -10,6 +10,7 @@ from typing import Any
 
 from opgen.dtypes import BOOL, DTYPES, INT32
 from opgen.errors import Place, Problem, SpecError
+from opgen.lang.alignment import misalignments
 from opgen.lang.inline import inline_op
 from opgen.lang.ir import BodyError, Level, Node, TooLarge, operands, reachable
 from opgen.lang.lower import Frame, Session
@@ -289,6 +290,8 @@ def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
     except SpecError as error:
         raise SpecError([*program.problems, *error.problems]) from None
     signature = _with_levels(spec, kernels)
+    if problems := misalignments(spec, signature):
+        raise SpecError(problems)
     if not signature.whole_kernel:
         per_row = [output.name for output in signature.outputs if output.per_row]
         for kernel in kernels:
