@@ -1,8 +1,8 @@
 doc: |
   Quantize each row along the last axis by its own largest magnitude, `amax`.
 
-  `scale` is `amax / largest(dtype)` as a float32, one for each row. It is 1 where that is 0: for a
-  row that is empty, all zeros, or so small that the quotient underflows. `y` is `x / scale`, found
+  `scale` is `amax / largest(dtype)` as a float32, one for each row. A subnormal one is rounded up,
+  so that the row still fits, and that of an empty or all-zero row is 1. `y` is `x / scale`, found
   in float32 (float64 for a float64 `x`), rounded to `dtype` with ties to even, and saturated.
   A NaN makes its row's `scale` and `y` NaN. An inf makes `scale` inf, so `y` is NaN there and 0 in
   the rest of the row. In int8, NaN and -0 become 0; the floats keep them.
@@ -15,13 +15,16 @@ dtypes:
   Q: [float8_e4m3fn, float8_e5m2, int8]
 axis: -1
 body: |
-  step = float32(reduce_max(abs(x), initial=0) / largest(Q))
-  scale = 1 if step == 0 else step
+  amax = reduce_max(abs(x), initial=0)
+  step = float32(amax / largest(Q))
+  is_short = step < 2.0**-126 and float64(step) * largest(Q) < amax
+  scale = 1 if amax == 0 else bitcast(bitcast(step, int32) + is_short, float32)
   y = cast(x / scale, Q, round="rint", saturate=True)
 test:
   reference: |
     top = {"float8_e4m3fn": 448, "float8_e5m2": 57344, "int8": 127}[Q.name]
-    steps = rounded(exact_divide(np.abs(x).max(axis=-1, keepdims=True, initial=0), top), float32)
+    ratio = exact_divide(np.abs(x).max(axis=-1, keepdims=True, initial=0), top)
+    steps = np.where(ratio < 2.0**-126, rounded(ratio, float32, "ceil"), rounded(ratio, float32))
     steps[steps == 0] = 1
     quotient = rounded(exact_divide(x, steps), float64 if T == float64 else float32)
     y, scale = round_to(quotient, Q, "rint", saturate=True), steps[..., 0]
@@ -29,7 +32,9 @@ test:
     numpy: |
       top = largest(Q)
       wide = np.atleast_1d(x).astype(np.float64 if T == np.float64 else np.float32, copy=False)
-      steps = (np.abs(wide).max(axis=-1, keepdims=True, initial=0) / top).astype(np.float32)
+      peak = np.abs(wide).max(axis=-1, keepdims=True, initial=0)
+      steps = (peak / top).astype(np.float32)
+      steps[(steps < 2.0**-126) & (steps * np.float64(top) < peak)] += np.float32(2.0**-149)
       steps[steps == 0] = 1
       scaled = wide / steps
       if Q == np.int8:
@@ -55,5 +60,6 @@ test:
     - dynamic_quant(float32([[896, -34], [0, -0.0]])) == (float8_e4m3fn([[448, -16], [0, -0.0]]), float32([2, 1]))
     - dynamic_quant(float16([-254, 3, 5]), int8) == (int8([-127, 2, 2]), float32(2))
     - dynamic_quant(float32([[nan, 1], [inf, -1]])) == (float8_e4m3fn([[nan, nan], [nan, -0.0]]), float32([nan, inf]))
-    - dynamic_quant(float32([1e-45, 0]), float8_e5m2) == (float8_e5m2([0, 0]), float32(1))
+    - dynamic_quant(float32([1e-45, 0]), float8_e5m2) == (float8_e5m2([1, 0]), float32(1e-45))
+    - dynamic_quant(float32([180 * 2**-149]), int8) == (int8([90]), float32(2**-148))
     - dynamic_quant(float32([[], []])).scale == float32([1, 1])

@@ -20,8 +20,8 @@ require:
     error: eps must not be negative, got {eps}
 body: |
   normed = standardized(x, eps, T)
-  weighted = normed if weight is None else normed * weight
-  y = weighted if bias is None else weighted + bias
+  shifted = normed if bias is None else normed + bias
+  y = shifted if weight is None else normed * weight if bias is None else fma(normed, weight, bias)
 test:
   reference: |
     n, centred = x.shape[-1], x
@@ -59,4 +59,5 @@ test:
     - layer_norm(float32([[16777214, 16777215], [3e38, -3e38]]), eps=0) == float32([[-1, 1], [1, -1]])
     - layer_norm(float64([[2**53 - 2, 2**53 - 1], [1e308, -1e308]]), eps=0) == float64([[-1, 1], [1, -1]])
     - layer_norm(float64([[1e300, 1e300, 1e300], [1, inf, 1]])) == float64([[0, 0, 0], [nan, nan, nan]])
+    - layer_norm(float32([0, 0, 0, 0, 5]), float32([2**127] * 5), float32([-(2**127)] * 5), eps=0) == float32([-1.5 * 2**127] * 4 + [2**127])
     - raises(ValueError, layer_norm(float32([1, 2]), bias=float32([1])))

@@ -1,9 +1,9 @@
 doc: |
   `log(1 + exp(beta * x)) / beta` for each element, with no overflow on the way.
 
-  It is within 4 ULP at `beta` 1; otherwise the rounding of `beta * x` adds to that in the small
-  tail. NaN stays NaN, inf gives inf, -inf gives +0, and both zeros give `log(2) / beta`; a negative
-  `beta` mirrors this. Integers and bools become float32. Empty input gives an empty result.
+  It is within 4 ULP at `beta` 1 and 6 at any other, the small tail included. NaN stays NaN, inf
+  gives inf, -inf gives +0, and both zeros give `log(2) / beta`; a negative `beta` mirrors this.
+  Integers and bools become float32. Empty input gives an empty result.
 archs: [cpu]
 inputs: {x: T}
 attrs: {beta: float = 1}
@@ -13,35 +13,51 @@ dtypes: {T: [floats]}
 require:
   - check: isfinite(beta) and beta != 0
     error: beta must be finite and not zero, got {beta}
-define:
-  excess(z): log1p(exp(-abs(z)))
-  ramp(v, z): v if z > 0 else -0.0
-body: y = fma(excess(beta * x), 1 / beta, ramp(x, beta * x))
+define: |
+  def ramp(v):
+      return v if beta * v > 0 else -0.0
+
+  # What rounding takes from beta * v, which is the relative error of the small tail.
+  def lost(v):
+      low = fma(beta, v, -(beta * v))
+      both = low if dtype_of(v) == float64 else fma(float32(beta - float64(float32(beta))), v, low)
+      return both if abs(beta * v) < 2000 else 0
+
+  # Far out, exp is applied as two square roots: it may underflow where the result does not.
+  def without_underflow(v, is_moderate):
+      is_far = abs(beta * v) > 80
+      small = exp(abs(beta * v) * (-0.5 if is_far else -1))
+      excess = fma(log1p(small), lost(v), log1p(small))
+      share = excess * (1 / beta) if is_moderate else excess / beta
+      return fma(share, small if is_far else 1, ramp(v))
+body: y = fma(log1p(exp(-abs(beta * x))), fma(lost(x), 1 / beta, 1 / beta), ramp(x))
 special:
   - when: beta == 1
     body: y = log1p_exp(x)
-  # float32 may not hold this beta or its reciprocal, and dividing by it would magnify underflow.
+  # float32 may not hold this beta or its reciprocal.
   - when: not 1e-3 <= abs(beta) <= 1e30
-    body: y = excess(beta * float64(x)) / beta + ramp(x, beta * float64(x))
+    body: y = without_underflow(float64(x), is_moderate=False)
+  - when: abs(beta) < 0.25
+    body: y = without_underflow(x, is_moderate=True)
 test:
   reference: |
     z = np.longdouble(beta) * x
     y = np.logaddexp(np.longdouble(0), z) / beta
-    C = float64 if T == float64 else float32
-    # What the roundings of beta and of the product, and an underflow in exp, can come to.
-    slack = np.abs(y) * np.clip(-z, 0, 800) * ulp(1.0, C) + ulp(0.0, C) / np.longdouble(abs(beta))
-    slack = np.where(np.isfinite(slack), slack, 0)
   domain: {beta: [-100, 100]}
   tolerance:
     - {when: beta == 1 and bits(T) == 16, ulp: 0.501}
     - {when: beta == 1, ulp: 2.5}
     - {when: bits(T) == 16, ulp: 0.52}
-    - {ulp: 5, plus: slack}
+    - {ulp: 6}
   cases:
     - softplus(float32([-3e38, -1, 0, 1, 3e38, inf, -inf]), 1e-38)
     - softplus(float32([-1, -1e-45, 0, 1e-45, 1, inf, -inf]), 1e300)
     - softplus(float64([-1e308, -1, 0, 1e308, inf, -inf]), 4e-309)
     - softplus(bfloat16([-1e7, -1e6, -1, 0, 1e6]), 1e-5)
+    - softplus(float32(np.linspace(-350, 9, 300)), 0.3)
+    - softplus(float32(np.linspace(-9, 55000, 300)), -0.002)
+    - softplus(float64(np.linspace(-2500, 9, 300)), 0.3)
+    - softplus(float64(np.linspace(-1.4e303, 0, 300)), 1e-300)
   peers:
     numpy: |
       if beta == 1:

@@ -19,18 +19,25 @@ body: |
   # Far out, exp(gate) is applied as two square roots: it may underflow where the result does not.
   is_far = T != float16 and gate < -80
   small = exp(abs(bounded) * (-0.5 if is_far else -1))
-  share = (small if gate < 0 else 1) / (1 + small)
-  y = (bounded * small if is_far else bounded) * (share * up)
+  # Only the gate, which is large whenever that is small, meets exp(gate): `up` might underflow.
+  y = (bounded * small if gate < 0 else bounded) * (up * ((small if is_far else 1) / (1 + small)))
 test:
   reference: |
     gate, up = np.split(x.astype(np.longdouble), 2, axis=-1)
     gate = np.maximum(gate, -5000)
     y = gate * up / (1 + np.exp(-gate))
+    # The square root of exp(gate) is subnormal only where `up` must be near overflow to show it.
+    root = np.exp(np.minimum(gate, 0) / 2)
+    coarse = np.where(root < smallest_normal(T), np.nan_to_num(abs(y)) * 2 * ulp(0.0, T) / root, 0)
+    # A subnormal `up` is rounded before a gate of up to 38 multiplies it.
+    coarse = coarse + np.nan_to_num(np.clip(gate, 0, 38)) / 2 * ulp(0.0, T)
   tolerance:
     - {when: T == float16, ulp: 0.501}
     - {when: T == bfloat16, ulp: 0.52}
-    # A factor may be subnormal when the result is this close to underflow.
-    - {ulp: 5, scale: 2048 * smallest_normal(T)}
+    - {ulp: 5, plus: coarse}
+  cases:
+    - swiglu(float32([-70, -20.5, 12, 1e-45, 1.7e-9, 6e-31, 1.3e-39, 1e38]))
+    - swiglu(float64([-70, -20.5, 12, 5e-324, 3e-279, 2e-300, 3e-309, 1e308]))
   peers:
     numpy: |
       gate, up = np.split(np.asarray(x, T), 2, axis=-1)

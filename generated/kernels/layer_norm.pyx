@@ -2,8 +2,8 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False
 #
 # >   normed = standardized(x, eps, T)
-# >   weighted = normed if weight is None else normed * weight
-# >   y = weighted if bias is None else weighted + bias
+# >   shifted = normed if bias is None else normed + bias
+# >   y = shifted if weight is None else normed * weight if bias is None else fma(normed, weight, bias)
 
 from opgen.runtime.kernel cimport *
 
@@ -18,6 +18,8 @@ cdef extern from "og_access.h" nogil:
     float32 og_decode_float16(float16)
     float64 og_exp2_float64(float64)
     float64 og_float64_from_bits(uint64)
+    float32 og_fma_float32(float32, float32, float32)
+    float64 og_fma_float64(float64, float64, float64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_log2_float64(float64)
     float64 og_max_float64(float64, float64)
@@ -198,15 +200,14 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 row2[LANES]
         float32 row3[LANES]
         float32 row_finite[LANES]
-        Stream s_weight = tile.streams[1]
-        float32 in_weight[LANES]
-        Stream s_bias = tile.streams[2]
+        Stream s_bias = tile.streams[1]
         float32 in_bias[LANES]
+        Stream s_weight = tile.streams[2]
+        float32 in_weight[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[3]
         float32 v_narrow
         float32 v_normed
-        float32 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -214,13 +215,12 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         og_get_row(row_finite, tile, group, 5)
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_weight, s_weight, group, block)
             og_read_float16(in_bias, s_bias, group, block)
+            og_read_float16(in_weight, s_weight, group, block)
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted + in_bias[lane]
+                out_y[lane] = og_fma_float32(v_normed, in_weight[lane], in_bias[lane])
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
@@ -389,7 +389,6 @@ cdef void run2_float16_no_bias(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float32 v_narrow
         float32 v_normed
-        float32 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -401,8 +400,7 @@ cdef void run2_float16_no_bias(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted
+                out_y[lane] = v_normed * in_weight[lane]
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
@@ -571,6 +569,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float32 v_narrow
         float32 v_normed
+        float32 v_shifted
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -582,7 +581,8 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                out_y[lane] = v_normed + in_bias[lane]
+                v_shifted = v_normed + in_bias[lane]
+                out_y[lane] = v_shifted
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
@@ -922,15 +922,14 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float32 row2[LANES]
         float32 row3[LANES]
         float32 row_finite[LANES]
-        Stream s_weight = tile.streams[1]
-        float32 in_weight[LANES]
-        Stream s_bias = tile.streams[2]
+        Stream s_bias = tile.streams[1]
         float32 in_bias[LANES]
+        Stream s_weight = tile.streams[2]
+        float32 in_weight[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[3]
         float32 v_narrow
         float32 v_normed
-        float32 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -938,13 +937,12 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         og_get_row(row_finite, tile, group, 5)
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_weight, s_weight, group, block)
             og_read_bfloat16(in_bias, s_bias, group, block)
+            og_read_bfloat16(in_weight, s_weight, group, block)
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted + in_bias[lane]
+                out_y[lane] = og_fma_float32(v_normed, in_weight[lane], in_bias[lane])
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
@@ -1113,7 +1111,6 @@ cdef void run2_bfloat16_no_bias(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float32 v_narrow
         float32 v_normed
-        float32 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -1125,8 +1122,7 @@ cdef void run2_bfloat16_no_bias(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted
+                out_y[lane] = v_normed * in_weight[lane]
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
@@ -1295,6 +1291,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float32 v_narrow
         float32 v_normed
+        float32 v_shifted
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -1306,7 +1303,8 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                out_y[lane] = v_normed + in_bias[lane]
+                v_shifted = v_normed + in_bias[lane]
+                out_y[lane] = v_shifted
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
@@ -1709,15 +1707,14 @@ cdef void run3_float32(const Tile* tile) noexcept nogil:
         float32 row2[LANES]
         float32 row3[LANES]
         float32 row_finite[LANES]
-        Stream s_weight = tile.streams[1]
-        const float32* in_weight
-        Stream s_bias = tile.streams[2]
+        Stream s_bias = tile.streams[1]
         const float32* in_bias
+        Stream s_weight = tile.streams[2]
+        const float32* in_weight
         float32 out_y[LANES]
         Stream s_y = tile.streams[3]
         float32 v_narrow
         float32 v_normed
-        float32 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 6)
         og_get_row(row2, tile, group, 8)
@@ -1725,13 +1722,12 @@ cdef void run3_float32(const Tile* tile) noexcept nogil:
         og_get_row(row_finite, tile, group, 11)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
             in_bias = <const float32*>og_fetch(s_bias, group, block, 4)
+            in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted + in_bias[lane]
+                out_y[lane] = og_fma_float32(v_normed, in_weight[lane], in_bias[lane])
             og_write(s_y, group, block, out_y)
 
 
@@ -1878,10 +1874,10 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float32* in_x
-        Stream s_weight = tile.streams[1]
-        const float32* in_weight
-        Stream s_bias = tile.streams[2]
+        Stream s_bias = tile.streams[1]
         const float32* in_bias
+        Stream s_weight = tile.streams[2]
+        const float32* in_weight
         float32 row1[LANES]
         float32 row2[LANES]
         float32 row3[LANES]
@@ -1890,7 +1886,6 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[3]
         float32 v_narrow
         float32 v_normed
-        float32 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 12)
         og_get_row(row2, tile, group, 13)
@@ -1898,13 +1893,12 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
             in_bias = <const float32*>og_fetch(s_bias, group, block, 4)
+            in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted + in_bias[lane]
+                out_y[lane] = og_fma_float32(v_normed, in_weight[lane], in_bias[lane])
             og_write(s_y, group, block, out_y)
 
 
@@ -2136,7 +2130,6 @@ cdef void run3_float32_no_bias(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float32 v_narrow
         float32 v_normed
-        float32 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 6)
         og_get_row(row2, tile, group, 8)
@@ -2148,8 +2141,7 @@ cdef void run3_float32_no_bias(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted
+                out_y[lane] = v_normed * in_weight[lane]
             og_write(s_y, group, block, out_y)
 
 
@@ -2306,7 +2298,6 @@ cdef void run2_usual_float32_no_bias(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float32 v_narrow
         float32 v_normed
-        float32 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 12)
         og_get_row(row2, tile, group, 13)
@@ -2318,8 +2309,7 @@ cdef void run2_usual_float32_no_bias(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted
+                out_y[lane] = v_normed * in_weight[lane]
             og_write(s_y, group, block, out_y)
 
 
@@ -2551,6 +2541,7 @@ cdef void run3_float32_no_weight(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float32 v_narrow
         float32 v_normed
+        float32 v_shifted
     for group in range(groups):
         og_get_row(row1, tile, group, 6)
         og_get_row(row2, tile, group, 8)
@@ -2562,7 +2553,8 @@ cdef void run3_float32_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                out_y[lane] = v_normed + in_bias[lane]
+                v_shifted = v_normed + in_bias[lane]
+                out_y[lane] = v_shifted
             og_write(s_y, group, block, out_y)
 
 
@@ -2719,6 +2711,7 @@ cdef void run2_usual_float32_no_weight(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float32 v_narrow
         float32 v_normed
+        float32 v_shifted
     for group in range(groups):
         og_get_row(row1, tile, group, 12)
         og_get_row(row2, tile, group, 13)
@@ -2730,7 +2723,8 @@ cdef void run2_usual_float32_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_narrow = ((in_x[lane] * row1[lane]) - row2[lane]) - row3[lane]
                 v_normed = v_narrow * row_finite[lane]
-                out_y[lane] = v_normed + in_bias[lane]
+                v_shifted = v_normed + in_bias[lane]
+                out_y[lane] = v_shifted
             og_write(s_y, group, block, out_y)
 
 
@@ -3753,16 +3747,15 @@ cdef void run3_float64(const Tile* tile) noexcept nogil:
         float64 row1[LANES]
         float64 row2[LANES]
         float64 row_finite[LANES]
-        Stream s_weight = tile.streams[1]
-        const float64* in_weight
-        Stream s_bias = tile.streams[2]
+        Stream s_bias = tile.streams[1]
         const float64* in_bias
+        Stream s_weight = tile.streams[2]
+        const float64* in_weight
         float64 out_y[LANES]
         Stream s_y = tile.streams[3]
         float64 v_offset
         float64 v_wide
         float64 v_normed
-        float64 v_weighted
     for group in range(groups):
         og_get_row(row_guard, tile, group, 7)
         og_get_row(row1, tile, group, 8)
@@ -3770,14 +3763,13 @@ cdef void run3_float64(const Tile* tile) noexcept nogil:
         og_get_row(row_finite, tile, group, 11)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_bias = <const float64*>og_fetch(s_bias, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             for lane in range(LANES):
                 v_offset = (in_x[lane] * row_guard[lane]) - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted + in_bias[lane]
+                out_y[lane] = og_fma_float64(v_normed, in_weight[lane], in_bias[lane])
             og_write(s_y, group, block, out_y)
 
 
@@ -4194,10 +4186,10 @@ cdef void run3_usual_float64(const Tile* tile) noexcept nogil:
         Stream s_x = tile.streams[0]
         const float64* in_x
         float64 row1[LANES]
-        Stream s_weight = tile.streams[1]
-        const float64* in_weight
-        Stream s_bias = tile.streams[2]
+        Stream s_bias = tile.streams[1]
         const float64* in_bias
+        Stream s_weight = tile.streams[2]
+        const float64* in_weight
         float64 row2[LANES]
         float64 row_finite[LANES]
         float64 out_y[LANES]
@@ -4205,21 +4197,19 @@ cdef void run3_usual_float64(const Tile* tile) noexcept nogil:
         float64 v_offset
         float64 v_wide
         float64 v_normed
-        float64 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 12)
         og_get_row(row2, tile, group, 13)
         og_get_row(row_finite, tile, group, 14)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_bias = <const float64*>og_fetch(s_bias, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             for lane in range(LANES):
                 v_offset = in_x[lane] - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted + in_bias[lane]
+                out_y[lane] = og_fma_float64(v_normed, in_weight[lane], in_bias[lane])
             og_write(s_y, group, block, out_y)
 
 
@@ -4844,7 +4834,6 @@ cdef void run3_float64_no_bias(const Tile* tile) noexcept nogil:
         float64 v_offset
         float64 v_wide
         float64 v_normed
-        float64 v_weighted
     for group in range(groups):
         og_get_row(row_guard, tile, group, 7)
         og_get_row(row1, tile, group, 8)
@@ -4857,8 +4846,7 @@ cdef void run3_float64_no_bias(const Tile* tile) noexcept nogil:
                 v_offset = (in_x[lane] * row_guard[lane]) - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted
+                out_y[lane] = v_normed * in_weight[lane]
             og_write(s_y, group, block, out_y)
 
 
@@ -5284,7 +5272,6 @@ cdef void run3_usual_float64_no_bias(const Tile* tile) noexcept nogil:
         float64 v_offset
         float64 v_wide
         float64 v_normed
-        float64 v_weighted
     for group in range(groups):
         og_get_row(row1, tile, group, 12)
         og_get_row(row2, tile, group, 13)
@@ -5296,8 +5283,7 @@ cdef void run3_usual_float64_no_bias(const Tile* tile) noexcept nogil:
                 v_offset = in_x[lane] - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
-                v_weighted = v_normed * in_weight[lane]
-                out_y[lane] = v_weighted
+                out_y[lane] = v_normed * in_weight[lane]
             og_write(s_y, group, block, out_y)
 
 
@@ -5922,6 +5908,7 @@ cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 v_offset
         float64 v_wide
         float64 v_normed
+        float64 v_shifted
     for group in range(groups):
         og_get_row(row_guard, tile, group, 7)
         og_get_row(row1, tile, group, 8)
@@ -5934,7 +5921,8 @@ cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
                 v_offset = (in_x[lane] * row_guard[lane]) - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
-                out_y[lane] = v_normed + in_bias[lane]
+                v_shifted = v_normed + in_bias[lane]
+                out_y[lane] = v_shifted
             og_write(s_y, group, block, out_y)
 
 
@@ -6360,6 +6348,7 @@ cdef void run3_usual_float64_no_weight(const Tile* tile) noexcept nogil:
         float64 v_offset
         float64 v_wide
         float64 v_normed
+        float64 v_shifted
     for group in range(groups):
         og_get_row(row1, tile, group, 12)
         og_get_row(row2, tile, group, 13)
@@ -6371,7 +6360,8 @@ cdef void run3_usual_float64_no_weight(const Tile* tile) noexcept nogil:
                 v_offset = in_x[lane] - row1[lane]
                 v_wide = v_offset - row2[lane]
                 v_normed = v_wide * row_finite[lane]
-                out_y[lane] = v_normed + in_bias[lane]
+                v_shifted = v_normed + in_bias[lane]
+                out_y[lane] = v_shifted
             og_write(s_y, group, block, out_y)
 
 

@@ -3,7 +3,12 @@
 #
 # >   peak = reduce_max(x)
 # >   shift = peak if isfinite(peak) else 0
-# >   y = log(wide_sum(exp(x - shift))) + shift
+# >   power = exp(x - shift)
+# >   log_sum = log1p(excess(power, x - shift)) if T == float64 else log(wide_sum(power))
+# >   fine = log1p(excess(fine_power(x, shift), x - shift))
+# >   # The result is tiny, or a negative peak has cancelled ten bits of it.
+# >   is_small = abs(log_sum + shift) < fma(log_sum, 2.0**-10, 2.0**-20)
+# >   y = (log_sum if usually(not is_small) else fine) + shift
 
 from opgen.runtime.kernel cimport *
 
@@ -14,7 +19,9 @@ cdef extern from "og_access.h" nogil:
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
+    float64 og_fma_float64(float64, float64, float64)
     float64 og_less_by_fma_float64(float64, float64)
+    float64 og_log1p_float64(float64)
     float64 og_log_float64(float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
@@ -87,8 +94,8 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_peak = -row[0].as_float32[lane]
         v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[2].as_float32[lane] = v_shift
-        row[3].as_float64[lane] = <float64>v_shift
+        row[5].as_float32[lane] = v_shift
+        row[6].as_float64[lane] = <float64>v_shift
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
@@ -98,10 +105,290 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         Stream s_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
+        float64 row1[LANES]
         float64 acc_sum[LANES]
-        float64 t1
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float32 t1
+        float32 v_power
+        float64 t2
+        float64 v_high
+        float64 t3
+        boolean t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
     for group in range(groups):
-        og_get_row(row_shift, tile, group, 2)
+        og_get_row(row_shift, tile, group, 5)
+        og_get_row(row1, tile, group, 6)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            og_read_float16(in_x, s_x, group, block)
+            for lane in range(LANES):
+                t1 = in_x[lane] - row_shift[lane]
+                v_power = og_exp_float32(t1)
+                t2 = acc_sum[lane] + <float64>v_power
+                v_high = (<float64>in_x[lane]) - row1[lane]
+                t3 = og_exp_float64(v_high)
+                t4 = t1 == <float32>0.0
+                t5 = acc_sum_2[lane] + og_select_float64(t4, t3, <float64>0.0)
+                t6 = og_select_float64(t4, <float64>0.0, t3)
+                t7 = acc_sum_3[lane] + t6
+                t8 = t7 - acc_sum_3[lane]
+                t9 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t7, t8))
+                t10 = acc_sum_4[lane] + (t9 + og_less_by_fma_float64(t6, t8))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t10
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge2_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
+        acc_sum_3[lane] = t4
+        acc_sum_4[lane] = t8
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 16], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 8], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 4], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 2], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 1], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 v_log_sum
+        float64 v_peaks
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_fine
+        float64 v_y
+        float64 t4
+        boolean v_is_small
+        boolean t5
+        float64 v_y_2
+    for lane in range(LANES):
+        v_log_sum = og_log_float64(row[0].as_float64[lane])
+        v_peaks = row[1].as_float64[lane]
+        t1 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t2 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[2].as_float64[lane])
+        v_fine = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t4
+        t5 = not v_is_small
+        v_y_2 = og_select_float64(t5, v_log_sum, v_fine) + row[6].as_float64[lane]
+        row[7].as_bool[lane] = t5
+        row[4].as_uint16[lane] = og_cast_float64_to_float16(v_y_2, OG_RINT, False)
+
+
+cdef void run1_usual_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        float32 acc_negated_largest[LANES]
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_negated_largest[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_negated_largest, tile, group, 0)
+        for block in range(blocks):
+            og_read_float16(in_x, s_x, group, block)
+            for lane in range(LANES):
+                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
+
+
+cdef void merge1_usual_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float32 acc_negated_largest[LANES]
+    for lane in range(LANES):
+        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
+    for lane in range(LANES):
+        own[0].as_float32[lane] = acc_negated_largest[lane]
+
+
+cdef void fold1_usual_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float32 acc_negated_largest[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_negated_largest[lane] = totals[0].as_float32[lane]
+        for lane in range(16):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+        for lane in range(8):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+        for lane in range(4):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+        for lane in range(2):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+        for lane in range(1):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float32(row + 0, group, acc_negated_largest[0])
+        totals += 1
+
+
+cdef void finish1_usual_float16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float32 v_peak
+        float32 v_shift
+    for lane in range(LANES):
+        v_peak = -row[0].as_float32[lane]
+        v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
+        row[5].as_float32[lane] = v_shift
+        row[6].as_float64[lane] = <float64>v_shift
+
+
+cdef void run2_usual_float16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        float32 row_shift[LANES]
+        float64 acc_sum[LANES]
+        float32 v_power
+    for group in range(groups):
+        og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -110,12 +397,12 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, s_x, group, block)
             for lane in range(LANES):
-                t1 = <float64>og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum[lane] = acc_sum[lane] + t1
+                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
+                acc_sum[lane] = acc_sum[lane] + <float64>v_power
         og_put_total(tile, group, 0, acc_sum)
 
 
-cdef void merge2_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge2_usual_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -125,7 +412,7 @@ cdef void merge2_float16(Lanes* own, const Lanes* other, const Value* call) noex
         own[0].as_float64[lane] = acc_sum[lane]
 
 
-cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold2_usual_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -147,13 +434,20 @@ cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
         totals += 1
 
 
-cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish2_usual_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float64 v_log_sum
         float64 v_y
+        float64 t1
+        boolean v_is_small
     for lane in range(LANES):
-        v_y = og_log_float64(row[0].as_float64[lane]) + row[3].as_float64[lane]
-        row[1].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+        v_log_sum = og_log_float64(row[0].as_float64[lane])
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t1 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t1
+        row[7].as_bool[lane] = not v_is_small
+        row[4].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
 
 
 # ---- T = bfloat16
@@ -217,8 +511,8 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_peak = -row[0].as_float32[lane]
         v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[2].as_float32[lane] = v_shift
-        row[3].as_float64[lane] = <float64>v_shift
+        row[5].as_float32[lane] = v_shift
+        row[6].as_float64[lane] = <float64>v_shift
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
@@ -228,10 +522,290 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         Stream s_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
+        float64 row1[LANES]
         float64 acc_sum[LANES]
-        float64 t1
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float32 t1
+        float32 v_power
+        float64 t2
+        float64 v_high
+        float64 t3
+        boolean t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
     for group in range(groups):
-        og_get_row(row_shift, tile, group, 2)
+        og_get_row(row_shift, tile, group, 5)
+        og_get_row(row1, tile, group, 6)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, s_x, group, block)
+            for lane in range(LANES):
+                t1 = in_x[lane] - row_shift[lane]
+                v_power = og_exp_float32(t1)
+                t2 = acc_sum[lane] + <float64>v_power
+                v_high = (<float64>in_x[lane]) - row1[lane]
+                t3 = og_exp_float64(v_high)
+                t4 = t1 == <float32>0.0
+                t5 = acc_sum_2[lane] + og_select_float64(t4, t3, <float64>0.0)
+                t6 = og_select_float64(t4, <float64>0.0, t3)
+                t7 = acc_sum_3[lane] + t6
+                t8 = t7 - acc_sum_3[lane]
+                t9 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t7, t8))
+                t10 = acc_sum_4[lane] + (t9 + og_less_by_fma_float64(t6, t8))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t10
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
+        acc_sum_3[lane] = t4
+        acc_sum_4[lane] = t8
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold2_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 16], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 8], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 4], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 2], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 1], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 v_log_sum
+        float64 v_peaks
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_fine
+        float64 v_y
+        float64 t4
+        boolean v_is_small
+        boolean t5
+        float64 v_y_2
+    for lane in range(LANES):
+        v_log_sum = og_log_float64(row[0].as_float64[lane])
+        v_peaks = row[1].as_float64[lane]
+        t1 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t2 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[2].as_float64[lane])
+        v_fine = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t4
+        t5 = not v_is_small
+        v_y_2 = og_select_float64(t5, v_log_sum, v_fine) + row[6].as_float64[lane]
+        row[7].as_bool[lane] = t5
+        row[4].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y_2, OG_RINT, False)
+
+
+cdef void run1_usual_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        float32 acc_negated_largest[LANES]
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_negated_largest[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_negated_largest, tile, group, 0)
+        for block in range(blocks):
+            og_read_bfloat16(in_x, s_x, group, block)
+            for lane in range(LANES):
+                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
+
+
+cdef void merge1_usual_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float32 acc_negated_largest[LANES]
+    for lane in range(LANES):
+        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
+    for lane in range(LANES):
+        own[0].as_float32[lane] = acc_negated_largest[lane]
+
+
+cdef void fold1_usual_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float32 acc_negated_largest[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_negated_largest[lane] = totals[0].as_float32[lane]
+        for lane in range(16):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+        for lane in range(8):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+        for lane in range(4):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+        for lane in range(2):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+        for lane in range(1):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float32(row + 0, group, acc_negated_largest[0])
+        totals += 1
+
+
+cdef void finish1_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float32 v_peak
+        float32 v_shift
+    for lane in range(LANES):
+        v_peak = -row[0].as_float32[lane]
+        v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
+        row[5].as_float32[lane] = v_shift
+        row[6].as_float64[lane] = <float64>v_shift
+
+
+cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        float32 row_shift[LANES]
+        float64 acc_sum[LANES]
+        float32 v_power
+    for group in range(groups):
+        og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -240,12 +814,12 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, s_x, group, block)
             for lane in range(LANES):
-                t1 = <float64>og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum[lane] = acc_sum[lane] + t1
+                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
+                acc_sum[lane] = acc_sum[lane] + <float64>v_power
         og_put_total(tile, group, 0, acc_sum)
 
 
-cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge2_usual_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -255,7 +829,7 @@ cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noe
         own[0].as_float64[lane] = acc_sum[lane]
 
 
-cdef void fold2_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold2_usual_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -277,13 +851,20 @@ cdef void fold2_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* cal
         totals += 1
 
 
-cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish2_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float64 v_log_sum
         float64 v_y
+        float64 t1
+        boolean v_is_small
     for lane in range(LANES):
-        v_y = og_log_float64(row[0].as_float64[lane]) + row[3].as_float64[lane]
-        row[1].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+        v_log_sum = og_log_float64(row[0].as_float64[lane])
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t1 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t1
+        row[7].as_bool[lane] = not v_is_small
+        row[4].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
 
 
 # ---- T = float32
@@ -347,8 +928,8 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_peak = -row[0].as_float32[lane]
         v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[2].as_float32[lane] = v_shift
-        row[3].as_float64[lane] = <float64>v_shift
+        row[5].as_float32[lane] = v_shift
+        row[6].as_float64[lane] = <float64>v_shift
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
@@ -358,10 +939,290 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         Stream s_x = tile.streams[0]
         const float32* in_x
         float32 row_shift[LANES]
+        float64 row1[LANES]
         float64 acc_sum[LANES]
-        float64 t1
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float32 t1
+        float32 v_power
+        float64 t2
+        float64 v_high
+        float64 t3
+        boolean t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
     for group in range(groups):
-        og_get_row(row_shift, tile, group, 2)
+        og_get_row(row_shift, tile, group, 5)
+        og_get_row(row1, tile, group, 6)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            for lane in range(LANES):
+                t1 = in_x[lane] - row_shift[lane]
+                v_power = og_exp_float32(t1)
+                t2 = acc_sum[lane] + <float64>v_power
+                v_high = (<float64>in_x[lane]) - row1[lane]
+                t3 = og_exp_float64(v_high)
+                t4 = t1 == <float32>0.0
+                t5 = acc_sum_2[lane] + og_select_float64(t4, t3, <float64>0.0)
+                t6 = og_select_float64(t4, <float64>0.0, t3)
+                t7 = acc_sum_3[lane] + t6
+                t8 = t7 - acc_sum_3[lane]
+                t9 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t7, t8))
+                t10 = acc_sum_4[lane] + (t9 + og_less_by_fma_float64(t6, t8))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t10
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge2_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t2
+        acc_sum_3[lane] = t4
+        acc_sum_4[lane] = t8
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold2_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 16], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 8], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 4], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 2], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t4 = t3 - acc_sum_3[lane]
+            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_3[lane + 1], t4)
+            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t5 + t6)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t3
+            acc_sum_4[lane] = t7
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 v_log_sum
+        float64 v_peaks
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_fine
+        float64 v_y
+        float64 t4
+        boolean v_is_small
+        boolean t5
+        float64 v_y_2
+    for lane in range(LANES):
+        v_log_sum = og_log_float64(row[0].as_float64[lane])
+        v_peaks = row[1].as_float64[lane]
+        t1 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t2 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[2].as_float64[lane])
+        v_fine = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t4
+        t5 = not v_is_small
+        v_y_2 = og_select_float64(t5, v_log_sum, v_fine) + row[6].as_float64[lane]
+        row[7].as_bool[lane] = t5
+        row[4].as_float32[lane] = <float32>v_y_2
+
+
+cdef void run1_usual_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        float32 acc_negated_largest[LANES]
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_negated_largest[lane] = <float32>OG_INF
+        else:
+            og_get_total(acc_negated_largest, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            for lane in range(LANES):
+                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
+
+
+cdef void merge1_usual_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float32 acc_negated_largest[LANES]
+    for lane in range(LANES):
+        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
+    for lane in range(LANES):
+        own[0].as_float32[lane] = acc_negated_largest[lane]
+
+
+cdef void fold1_usual_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float32 acc_negated_largest[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_negated_largest[lane] = totals[0].as_float32[lane]
+        for lane in range(16):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+        for lane in range(8):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+        for lane in range(4):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+        for lane in range(2):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+        for lane in range(1):
+            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float32(row + 0, group, acc_negated_largest[0])
+        totals += 1
+
+
+cdef void finish1_usual_float32(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float32 v_peak
+        float32 v_shift
+    for lane in range(LANES):
+        v_peak = -row[0].as_float32[lane]
+        v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
+        row[5].as_float32[lane] = v_shift
+        row[6].as_float64[lane] = <float64>v_shift
+
+
+cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float32* in_x
+        float32 row_shift[LANES]
+        float64 acc_sum[LANES]
+        float32 v_power
+    for group in range(groups):
+        og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -370,12 +1231,12 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
-                t1 = <float64>og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum[lane] = acc_sum[lane] + t1
+                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
+                acc_sum[lane] = acc_sum[lane] + <float64>v_power
         og_put_total(tile, group, 0, acc_sum)
 
 
-cdef void merge2_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge2_usual_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -385,7 +1246,7 @@ cdef void merge2_float32(Lanes* own, const Lanes* other, const Value* call) noex
         own[0].as_float64[lane] = acc_sum[lane]
 
 
-cdef void fold2_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold2_usual_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -407,13 +1268,20 @@ cdef void fold2_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call
         totals += 1
 
 
-cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish2_usual_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float64 v_log_sum
         float64 v_y
+        float64 t1
+        boolean v_is_small
     for lane in range(LANES):
-        v_y = og_log_float64(row[0].as_float64[lane]) + row[3].as_float64[lane]
-        row[1].as_float32[lane] = <float32>v_y
+        v_log_sum = og_log_float64(row[0].as_float64[lane])
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t1 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t1
+        row[7].as_bool[lane] = not v_is_small
+        row[4].as_float32[lane] = <float32>v_y
 
 
 # ---- T = float64
@@ -477,7 +1345,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_peak = -row[0].as_float64[lane]
         v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[3].as_float64[lane] = v_shift
+        row[7].as_float64[lane] = v_shift
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
@@ -489,32 +1357,80 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 row_shift[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 t1
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 v_high
+        float64 v_power
+        boolean t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
+        float64 t7
+        float64 v_taken
+        float64 v_low
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
     for group in range(groups):
-        og_get_row(row_shift, tile, group, 3)
+        og_get_row(row_shift, tile, group, 7)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_6, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_exp_float64(in_x[lane] - row_shift[lane])
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                v_high = in_x[lane] - row_shift[lane]
+                v_power = og_exp_float64(v_high)
+                t1 = v_high == <float64>0.0
+                t2 = acc_sum[lane] + og_select_float64(t1, v_power, <float64>0.0)
+                t3 = og_select_float64(t1, <float64>0.0, v_power)
+                t4 = acc_sum_2[lane] + t3
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(t3, t5))
+                v_taken = v_high - in_x[lane]
+                v_low = (in_x[lane] - (v_high - v_taken)) - (row_shift[lane] + v_taken)
+                t8 = og_select_float64(v_high > <float64>-800.0, v_low, <float64>0.0)
+                t9 = og_fma_float64(v_power, t8, v_power)
+                t10 = acc_sum_4[lane] + og_select_float64(t1, t9, <float64>0.0)
+                t11 = og_select_float64(t1, <float64>0.0, t9)
+                t12 = acc_sum_5[lane] + t11
+                t13 = t12 - acc_sum_5[lane]
+                t14 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t12, t13))
+                t15 = acc_sum_6[lane] + (t14 + og_less_by_fma_float64(t11, t13))
                 acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t10
+                acc_sum_5[lane] = t12
+                acc_sum_6[lane] = t15
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+        og_put_total(tile, group, 4, acc_sum_5)
+        og_put_total(tile, group, 5, acc_sum_6)
 
 
 cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -522,24 +1438,52 @@ cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noex
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        t8 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t9 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t10 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t11 = t10 - own[4].as_float64[lane]
+        t12 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t10, t11))
+        t13 = og_less_by_fma_float64(other[4].as_float64[lane], t11)
+        t14 = t9 + (t12 + t13)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+        acc_sum_4[lane] = t8
+        acc_sum_5[lane] = t10
+        acc_sum_6[lane] = t14
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+        own[4].as_float64[lane] = acc_sum_5[lane]
+        own[5].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -548,76 +1492,414 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_6[lane] = totals[5].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t9 = t8 - acc_sum_5[lane]
+            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_5[lane + 16], t9)
+            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t10 + t11)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t8
+            acc_sum_6[lane] = t12
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t9 = t8 - acc_sum_5[lane]
+            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_5[lane + 8], t9)
+            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t10 + t11)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t8
+            acc_sum_6[lane] = t12
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t9 = t8 - acc_sum_5[lane]
+            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_5[lane + 4], t9)
+            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t10 + t11)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t8
+            acc_sum_6[lane] = t12
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t9 = t8 - acc_sum_5[lane]
+            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_5[lane + 2], t9)
+            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t10 + t11)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t8
+            acc_sum_6[lane] = t12
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t9 = t8 - acc_sum_5[lane]
+            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_5[lane + 1], t9)
+            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t10 + t11)
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t7
+            acc_sum_5[lane] = t8
+            acc_sum_6[lane] = t12
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        og_put_float64(row + 4, group, acc_sum_5[0])
+        og_put_float64(row + 5, group, acc_sum_6[0])
+        totals += 6
 
 
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        float64 v_peaks
         boolean t1
         float64 t2
         float64 t3
+        float64 v_log_sum
+        float64 v_peaks_2
+        boolean t4
+        float64 t5
+        float64 t6
+        float64 v_fine
         float64 v_y
+        float64 t7
+        boolean v_is_small
+        boolean t8
+        float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_y = og_log_float64(t3) + row[3].as_float64[lane]
-        row[2].as_float64[lane] = v_y
+        v_peaks = row[0].as_float64[lane]
+        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
+        v_log_sum = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
+        v_peaks_2 = row[3].as_float64[lane]
+        t4 = og_abs_float64(row[5].as_float64[lane]) > <float64>0.0
+        t5 = row[4].as_float64[lane] + row[5].as_float64[lane]
+        t6 = og_select_float64(t4, t5, row[4].as_float64[lane])
+        v_fine = og_log1p_float64(t6 + (v_peaks_2 - <float64>1.0))
+        v_y = v_log_sum + row[7].as_float64[lane]
+        t7 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t7
+        t8 = not v_is_small
+        v_y_2 = og_select_float64(t8, v_log_sum, v_fine) + row[7].as_float64[lane]
+        row[8].as_bool[lane] = t8
+        row[6].as_float64[lane] = v_y_2
 
 
-cdef void* og_functions[33]
+cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 acc_negated_largest[LANES]
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_negated_largest[lane] = <float64>OG_INF
+        else:
+            og_get_total(acc_negated_largest, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
+
+
+cdef void merge1_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_negated_largest[LANES]
+    for lane in range(LANES):
+        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_negated_largest[lane]
+
+
+cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_negated_largest[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_negated_largest[lane] = totals[0].as_float64[lane]
+        for lane in range(16):
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+        for lane in range(8):
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+        for lane in range(4):
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+        for lane in range(2):
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+        for lane in range(1):
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float64(row + 0, group, acc_negated_largest[0])
+        totals += 1
+
+
+cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 v_peak
+        float64 v_shift
+    for lane in range(LANES):
+        v_peak = -row[0].as_float64[lane]
+        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
+        row[7].as_float64[lane] = v_shift
+
+
+cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        float64 row_shift[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 v_high
+        float64 v_power
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for group in range(groups):
+        og_get_row(row_shift, tile, group, 7)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                v_high = in_x[lane] - row_shift[lane]
+                v_power = og_exp_float64(v_high)
+                t1 = v_high == <float64>0.0
+                t2 = acc_sum[lane] + og_select_float64(t1, v_power, <float64>0.0)
+                t3 = og_select_float64(t1, <float64>0.0, v_power)
+                t4 = acc_sum_2[lane] + t3
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(t3, t5))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge2_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+
+
+cdef void fold2_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 v_peaks
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_log_sum
+        float64 v_y
+        float64 t4
+        boolean v_is_small
+    for lane in range(LANES):
+        v_peaks = row[0].as_float64[lane]
+        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
+        v_log_sum = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
+        v_y = v_log_sum + row[7].as_float64[lane]
+        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t4
+        row[8].as_bool[lane] = not v_is_small
+        row[6].as_float64[lane] = v_y
+
+
+cdef void* og_functions[65]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run1_float16
 og_functions[2] = <void*>merge1_float16
@@ -627,30 +1909,62 @@ og_functions[5] = <void*>run2_float16
 og_functions[6] = <void*>merge2_float16
 og_functions[7] = <void*>fold2_float16
 og_functions[8] = <void*>finish2_float16
-og_functions[9] = <void*>run1_bfloat16
-og_functions[10] = <void*>merge1_bfloat16
-og_functions[11] = <void*>fold1_bfloat16
-og_functions[12] = <void*>finish1_bfloat16
-og_functions[13] = <void*>run2_bfloat16
-og_functions[14] = <void*>merge2_bfloat16
-og_functions[15] = <void*>fold2_bfloat16
-og_functions[16] = <void*>finish2_bfloat16
-og_functions[17] = <void*>run1_float32
-og_functions[18] = <void*>merge1_float32
-og_functions[19] = <void*>fold1_float32
-og_functions[20] = <void*>finish1_float32
-og_functions[21] = <void*>run2_float32
-og_functions[22] = <void*>merge2_float32
-og_functions[23] = <void*>fold2_float32
-og_functions[24] = <void*>finish2_float32
-og_functions[25] = <void*>run1_float64
-og_functions[26] = <void*>merge1_float64
-og_functions[27] = <void*>fold1_float64
-og_functions[28] = <void*>finish1_float64
-og_functions[29] = <void*>run2_float64
-og_functions[30] = <void*>merge2_float64
-og_functions[31] = <void*>fold2_float64
-og_functions[32] = <void*>finish2_float64
+og_functions[9] = <void*>run1_usual_float16
+og_functions[10] = <void*>merge1_usual_float16
+og_functions[11] = <void*>fold1_usual_float16
+og_functions[12] = <void*>finish1_usual_float16
+og_functions[13] = <void*>run2_usual_float16
+og_functions[14] = <void*>merge2_usual_float16
+og_functions[15] = <void*>fold2_usual_float16
+og_functions[16] = <void*>finish2_usual_float16
+og_functions[17] = <void*>run1_bfloat16
+og_functions[18] = <void*>merge1_bfloat16
+og_functions[19] = <void*>fold1_bfloat16
+og_functions[20] = <void*>finish1_bfloat16
+og_functions[21] = <void*>run2_bfloat16
+og_functions[22] = <void*>merge2_bfloat16
+og_functions[23] = <void*>fold2_bfloat16
+og_functions[24] = <void*>finish2_bfloat16
+og_functions[25] = <void*>run1_usual_bfloat16
+og_functions[26] = <void*>merge1_usual_bfloat16
+og_functions[27] = <void*>fold1_usual_bfloat16
+og_functions[28] = <void*>finish1_usual_bfloat16
+og_functions[29] = <void*>run2_usual_bfloat16
+og_functions[30] = <void*>merge2_usual_bfloat16
+og_functions[31] = <void*>fold2_usual_bfloat16
+og_functions[32] = <void*>finish2_usual_bfloat16
+og_functions[33] = <void*>run1_float32
+og_functions[34] = <void*>merge1_float32
+og_functions[35] = <void*>fold1_float32
+og_functions[36] = <void*>finish1_float32
+og_functions[37] = <void*>run2_float32
+og_functions[38] = <void*>merge2_float32
+og_functions[39] = <void*>fold2_float32
+og_functions[40] = <void*>finish2_float32
+og_functions[41] = <void*>run1_usual_float32
+og_functions[42] = <void*>merge1_usual_float32
+og_functions[43] = <void*>fold1_usual_float32
+og_functions[44] = <void*>finish1_usual_float32
+og_functions[45] = <void*>run2_usual_float32
+og_functions[46] = <void*>merge2_usual_float32
+og_functions[47] = <void*>fold2_usual_float32
+og_functions[48] = <void*>finish2_usual_float32
+og_functions[49] = <void*>run1_float64
+og_functions[50] = <void*>merge1_float64
+og_functions[51] = <void*>fold1_float64
+og_functions[52] = <void*>finish1_float64
+og_functions[53] = <void*>run2_float64
+og_functions[54] = <void*>merge2_float64
+og_functions[55] = <void*>fold2_float64
+og_functions[56] = <void*>finish2_float64
+og_functions[57] = <void*>run1_usual_float64
+og_functions[58] = <void*>merge1_usual_float64
+og_functions[59] = <void*>fold1_usual_float64
+og_functions[60] = <void*>finish1_usual_float64
+og_functions[61] = <void*>run2_usual_float64
+og_functions[62] = <void*>merge2_usual_float64
+og_functions[63] = <void*>fold2_usual_float64
+og_functions[64] = <void*>finish2_usual_float64
 
 ABI_VERSION = 1
 FUNCTIONS = <size_t>og_functions

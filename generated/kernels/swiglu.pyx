@@ -7,8 +7,8 @@
 # >   # Far out, exp(gate) is applied as two square roots: it may underflow where the result does not.
 # >   is_far = T != float16 and gate < -80
 # >   small = exp(abs(bounded) * (-0.5 if is_far else -1))
-# >   share = (small if gate < 0 else 1) / (1 + small)
-# >   y = (bounded * small if is_far else bounded) * (share * up)
+# >   # Only the gate, which is large whenever that is small, meets exp(gate): `up` might underflow.
+# >   y = (bounded * small if gate < 0 else bounded) * (up * ((small if is_far else 1) / (1 + small)))
 
 from opgen.runtime.kernel cimport *
 
@@ -39,7 +39,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float32 v_bounded
         float32 v_small
         float32 t1
-        float32 v_share
+        float32 t2
     for group in range(groups):
         for block in range(blocks):
             og_read_float16(in_gate, s_gate, group, block)
@@ -47,9 +47,9 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_bounded = og_select_float32(in_gate[lane] < <float32>-80.0, <float32>-80.0, in_gate[lane])
                 v_small = og_exp_float32(og_abs_float32(v_bounded) * <float32>-1.0)
-                t1 = og_select_float32(in_gate[lane] < <float32>0.0, v_small, <float32>1.0)
-                v_share = t1 / (<float32>1.0 + v_small)
-                out_y[lane] = v_bounded * (v_share * in_up[lane])
+                t1 = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
+                t2 = in_up[lane] * (<float32>1.0 / (<float32>1.0 + v_small))
+                out_y[lane] = t1 * t2
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
@@ -69,8 +69,8 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float32 t1
         float32 v_small
         float32 t2
-        float32 v_share
         float32 t3
+        float32 t4
     for group in range(groups):
         for block in range(blocks):
             og_read_bfloat16(in_gate, s_gate, group, block)
@@ -80,10 +80,10 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
                 v_is_far = in_gate[lane] < <float32>-80.0
                 t1 = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
                 v_small = og_exp_float32(og_abs_float32(v_bounded) * t1)
-                t2 = og_select_float32(in_gate[lane] < <float32>0.0, v_small, <float32>1.0)
-                v_share = t2 / (<float32>1.0 + v_small)
-                t3 = og_select_float32(v_is_far, v_bounded * v_small, v_bounded)
-                out_y[lane] = t3 * (v_share * in_up[lane])
+                t2 = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
+                t3 = og_select_float32(v_is_far, v_small, <float32>1.0)
+                t4 = in_up[lane] * (t3 / (<float32>1.0 + v_small))
+                out_y[lane] = t2 * t4
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
@@ -103,8 +103,8 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         float32 t1
         float32 v_small
         float32 t2
-        float32 v_share
         float32 t3
+        float32 t4
     for group in range(groups):
         for block in range(blocks):
             in_gate = <const float32*>og_fetch(s_gate, group, block, 4)
@@ -114,10 +114,10 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
                 v_is_far = in_gate[lane] < <float32>-80.0
                 t1 = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
                 v_small = og_exp_float32(og_abs_float32(v_bounded) * t1)
-                t2 = og_select_float32(in_gate[lane] < <float32>0.0, v_small, <float32>1.0)
-                v_share = t2 / (<float32>1.0 + v_small)
-                t3 = og_select_float32(v_is_far, v_bounded * v_small, v_bounded)
-                out_y[lane] = t3 * (v_share * in_up[lane])
+                t2 = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
+                t3 = og_select_float32(v_is_far, v_small, <float32>1.0)
+                t4 = in_up[lane] * (t3 / (<float32>1.0 + v_small))
+                out_y[lane] = t2 * t4
             og_write(s_y, group, block, out_y)
 
 
@@ -137,8 +137,8 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         float64 t1
         float64 v_small
         float64 t2
-        float64 v_share
         float64 t3
+        float64 t4
     for group in range(groups):
         for block in range(blocks):
             in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
@@ -148,10 +148,10 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
                 v_is_far = in_gate[lane] < <float64>-80.0
                 t1 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
                 v_small = og_exp_float64(og_abs_float64(v_bounded) * t1)
-                t2 = og_select_float64(in_gate[lane] < <float64>0.0, v_small, <float64>1.0)
-                v_share = t2 / (<float64>1.0 + v_small)
-                t3 = og_select_float64(v_is_far, v_bounded * v_small, v_bounded)
-                out_y[lane] = t3 * (v_share * in_up[lane])
+                t2 = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
+                t3 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t4 = in_up[lane] * (t3 / (<float64>1.0 + v_small))
+                out_y[lane] = t2 * t4
             og_write(s_y, group, block, out_y)
 
 

@@ -36,9 +36,9 @@ def cumsum(  # type: ignore[misc, unused-ignore]
 ) -> _hints.Array:
     """The running sum of `x` along `axis`.
 
-    Integers and bools give int64, or uint64 if unsigned, and wrap. Floats are carried in float64, so
-    only float64 stays infinite after an overflow. From a NaN on, or once inf has met -inf, the row is
-    NaN. Leading -0s stay -0. An empty `x` gives an empty result.
+    Integers and bools give int64, or uint64 if unsigned, and wrap. Floats are carried in float64, and
+    a sum that overflows does not spoil later ones. From a NaN on, or once inf has met -inf, the row
+    is NaN. Leading -0s stay -0. An empty `x` gives an empty result.
 
     Args:
         x: T
@@ -58,6 +58,7 @@ def cumsum(  # type: ignore[misc, unused-ignore]
     Examples:
         cumsum(int8([[100, 1], [100, 2]]), axis=0) == int64([[100, 1], [200, 3]])
         cumsum(float16([60000, 60000, -60000])) == float16([60000, inf, 60000])
+        cumsum(float64([-0.0, 1e308, 1e308, -1e308, -inf])) == float64([-0.0, 1e308, inf, 1e308, -inf])
         cumsum(float32([-0.0, 1, inf, -inf, 1])) == float32([-0.0, 1, inf, nan, nan])
     """
     return _call(x, axis, out, arch)

@@ -42,8 +42,8 @@ def dynamic_quant(  # type: ignore[misc, unused-ignore]
 ) -> DynamicQuantResult:
     """Quantize each row along the last axis by its own largest magnitude, `amax`.
 
-    `scale` is `amax / largest(dtype)` as a float32, one for each row. It is 1 where that is 0: for a
-    row that is empty, all zeros, or so small that the quotient underflows. `y` is `x / scale`, found
+    `scale` is `amax / largest(dtype)` as a float32, one for each row. A subnormal one is rounded up,
+    so that the row still fits, and that of an empty or all-zero row is 1. `y` is `x / scale`, found
     in float32 (float64 for a float64 `x`), rounded to `dtype` with ties to even, and saturated.
     A NaN makes its row's `scale` and `y` NaN. An inf makes `scale` inf, so `y` is NaN there and 0 in
     the rest of the row. In int8, NaN and -0 become 0; the floats keep them.
@@ -66,7 +66,8 @@ def dynamic_quant(  # type: ignore[misc, unused-ignore]
         dynamic_quant(float32([[896, -34], [0, -0.0]])) == (float8_e4m3fn([[448, -16], [0, -0.0]]), float32([2, 1]))
         dynamic_quant(float16([-254, 3, 5]), int8) == (int8([-127, 2, 2]), float32(2))
         dynamic_quant(float32([[nan, 1], [inf, -1]])) == (float8_e4m3fn([[nan, nan], [nan, -0.0]]), float32([nan, inf]))
-        dynamic_quant(float32([1e-45, 0]), float8_e5m2) == (float8_e5m2([0, 0]), float32(1))
+        dynamic_quant(float32([1e-45, 0]), float8_e5m2) == (float8_e5m2([1, 0]), float32(1e-45))
+        dynamic_quant(float32([180 * 2**-149]), int8) == (int8([90]), float32(2**-148))
         dynamic_quant(float32([[], []])).scale == float32([1, 1])
     """
     return _call(x, dtype, out, arch)

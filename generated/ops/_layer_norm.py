@@ -67,6 +67,7 @@ def layer_norm(  # type: ignore[misc, unused-ignore]
         layer_norm(float32([[16777214, 16777215], [3e38, -3e38]]), eps=0) == float32([[-1, 1], [1, -1]])
         layer_norm(float64([[2**53 - 2, 2**53 - 1], [1e308, -1e308]]), eps=0) == float64([[-1, 1], [1, -1]])
         layer_norm(float64([[1e300, 1e300, 1e300], [1, inf, 1]])) == float64([[0, 0, 0], [nan, nan, nan]])
+        layer_norm(float32([0, 0, 0, 0, 5]), float32([2**127] * 5), float32([-(2**127)] * 5), eps=0) == float32([-1.5 * 2**127] * 4 + [2**127])
         raises(ValueError, layer_norm(float32([1, 2]), bias=float32([1])))
     """
     return _call(x, weight, bias, eps, out, arch)

@@ -36,9 +36,9 @@ def log_softmax(  # type: ignore[misc, unused-ignore]
 ) -> _hints.Array:
     """`x - log(sum(exp(x)))` along `axis`, without overflow.
 
-    Integers and bools become float32. -inf stays -inf, and a row's only finite element gives +0. A
-    row that holds NaN or +inf, or only -inf, is NaN throughout. Both zeros count alike, and an empty
-    `x` gives an empty result.
+    A result near 0 keeps its digits. Integers and bools become float32. -inf stays -inf, and a row's
+    only finite element gives +0. A row that holds NaN or +inf, or only -inf, is NaN throughout. Both
+    zeros count alike, and an empty `x` gives an empty result.
 
     Args:
         x: T
@@ -55,6 +55,7 @@ def log_softmax(  # type: ignore[misc, unused-ignore]
 
     Examples:
         log_softmax(float32([1e30, 1e30])) == float32([-0.6931472, -0.6931472])
+        log_softmax(float32([0, -45])) == float32([-2.86251858e-20, -45])
         log_softmax(float32([[7, 0], [-inf, -200]]), axis=0) == float32([[0, 0], [-inf, -200]])
         log_softmax(float32([[-inf, -inf], [inf, 0]])) == float32([[nan, nan], [nan, nan]])
     """

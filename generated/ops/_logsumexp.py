@@ -38,6 +38,7 @@ def logsumexp(  # type: ignore[misc, unused-ignore]
 ) -> _hints.Array:
     """`log(sum(exp(x)))` over `axis`, or over all of `x`, without overflow.
 
+    Small terms are not lost beside the largest, and a result near 0 is worked out in float64.
     Integers and bools become float32. NaN gives NaN; otherwise +inf gives +inf. -inf adds nothing, so
     a row of only -inf gives -inf, as an empty row does. Both zeros count alike, and one alone gives
     +0.
@@ -58,6 +59,7 @@ def logsumexp(  # type: ignore[misc, unused-ignore]
 
     Examples:
         logsumexp(float32([1000, 1000])) == float32(1000.693147)
+        logsumexp(float32([0, -45])) == float32(2.86251858e-20)
         logsumexp(float32([[-inf, 3], [-inf, -inf], [inf, -inf]]), axis=1) == float32([3, -inf, inf])
         logsumexp(float32([inf, nan])) == float32(nan)
         logsumexp(float32([])) == float32(-inf)

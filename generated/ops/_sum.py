@@ -39,8 +39,8 @@ def sum(  # type: ignore[misc, unused-ignore]
     """The sum of `x` over `axis`, or over all of it.
 
     Integers and bools give int64, or uint64 if unsigned, and wrap. Floats are added in float64 and
-    rounded once, so only float64 can overflow on the way. NaN, or inf with -inf, gives NaN. Zeros of
-    either sign, and an empty row, give +0.
+    rounded once, and nothing overflows on the way. NaN, or inf with -inf, gives NaN. Zeros of either
+    sign, and an empty row, give +0.
 
     Args:
         x: T
@@ -62,6 +62,8 @@ def sum(  # type: ignore[misc, unused-ignore]
         sum(float32([[1, 2], [3, 4]]), axis=0) == float32([4, 6])
         sum(uint8([[200, 100]]), axis=1, keepdims=True) == uint64([[300]])
         sum(float32([3e38, 3e38, -3e38])) == float32(3e38)
+        sum(float64([1e308, 1e308, -1e308])) == float64(1e308)
+        sum(float64([1e308, 1e308, -inf])) == float64(-inf)
         sum(float32([inf, -inf])) == float32(nan)
         sum(float32([-0.0])) == float32(0)
         sum(int8([])) == int64(0)

@@ -19,9 +19,6 @@ suite = Suite(
         "    y[2**power :] = y[2**power :] + y[: -(2**power)]\n"
         "y = np.moveaxis(y, 0, axis)"
     ),
-    domain={
-        "x": (-1e300, 1e300),
-    },
     tolerances=[
         {
             "ulp": 1,
@@ -32,6 +29,10 @@ suite = Suite(
     examples=[
         "cumsum(int8([[100, 1], [100, 2]]), axis=0) == int64([[100, 1], [200, 3]])",
         "cumsum(float16([60000, 60000, -60000])) == float16([60000, inf, 60000])",
+        (
+            "cumsum(float64([-0.0, 1e308, 1e308, -1e308, -inf])) == float64([-0.0, 1e308, inf, "
+            "1e308, -inf])"
+        ),
         "cumsum(float32([-0.0, 1, inf, -inf, 1])) == float32([-0.0, 1, inf, nan, nan])",
     ],
 )

@@ -14,8 +14,9 @@ suite = Suite(
     ops.dynamic_quant,
     reference=(
         'top = {"float8_e4m3fn": 448, "float8_e5m2": 57344, "int8": 127}[Q.name]\n'
-        "steps = rounded(exact_divide(np.abs(x).max(axis=-1, keepdims=True, initial=0), top), "
-        "float32)\n"
+        "ratio = exact_divide(np.abs(x).max(axis=-1, keepdims=True, initial=0), top)\n"
+        'steps = np.where(ratio < 2.0**-126, rounded(ratio, float32, "ceil"), rounded(ratio, '
+        "float32))\n"
         "steps[steps == 0] = 1\n"
         "quotient = rounded(exact_divide(x, steps), float64 if T == float64 else float32)\n"
         'y, scale = round_to(quotient, Q, "rint", saturate=True), steps[..., 0]'
@@ -30,7 +31,8 @@ suite = Suite(
             "dynamic_quant(float32([[nan, 1], [inf, -1]])) == (float8_e4m3fn([[nan, nan], [nan, "
             "-0.0]]), float32([nan, inf]))"
         ),
-        "dynamic_quant(float32([1e-45, 0]), float8_e5m2) == (float8_e5m2([0, 0]), float32(1))",
+        "dynamic_quant(float32([1e-45, 0]), float8_e5m2) == (float8_e5m2([1, 0]), float32(1e-45))",
+        "dynamic_quant(float32([180 * 2**-149]), int8) == (int8([90]), float32(2**-148))",
         "dynamic_quant(float32([[], []])).scale == float32([1, 1])",
     ],
 )

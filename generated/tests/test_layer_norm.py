@@ -54,6 +54,10 @@ suite = Suite(
             "layer_norm(float64([[1e300, 1e300, 1e300], [1, inf, 1]])) == float64([[0, 0, 0], "
             "[nan, nan, nan]])"
         ),
+        (
+            "layer_norm(float32([0, 0, 0, 0, 5]), float32([2**127] * 5), float32([-(2**127)] * 5), "
+            "eps=0) == float32([-1.5 * 2**127] * 4 + [2**127])"
+        ),
         "raises(ValueError, layer_norm(float32([1, 2]), bias=float32([1])))",
     ],
     cases=[

@@ -13,15 +13,24 @@ require_built(__file__, ops, "log_softmax")
 suite = Suite(
     ops.log_softmax,
     reference=(
-        "below = np.max(x, axis, keepdims=True) - x.astype(np.longdouble)\n"
-        "y = 0 - (below + np.logaddexp.reduce(-below, axis, keepdims=True))\n"
-        "# The sum's relative error, the rounding of each distance included, is absolute in its "
-        "logarithm.\n"
-        "terms = 1 + np.nan_to_num(below * np.exp(y)).sum(axis, keepdims=True) / 2"
+        "top = np.max(x, axis, keepdims=True)\n"
+        "below = top - x.astype(np.longdouble)\n"
+        "# longdouble rounds a distance too, by the part that this gives back.\n"
+        "low = np.nan_to_num(np.where(abs(x) > abs(top), top - (below + x), (top - below) - x))\n"
+        "others = np.where(below == 0, 0, np.exp(-below) * (1 - np.clip(low, -1, 1)))\n"
+        "log_sum = np.log1p(accurate_sum(others, axis, True) + (np.sum(below == 0, axis, "
+        "keepdims=True) - 1))\n"
+        "y = 0 - (below + log_sum)\n"
+        "# Each power counts by its share of the sum, and so does the rounding of its distance.\n"
+        "share = np.nan_to_num(others * np.exp(-log_sum))\n"
+        "moved = np.nan_to_num(share * below) / 2 * (log_sum > 2.0**-21)\n"
+        "terms = (share + moved).sum(axis, keepdims=True) + 2.0**-22 * (log_sum > 2.0**-21) * (T "
+        "!= float64)\n"
+        "terms = terms + x.shape[axis] * np.longdouble(2) ** -1023 * (log_sum > 0)"
     ),
     tolerances=[
         {
-            "ulp": 2,
+            "ulp": 2.5,
             "when": "T == float64",
             "plus": "terms * 2.0**-52",
         },
@@ -37,8 +46,15 @@ suite = Suite(
     ],
     examples=[
         "log_softmax(float32([1e30, 1e30])) == float32([-0.6931472, -0.6931472])",
+        "log_softmax(float32([0, -45])) == float32([-2.86251858e-20, -45])",
         "log_softmax(float32([[7, 0], [-inf, -200]]), axis=0) == float32([[0, 0], [-inf, -200]])",
         "log_softmax(float32([[-inf, -inf], [inf, 0]])) == float32([[nan, nan], [nan, nan]])",
+    ],
+    cases=[
+        "log_softmax(float32([[0.3, -45.1, -50], [-80.7, 3.3, -inf], [2, 2, -45], [0, -14, -15]]))",
+        "log_softmax(float32([0] + [-92.1] * 5000))",
+        "log_softmax(float64([[0.3, -45.1, -50], [-680.7, 3.3, -inf], [2, 2, -45], [0, -9, -12]]))",
+        "log_softmax(bfloat16([[0.3, 1], [-45, -80]]), axis=0)",
     ],
 )
 
@@ -46,6 +62,11 @@ suite = Suite(
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.cases())
+def test_case(number):
+    suite.check_case(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

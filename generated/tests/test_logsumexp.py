@@ -13,26 +13,42 @@ require_built(__file__, ops, "logsumexp")
 suite = Suite(
     ops.logsumexp,
     reference=(
-        "y = np.logaddexp.reduce(x.astype(np.longdouble), axis, keepdims=True, initial=-inf)\n"
-        "# Each distance from the largest element is rounded, and counts by its share of the sum.\n"
         "top = np.max(x, axis, keepdims=True, initial=-inf)\n"
-        "distance = np.nan_to_num((top - x) * np.exp(x - y)).sum(axis, keepdims=keepdims)\n"
-        "terms = 1 + distance / 2 + np.nan_to_num(y - top).reshape(distance.shape)\n"
-        "y = y.reshape(distance.shape)"
+        "top = np.where(np.isfinite(top), top, 0)\n"
+        "below = top - x.astype(np.longdouble)\n"
+        "# longdouble rounds a distance too, by the part that this gives back.\n"
+        "low = np.nan_to_num(np.where(abs(x) > abs(top), top - (below + x), (top - below) - x))\n"
+        "others = np.where(below == 0, 0, np.exp(-below) * (1 - np.clip(low, -0.5, 0.5)))\n"
+        "log_sum = np.log1p(accurate_sum(others, axis, True) + (np.sum(below == 0, axis, "
+        "keepdims=True) - 1))\n"
+        "y = log_sum + top\n"
+        "# Each power counts by its share of the sum, and so does the rounding of its distance.\n"
+        "share = np.nan_to_num(others * np.exp(-log_sum))\n"
+        "terms = share.sum(axis, keepdims=True) + np.nan_to_num(log_sum, posinf=0, neginf=0)\n"
+        "moved = np.nan_to_num(share * below).sum(axis, keepdims=True) / 2\n"
+        "rough = (terms + moved) * 2.0 ** (-52 if T == float64 else -23) + 2.0**-45 * (T != "
+        "float64)\n"
+        "fine = (2 * terms + (T != float64) * moved) * 2.0**-52 + (log_sum > 0) * x.size * "
+        "2.0**-1074\n"
+        "slack = np.where(abs(y) < np.fmax(2.0**-21, np.fmin(log_sum, 1) * 2.0**-11), fine, "
+        "rough)\n"
+        "shape = x.sum(axis, keepdims=keepdims).shape\n"
+        "y, slack = y.reshape(shape), slack.reshape(shape)"
     ),
     tolerances=[
         {
             "ulp": 1,
             "when": "T == float64",
-            "plus": "terms * 2.0**-52",
+            "plus": "slack",
         },
         {
             "ulp": 0.5,
-            "plus": "terms * 2.0**-23",
+            "plus": "slack",
         },
     ],
     examples=[
         "logsumexp(float32([1000, 1000])) == float32(1000.693147)",
+        "logsumexp(float32([0, -45])) == float32(2.86251858e-20)",
         (
             "logsumexp(float32([[-inf, 3], [-inf, -inf], [inf, -inf]]), axis=1) == float32([3, "
             "-inf, inf])"
@@ -40,12 +56,29 @@ suite = Suite(
         "logsumexp(float32([inf, nan])) == float32(nan)",
         "logsumexp(float32([])) == float32(-inf)",
     ],
+    cases=[
+        (
+            "logsumexp(float32([[0, -45.1, -50], [-80.7, 1e-30, -inf], [0, 0, -45], [0, -14, "
+            "-15]]), 1)"
+        ),
+        (
+            "logsumexp(float64([[0, -45.1, -50], [-680.7, 1e-300, -inf], [0, 0, -45], [0, -9, "
+            "-12]]), 1)"
+        ),
+        "logsumexp(float32(np.log([0.1, 0.2, 0.3, 0.4])))",
+        "logsumexp(bfloat16([0, -45]))",
+    ],
 )
 
 
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.cases())
+def test_case(number):
+    suite.check_case(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

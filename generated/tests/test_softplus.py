@@ -14,12 +14,7 @@ suite = Suite(
     ops.softplus,
     reference=(
         "z = np.longdouble(beta) * x\n"
-        "y = np.logaddexp(np.longdouble(0), z) / beta\n"
-        "C = float64 if T == float64 else float32\n"
-        "# What the roundings of beta and of the product, and an underflow in exp, can come to.\n"
-        "slack = np.abs(y) * np.clip(-z, 0, 800) * ulp(1.0, C) + ulp(0.0, C) / "
-        "np.longdouble(abs(beta))\n"
-        "slack = np.where(np.isfinite(slack), slack, 0)"
+        "y = np.logaddexp(np.longdouble(0), z) / beta"
     ),
     domain={
         "beta": (-100, 100),
@@ -38,8 +33,7 @@ suite = Suite(
             "when": "bits(T) == 16",
         },
         {
-            "ulp": 5,
-            "plus": "slack",
+            "ulp": 6,
         },
     ],
     examples=[
@@ -54,6 +48,10 @@ suite = Suite(
         "softplus(float32([-1, -1e-45, 0, 1e-45, 1, inf, -inf]), 1e300)",
         "softplus(float64([-1e308, -1, 0, 1e308, inf, -inf]), 4e-309)",
         "softplus(bfloat16([-1e7, -1e6, -1, 0, 1e6]), 1e-5)",
+        "softplus(float32(np.linspace(-350, 9, 300)), 0.3)",
+        "softplus(float32(np.linspace(-9, 55000, 300)), -0.002)",
+        "softplus(float64(np.linspace(-2500, 9, 300)), 0.3)",
+        "softplus(float64(np.linspace(-1.4e303, 0, 300)), 1e-300)",
     ],
 )
 

@@ -18,9 +18,6 @@ suite = Suite(
         "else:\n"
         "    y = np.add.reduce(x.astype(R), axis, keepdims=keepdims)"
     ),
-    domain={
-        "x": (-1e300, 1e300),
-    },
     tolerances=[
         {
             "ulp": 1,
@@ -32,6 +29,8 @@ suite = Suite(
         "sum(float32([[1, 2], [3, 4]]), axis=0) == float32([4, 6])",
         "sum(uint8([[200, 100]]), axis=1, keepdims=True) == uint64([[300]])",
         "sum(float32([3e38, 3e38, -3e38])) == float32(3e38)",
+        "sum(float64([1e308, 1e308, -1e308])) == float64(1e308)",
+        "sum(float64([1e308, 1e308, -inf])) == float64(-inf)",
         "sum(float32([inf, -inf])) == float32(nan)",
         "sum(float32([-0.0])) == float32(0)",
         "sum(int8([])) == int64(0)",

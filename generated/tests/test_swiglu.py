@@ -15,7 +15,14 @@ suite = Suite(
     reference=(
         "gate, up = np.split(x.astype(np.longdouble), 2, axis=-1)\n"
         "gate = np.maximum(gate, -5000)\n"
-        "y = gate * up / (1 + np.exp(-gate))"
+        "y = gate * up / (1 + np.exp(-gate))\n"
+        "# The square root of exp(gate) is subnormal only where `up` must be near overflow to show "
+        "it.\n"
+        "root = np.exp(np.minimum(gate, 0) / 2)\n"
+        "coarse = np.where(root < smallest_normal(T), np.nan_to_num(abs(y)) * 2 * ulp(0.0, T) / "
+        "root, 0)\n"
+        "# A subnormal `up` is rounded before a gate of up to 38 multiplies it.\n"
+        "coarse = coarse + np.nan_to_num(np.clip(gate, 0, 38)) / 2 * ulp(0.0, T)"
     ),
     tolerances=[
         {
@@ -28,7 +35,7 @@ suite = Suite(
         },
         {
             "ulp": 5,
-            "scale": "2048 * smallest_normal(T)",
+            "plus": "coarse",
         },
     ],
     examples=[
@@ -37,12 +44,21 @@ suite = Suite(
         "swiglu(float32([-120, 2.0**100])) == float32([-1.16638784e-20])",
         "raises(ValueError, swiglu(float32([1, 2, 3])))",
     ],
+    cases=[
+        "swiglu(float32([-70, -20.5, 12, 1e-45, 1.7e-9, 6e-31, 1.3e-39, 1e38]))",
+        "swiglu(float64([-70, -20.5, 12, 5e-324, 3e-279, 2e-300, 3e-309, 1e308]))",
+    ],
 )
 
 
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.cases())
+def test_case(number):
+    suite.check_case(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

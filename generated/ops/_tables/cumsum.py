@@ -35,7 +35,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    digest="86e2baf2f6ee",
+    digest="f4c10fd9f3b9",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"),),
@@ -123,9 +123,9 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float64"),),
-            passes=(Pass(run=13, reads=(0,), sequential=21),),
-            cost=121,
-            row_slots=2,
+            passes=(Pass(run=13, reads=(0,), sequential=24),),
+            cost=186,
+            row_slots=3,
             positional=True,
         ),
     ),

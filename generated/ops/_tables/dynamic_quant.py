@@ -20,7 +20,7 @@ TABLE = Table(
         },
         axis=-1,
     ),
-    digest="1106cd8453c7",
+    digest="57ebaed22950",
     kernels=(
         Kernel(
             sources=(Source("x", "float16"),),

@@ -19,13 +19,13 @@ TABLE = Table(
         axis=-1,
         rules=(Rule("eps >= 0", "eps must not be negative, got {eps}"),),
     ),
-    digest="9fd62e712fbe",
+    digest="16bc1121947a",
     kernels=(
         Kernel(
             sources=(
                 Source("x", "float16"),
-                Source("weight", "float16"),
                 Source("bias", "float16"),
+                Source("weight", "float16"),
             ),
             passes=(
                 Pass(
@@ -40,7 +40,7 @@ TABLE = Table(
                 ),
                 Pass(run=6, reads=(0, 1, 2)),
             ),
-            cost=20,
+            cost=19,
             parameters=(Parameter("count()", "int64"), Parameter("eps", "float64")),
             setup=1,
             call_slots=5,
@@ -116,8 +116,8 @@ TABLE = Table(
         Kernel(
             sources=(
                 Source("x", "bfloat16"),
-                Source("weight", "bfloat16"),
                 Source("bias", "bfloat16"),
+                Source("weight", "bfloat16"),
             ),
             passes=(
                 Pass(
@@ -132,7 +132,7 @@ TABLE = Table(
                 ),
                 Pass(run=30, reads=(0, 1, 2)),
             ),
-            cost=20,
+            cost=19,
             parameters=(Parameter("count()", "int64"), Parameter("eps", "float64")),
             setup=25,
             call_slots=5,
@@ -208,8 +208,8 @@ TABLE = Table(
         Kernel(
             sources=(
                 Source("x", "float32"),
-                Source("weight", "float32"),
                 Source("bias", "float32"),
+                Source("weight", "float32"),
             ),
             passes=(
                 Pass(
@@ -246,7 +246,7 @@ TABLE = Table(
                 ),
                 Pass(run=63, reads=(0, 1, 2)),
             ),
-            cost=18,
+            cost=17,
             parameters=(Parameter("count()", "int64"), Parameter("eps", "float64")),
             setup=49,
             call_slots=5,
@@ -388,8 +388,8 @@ TABLE = Table(
         Kernel(
             sources=(
                 Source("x", "float64"),
-                Source("weight", "float64"),
                 Source("bias", "float64"),
+                Source("weight", "float64"),
             ),
             passes=(
                 Pass(
@@ -436,7 +436,7 @@ TABLE = Table(
                 ),
                 Pass(run=127, reads=(0, 1, 2)),
             ),
-            cost=70,
+            cost=68,
             parameters=(
                 Parameter("eps", "float64", policy="wrap"),
                 Parameter("count()", "int64"),

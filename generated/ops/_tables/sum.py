@@ -38,7 +38,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    digest="27d01642635c",
+    digest="087c9b3e3bf0",
     kernels=(
         Kernel(
             sources=(Source("x", "bool"),),
@@ -148,11 +148,29 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=49, reads=(0,), totals=(8, 8), merge=50, fold=51, finish=52, rounds=True),
+                Pass(
+                    run=49,
+                    reads=(0,),
+                    totals=(8, 8, 8, 8, 8),
+                    merge=50,
+                    fold=51,
+                    finish=52,
+                    rounds=True,
+                ),
+                Pass(
+                    run=53,
+                    reads=(0,),
+                    totals=(8, 8),
+                    merge=54,
+                    fold=55,
+                    finish=56,
+                    rounds=True,
+                    condition=6,
+                ),
             ),
             cost=16,
-            row_slots=3,
-            row_outputs=(2,),
+            row_slots=7,
+            row_outputs=(5,),
             positional=True,
             divisible=True,
         ),

@@ -15,12 +15,12 @@ TABLE = Table(
         axis=-1,
         split={"x": ("gate", "up")},
     ),
-    digest="f0ec6ea03dd4",
+    digest="819373f957d0",
     kernels=(
         Kernel(
             sources=(Source("x", "float16"), Source("x", "float16", part=1)),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-            cost=41,
+            cost=42,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("x", "bfloat16", part=1)),
