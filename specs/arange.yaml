@@ -1,17 +1,21 @@
 doc: |
   `start`, `start + step` and so on, short of `stop`: `ceil((stop - start) / step)` values, or none.
 
+  `arange(stop)` starts at 0.
   `dtype` defaults to int64 if all three are integers, else float32. With integers the length is
   exact, and so are integer results. Otherwise each value is rounded once in float64, then cast.
   NaN, inf, a zero step and values that an integer dtype cannot hold are refused. -0 counts as 0.
 archs: [cpu]
-attrs: {start: number, stop: number, step: number = 1, dtype: T = None}
+attrs: {start: number = None, stop: number = None, step: number = 1, dtype: T = None}
+takes_over: {stop: start}
 outputs:
   y: >-
     T[0 if (start >= stop if step > 0 else start <= stop) else -((start - stop) // step)
     if is_integer(start + stop + step) else max(1, ceil((stop - start) / step))]
 dtypes: {T: [ints, floats]}
-defaults: {dtype: int64 if is_integer(start) and is_integer(stop) and is_integer(step) else float32}
+defaults:
+  start: 0
+  dtype: float32 if is_float(start) or is_float(stop) or is_float(step) else int64
 require:
   - check: isfinite(start) and isfinite(stop) and isfinite(step) and isfinite((stop - start) / step)
     error: there is no finite range from {start} to {stop} in steps of {step}
@@ -34,12 +38,15 @@ test:
     else:
         steps = np.arange(length, dtype=np.longdouble)
         y = rounded(exact_fma(steps, float(step), float(start) or 0.0), float64)
-  domain: {step: [-1e308, 1e308]}
+  domain: {start: [-inf, inf], stop: [-inf, inf], step: [-1e308, 1e308]}
   peers:
     numpy: np.arange(start, stop, step, dtype=dtype)
     torch: torch.arange(start, stop, step, dtype=dtype, out=out)
     jax: jnp.arange(start, stop, step, dtype=dtype)
   examples:
+    - arange(5) == int64([0, 1, 2, 3, 4])
+    - arange(2.5) == float32([0, 1, 2])
+    - arange(stop=5, step=2, dtype=uint8) == uint8([0, 2, 4])
     - arange(0, 5, 2) == int64([0, 2, 4])
     - arange(1, 0, -0.25) == float32([1, 0.75, 0.5, 0.25])
     - arange(0, 2**62 + 1, 2**61) == int64([0, 2**61, 2**62])
@@ -47,6 +54,7 @@ test:
     - arange(-100, 200, 100, int8) == int8([-100, 0, 100])
     - arange(0.5, 3, 1, int32) == int32([0, 1, 2])
     - arange(3, 0).shape == (0,)
+    - raises(TypeError, arange())
     - raises(ValueError, arange(0, 1, 0))
     - raises(ValueError, arange(0, inf))
     - raises(ValueError, arange(0, 257, dtype=uint8))

@@ -9,7 +9,7 @@ doc: |
 attrs:
   start: number
   end: number
-  steps: int
+  steps: int = 50
   dtype: T = None
 defaults:
   dtype: float32 if out is None else out.dtype
@@ -182,6 +182,7 @@ test:
     - linspace(5e-324, 1e-320, 1000, float64)
     - linspace(-1.7e308, 1.6e308, 1000, float64)
   examples:
+    - linspace(0, 1).shape == (50,)
     - linspace(0, 1, 5) == float32([0, 0.25, 0.5, 0.75, 1])
     - linspace(-5, 5, 4, int8) == int8([-5, -1, 1, 5])
     - linspace(2**53 + 1, 2**53 + 5, 3, int64) == int64([2**53 + 1, 2**53 + 3, 2**53 + 5])

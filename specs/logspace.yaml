@@ -9,7 +9,7 @@ doc: |
 attrs:
   start: number
   end: number
-  steps: int
+  steps: int = 50
   base: number = 10
   dtype: T = None
 defaults:
@@ -171,6 +171,7 @@ test:
     - logspace(-30000, 30000, 1000, 1.001)
     - logspace(0, 22, 89, 3, uint8, arch="ascend910b")
   examples:
+    - logspace(0, 1).shape == (50,)
     - logspace(0, 3, 4) == float32([1, 10, 100, 1000])
     - logspace(0.5, 2.5, 3, dtype=int32) == int32([3, 31, 316])
     - logspace(0, 1, 4, 8, int8) == int8([1, 2, 4, 8])

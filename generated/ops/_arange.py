@@ -11,8 +11,8 @@ from opgen.runtime.op import Op as _Op
 
 
 def arange(
-    start: SupportsFloat,
-    stop: SupportsFloat,
+    start: SupportsFloat | None = None,
+    stop: SupportsFloat | None = None,
     step: SupportsFloat = 1,
     dtype: _hints.DTypeLike | None = None,
     *,
@@ -21,6 +21,7 @@ def arange(
 ) -> _hints.Array:
     """`start`, `start + step` and so on, short of `stop`: `ceil((stop - start) / step)` values, or none.
 
+    `arange(stop)` starts at 0.
     `dtype` defaults to int64 if all three are integers, else float32. With integers the length is
     exact, and so are integer results. Otherwise each value is rounded once in float64, then cast.
     NaN, inf, a zero step and values that an integer dtype cannot hold are refused. -0 counts as 0.
@@ -42,6 +43,9 @@ def arange(
             float32, float64
 
     Examples:
+        arange(5) == int64([0, 1, 2, 3, 4])
+        arange(2.5) == float32([0, 1, 2])
+        arange(stop=5, step=2, dtype=uint8) == uint8([0, 2, 4])
         arange(0, 5, 2) == int64([0, 2, 4])
         arange(1, 0, -0.25) == float32([1, 0.75, 0.5, 0.25])
         arange(0, 2**62 + 1, 2**61) == int64([0, 2**61, 2**62])
@@ -49,6 +53,7 @@ def arange(
         arange(-100, 200, 100, int8) == int8([-100, 0, 100])
         arange(0.5, 3, 1, int32) == int32([0, 1, 2])
         arange(3, 0).shape == (0,)
+        raises(TypeError, arange())
         raises(ValueError, arange(0, 1, 0))
         raises(ValueError, arange(0, inf))
         raises(ValueError, arange(0, 257, dtype=uint8))

@@ -13,7 +13,7 @@ from opgen.runtime.op import Op as _Op
 def linspace(
     start: SupportsFloat,
     end: SupportsFloat,
-    steps: SupportsIndex,
+    steps: SupportsIndex = 50,
     dtype: _hints.DTypeLike | None = None,
     *,
     out: _hints.Out | None = None,
@@ -48,6 +48,7 @@ def linspace(
             T: int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64
 
     Examples:
+        linspace(0, 1).shape == (50,)
         linspace(0, 1, 5) == float32([0, 0.25, 0.5, 0.75, 1])
         linspace(-5, 5, 4, int8) == int8([-5, -1, 1, 5])
         linspace(2**53 + 1, 2**53 + 5, 3, int64) == int64([2**53 + 1, 2**53 + 3, 2**53 + 5])

@@ -13,7 +13,7 @@ from opgen.runtime.op import Op as _Op
 def logspace(
     start: SupportsFloat,
     end: SupportsFloat,
-    steps: SupportsIndex,
+    steps: SupportsIndex = 50,
     base: SupportsFloat = 10,
     dtype: _hints.DTypeLike | None = None,
     *,
@@ -50,6 +50,7 @@ def logspace(
             T: float16, bfloat16, float32
 
     Examples:
+        logspace(0, 1).shape == (50,)
         logspace(0, 3, 4) == float32([1, 10, 100, 1000])
         logspace(0.5, 2.5, 3, dtype=int32) == int32([3, 31, 316])
         logspace(0, 1, 4, 8, int8) == int8([1, 2, 4, 8])

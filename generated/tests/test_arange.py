@@ -24,9 +24,14 @@ suite = Suite(
         "    y = rounded(exact_fma(steps, float(step), float(start) or 0.0), float64)"
     ),
     domain={
+        "start": (float("-inf"), float("inf")),
+        "stop": (float("-inf"), float("inf")),
         "step": (-1e308, 1e308),
     },
     examples=[
+        "arange(5) == int64([0, 1, 2, 3, 4])",
+        "arange(2.5) == float32([0, 1, 2])",
+        "arange(stop=5, step=2, dtype=uint8) == uint8([0, 2, 4])",
         "arange(0, 5, 2) == int64([0, 2, 4])",
         "arange(1, 0, -0.25) == float32([1, 0.75, 0.5, 0.25])",
         "arange(0, 2**62 + 1, 2**61) == int64([0, 2**61, 2**62])",
@@ -34,6 +39,7 @@ suite = Suite(
         "arange(-100, 200, 100, int8) == int8([-100, 0, 100])",
         "arange(0.5, 3, 1, int32) == int32([0, 1, 2])",
         "arange(3, 0).shape == (0,)",
+        "raises(TypeError, arange())",
         "raises(ValueError, arange(0, 1, 0))",
         "raises(ValueError, arange(0, inf))",
         "raises(ValueError, arange(0, 257, dtype=uint8))",

@@ -74,6 +74,7 @@ suite = Suite(
         },
     ],
     examples=[
+        "linspace(0, 1).shape == (50,)",
         "linspace(0, 1, 5) == float32([0, 0.25, 0.5, 0.75, 1])",
         "linspace(-5, 5, 4, int8) == int8([-5, -1, 1, 5])",
         "linspace(2**53 + 1, 2**53 + 5, 3, int64) == int64([2**53 + 1, 2**53 + 3, 2**53 + 5])",

@@ -69,6 +69,7 @@ suite = Suite(
         },
     ],
     examples=[
+        "logspace(0, 1).shape == (50,)",
         "logspace(0, 3, 4) == float32([1, 10, 100, 1000])",
         "logspace(0.5, 2.5, 3, dtype=int32) == int32([3, 31, 316])",
         "logspace(0, 1, 4, 8, int8) == int8([1, 2, 4, 8])",

@@ -24,7 +24,8 @@ def _program(caller: Program, op: OtherOp) -> Program:
     if op.spec.cython or op.spec.kernel:
         raise BodyError(f"{name} has inline Cython, and cannot be inlined")
     shaped = any(output.shape for output in signature.outputs) or size_names(signature)
-    if signature.axis != "all" or signature.split or shaped:
+    moves_attrs = any(attr.takes_over for attr in signature.attrs)
+    if signature.axis != "all" or signature.split or shaped or moves_attrs:
         raise not_elementwise(name)
     if name not in caller.others:
         program = parse_program(op.spec, caller.library)

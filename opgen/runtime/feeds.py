@@ -77,6 +77,7 @@ def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given:
         value = next(a.choices for a in call.signature.attrs if a.name == name).index(value)
     kind = given.__class__
     is_read_again = kind in (int, float) and kind is value.__class__ and policy != "member"
+    is_read_again &= not any(a.takes_over and a.fallback == name for a in call.signature.attrs)
     is_checked = dtype.is_integer and policy == "refuse"
     if is_checked and not dtype.lowest - 1 < value < dtype.largest + 1:
         raise OpValueError(

@@ -120,6 +120,11 @@ class _Checks:
         return [i for i in self.signature.inputs if self.scope[i.name] is not None]
 
     def check_none(self) -> None:
+        for attr in self.signature.attrs:
+            if attr.takes_over and self.scope[attr.name] is None:
+                if self.scope[attr.fallback] is None:
+                    self.refuse(OpTypeError, f"{attr.name} is required, got None", STATUS_MISSING)
+                self.scope.update({attr.name: self.scope[attr.fallback], attr.fallback: None})
         self.require("none")
         for parameter in self.signature.parameters:
             if self.scope[parameter.name] is not None or parameter.optional:

@@ -40,6 +40,7 @@ class Attr(NamedTuple):
     aliases: Mapping[int | str, str] = _EMPTY  # other ways to give a member or a dtype
     fallback: str = ""  # an expression for the value when the caller gives None
     dynamic: bool = False  # an enum that reaches the kernel at run time
+    takes_over: bool = False  # `fallback` names an attr, which counts as None once it is used
 
     @property
     def optional(self) -> bool:

@@ -244,6 +244,22 @@ def read_dynamic(draft: Draft, node: Node | None) -> None:
             draft.attrs[name] = draft.attrs[name]._replace(dynamic=True)
 
 
+def read_takes_over(draft: Draft, node: Node | None) -> None:
+    numeric = draft.attrs_of("int", "float", "number")
+    optional = [name for name in numeric if draft.attrs[name].optional]
+    free = [name for name in optional if not draft.attrs[name].fallback]
+    for name, place, value in draft.entries(node, "attrs to earlier attrs"):
+        if draft.inputs:
+            draft.fault(place, "`takes_over` is only for ops without inputs")
+        elif draft.refer(name, place, "a numeric attr with `= None` and no default", free):
+            attr, word = draft.attrs[name], draft.word(value, "the name of an attr")
+            earlier = [
+                n for n in optional[: optional.index(name)] if n in draft.attrs_of(attr.kind)
+            ]
+            if word and draft.refer(*word, f"an earlier {attr.kind} attr with `= None`", earlier):
+                draft.attrs[name] = attr._replace(fallback=word.value, takes_over=True)
+
+
 def read_aliases(draft: Draft, node: Node | None) -> None:
     known = draft.attrs_of("enum", "dtype")
     for name, place, members in draft.entries(node, "attrs to their aliases"):

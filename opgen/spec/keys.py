@@ -36,6 +36,9 @@ SPEC = {
     "split": Key("split", "For an input, the names of its equal parts along the axis."),
     "aliases": Key("aliases", "By attr and member, other ints or strings that callers may pass."),
     "defaults": Key("expressions", "For an attr with `= None`, an expression for its value."),
+    "takes_over": Key(
+        "expressions", "For an attr with `= None`, an earlier one whose value it takes instead."
+    ),
     "dynamic": Key("names", "Enum attrs that are passed at run time, not compiled in."),
     "out": Key(
         "out", "`size` lets a generator fill an `out` of any shape with that many elements."

@@ -107,6 +107,7 @@ def _read_signature(
     with draft.harmless():
         arguments.read_aliases(draft, nodes.get("aliases"))
     _read_defaults(draft, nodes.get("defaults"))
+    arguments.read_takes_over(draft, nodes.get("takes_over"))
     variables.read_derived(draft, declared)
     outputs.read_outputs(draft, nodes.get("outputs"))
     axis = outputs.read_axis(draft, nodes.get("axis"))

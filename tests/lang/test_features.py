@@ -26,6 +26,13 @@ def assert_same(found, expected, dtype):
     np.testing.assert_array_equal(found, np.asarray(expected).astype(dtype), strict=True)
 
 
+def test_a_projects_op_ranks_before_a_yielding_primitive(compiled):
+    unary = "inputs: {x: float32}\noutputs: {y: float32}\n"
+    caller = unary + "body: y = normal_tail(x)"
+    assert compiled(caller, normal_tail=unary + "body: y = -x").callees == ("normal_tail",)
+    assert "og_normal_tail_float32" in compiled(caller).files["kernels/op.pyx"]
+
+
 def rows_by_numpy(x):
     count, sums = x.shape[-1], x.cumsum(-1)
     weight = np.exp2(x.astype(float) - x.max(-1, keepdims=True))

@@ -35,7 +35,7 @@ CONTRACT = {
     "gelu": ("x, approximate=none", FLOATS),
     "softplus": ("x, beta=1", FLOATS),
     "full": ("shape, value, dtype=float32", EVERY),
-    "arange": ("start, stop, step=1, dtype=None", NUMBERS),
+    "arange": ("start=None, stop=None, step=1, dtype=None", NUMBERS),
 }
 
 
@@ -120,7 +120,9 @@ def test_exact_ops_give_numpys_bits(dtype):
     np.testing.assert_array_equal(ops.divide(x, other, "floor"), x // other, strict=True)
 
 
-@pytest.mark.parametrize("ends", [(0, 10, 3), (5, -5, -2), (5, 0, 1), (1, 1.3, 0.1), (0, 1, 0.1)])
+@pytest.mark.parametrize(
+    "ends", [(5,), (-3,), (2.5,), (0, 10, 3), (5, -5, -2), (5, 0, 1), (1, 1.3, 0.1), (0, 1, 0.1)]
+)
 def test_arange_agrees_with_numpy(ends):
     np.testing.assert_allclose(ops.arange(*ends), np.arange(*ends), rtol=1e-7)
 

@@ -1,6 +1,6 @@
 """Whatever was released must keep working. public_surface.txt lists it, one fact a line.
 
-    name(a, b=1)    may gain parameters that have defaults, after those it has
+    name(a, b=1)    may gain defaults, and parameters that have defaults after those it has
     title: a b c    may gain words
     anything else   must stay as it is
 
@@ -217,7 +217,8 @@ def keeps(new, old):
         return set(old.split()) <= set(new.split())
     if head.endswith(">="):
         return int(new.split()[-1]) >= int(old.split()[-1])
-    before, after = parameters(old), parameters(new)
+    before = parameters(old)
+    after = [(*own[:2], None) if (*own[:2], None) in before else own for own in parameters(new)]
     ordered = [own for own in before if own[0] in ("only", "")]
     are_optional = all(own[2] for own in after if own not in before)
     return after[: len(ordered)] == ordered and set(before) <= set(after) and are_optional
@@ -248,6 +249,7 @@ def test_every_addition_is_pinned(facts):
     [
         ("f(a, b=1)", "f(a, b=1, c=2, *, d=0)", ["f(a, b=2)", "f(a, c=0, b=1)", "f(z, b=1)"]),
         ("f(a, *, k=1)", "f(a, b=0, *, j=0, k=1)", ["f(a, b, *, k=1)", "f(a, /, *, k=1)", "f(a)"]),
+        ("f(a, b, c=1)", "f(a, b=0, c=1)", ["f(a, b, c)", "f(a, c=1)"]),
         ("f(**named)", "f(*, a=1, **others)", ["f()", "f(*, a, **named)", "g(**named)"]),
         ("keys: a b", "keys: a b c", ["keys: a c", "words: a b", ""]),
         ("f unpacks to a b", "f unpacks to a b", ["f unpacks to a b c", "f unpacks to b a"]),

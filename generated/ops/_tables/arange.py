@@ -9,15 +9,15 @@ TABLE = Table(
         name="arange",
         inputs=(),
         attrs=(
-            Attr(name="start", kind="number"),
-            Attr(name="stop", kind="number"),
+            Attr(name="start", kind="number", required=False, fallback="0"),
+            Attr(name="stop", kind="number", required=False, fallback="start", takes_over=True),
             Attr(name="step", kind="number", required=False, default=1),
             Attr(
                 name="dtype",
                 kind="dtype",
                 required=False,
                 variable="T",
-                fallback="int64 if is_integer(start) and is_integer(stop) and is_integer(step) else float32",
+                fallback="float32 if is_float(start) or is_float(stop) or is_float(step) else int64",
             ),
         ),
         outputs=(

@@ -11,7 +11,7 @@ TABLE = Table(
         attrs=(
             Attr(name="start", kind="number"),
             Attr(name="end", kind="number"),
-            Attr(name="steps", kind="int"),
+            Attr(name="steps", kind="int", required=False, default=50),
             Attr(
                 name="dtype",
                 kind="dtype",
