@@ -116,8 +116,9 @@ class Suite:
         __tracebackhide__ = True
         dropped: list[str] = []
         self._check_all(str(group), self._catalogue.cases(group, dropped))
-        for call in dict.fromkeys(dropped):
-            print(f"dropped {call}")
+        if "PYTEST_CURRENT_TEST" in os.environ:  # pytest keeps it for the test's report
+            for call in dict.fromkeys(dropped):
+                print(f"dropped {call}")
 
     def check_refusals(self, group: str) -> None:
         __tracebackhide__ = True

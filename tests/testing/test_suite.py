@@ -157,6 +157,11 @@ def test_refusals_are_judged_by_type_status_and_out(suite_for):
             suite_for("minimum", function).check_refusals("ascend910-dtypes")
 
 
+def test_dropped_calls_are_listed(suite_for, capsys):
+    check(suite_for("amax", ops.amax), "shapes")
+    assert "dropped x (0,)" in capsys.readouterr().out
+
+
 def test_an_unreached_special_case_fails(suite_for):
     with pytest.raises(ChecksError, match=r"no test reaches .*`test.cases`"):
         suite_for("picky", lambda x, arch: x).check_special_case(1)
