@@ -238,7 +238,7 @@
 # ---- Lower accuracy
 
 - ops: [sum, mean, cumsum, var_mean]
-  kinds: [unexpected inf]
+  kinds: [unexpected inf, unexpected NaN]
   verdict: less accurate
   why: A partial sum overflows though the result fits, as in float32 `3e38 + 3e38 - 3e38`.
 
@@ -286,6 +286,12 @@
   verdict: less accurate
   why: Results near zero lose their digits. `log_softmax([0, -20])` starts with 0 and not -2e-9.
 
+- ops: [gelu, softplus]
+  libraries: [torch]
+  kinds: [wrong value, subnormal flushed]
+  verdict: less accurate
+  why: The small tail loses its digits to cancellation or underflow.
+
 - ops: [sigmoid]
   libraries: [torch]
   kinds: [subnormal flushed]
@@ -308,7 +314,7 @@
   why: &formula >-
     An intermediate value overflows, underflows or is rounded. For `add` and `subtract` this is
     only with `alpha`.
-- {ops: [swiglu], libraries: [torch], kinds: *gross, verdict: formula, why: *formula}
+- {ops: [swiglu, dynamic_quant], libraries: [torch], kinds: *gross, verdict: formula, why: *formula}
 
 - ops: [quantize_linear, mx_quant]
   kinds: [wrong value, sign of zero]
