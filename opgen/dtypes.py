@@ -37,6 +37,11 @@ class DType(NamedTuple):
         return _numpy_dtype("uint8" if self.name == "hifloat8" else self.name)
 
     @property
+    def codes(self) -> np.dtype[Any]:
+        """A dtype that equals uint8, and tells `from_numpy` that its bytes are our codes."""
+        return _codes_dtype(self.name)
+
+    @property
     def itemsize(self) -> int:
         return max(1, self.bits // 8)
 
@@ -70,6 +75,11 @@ def _numpy_dtype(name: str) -> np.dtype[Any]:
     home = np if hasattr(np, name) else importlib.import_module("ml_dtypes")
     dtype: np.dtype[Any] = np.dtype(getattr(home, name))
     return dtype
+
+
+@functools.cache
+def _codes_dtype(name: str) -> np.dtype[Any]:
+    return np.dtype(np.uint8, metadata={"opgen": name})
 
 
 _FLOAT32_MAX = (2 - 2.0**-23) * 2.0**127
@@ -169,9 +179,17 @@ def from_spelling(word: str) -> DType | None:
     return None
 
 
+def holds_codes(held: DType, format: DType) -> bool:
+    """Whether arrays of `held` can be read as a narrow format. int8 holds int4's values too."""
+    is_unsigned = held.kind == "uint" and held.itemsize == format.itemsize
+    return format.is_narrow and (is_unsigned or (held is format.compute and held.is_integer))
+
+
 def from_numpy(dtype: np.dtype[Any]) -> DType | None:
     """Our dtype for NumPy's, in either byte order, or None if we have none."""
     scalar: type = dtype.type
+    if scalar is np.uint8 and dtype.metadata:
+        return DTYPES.get(dtype.metadata.get("opgen", ""), UINT8)
     return _from_scalar_type(scalar)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -14,19 +14,15 @@ except ModuleNotFoundError as error:
         raise
     raise ModuleNotFoundError("opgen.torch needs torch: pip install torch", name="torch") from None
 
-from opgen.errors import OpTypeError, OpValueError
-from opgen.runtime import settings
-from opgen.runtime.interop import fakes
+from opgen.errors import OpValueError
+from opgen.runtime.interop import codes, operators
 from opgen.runtime.interop.schemas import Schema
-from opgen.runtime.interop.tensors import to_tensor
 from opgen.runtime.op import Op, op_of
 
 __all__ = ["register"]
 
 # A library's operators last only as long as it does.
 _registered: dict[tuple[str, str], tuple[Op, torch.library.Library]] = {}
-# A result's strides follow the inputs', so the compiler must not change those.
-_TAGS = (getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order),)
 
 
 def register(
@@ -46,6 +42,7 @@ def register(
         holder = _registered[key][0] if key in _registered else chosen.setdefault(key, op)
         if holder is not op:
             raise OpValueError(f"torch.ops.{'.'.join(key)} is another op; give another namespace")
+    torch.compiler.allow_in_graph(codes.marked)
     for (own, name), op in chosen.items():
         _registered[own, name] = op, _define(op, own)
 
@@ -60,44 +57,20 @@ def _namespace(op: Op, given: str | None) -> str:
 
 
 def _define(op: Op, namespace: str) -> torch.library.Library:
-    library = torch.library.Library(namespace, "FRAGMENT")
-    signature = op.built.signature
-    # Not an overload, since opcheck takes an operator by its name only if it has none.
-    schemas = [
-        Schema(signature, numbers) for numbers in (False, True)[: 1 + bool(signature.inputs)]
-    ]
-    for schema in schemas:
-        library.define(str(schema), tags=_TAGS)
-        library.impl(schema.name, functools.partial(_run, op, schema), "CompositeExplicitAutograd")
-        fake = functools.partial(_fake, op, schema)
-        torch.library.register_fake(f"{namespace}::{schema.name}", fake, lib=library)
-    if op.traced is None and signature.inputs:
-        op.traced = functools.partial(_trace, op, schemas, getattr(torch.ops, namespace))
+    library, schema = torch.library.Library(namespace, "FRAGMENT"), Schema(op.built.signature)
+    operators.operator_of(op)  # which a saved graph may name
+    library.define(str(schema), tags=operators.TAGS)
+    library.impl(schema.name, functools.partial(_run, op, schema), "CompositeImplicitAutograd")
+    if op.built.signature.inputs:
         torch.compiler.allow_in_graph(op.function)
     return library
 
 
 def _run(op: Op, schema: Schema, /, *args: Any, **kwargs: Any) -> Any:
-    result = op.dispatch(*schema.to_op(args, kwargs), None, kwargs.get("arch"))
-    # An op that was given no tensor returns arrays.
-    results = result if op.result_type else [result]
-    tensors = [own if isinstance(own, torch.Tensor) else to_tensor(own) for own in results]
-    return tuple(tensors) if op.result_type else tensors[0]
-
-
-def _fake(op: Op, schema: Schema, /, *args: Any, **kwargs: Any) -> Any:
-    tensors = fakes.results(op, schema.to_op(args, kwargs), kwargs.get("arch"))
-    return tuple(tensors) if op.result_type else tensors[0]
-
-
-def _trace(op: Op, schemas: Sequence[Schema], operators: Any, arguments: Sequence[Any]) -> Any:
-    """A call of the op's own function, on tensors that torch is tracing."""
-    *given, out, arch = arguments
-    if out is not None:
-        raise OpTypeError(f"{op.function.__name__}: out cannot be used while torch is tracing")
-    inputs = given[: len(op.built.signature.inputs)]
-    schema = schemas[any(not isinstance(value, torch.Tensor | None) for value in inputs)]
-    args, kwargs = schema.from_op(given)
-    arch = settings.current_arch() if arch is None else arch
-    result = getattr(operators, schema.name).default(*args, **kwargs, arch=arch)
-    return op.result_type(*result) if op.result_type else result
+    arguments = [*schema.to_op(args, kwargs), None, kwargs.get("arch")]
+    first = next((own for own in args if isinstance(own, torch.Tensor)), None)
+    if first is None or first.is_meta:
+        result = operators.call(op, arguments)
+    else:
+        result = op.dispatch(*arguments)
+    return tuple(result) if op.result_type else result

@@ -1,5 +1,5 @@
 doc: |
-  Convert `x` to `dtype`, rounding once. `src_dtype="hifloat8"` reads uint8 codes as that format.
+  Convert `x` to `dtype`, rounding once. `src_dtype` reads plain unsigned codes as that format.
 
   The default mode is `rint`; `trunc` to an integer; `round` to hifloat8. Overflow gives inf, or NaN
   if the format has no inf, or else its largest value. Integers wrap; a float clamps to an integer.

@@ -5,12 +5,14 @@ doc: |
   float64 or `x` is int32, so a difference of integers never wraps. The product is then rounded to
   `dtype`. NaN, inf and the sign of zero follow IEEE 754: overflow gives inf, and `0 * inf` NaN.
   A Python `scale` counts as float32 unless `dtype` is float64. Empty inputs give an empty result.
+  `src_dtype` reads an `x` of plain uint8 codes, one a byte, as that format; `zero_point` is
+  always read by its own dtype.
 archs: [cpu]
 inputs: {x: Q, scale: S, zero_point: Z = None}
-attrs: {dtype: D = float32}
+attrs: {dtype: D = float32, src_dtype: Q = None}
 outputs: {y: D}
 dtypes:
-  Q: [int8, uint8, int16, uint16, int32, int4, float8_e4m3fn, float8_e5m2, float4_e2m1fn]
+  Q: [int8, uint8, int16, uint16, int32, int4, float8_e4m3fn, float8_e5m2, hifloat8, float8_e8m0fnu, float4_e2m1fn]
   S: [floats]
   Z: [ints, int4, floats, float8_e4m3fn, float8_e5m2, float4_e2m1fn]
   D: [floats]
@@ -50,4 +52,5 @@ test:
     - dequantize_linear(int4([[1, 1], [-8, 7]]), float32([2, 0.25])) == float32([[2, 0.25], [-16, 1.75]])
     - dequantize_linear(float8_e5m2([-0.0, inf, nan, 1.5]), 2.0) == float32([-0.0, inf, nan, 3])
     - dequantize_linear(int32([2**30 + 1]), 3.0, 2**30) == float32([3])
+    - dequantize_linear(uint8([13, 7, 2]), 1.0, src_dtype=float4_e2m1fn) == float32([-3, 6, 1])
     - raises(TypeError, dequantize_linear(float32([1]), 1.0))

@@ -13,6 +13,7 @@ promote: by_kind
 dtypes:
   T: [bool, ints, floats]
 axis: axis
+rows: independent
 workspace: sort_workspace(T, rows, count, threads)
 kernel: sort_rows(team, T, x, rows, count, descending, values, indices, workspace)
 test:

@@ -7,8 +7,10 @@ import json
 import math
 import os
 import resource
+import signal
 import struct
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -26,6 +28,8 @@ Quantizer = Callable[[Array, str, bool], tuple[Array, Array, float]]
 
 FLOATS = {"F32": np.float32, "F16": np.float16, "BF16": ml_dtypes.bfloat16}
 FORMATS = {"float8_e4m3fn": "F8_E4M3", "float8_e5m2": "F8_E5M2"}
+# The entry in a file's metadata by which we know that we wrote it.
+MARK = "opgen_quantize_checkpoint"
 
 
 class Entry(NamedTuple):
@@ -50,8 +54,8 @@ def opgen_quantizer() -> Quantizer:
         ops.subtract(work, rows, out=work)
         noise = float(ops.sum(ops.multiply(work, work, out=work)))
         np.copyto(work, rows)  # a product in 16 bits would be rounded
-        signal = float(ops.sum(ops.multiply(work, work, out=work)))
-        return codes, scale, math.sqrt(noise / signal) if signal else 0.0
+        power = float(ops.sum(ops.multiply(work, work, out=work)))
+        return codes, scale, math.sqrt(noise / power) if power else 0.0
 
     return quantize
 
@@ -69,8 +73,8 @@ def torch_quantizer() -> Quantizer:
         work = (rows / scale).clamp_(-largest, largest)
         codes = work.to(getattr(torch, dtype))
         noise = float(work.copy_(codes).mul_(scale).sub_(rows).square_().sum())
-        signal = float(work.copy_(rows).square_().sum())
-        error = math.sqrt(noise / signal) if signal else 0.0
+        power = float(work.copy_(rows).square_().sum())
+        error = math.sqrt(noise / power) if power else 0.0
         return codes.view(torch.uint8).numpy(), scale.numpy(), error
 
     return quantize
@@ -97,7 +101,9 @@ def quantized_entries(entries: list[Entry], dtype: str, per_row: bool) -> list[E
             made.append(entry)
             continue
         shape = (*entry.shape[:-1], 1) if per_row else ()
-        made.append(Entry(entry.name, FORMATS[dtype], entry.shape, math.prod(entry.shape)))
+        # A loader that knows nothing of scales would take the codes for weights, or start a renamed
+        # weight at random. It does stop at a shape that it does not expect.
+        made.append(Entry(entry.name, FORMATS[dtype], (1, *entry.shape), math.prod(entry.shape)))
         made.append(Entry(f"{entry.name}_scale", "F32", shape, 4 * math.prod(shape)))
     if len({entry.name for entry in made}) < len(made):
         raise ValueError("it already has tensors with the names that the scales would take")
@@ -122,6 +128,9 @@ def convert(
 ) -> dict[Entry, float]:
     """Returns the error of each tensor that was quantized."""
     entries, metadata = read_header(source)
+    if MARK in metadata:
+        raise ValueError("it is quantized already")
+    metadata[MARK] = "NAME[0] * NAME_scale"
     places = write_header(target, quantized_entries(entries, dtype, per_row), metadata)
     errors = {}
 
@@ -134,6 +143,8 @@ def convert(
         if entry.is_weight:
             x = data.view(FLOATS[entry.dtype]).reshape(entry.shape)
             data, scale, errors[entry] = quantize(x, dtype, per_row)
+            if not math.isfinite(errors[entry]):
+                raise ValueError(f"{entry.name!a} holds NaN, inf or values too large for a weight")
             write(f"{entry.name}_scale", scale)
         write(entry.name, data)
 
@@ -150,6 +161,17 @@ def find_checkpoint(name: str) -> Path:
     return Path(hf_hub_download(name, "model.safetensors"))
 
 
+def check_target(target: Path) -> None:
+    """Only an earlier output may be replaced, and a source is never one."""
+    if os.path.lexists(target):
+        try:
+            is_ours = target.is_file() and MARK in read_header(target)[1]
+        except SafetensorError:
+            is_ours = False
+        if not is_ours:
+            raise ValueError(f"{target} exists and is not this script's output; give another name")
+
+
 def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", help="a .safetensors file, or a model on the Hugging Face Hub")
@@ -163,18 +185,19 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
 def main(words: list[str] | None = None) -> int:
     options = parse_arguments(words)
     quantize = torch_quantizer() if options.torch else opgen_quantizer()
-    partial = Path(f"{options.target}.{os.getpid()}.partial")
     try:
+        check_target(options.target)
         source = find_checkpoint(options.source)
         start = time.perf_counter()
-        with partial.open("wb") as file:
-            errors = convert(source, file, quantize, options.dtype, options.per == "row")
-        partial.replace(options.target)
+        with tempfile.TemporaryDirectory(".partial", dir=options.target.parent) as folder:
+            partial = Path(folder, "part")
+            with partial.open("wb") as file:
+                errors = convert(source, file, quantize, options.dtype, options.per == "row")
+            check_target(options.target)
+            partial.replace(options.target)
     except (ImportError, OSError, SafetensorError, ValueError) as error:
         print(f"cannot quantize {options.source}: {error}", file=sys.stderr)
         return 1
-    finally:
-        partial.unlink(missing_ok=True)
     seconds = time.perf_counter() - start
     width = max((len(entry.name) for entry in errors), default=0)
     for entry, relative in errors.items():
@@ -185,4 +208,5 @@ def main(words: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the part is removed
     sys.exit(main())

@@ -11,6 +11,8 @@ cdef extern from "og_access.h" nogil:
     void og_read_float4_e2m1fn(float32*, Stream, int64, int64)
     void og_read_float8_e4m3fn(float32*, Stream, int64, int64)
     void og_read_float8_e5m2(float32*, Stream, int64, int64)
+    void og_read_float8_e8m0fnu(float32*, Stream, int64, int64)
+    void og_read_hifloat8(float32*, Stream, int64, int64)
     void og_read_int4(int8*, Stream, int64, int64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
@@ -1244,6 +1246,264 @@ cdef void run_float32_float8_e5m2_no_zero_point(const Tile* tile) noexcept nogil
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = float16, x = hifloat8, scale = float32, zero_point = float32
+cdef void run_float16_hifloat8_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_zero_point = tile.streams[0]
+        const float32* in_zero_point
+        Stream s_x = tile.streams[1]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[2]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[3]
+    for group in range(groups):
+        for block in range(blocks):
+            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_hifloat8(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
+            og_write_float16_from_float32(s_y, group, block, out_y)
+
+
+# ---- D = bfloat16, x = hifloat8, scale = float32, zero_point = float32
+cdef void run_bfloat16_hifloat8_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_zero_point = tile.streams[0]
+        const float32* in_zero_point
+        Stream s_x = tile.streams[1]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[2]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[3]
+    for group in range(groups):
+        for block in range(blocks):
+            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_hifloat8(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+
+
+# ---- D = float32, x = hifloat8, scale = float32, zero_point = float32
+cdef void run_float32_hifloat8(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_zero_point = tile.streams[0]
+        const float32* in_zero_point
+        Stream s_x = tile.streams[1]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[2]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[3]
+    for group in range(groups):
+        for block in range(blocks):
+            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_hifloat8(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = float16, x = hifloat8, scale = float32, zero_point = None
+cdef void run_float16_hifloat8_float32_no_zero_point(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[1]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_hifloat8(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = in_x[lane] * in_scale[lane]
+            og_write_float16_from_float32(s_y, group, block, out_y)
+
+
+# ---- D = bfloat16, x = hifloat8, scale = float32, zero_point = None
+cdef void run_bfloat16_hifloat8_float32_no_zero_point(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[1]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_hifloat8(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = in_x[lane] * in_scale[lane]
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+
+
+# ---- D = float32, x = hifloat8, scale = float32, zero_point = None
+cdef void run_float32_hifloat8_no_zero_point(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[1]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_hifloat8(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = in_x[lane] * in_scale[lane]
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = float16, x = float8_e8m0fnu, scale = float32, zero_point = float32
+cdef void run_float16_float8_e8m0fnu_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_zero_point = tile.streams[0]
+        const float32* in_zero_point
+        Stream s_x = tile.streams[1]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[2]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[3]
+    for group in range(groups):
+        for block in range(blocks):
+            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
+            og_write_float16_from_float32(s_y, group, block, out_y)
+
+
+# ---- D = bfloat16, x = float8_e8m0fnu, scale = float32, zero_point = float32
+cdef void run_bfloat16_float8_e8m0fnu_float32(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_zero_point = tile.streams[0]
+        const float32* in_zero_point
+        Stream s_x = tile.streams[1]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[2]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[3]
+    for group in range(groups):
+        for block in range(blocks):
+            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+
+
+# ---- D = float32, x = float8_e8m0fnu, scale = float32, zero_point = float32
+cdef void run_float32_float8_e8m0fnu(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_zero_point = tile.streams[0]
+        const float32* in_zero_point
+        Stream s_x = tile.streams[1]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[2]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[3]
+    for group in range(groups):
+        for block in range(blocks):
+            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = float16, x = float8_e8m0fnu, scale = float32, zero_point = None
+cdef void run_float16_float8_e8m0fnu_float32_no_zero_point(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[1]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float8_e8m0fnu(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = in_x[lane] * in_scale[lane]
+            og_write_float16_from_float32(s_y, group, block, out_y)
+
+
+# ---- D = bfloat16, x = float8_e8m0fnu, scale = float32, zero_point = None
+cdef void run_bfloat16_float8_e8m0fnu_float32_no_zero_point(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[1]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float8_e8m0fnu(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = in_x[lane] * in_scale[lane]
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+
+
+# ---- D = float32, x = float8_e8m0fnu, scale = float32, zero_point = None
+cdef void run_float32_float8_e8m0fnu_no_zero_point(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        float32 in_x[LANES]
+        Stream s_scale = tile.streams[1]
+        const float32* in_scale
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float8_e8m0fnu(in_x, s_x, group, block)
+            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            for lane in range(LANES):
+                out_y[lane] = in_x[lane] * in_scale[lane]
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = float16, x = float4_e2m1fn, scale = float32, zero_point = float32
 cdef void run_float16_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
     cdef:
@@ -1373,7 +1633,7 @@ cdef void run_float32_float4_e2m1fn_no_zero_point(const Tile* tile) noexcept nog
             og_write(s_y, group, block, out_y)
 
 
-cdef void* og_functions[63]
+cdef void* og_functions[75]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_float16_int8_float32
 og_functions[2] = <void*>run_bfloat16_int8_float32
@@ -1431,12 +1691,24 @@ og_functions[53] = <void*>run_float32_float8_e5m2
 og_functions[54] = <void*>run_float16_float8_e5m2_float32_no_zero_point
 og_functions[55] = <void*>run_bfloat16_float8_e5m2_float32_no_zero_point
 og_functions[56] = <void*>run_float32_float8_e5m2_no_zero_point
-og_functions[57] = <void*>run_float16_float4_e2m1fn_float32
-og_functions[58] = <void*>run_bfloat16_float4_e2m1fn_float32
-og_functions[59] = <void*>run_float32_float4_e2m1fn
-og_functions[60] = <void*>run_float16_float4_e2m1fn_float32_no_zero_point
-og_functions[61] = <void*>run_bfloat16_float4_e2m1fn_float32_no_zero_point
-og_functions[62] = <void*>run_float32_float4_e2m1fn_no_zero_point
+og_functions[57] = <void*>run_float16_hifloat8_float32
+og_functions[58] = <void*>run_bfloat16_hifloat8_float32
+og_functions[59] = <void*>run_float32_hifloat8
+og_functions[60] = <void*>run_float16_hifloat8_float32_no_zero_point
+og_functions[61] = <void*>run_bfloat16_hifloat8_float32_no_zero_point
+og_functions[62] = <void*>run_float32_hifloat8_no_zero_point
+og_functions[63] = <void*>run_float16_float8_e8m0fnu_float32
+og_functions[64] = <void*>run_bfloat16_float8_e8m0fnu_float32
+og_functions[65] = <void*>run_float32_float8_e8m0fnu
+og_functions[66] = <void*>run_float16_float8_e8m0fnu_float32_no_zero_point
+og_functions[67] = <void*>run_bfloat16_float8_e8m0fnu_float32_no_zero_point
+og_functions[68] = <void*>run_float32_float8_e8m0fnu_no_zero_point
+og_functions[69] = <void*>run_float16_float4_e2m1fn_float32
+og_functions[70] = <void*>run_bfloat16_float4_e2m1fn_float32
+og_functions[71] = <void*>run_float32_float4_e2m1fn
+og_functions[72] = <void*>run_float16_float4_e2m1fn_float32_no_zero_point
+og_functions[73] = <void*>run_bfloat16_float4_e2m1fn_float32_no_zero_point
+og_functions[74] = <void*>run_float32_float4_e2m1fn_no_zero_point
 
 ABI_VERSION = 1
 FUNCTIONS = <size_t>og_functions

@@ -16,6 +16,7 @@ def dequantize_linear(  # type: ignore[overload-overlap, unused-ignore]
     scale: _hints.ArrayLike,
     zero_point: _hints.ArrayLike | None = None,
     dtype: _hints.DTypeLike = "float32",
+    src_dtype: _hints.DTypeLike | None = None,
     *,
     out: _hints.Out | None = None,
     arch: str | None = None,
@@ -26,6 +27,7 @@ def dequantize_linear(
     scale: _hints.ArrayLike,
     zero_point: _hints.ArrayLike | None = None,
     dtype: _hints.DTypeLike = "float32",
+    src_dtype: _hints.DTypeLike | None = None,
     *,
     out: _hints.Out | None = None,
     arch: str | None = None,
@@ -35,6 +37,7 @@ def dequantize_linear(  # type: ignore[misc, unused-ignore]
     scale: _hints.ArrayLike,
     zero_point: _hints.ArrayLike | None = None,
     dtype: _hints.DTypeLike = "float32",
+    src_dtype: _hints.DTypeLike | None = None,
     *,
     out: _hints.Out | None = None,
     arch: str | None = None,
@@ -45,12 +48,15 @@ def dequantize_linear(  # type: ignore[misc, unused-ignore]
     float64 or `x` is int32, so a difference of integers never wraps. The product is then rounded to
     `dtype`. NaN, inf and the sign of zero follow IEEE 754: overflow gives inf, and `0 * inf` NaN.
     A Python `scale` counts as float32 unless `dtype` is float64. Empty inputs give an empty result.
+    `src_dtype` reads an `x` of plain uint8 codes, one a byte, as that format; `zero_point` is
+    always read by its own dtype.
 
     Args:
         x: Q
         scale: S
         zero_point: Z
         dtype: D
+        src_dtype: Q
         out: an array to write into
         arch: the profile to follow, if not the current one
 
@@ -59,10 +65,11 @@ def dequantize_linear(  # type: ignore[misc, unused-ignore]
 
     Dtypes:
         cpu:
-            Q: int8, uint8, int16, uint16, int32, int4, float8_e4m3fn, float8_e5m2,
-            float4_e2m1fn; S: float16, bfloat16, float32, float64; Z: int8, uint8, int16,
-            uint16, int32, uint32, int64, uint64, int4, float16, bfloat16, float32, float64,
-            float8_e4m3fn, float8_e5m2, float4_e2m1fn; D: float16, bfloat16, float32, float64
+            Q: int8, uint8, int16, uint16, int32, int4, float8_e4m3fn, float8_e5m2, hifloat8,
+            float8_e8m0fnu, float4_e2m1fn; S: float16, bfloat16, float32, float64; Z: int8,
+            uint8, int16, uint16, int32, uint32, int64, uint64, int4, float16, bfloat16,
+            float32, float64, float8_e4m3fn, float8_e5m2, float4_e2m1fn; D: float16, bfloat16,
+            float32, float64
 
     Examples:
         dequantize_linear(uint8([0, 128, 255]), 0.5, 128) == float32([-64, 0, 63.5])
@@ -70,9 +77,10 @@ def dequantize_linear(  # type: ignore[misc, unused-ignore]
         dequantize_linear(int4([[1, 1], [-8, 7]]), float32([2, 0.25])) == float32([[2, 0.25], [-16, 1.75]])
         dequantize_linear(float8_e5m2([-0.0, inf, nan, 1.5]), 2.0) == float32([-0.0, inf, nan, 3])
         dequantize_linear(int32([2**30 + 1]), 3.0, 2**30) == float32([3])
+        dequantize_linear(uint8([13, 7, 2]), 1.0, src_dtype=float4_e2m1fn) == float32([-3, 6, 1])
         raises(TypeError, dequantize_linear(float32([1]), 1.0))
     """
-    return _call(x, scale, zero_point, dtype, out, arch)
+    return _call(x, scale, zero_point, dtype, src_dtype, out, arch)
 
 
 _call: _Callable[..., _hints.Array] = _Op.behind(dequantize_linear)

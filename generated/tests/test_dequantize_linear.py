@@ -29,6 +29,7 @@ suite = Suite(
             "nan, 3])"
         ),
         "dequantize_linear(int32([2**30 + 1]), 3.0, 2**30) == float32([3])",
+        "dequantize_linear(uint8([13, 7, 2]), 1.0, src_dtype=float4_e2m1fn) == float32([-3, 6, 1])",
         "raises(TypeError, dequantize_linear(float32([1]), 1.0))",
     ],
 )

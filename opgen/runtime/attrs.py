@@ -11,7 +11,7 @@ import numpy as np
 from opgen import dtypes
 from opgen.dtypes import HIFLOAT8, DType
 from opgen.runtime.expression import to_float
-from opgen.runtime.interop import is_tensor
+from opgen.runtime.interop import is_tensor, meaning
 from opgen.runtime.signature import Attr
 from opgen.runtime.tape import Traced, apply
 
@@ -30,20 +30,19 @@ EXPECTED = {
 def _number(value: Any) -> int | float:
     if type(value) in (int, float, Traced):
         return value  # type: ignore[no-any-return]
-    if isinstance(value, np.ma.MaskedArray):
+    if meaning.lost(value):
         raise TypeError
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         dtype = dtypes.from_numpy(value.dtype)
         is_float = dtype.is_float if dtype else value.dtype.kind == "f"
-        if not (dtype or is_float):
+        if not (dtype or is_float) or (is_float and value.dtype == np.uint8):
             raise TypeError
         return float(value) if is_float else int(value)
     if isinstance(value, float) or type(value).__name__ == "SymFloat":
         return float(value)
     if getattr(value, "shape", None) == () and hasattr(value, "item"):
-        if is_tensor(value) and (value.is_meta or value.requires_grad):
-            raise TypeError
-        return _number(value.item())
+        # A JAX tracer has an item, which lacks its derivative, but refuses to be an array.
+        return _number(value.item() if is_tensor(value) else np.asarray(value))
     return int(operator.index(value))
 
 
@@ -62,6 +61,8 @@ def _integer(value: Any) -> int:
 
 
 def _integers(value: Any) -> tuple[int, ...]:
+    if meaning.lost(value):
+        raise TypeError
     is_several = isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) == 1
     items = tuple(value) if is_several else (value,)
     # A flag in an axis's place is a slip, and NumPy refuses it too.

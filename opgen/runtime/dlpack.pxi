@@ -74,9 +74,10 @@ cdef class TensorBridge:
     cdef og_dl_exchange* api
     cdef object tensor_type, parameter_type, dtype_type
     cdef object is_neg, is_grad_enabled, increment_version, to_tensor
-    cdef dict dtype_names
+    cdef object is_tracing, has_dispatch_mode, has_function_mode
+    cdef dict dtype_names, forward_ad
 
-    def __init__(self, torch, dtype_names, to_tensor):
+    def __init__(self, torch, dtype_names, to_tensor, watchers):
         capsule = torch.Tensor.__dlpack_c_exchange_api__
         self.api = <og_dl_exchange*>PyCapsule_GetPointer(capsule, "dlpack_exchange_api")
         if self.api.major != 1 or self.api.describe == NULL:
@@ -86,6 +87,15 @@ cdef class TensorBridge:
         self.is_neg, self.is_grad_enabled = torch.Tensor.is_neg, torch.is_grad_enabled
         # The public function is Python, where a signal that is waiting would cut in.
         self.increment_version = torch._C._increment_version
+        self.is_tracing, self.has_dispatch_mode, self.has_function_mode = watchers
+        self.forward_ad = vars(torch.autograd.forward_ad)
+
+    cdef inline bint is_watched(self) except -1:
+        """Whether torch must see the call, or a tensor may have a tangent."""
+        return (
+            self.is_tracing() or self.has_dispatch_mode() or self.has_function_mode()
+            or <long>self.forward_ad["_current_level"] >= 0
+        )
 
     cdef inline bint is_tensor(self, value) noexcept:
         return type(value) is self.tensor_type or type(value) is self.parameter_type
@@ -96,6 +106,12 @@ cdef class TensorBridge:
             return NEEDS_PLANNING
         try:
             self.api.describe(<PyObject*>value, &tensor)
+            # torch describes its narrower integers as bytes, and uint8 may be codes.
+            if tensor.bits == 8 and tensor.code <= 1:
+                if value.dtype not in self.dtype_names:
+                    return NEEDS_PLANNING
+                if tensor.code == 1 and getattr(value, "opgen_format", None) is not None:
+                    return NEEDS_PLANNING
             return view_of(&tensor, value, True)
         except Exception:
             return NEEDS_PLANNING
@@ -106,8 +122,9 @@ cdef class TensorBridge:
             if self.is_tensor(out):
                 self.increment_version((out,))
             return out
-        code = dlpack_codes.get((<object>og_descr(<PyObject*>array)).type)
-        if code is None:
+        dtype = <object>og_descr(<PyObject*>array)
+        code = dlpack_codes.get(dtype.type)
+        if code is None or (<int>code == 1 and dtype.metadata is not None):
             return self.to_tensor(array)
         self.api.to_object(og_dl_export(<PyObject*>array, code, OG_DL_CPU), &made)
         tensor = <object>made
@@ -128,6 +145,8 @@ cdef class TensorBridge:
                 if type(value) is self.dtype_type:
                     plain[number] = self.dtype_names.get(value, value)
             elif self.is_tensor(value):
+                if not found and self.is_watched():
+                    return NEEDS_PLANNING
                 found = True
                 plain[number] = value = self.view(value)
                 if value is NEEDS_PLANNING:

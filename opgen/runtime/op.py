@@ -34,8 +34,6 @@ class Op:
         self.package = function.__module__.rpartition(".")[0]
         self._folder = os.path.dirname(os.path.abspath(function.__globals__["__file__"]))
         self._built: BuiltOp | None = None
-        # Set by opgen.torch.register: takes a call on the stand-ins that torch.compile traces.
-        self.traced: Callable[[Sequence[Any]], Any] | None = None
         self._dispatcher = _core.Dispatcher(self)
         self.dispatch = self._dispatcher.function()
 

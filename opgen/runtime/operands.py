@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from opgen import dtypes
+from opgen.errors import OpValueError
 from opgen.runtime.expression import Operand
-from opgen.runtime.interop import dlpack, is_lazy, is_tensor
+from opgen.runtime.interop import dlpack, is_lazy, is_tensor, meaning
 from opgen.runtime.resolve import Call, Resolver, Unusable
 from opgen.runtime.shapes import Shape
 from opgen.runtime.tape import Untraceable
@@ -34,16 +35,16 @@ def as_input(value: Any) -> Any:
     """An array, a Python scalar, None, or an Unusable."""
     if value is None or type(value) is np.ndarray or type(value) in (*_SCALARS, Unusable, Outline):
         return value
-    if isinstance(value, np.ndarray) and hasattr(value, "_mask"):
-        return Unusable("is a masked array")
-    if isinstance(value, int | float) and not isinstance(value, np.generic):
-        return int(value) if isinstance(value, int) else float(value)
     if is_tensor(value):
         from opgen.runtime.interop import tensors
 
         return tensors.as_array(value)
     if is_lazy(value):
         return Unusable("is a Dask array, which only a direct call takes")
+    if lost := meaning.lost(value):
+        return Unusable(lost)
+    if isinstance(value, int | float) and not isinstance(value, np.generic):
+        return int(value) if isinstance(value, int) else float(value)
     return dlpack.as_array(value)
 
 
@@ -86,3 +87,28 @@ def resolve_call(resolver: Resolver, arguments: Sequence[Any], out: Any, arch: A
     inputs = [describe(v if isinstance(v, Operand) else as_input(v)) for v in arguments[:count]]
     outs = [describe(item) for item in as_outs(out, len(signature.outputs))]
     return resolver.resolve([*inputs, *arguments[count:]], outs, arch)
+
+
+def half_byte_codes(call: Call) -> list[int]:
+    """The inputs that are whole bytes read as a four-bit format."""
+    return [
+        position
+        for position, declared in enumerate(call.signature.inputs)
+        if (info := call.inputs.get(declared.name))
+        and info.operand.dtype
+        and info.operand.dtype.bits == 4
+        and info.operand.numpy in (np.uint8, np.int8)
+    ]
+
+
+def check_codes(call: Call, arguments: Sequence[Any]) -> None:
+    """A kernel would drop the upper half of each byte, and so every other code of packed data."""
+    for position in half_byte_codes(call):
+        array, name = arguments[position], call.signature.inputs[position].name
+        lowest, largest = (0, 15) if array.dtype == np.uint8 else (-8, 7)
+        if array.max(initial=0) > largest or (lowest and array.min(initial=0) < lowest):
+            raise OpValueError(
+                f"{call.signature.name}: {name} has bytes outside {lowest} to {largest}, which are "
+                f"not {call.inputs[name].operand.dtype}; if two codes share a byte, unpack them "
+                f"first (arch {call.arch})"
+            )

@@ -65,6 +65,8 @@ class Prepared:
         A list has the inputs that it must first copy in C order. If that is empty, only `run` can.
         """
         call, arguments = self.call, self.arguments
+        if operands.half_byte_codes(call):
+            return []
         if not (self.rearranged or self.temporaries):
             return blueprint.bind(call, self.code, arguments, self.outs, any_shape)
         is_simple = not self.temporaries and all(
@@ -92,6 +94,7 @@ class Prepared:
 
     def run(self, then: Iterable[copies.Step] = ()) -> Any:
         call, arguments, outs = self.call, list(self.arguments), list(self.outs)
+        operands.check_codes(call, arguments)
         for position in copies.overlapping_inputs(call, arguments, outs):
             arguments[position] = copies.copy_of(arguments[position])
         for position, dtype in self.rearranged.items():

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from opgen.archs import find_arch
-from opgen.dtypes import BOOL, DTYPES, HIFLOAT8, UINT8, DType
+from opgen.dtypes import BOOL, DTYPES, HIFLOAT8, UINT8, DType, holds_codes
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError, OpTypeError, OpValueError
 from opgen.runtime import attrs, promotion, shapes
 from opgen.runtime.call import Call, InputInfo, OutputInfo, Unusable
@@ -166,11 +166,12 @@ class _Checks:
 
     def check_dtypes(self) -> None:
         scope = self.scope
-        as_codes = {a.variable for a in self.signature.attrs if scope[a.name] is HIFLOAT8}
+        named = {a.variable: scope[a.name] for a in self.signature.attrs if a.kind == "dtype"}
         for declared in self.given_inputs():
             name, operand = declared.name, scope[declared.name]
             listed = self.lists.get(declared.dtype)
             accepted = promotion.input_dtypes(self.rule, listed) if listed else (declared.dtype,)
+            coded = HIFLOAT8 if accepted == ("hifloat8",) else named.get(declared.dtype)
             if isinstance(operand, Unusable):
                 got = operand.what
             elif operand.dtype is None:
@@ -178,10 +179,13 @@ class _Checks:
                 if any(promotion.can_store(kind, DTYPES[dtype]) for dtype in accepted):
                     continue
                 got = f"is a Python {type(operand.scalar).__name__}"
-            elif operand.dtype is UINT8 and (
-                declared.dtype in as_codes or accepted == ("hifloat8",)
+            elif (
+                coded is not None
+                and holds_codes(operand.dtype, coded)
+                # With an optional input, such as a zero point, the attr is the result's dtype.
+                and (coded is HIFLOAT8 or not declared.optional)
             ):
-                scope[name] = operand._replace(dtype=HIFLOAT8)
+                scope[name] = operand._replace(dtype=coded)
                 continue
             elif operand.dtype.name in accepted:
                 if operand.dtype is HIFLOAT8:
@@ -189,6 +193,8 @@ class _Checks:
                 continue
             else:
                 got = f"has dtype {operand.dtype}"
+                if operand.dtype.is_narrow and operand.dtype.itemsize == 1:
+                    got += " (cast it for its values, or view it as uint8 for its codes)"
             self.refuse(OpTypeError, f"{name} {got}; accepted are arrays of {_listed(accepted)}")
         for out in self.outs:
             if isinstance(out, Unusable):
@@ -294,8 +300,9 @@ class _Checks:
         signature, result = self.signature, self.result_dtype(output)
         shape = shapes.output_shape(output, domain, self.scope, signature.whole_kernel)
         if out is None:
-            own = self.numpy_dtypes.get(output.dtype) if result is HIFLOAT8 else None
-            dtype = result.numpy if own is None else own
+            dtype = result.numpy
+            if result is HIFLOAT8:
+                dtype = self.numpy_dtypes.get(output.dtype, result.codes)
             return OutputInfo(output.name, shape, dtype, result, result, output.per_row)
         size = Operand(shape, result).size
         if signature.out_shape == "size" and out.size != size:

@@ -1,6 +1,9 @@
 # Makes the arrays that a call returns.
 
+from opgen.runtime.code_arrays import CodeArray
+
 cdef struct Result:
+    PyObject* kind
     PyObject* dtype
     int ndim
     int64_t* shape
@@ -17,6 +20,7 @@ cdef Result* read_results(Block block, results) except NULL:
     cdef Result* into = first
     for result in results:
         dtype = result.dtype
+        into.kind = <PyObject*>cnp.ndarray if dtype.metadata is None else <PyObject*>CodeArray
         into.dtype, into.ndim = <PyObject*>dtype, len(result.shape)
         into.shape = block.integers(result.shape)
         into.strides = block.integers(result.strides) if result.strides else NULL
@@ -34,11 +38,11 @@ cdef inline object allocate(const Result* result, int number, PyObject* like, ui
         size *= shape[axis]
     if size < OG_POOLED_BYTES:
         Py_INCREF(<object>result.dtype)
-        return og_new_array(result.dtype, result.ndim, shape, strides)
+        return og_new_array(result.kind, result.dtype, result.ndim, shape, strides)
     previous = PyDataMem_SetHandler(pool_handler)
     try:
         Py_INCREF(<object>result.dtype)
-        array = og_new_array(result.dtype, result.ndim, shape, strides)
+        array = og_new_array(result.kind, result.dtype, result.ndim, shape, strides)
     finally:
         PyDataMem_SetHandler(previous)
     # The system clears a new page just before we write it, which leaves it in the cache.

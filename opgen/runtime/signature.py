@@ -83,6 +83,7 @@ class Signature(NamedTuple):
     rules: tuple[Rule, ...] = ()
     specials: tuple[Special, ...] = ()
     whole_kernel: bool = False  # whether inline Cython stands in place of a body
+    independent_rows: bool = False  # whether that kernel treats each row by itself
     own_archs: tuple[Arch, ...] = ()  # those that the op's project declares
 
     @property

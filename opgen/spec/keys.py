@@ -12,6 +12,7 @@ class Key(NamedTuple):
 
 
 ATTR_KINDS = ("int", "float", "bool", "number", "axes", "shape")
+ROWS = ("together", "independent")
 OUT_SHAPES = ("exact", "size")
 
 SPEC = {
@@ -49,6 +50,9 @@ SPEC = {
     "body": Key("code", "Assignments that compute each output."),
     "kernel": Key("code", "Cython for the whole op, in place of a body."),
     "workspace": Key("expression", "A Cython expression for the bytes of scratch `kernel` needs."),
+    "rows": Key(
+        "rows", "`independent` if `kernel` treats each row by itself, so Dask may part them."
+    ),
     "special": Key("specials", "Special cases, in order; the first match wins."),
     "test": Key("test", "What the generated tests hold the op to.", True),
 }

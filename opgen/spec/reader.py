@@ -129,6 +129,8 @@ def _read_signature(
         split=outputs.read_split(draft, nodes.get("split"), axis),
         out_shape="size" if fills_any_shape else "exact",
         whole_kernel=draft.has_kernel,
+        independent_rows=draft.choice(nodes.get("rows"), "rule for rows", keys.ROWS)
+        == "independent",
         own_archs=own_archs,
     )
 

@@ -101,6 +101,7 @@ def _forms() -> dict[str, Schema]:
         "split": _mapping(_list(_STRING, 2)),
         "aliases": _mapping(_mapping(_one_or_list({"type": ["integer", "string"]}))),
         "out": {"enum": list(keys.OUT_SHAPES)},
+        "rows": {"enum": list(keys.ROWS)},
         "rules": _list(_keyed(keys.RULE)),
         "status": {"type": "integer", "minimum": 1},
         "define": _either(_STRING, _mapping(_ref("expression"))),

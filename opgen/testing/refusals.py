@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, HIFLOAT8, UINT8, from_numpy
+from opgen.dtypes import DTYPES, HIFLOAT8, UINT8, from_numpy, holds_codes
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError
 from opgen.runtime import promotion
 from opgen.runtime.expression import Operand
@@ -70,6 +70,9 @@ def of_dtypes(case: Case) -> Iterator[Refusal]:
         listed = lists.get(declared.dtype)
         accepted = set(promotion.input_dtypes(rule, listed) if listed else [declared.dtype])
         accepted |= {UINT8.name} if HIFLOAT8.name in accepted else set()
+        if any(attr.variable == declared.dtype for attr in signature.attrs):
+            coded = [DTYPES[name] for name in accepted]
+            accepted |= {n for n in DTYPES if any(holds_codes(DTYPES[n], own) for own in coded)}
         for name in [name for name in others if name not in accepted]:
             sharing = [i.name for i in signature.inputs if i.dtype == declared.dtype and listed]
             for changed in dict.fromkeys([(declared.name,), tuple(sharing or [declared.name])]):

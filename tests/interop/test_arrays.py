@@ -69,6 +69,69 @@ def test_jax():
         assert (type(found), found.dtype, found.tolist()) == (np.ndarray, x.dtype, [1, 3])
 
 
+def test_a_jax_tracer_is_refused():
+    jax = pytest.importorskip("jax")
+    for call in (ops.exp, lambda v: ops.exp([v]), lambda v: ops.rms_norm([1.0], eps=v)[0]):
+        for transform in (jax.grad, jax.jit):
+            with pytest.raises(opgen.OpError):
+                transform(call)(1.0)
+
+
+class Metres(np.ndarray):
+    def __array_ufunc__(self, *args, **kwargs):
+        return NotImplemented
+
+
+@pytest.mark.parametrize("kind", ["series", "frame", "subclass", "masked"])
+def test_labels_units_and_masks_are_not_dropped(kind):
+    pandas = pytest.importorskip("pandas")
+    make = {"series": pandas.Series, "frame": pandas.DataFrame, "masked": np.ma.array}
+    x = np.ones(2)
+    value = make.get(kind, lambda own: own.view(Metres))(x.copy())
+    ops.add(x, x, out=x.copy())
+    for given in (value, [value], ([x], [value])):
+        with pytest.raises(opgen.OpError, match=r"add: other .*pass np\.asarray"):
+            ops.add(x, given)
+    with pytest.raises(opgen.OpError, match="add: out is a"):
+        ops.add(x, x, out=value)
+    assert np.asarray(value).ravel().tolist() == [1, 1]
+
+
+def test_an_attr_keeps_no_units():
+    with pytest.raises(opgen.OpError, match="eps must be a real number"):
+        ops.rms_norm(np.ones(2), eps=np.ones(()).view(Metres))
+
+
+def test_hifloat8_results_remember_their_format():
+    codes = ops.cast(np.float32([1, -1]), "hifloat8")
+    assert (codes.dtype, codes.tolist()) == (np.uint8, [0x08, 0x88])
+    for own in (codes, codes[None].T.copy().ravel(), np.concatenate([codes[:1], codes[1:]])):
+        assert ops.dequantize_linear(own, 2.0).tolist() == [2, -2]
+    assert ops.cast(codes[1], "int8") == -1
+    assert ops.cast(codes >> 7, "int8").tolist() == [0, 1]
+    assert ops.dequantize_linear(codes.view(np.uint8), 1.0).tolist() == [0x08, 0x88]
+    with pytest.raises(opgen.OpError, match="view it as uint8"):
+        ops.add(codes, 1)
+    with pytest.raises(opgen.OpError, match=r"np\.stack"):
+        ops.cast([codes, codes], "float32")
+
+
+@pytest.mark.parametrize(
+    "name", ["float8_e4m3fn", "float8_e5m2", "float8_e8m0fnu", "float4_e2m1fn", "int4"]
+)
+def test_src_dtype_decodes_plain_codes(name):
+    codes = np.arange(256 if "float8" in name else 16).astype(np.uint8)
+    expected = codes.view(getattr(ml_dtypes, name)).astype(np.float32)
+    np.testing.assert_array_equal(ops.dequantize_linear(codes, 1.0, src_dtype=name), expected)
+    np.testing.assert_array_equal(ops.cast(codes, "float32", src_dtype=name), expected)
+
+
+def test_packed_codes_are_refused():
+    assert ops.cast(np.uint8([0x0D]), "int8", src_dtype="int4").tolist() == [-3]
+    with pytest.raises(opgen.OpError, match="unpack"):
+        ops.cast(np.uint8([0x7D]), "int8", src_dtype="int4")
+
+
 LIMITED = """
 import re, resource, sys
 import numpy as np

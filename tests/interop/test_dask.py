@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -30,6 +33,20 @@ test:
   reference: y, spread, bits = x, x, x
   examples:
     - raises(TypeError, own(None, None))
+"""
+
+ROW_NUMBER = """\
+inputs: {x: float32}
+outputs: {y: float32}
+axis: -1
+kernel: |
+  cdef int64 i
+  for i in range(x_size):
+      y[i] = i // count
+test:
+  reference: y = x
+  examples:
+    - raises(TypeError, row_number(None))
 """
 
 
@@ -89,6 +106,47 @@ CALLS = {
 @pytest.mark.parametrize("name", CALLS)
 def test_chunks_give_what_the_whole_array_does(name):
     assert_same(CALLS[name](da.from_array(X, CHUNKS)), CALLS[name](X))
+
+
+@pytest.mark.parametrize("chunks", [((0, 0),), ((0, 0), (2, 0, 2)), ((0, 1), (0, 4, 0))])
+def test_empty_chunks(chunks):
+    x = np.ones(tuple(map(sum, chunks)), np.float32)
+    for op in (ops.exp, ops.sum, ops.softmax, ops.sort, ops.mx_quant, ops.swiglu, ops.var_mean):
+        if x.size or op not in (ops.var_mean,):
+            assert_same(op(da.from_array(x, chunks)), op(x))
+
+
+def test_codes_keep_their_format():
+    codes = ops.cast(da.ones(4, chunks=2), "hifloat8")
+    assert ops.cast(codes, "int8").compute().tolist() == [1] * 4
+    assert ops.cast(codes.compute(), "int8").tolist() == [1] * 4
+    joined = da.concatenate([codes, codes])
+    assert ops.cast(joined, "int8", src_dtype="hifloat8").compute().tolist() == [1] * 8
+    with pytest.raises(opgen.OpError, match="give src_dtype"):
+        ops.cast(joined, "int8").compute()
+
+
+def test_the_serializer_is_left_alone_where_it_works():
+    pytest.importorskip("distributed")
+    script = """
+import dask.array, numpy
+from distributed.protocol.serialize import dask_serialize
+from opgen import ops
+before = dask_serialize.dispatch(numpy.ndarray)
+ops.exp(dask.array.ones(2)).compute()
+assert dask_serialize.dispatch(numpy.ndarray) is before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_kernel_may_look_across_rows(tmp_path):
+    (tmp_path / "row_number.yaml").write_text(ROW_NUMBER)
+    op, x = opgen.load(tmp_path / "row_number.yaml"), da.from_array(X, CHUNKS)
+    assert_same(op(x), np.indices(X.shape, np.float32)[0])
+    with dask.config.set({"array.chunk-size": "600B"}):
+        assert_same(ops.sort(x).values, np.sort(X))
+        with pytest.raises(opgen.OpError, match="rows: independent"):
+            op(x)
 
 
 def test_rows_are_joined_within_the_limit():
@@ -152,6 +210,9 @@ def test_two_worker_processes(tmp_path, monkeypatch):
         y, amax = (future.result(timeout=60) for future in results)
         assert y.tobytes() == (X * 2).astype(ml_dtypes.float8_e5m2).tobytes()
         assert (y.dtype, amax.tolist()) == (ml_dtypes.float8_e5m2, [np.abs(X).max()])
+
+        codes = client.compute(ops.cast(da.ones(2), "hifloat8")).result(timeout=60)
+        assert ops.cast(codes, "int8").tolist() == [1, 1]
 
         # Only this arch lets the array's dtype win over that of a 0-d one.
         with opgen.use_arch("ascend950"):

@@ -38,7 +38,7 @@ def test_a_small_checkpoint(main, tmp_path, capsys, per, dtype):
         scale = amax / torch.finfo(fp8).max
         assert torch.equal(found[f"{name}_scale"], scale)
         assert found[name].dtype == fp8
-        assert torch.equal(found[name].float(), (x / scale).to(fp8).float())
+        assert torch.equal(found[name].float(), (x / scale).to(fp8).float()[None])
         error = (found[name].double() * scale - x).norm() / x.double().norm()
         # It is printed to three decimals, and summed in float32.
         assert float(report[name].rstrip("%")) == pytest.approx(100 * error.item(), abs=0.00051)
@@ -53,4 +53,37 @@ def test_a_bad_file_leaves_nothing(main, tmp_path, capsys):
     source.write_bytes(b"not a checkpoint")
     assert main(source, tmp_path / "b.safetensors") == 1
     assert "cannot quantize" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_only_its_own_output_is_replaced(main, tmp_path, capsys):
+    source, other, text, target = (tmp_path / f"{name}.safetensors" for name in "abcd")
+    for path in (source, other):
+        safetensors.save_file({"weight": torch.ones(2, 2)}, path)
+    text.write_text("notes")
+    assert main(source, target) == main(source, target, "--per", "tensor") == 0
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for words in ((source, source), (source, other), (source, text), (source, tmp_path)):
+        assert main(*words) == 1
+        assert "give another name" in capsys.readouterr().err
+    assert main(target, target) == 1
+    assert "quantized already" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_loader_that_ignores_the_scales_fails(main, tmp_path):
+    model = torch.nn.Linear(3, 1)
+    safetensors.save_file(model.state_dict(), tmp_path / "a.safetensors")
+    assert main(tmp_path / "a.safetensors", tmp_path / "b.safetensors") == 0
+    with pytest.raises(RuntimeError, match="size mismatch"):
+        model.load_state_dict(safetensors.load_file(tmp_path / "b.safetensors"), strict=False)
+
+
+@pytest.mark.parametrize("value", [float("nan"), float("-inf")])
+@pytest.mark.parametrize("words", [(), ("--torch",)])
+def test_weights_that_a_scale_cannot_hold(main, tmp_path, capsys, value, words):
+    source = tmp_path / "a.safetensors"
+    safetensors.save_file({"mask": torch.tensor([[1, value]])}, source)
+    assert main(source, tmp_path / "b.safetensors", *words) == 1
+    assert "'mask' holds NaN, inf" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [source]

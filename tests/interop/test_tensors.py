@@ -69,11 +69,11 @@ def test_fp8_in_and_out(dtype):
 
 def test_dtypes_that_torch_lacks():
     codes = ops.quant_max(torch.tensor([1.0, -1.0]), 1.0, "round", "hifloat8").y
-    assert_same(codes, torch.tensor([0x08, 0x88], dtype=torch.uint8))
+    assert_same(codes.view(torch.uint8), torch.tensor([0x08, 0x88], dtype=torch.uint8))
     values = ops.quantize_linear(torch.tensor([-1.0, 9.0]), 1.0, dtype="int4")
     assert_same(values, torch.tensor([-1, 7], dtype=torch.int8))
     y, scale = ops.mx_quant(torch.tensor([6.0, -1.0]), "float4_e2m1fn")
-    assert_same(y, torch.tensor([0b0111, 0b1010], dtype=torch.uint8))
+    assert_same(y.view(torch.uint8), torch.tensor([0b0111, 0b1010], dtype=torch.uint8))
     assert (scale.dtype, scale.float().tolist()) == (torch.float8_e8m0fnu, [1])
 
 
@@ -142,11 +142,16 @@ def test_negated_views():
         (lambda: torch.ones(2, dtype=torch.complex64), "complex64"),
         (lambda: torch.zeros(2, dtype=torch.float8_e4m3fnuz), "fnuz"),
         (lambda: torch.zeros(2, dtype=torch.uint8).view(torch.bits8), "bits8"),
+        (lambda: torch.zeros(2, dtype=torch.uint8).view(torch.int4), "int4 .view it"),
+        (lambda: torch.zeros(2, dtype=torch.uint8).view(torch.uint3), "uint3"),
+        (lambda: torch.quantize_per_tensor(torch.ones(2), 0.5, 0, torch.qint8), "dequantize"),
+        (lambda: torch.quantize_per_tensor(torch.ones(2), 0.5, 0, torch.qint32), "dequantize"),
         (lambda: torch._efficientzerotensor(2), "cannot be read"),
     ],
 )
 def test_refused(make, message):
     out = torch.full((2,), 7.0)
+    ops.minimum(out, out)
     with pytest.raises(opgen.OpError, match=f"minimum: other .*{message}"):
         ops.minimum(out, make(), out=out)
     with pytest.raises(opgen.OpError, match=f"minimum: out .*{message}"):

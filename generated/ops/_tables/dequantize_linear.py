@@ -12,7 +12,10 @@ TABLE = Table(
             Input(name="scale", dtype="S"),
             Input(name="zero_point", dtype="Z", optional=True),
         ),
-        attrs=(Attr(name="dtype", kind="dtype", required=False, default="float32", variable="D"),),
+        attrs=(
+            Attr(name="dtype", kind="dtype", required=False, default="float32", variable="D"),
+            Attr(name="src_dtype", kind="dtype", required=False, variable="Q"),
+        ),
         outputs=(Output(name="y", dtype="D"),),
         dtypes={
             "cpu": {
@@ -25,6 +28,8 @@ TABLE = Table(
                     "int4",
                     "float8_e4m3fn",
                     "float8_e5m2",
+                    "hifloat8",
+                    "float8_e8m0fnu",
                     "float4_e2m1fn",
                 ),
                 "S": ("float16", "bfloat16", "float32", "float64"),
@@ -55,7 +60,7 @@ TABLE = Table(
             "Z": "float64 if float64 in (S, D) or Q == int32 else float32",
         },
     ),
-    digest="115840a07642",
+    digest="bb93e88b63ce",
     kernels=(
         Kernel(
             sources=(
@@ -452,7 +457,7 @@ TABLE = Table(
         Kernel(
             sources=(
                 Source("zero_point", "float32"),
-                Source("x", "float4_e2m1fn"),
+                Source("x", "hifloat8"),
                 Source("scale", "float32"),
             ),
             passes=(Pass(run=57, reads=(0, 1, 2), tabulable=True),),
@@ -461,7 +466,7 @@ TABLE = Table(
         Kernel(
             sources=(
                 Source("zero_point", "float32"),
-                Source("x", "float4_e2m1fn"),
+                Source("x", "hifloat8"),
                 Source("scale", "float32"),
             ),
             passes=(Pass(run=58, reads=(0, 1, 2), tabulable=True),),
@@ -470,25 +475,109 @@ TABLE = Table(
         Kernel(
             sources=(
                 Source("zero_point", "float32"),
-                Source("x", "float4_e2m1fn"),
+                Source("x", "hifloat8"),
                 Source("scale", "float32"),
             ),
             passes=(Pass(run=59, reads=(0, 1, 2), tabulable=True),),
             cost=5,
         ),
         Kernel(
-            sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
+            sources=(Source("x", "hifloat8"), Source("scale", "float32")),
             passes=(Pass(run=60, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
-            sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
+            sources=(Source("x", "hifloat8"), Source("scale", "float32")),
             passes=(Pass(run=61, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
-            sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
+            sources=(Source("x", "hifloat8"), Source("scale", "float32")),
             passes=(Pass(run=62, reads=(0, 1), tabulable=True),),
+            cost=3,
+        ),
+        Kernel(
+            sources=(
+                Source("zero_point", "float32"),
+                Source("x", "float8_e8m0fnu"),
+                Source("scale", "float32"),
+            ),
+            passes=(Pass(run=63, reads=(0, 1, 2), tabulable=True),),
+            cost=7,
+        ),
+        Kernel(
+            sources=(
+                Source("zero_point", "float32"),
+                Source("x", "float8_e8m0fnu"),
+                Source("scale", "float32"),
+            ),
+            passes=(Pass(run=64, reads=(0, 1, 2), tabulable=True),),
+            cost=7,
+        ),
+        Kernel(
+            sources=(
+                Source("zero_point", "float32"),
+                Source("x", "float8_e8m0fnu"),
+                Source("scale", "float32"),
+            ),
+            passes=(Pass(run=65, reads=(0, 1, 2), tabulable=True),),
+            cost=5,
+        ),
+        Kernel(
+            sources=(Source("x", "float8_e8m0fnu"), Source("scale", "float32")),
+            passes=(Pass(run=66, reads=(0, 1), tabulable=True),),
+            cost=5,
+        ),
+        Kernel(
+            sources=(Source("x", "float8_e8m0fnu"), Source("scale", "float32")),
+            passes=(Pass(run=67, reads=(0, 1), tabulable=True),),
+            cost=5,
+        ),
+        Kernel(
+            sources=(Source("x", "float8_e8m0fnu"), Source("scale", "float32")),
+            passes=(Pass(run=68, reads=(0, 1), tabulable=True),),
+            cost=3,
+        ),
+        Kernel(
+            sources=(
+                Source("zero_point", "float32"),
+                Source("x", "float4_e2m1fn"),
+                Source("scale", "float32"),
+            ),
+            passes=(Pass(run=69, reads=(0, 1, 2), tabulable=True),),
+            cost=7,
+        ),
+        Kernel(
+            sources=(
+                Source("zero_point", "float32"),
+                Source("x", "float4_e2m1fn"),
+                Source("scale", "float32"),
+            ),
+            passes=(Pass(run=70, reads=(0, 1, 2), tabulable=True),),
+            cost=7,
+        ),
+        Kernel(
+            sources=(
+                Source("zero_point", "float32"),
+                Source("x", "float4_e2m1fn"),
+                Source("scale", "float32"),
+            ),
+            passes=(Pass(run=71, reads=(0, 1, 2), tabulable=True),),
+            cost=5,
+        ),
+        Kernel(
+            sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
+            passes=(Pass(run=72, reads=(0, 1), tabulable=True),),
+            cost=5,
+        ),
+        Kernel(
+            sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
+            passes=(Pass(run=73, reads=(0, 1), tabulable=True),),
+            cost=5,
+        ),
+        Kernel(
+            sources=(Source("x", "float4_e2m1fn"), Source("scale", "float32")),
+            passes=(Pass(run=74, reads=(0, 1), tabulable=True),),
             cost=3,
         ),
     ),
@@ -552,12 +641,24 @@ TABLE = Table(
                 ("float16", "float8_e5m2", "float32", None): 53,
                 ("bfloat16", "float8_e5m2", "float32", None): 54,
                 ("float32", "float8_e5m2", "float32", None): 55,
-                ("float16", "float4_e2m1fn", "float32", "float32"): 56,
-                ("bfloat16", "float4_e2m1fn", "float32", "float32"): 57,
-                ("float32", "float4_e2m1fn", "float32", "float32"): 58,
-                ("float16", "float4_e2m1fn", "float32", None): 59,
-                ("bfloat16", "float4_e2m1fn", "float32", None): 60,
-                ("float32", "float4_e2m1fn", "float32", None): 61,
+                ("float16", "hifloat8", "float32", "float32"): 56,
+                ("bfloat16", "hifloat8", "float32", "float32"): 57,
+                ("float32", "hifloat8", "float32", "float32"): 58,
+                ("float16", "hifloat8", "float32", None): 59,
+                ("bfloat16", "hifloat8", "float32", None): 60,
+                ("float32", "hifloat8", "float32", None): 61,
+                ("float16", "float8_e8m0fnu", "float32", "float32"): 62,
+                ("bfloat16", "float8_e8m0fnu", "float32", "float32"): 63,
+                ("float32", "float8_e8m0fnu", "float32", "float32"): 64,
+                ("float16", "float8_e8m0fnu", "float32", None): 65,
+                ("bfloat16", "float8_e8m0fnu", "float32", None): 66,
+                ("float32", "float8_e8m0fnu", "float32", None): 67,
+                ("float16", "float4_e2m1fn", "float32", "float32"): 68,
+                ("bfloat16", "float4_e2m1fn", "float32", "float32"): 69,
+                ("float32", "float4_e2m1fn", "float32", "float32"): 70,
+                ("float16", "float4_e2m1fn", "float32", None): 71,
+                ("bfloat16", "float4_e2m1fn", "float32", None): 72,
+                ("float32", "float4_e2m1fn", "float32", None): 73,
             },
         ),
     },

@@ -35,6 +35,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         axis="axis",
         whole_kernel=True,
+        independent_rows=True,
     ),
     digest="4c470db1a1cc",
     kernels=(

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES
+from opgen.dtypes import DTYPES, UINT8, from_numpy
 from opgen.errors import OpTypeError
 from opgen.runtime import _core, blueprint, operands
 from opgen.runtime.blueprint import Code
@@ -98,10 +98,12 @@ class Job:
     arch: str
 
     def resolve(self) -> tuple[Call, Code]:
-        transport.mend()
         built = op_of(self.function).built
         described = [operands.describe(v) if isinstance(v, Whole) else v for v in self.arguments]
         call = operands.resolve_call(built.resolver, described, None, self.arch)
+        held = [own.dtype for own in (*self.arguments, *call.outputs) if hasattr(own, "dtype")]
+        if any(map(transport.is_mishandled, held)):
+            transport.mend()
         return call, built.code(call)
 
     def _cut(self, call: Call, chunks: Sequence[Any]) -> tuple[Call, list[Any]]:
@@ -112,8 +114,14 @@ class Job:
                 array = operands.as_input(next(waiting))
                 if isinstance(array, Unusable):
                     raise OpTypeError(f"{call.signature.name}: {declared.name} {array.what}")
+                held = from_numpy(np.asarray(array).dtype)
+                if call.inputs[declared.name].operand.dtype is UINT8 and held and held.is_narrow:
+                    raise OpTypeError(
+                        f"{call.signature.name}: {declared.name} is declared uint8, but has "
+                        "chunks of codes; give src_dtype, or view it as uint8"
+                    )
                 # Dask does not promise that a chunk has the dtype that its array declares.
-                arguments[position] = array = np.asarray(array, whole.dtype)
+                arguments[position] = array = np.asarray(array, whole.dtype).view(whole.dtype)
                 shapes[declared.name] = array.shape
         domain = call.domain._replace(shape=spanned_shape(call, shapes))
         outputs = [
@@ -129,6 +137,7 @@ class Job:
     def _run(self, is_partial: bool, chunks: Sequence[Any]) -> tuple[Array, ...]:
         whole, code = self.resolve()
         call, arguments = self._cut(whole, chunks)
+        operands.check_codes(call, arguments)
         if call.signature.whole_kernel:
             op = op_of(self.function)
             result = Prepared(op.built, op.result_type, arguments, None, self.arch, call).run()

@@ -7,19 +7,24 @@ from typing import Any
 
 import torch
 
-from opgen.runtime import layout, operands, settings
+from opgen.runtime import layout, operands
 from opgen.runtime.expression import AtMost, Operand
 from opgen.runtime.interop import tensors
 from opgen.runtime.op import Op
-from opgen.runtime.resolve import Call
+from opgen.runtime.resolve import Call, Unusable
 
 
 def _described(value: Any) -> Any:
-    if isinstance(value, torch.Tensor):
-        return tensors.fault(value) or Operand(tuple(value.shape), tensors.FROM_TORCH[value.dtype])
-    # The checks read a number's value, so a traced one is fixed here.
-    plain: Any = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}.get(type(value))
-    return plain(value) if plain else value
+    tensor = value.tensor if isinstance(value, tensors.Coded) else value
+    if not isinstance(tensor, torch.Tensor):
+        return value
+    held = value.format if isinstance(value, tensors.Coded) else None
+    found = tensors.dtype_of(tensor)
+    return found if isinstance(found, Unusable) else Operand(tuple(tensor.shape), held or found)
+
+
+def resolve(op: Op, arguments: Sequence[Any], arch: str) -> Call:
+    return operands.resolve_call(op.built.resolver, list(map(_described, arguments)), None, arch)
 
 
 def _element_order(call: Call, inputs: Sequence[Any]) -> list[int]:
@@ -37,12 +42,10 @@ def _element_order(call: Call, inputs: Sequence[Any]) -> list[int]:
     return layout.memory_order(ndim, strides)
 
 
-def results(op: Op, arguments: Sequence[Any], arch: str | None) -> list[torch.Tensor]:
-    signature = op.built.signature
-    inputs = arguments[: len(signature.inputs)]
-    described = [*map(_described, inputs), *arguments[len(inputs) :]]
-    arch = settings.current_arch() if arch is None else arch
-    call = operands.resolve_call(op.built.resolver, described, None, arch)
+def results(op: Op, arguments: Sequence[Any], arch: str) -> list[torch.Tensor]:
+    signature, call = op.built.signature, resolve(op, arguments, arch)
+    given = arguments[: len(signature.inputs)]
+    inputs = [own.tensor if isinstance(own, tensors.Coded) else own for own in given]
     device = next((own.device for own in inputs if isinstance(own, torch.Tensor)), "cpu")
     made = []
     for info in call.outputs:

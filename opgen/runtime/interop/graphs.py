@@ -14,6 +14,7 @@ import numpy as np
 from dask.base import tokenize
 from dask.utils import parse_bytes
 
+from opgen import dtypes
 from opgen.errors import OpTypeError, OpValueError
 from opgen.runtime import operands
 from opgen.runtime.interop import is_lazy
@@ -28,6 +29,10 @@ Lazy = Any  # a dask.array.Array
 def _in_whole_blocks(sizes: Sequence[int], block: int) -> tuple[int, ...]:
     ends = {int(end) // block * block for end in np.cumsum(sizes[:-1])} - {0, sum(sizes)}
     return tuple(map(int, np.diff([0, *sorted(ends), sum(sizes)])))
+
+
+def _chunk_limit() -> int:
+    return int(parse_bytes(dask.config.get("array.chunk-size")))
 
 
 def _meta(ndim: int, dtype: Any) -> np.ndarray[Any, Any]:
@@ -95,7 +100,7 @@ class _Graph:
         domain = self.domain
         chunks = tuple((sum(own),) if a in domain.axes else own for a, own in enumerate(given))
         widest = max((array.dtype for array in self.arrays.values()), key=lambda t: t.itemsize)
-        limit = parse_bytes(dask.config.get("array.chunk-size"))
+        limit = _chunk_limit()
         if chunks == given or math.prod(map(max, chunks)) * widest.itemsize <= limit:
             return chunks
         wanted = tuple(-1 if axis in domain.axes else "auto" for axis in self.axes)
@@ -104,17 +109,31 @@ class _Graph:
     def choose_chunks(self) -> tuple[Chunks, bool]:
         """The domain's chunks, and whether they cut a row, so that partials must be joined."""
         domain, signature, kernel = self.domain, self.call.signature, self.kernel
+        whole, given = tuple((size,) for size in domain.shape), self.given_chunks()
         if 0 in domain.shape:
-            return tuple((size,) for size in domain.shape), False
-        given = self.given_chunks()
+            return whole, False
+        has_rows = len(domain.axes) < len(domain.shape) or domain.block
+        if signature.whole_kernel and has_rows and not signature.independent_rows:
+            if given != whole and max(v.nbytes for v in self.arrays.values()) > _chunk_limit():
+                self.refuse(
+                    "cannot run chunk by chunk on a Dask array, since its kernel may look across "
+                    "rows; if it does not, set `rows: independent` in its spec, or else use "
+                    "rechunk(-1)"
+                )
+            return whole, False
         if signature.split:
             return self.with_whole_rows(given), False
         if domain.block:
             (axis,) = domain.axes
             aligned = _in_whole_blocks(given[axis], domain.block)
             return (*given[:axis], aligned, *given[axis + 1 :]), False
-        is_map = isinstance(kernel, Kernel) and kernel.is_map
-        if is_map or all(len(given[axis]) == 1 for axis in domain.axes):
+        if isinstance(kernel, Kernel) and kernel.is_map:
+            return given, False
+        given = tuple(
+            tuple(filter(None, own)) if axis in domain.axes else own
+            for axis, own in enumerate(given)
+        )
+        if all(len(given[axis]) == 1 for axis in domain.axes):
             return given, False
         is_one_row = math.prod(domain.row_shape(False)) == 1
         if is_one_row and isinstance(kernel, Kernel) and kernel.divisible:
@@ -140,6 +159,8 @@ class _Graph:
             else:
                 sizes = zip(axes, array.shape, strict=True)
                 wanted = tuple(chunks[a] if sum(chunks[a]) == n else (n,) for a, n in sizes)
+            if array.size == 0:  # Dask does not rechunk these
+                array = np.empty(array.shape, array.dtype)
             lazy = array.rechunk(wanted) if is_lazy(array) else da.from_array(array, wanted)
             pairs += [lazy, indices]
         return pairs
@@ -148,7 +169,9 @@ class _Graph:
         """An array whose every chunk is the tuple that `method(first, *chunks)` returns."""
         function, job = self.op.function, self.job
         what = function.__module__, self.op.built.table.digest, job.arguments, job.arch
-        token = tokenize(what, method.__name__, first, pairs)
+        # Dask's token of a dtype leaves out the format of its codes.
+        formats = [str(dtypes.from_numpy(array.dtype)) for array in self.arrays.values()]
+        token = tokenize(what, formats, method.__name__, first, pairs)
         return da.blockwise(
             functools.partial(method, first),
             axes,

@@ -1,4 +1,4 @@
-"""An op's signature as a `torch.library` schema, and its arguments in both forms."""
+"""An op's signature as a `torch.library` schema, and the op's arguments from torch's."""
 
 from __future__ import annotations
 
@@ -7,17 +7,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import torch
-
 from opgen.dtypes import DTYPES
 from opgen.errors import OpTypeError
-from opgen.runtime import attrs
 from opgen.runtime.interop.tensors import TO_TORCH
 from opgen.runtime.signature import Attr, Input, Signature
 
 _TYPES = {
     "int": "SymInt",
-    "float": "float",
+    "float": "Scalar",  # torch would compile anew for each value of a "float"
     "number": "Scalar",
     "bool": "bool",
     "enum": "str",
@@ -41,22 +38,17 @@ def _default_text(attr: Attr) -> str | None:
 
 
 class Schema:
-    """With `takes_numbers`, each input may instead be a Python number, given by keyword."""
-
-    def __init__(self, signature: Signature, takes_numbers: bool) -> None:
-        self.signature = signature
-        self.name = f"_{signature.name}_of_numbers" if takes_numbers else signature.name
+    def __init__(self, signature: Signature) -> None:
+        self.signature, self.name = signature, signature.name
         # For each argument whose type cannot hold all its values, the keyword that takes the rest.
         self.keywords: dict[str, str] = {}
-        for declared in signature.inputs if takes_numbers else ():
-            self._add_keyword(declared.name, "number")
         for attr in signature.attrs:
             names = [n for lists in signature.dtypes.values() for n in lists.get(attr.variable, ())]
             if any(DTYPES[name] not in TO_TORCH for name in names):
-                self._add_keyword(attr.name, "name")
+                self._add_keyword(attr.name)
 
-    def _add_keyword(self, name: str, ending: str) -> None:
-        keyword = f"{name}_{ending}"
+    def _add_keyword(self, name: str) -> None:
+        keyword = f"{name}_name"
         while any(keyword == parameter.name for parameter in self.signature.parameters):
             keyword += "_"
         self.keywords[name] = keyword
@@ -71,12 +63,8 @@ class Schema:
 
     def __str__(self) -> str:
         signature = self.signature
-        inputs = {declared.name for declared in signature.inputs}
         parts = [*map(self._declaration, signature.parameters), "*"]
-        parts += [
-            f"{'Scalar' if name in inputs else 'str'}? {keyword}=None"
-            for name, keyword in self.keywords.items()
-        ]
+        parts += [f"str? {keyword}=None" for keyword in self.keywords.values()]
         results = ", ".join(f"Tensor {output.name}" for output in signature.outputs)
         return f"{self.name}({', '.join(parts)}, str? arch=None) -> ({results})"
 
@@ -93,27 +81,3 @@ class Schema:
             value = getattr(parameter, "default", None) if value is None else value
             values.append(tuple(value) if isinstance(value, list) else value)
         return values
-
-    def from_op(self, values: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
-        args, kwargs = [], {}
-        for parameter, value in zip(self.signature.parameters, values, strict=True):
-            if isinstance(parameter, Input):
-                fits = isinstance(value, torch.Tensor | None)
-            else:
-                value = _plain(parameter, value)
-                fits = parameter.kind != "dtype" or not isinstance(value, str)
-            if not fits and parameter.name in self.keywords:
-                kwargs[self.keywords[parameter.name]], value = value, None
-            args.append(value)
-        return args, kwargs
-
-
-def _plain(attr: Attr, value: Any) -> Any:
-    if value is None:
-        return "none" if "none" in attr.choices and not attr.optional else None
-    if isinstance(value, torch.SymInt | torch.SymFloat) and attr.kind in ("float", "number"):
-        return value
-    plain = attrs.plain(attr, value)
-    if attr.kind == "dtype" and isinstance(plain, str) and plain in DTYPES:
-        return TO_TORCH.get(DTYPES[plain], plain)
-    return plain
