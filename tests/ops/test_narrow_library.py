@@ -23,6 +23,7 @@ FLOATS = {"float16", "bfloat16", "float32", "float64"}
 FP8 = {"float8_e4m3fn", "float8_e5m2"}
 QUANTIZED = {"int8", "uint8", "int16", "uint16", "int32", "int4", "float4_e2m1fn", *FP8}
 EVERY = {"bool", "hifloat8", "float8_e8m0fnu", *INTS, *FLOATS, *QUANTIZED}
+CODES = QUANTIZED | {"hifloat8", "float8_e8m0fnu"}
 ZERO_POINTS = INTS | FLOATS | QUANTIZED
 
 GFLOAT = {
@@ -96,9 +97,15 @@ def read_table(name):
         ),
         (
             "dequantize_linear",
-            "x, scale, zero_point=None, dtype=float32",
+            "x, scale, zero_point=None, dtype=float32, src_dtype=None",
             ["y"],
-            {"x": QUANTIZED, "scale": FLOATS, "zero_point": ZERO_POINTS, "dtype": FLOATS},
+            {
+                "x": CODES,
+                "scale": FLOATS,
+                "zero_point": ZERO_POINTS,
+                "dtype": FLOATS,
+                "src_dtype": CODES,
+            },
         ),
         (
             "dynamic_quant",
