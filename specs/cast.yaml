@@ -21,7 +21,6 @@ dynamic: [round_mode]
 require: [{check: round_mode != hybrid or D == hifloat8, error: "round_mode is hybrid, which is for hifloat8, not {D}"}]
 body: y = cast(x, D, round=round_mode, saturate=saturate)
 special:
-  - {when: x.dtype is None and S == float32, dtypes: {S: float64}}  # a Python float
   - when: round_mode in (None, rint) and not saturate
     body: y = cast(x, D, round=None if round_mode is None else "rint")
   - when: round_mode in (None, rint)

@@ -3,11 +3,14 @@ doc: |
 
   A bound may be an array, a scalar or None; with neither, the result is a copy. Bounds take part in
   promotion, and `max` wins where they cross. NaN in `x` or in a bound gives NaN, inf is an ordinary
-  value, and -0 is below +0. Empty input gives an empty result.
+  value, and -0 is below +0. An integer bound may lie beyond the dtype's range on the side
+  where it has no effect. Empty input gives an empty result.
 archs: [cpu]
 inputs: {x: T, min: T = None, max: T = None}
 outputs: {y: T}
 promote: by_kind
+integers: rounded  # rounding keeps their order
+bounds: {min: lower, max: upper}
 dtypes: {T: [bool, ints, floats]}
 body: |
   raised = x if min is None else max(x, min)
@@ -35,4 +38,5 @@ test:
     - clip(int32([0, 9]), 5, 2) == int32([2, 2])
     - clip(float32([1]), nan) == float32([nan])
     - clip(uint8([7])) == uint8([7])
-    - raises(ValueError, clip(uint8([7]), 0, 300))
+    - clip(int8([-100, 9]), -500, 500) == int8([-100, 9])
+    - raises(ValueError, clip(uint8([7]), 300, 400))

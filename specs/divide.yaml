@@ -3,7 +3,7 @@ doc: |
 
   With `"none"`, integers and bools become float32 and the quotient is correctly rounded. The other
   modes keep the dtype and round the true quotient, so 1 over 0.1 floors to 9; from 2^24 up (2^53
-  for float64) they equal `"none"`. 16-bit floats are worked out in float32.
+  for float64) floats equal `"none"`. 16-bit floats are worked out in float32.
   In every mode NaN, inf and signed zeros follow IEEE 754 division: 1 / 0 is inf, 0 / 0 is NaN and
   -1 / inf is -0. An integer quotient by zero is 0, and the lowest integer over -1 wraps to itself.
   Empty input gives an empty result.
@@ -21,6 +21,9 @@ require:
     error: two bools can be divided only with rounding_mode "none"
 body: y = x // other if rounding_mode == "floor" else trunc_divide(x, other)
 special:
+  - when: rounding_mode == "none" and x.dtype is None and other.dtype is None
+    dtypes: {T: float64}
+    body: y = x / other
   - when: rounding_mode == "none"
     dtypes: {T: R}
     body: y = x / other
@@ -30,8 +33,8 @@ test:
         y = exact_divide(x, other)
         if rounding_mode != "none":
             whole = np.floor(y) if rounding_mode == "floor" else np.trunc(y)
-            y = np.where(np.abs(y) < 2.0 ** (53 if R == float64 else 24), whole, y)
-        y = rounded(y, float64 if R == float64 else float32)
+            y = np.where(np.abs(y) < 2.0 ** (63 if is_exact else 53 if R == float64 else 24), whole, y)
+        y = y if is_exact else rounded(y, float64 if R == float64 else float32)
     else:
         def quotient(a, b):
             size, rest = divmod(abs(a), abs(b)) if b else (0, 0)

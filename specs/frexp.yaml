@@ -7,6 +7,7 @@ archs: [cpu]
 inputs: {x: T}
 outputs: {mantissa: T, exponent: int32}
 promote: to_float
+integers: rounded  # the same as rounding the mantissa
 dtypes:
   T: [floats]
   Word: int64 if T == float64 else int32

@@ -11,6 +11,7 @@ attrs:
   approximate: enum(none, tanh) = none
 outputs: {y: T}
 promote: to_float
+integers: rounded  # that cannot move a result beyond its stated error
 dtypes: {T: [floats]}
 body: |
   # The tail is 0 long before this bound, which keeps inf from meeting a zero.

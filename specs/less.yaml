@@ -1,8 +1,8 @@
 doc: |
   True where `x` is below `other`.
 
-  Both are promoted first, a Python scalar too; uint64 and a signed integer have no common dtype,
-  and are refused. NaN on either side gives False, -0 is not below +0, and inf is not below itself.
+  Integers are compared exactly, with anything. A Python float is first rounded to a float array's
+  dtype. NaN on either side gives False, -0 is not below +0, and inf is not below itself.
   Empty input gives an empty result.
 archs: [cpu]
 inputs: {x: T, other: T}
@@ -20,4 +20,6 @@ test:
     - less(float32([1, nan, -0.0, inf]), float32([2, 1, 0, inf])) == bool([1, 0, 0, 0])
     - less(int8([-1]), uint32([2**32 - 1])) == bool([True])
     - less(float16([0.1]), 0.1) == bool([False])
-    - raises(TypeError, less(int64([-1]), uint64([1])))
+    - less(int64([-3]), uint64([2**63])) == bool([True])
+    - less(int64([1700000001]), 1700000050.0) == bool([True])
+    - less(uint8([7]), 256) == bool([True])

@@ -6,6 +6,8 @@ archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: T}
 promote: by_kind
+integers: rounded  # rounding keeps their order
+bounds: {x: lower, other: lower}
 dtypes: {T: [bool, ints, floats]}
 body: y = (x or other) if T == bool else max(x, other)
 test:

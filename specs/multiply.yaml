@@ -1,7 +1,7 @@
 doc: |
   `x * other`, element by element.
 
-  Floats are correctly rounded; a 16-bit float times a Python scalar is rounded to float32 first.
+  Floats are correctly rounded; a 16-bit float times a Python float is rounded to float32 first.
   NaN, inf and signed zeros follow IEEE 754: 0 times inf is NaN, and -1 times 0 is -0.
   Integers wrap, and bools give `and`. Empty input gives an empty result.
 archs: [cpu]
@@ -13,7 +13,8 @@ body: y = (x and other) if T == bool else x * other
 test:
   reference: |
     if is_float(T):
-        y = rounded(exact_fma(x, other, -0.0), float64 if T == float64 else float32)
+        y = exact_fma(x, other, -0.0)
+        y = y if is_exact else rounded(y, float64 if T == float64 else float32)
     else:
         y = exact(x) * exact(other)
   peers:

@@ -11,6 +11,7 @@ inputs: {x: T, scale: T, zero_point: Z = None}
 attrs: {dtype: Q = int8}
 outputs: {y: Q}
 promote: by_kind
+integers: refused
 dtypes:
   T: [floats]
   Z: [ints, int4, floats, float8_e4m3fn, float8_e5m2, float4_e2m1fn]

@@ -16,7 +16,7 @@ test:
     if is_float(T):
         rest = np.fmod(x, other)
         y = np.where(np.sign(rest) == -np.sign(other), exact_fma(rest, 1, other), y)
-        y = rounded(y, float64 if T == float64 else float32)
+        y = y if is_exact else rounded(y, float64 if T == float64 else float32)
   peers:
     numpy: np.remainder(x, other, out=out)
     torch: torch.remainder(x, other, out=out)

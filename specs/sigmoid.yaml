@@ -7,6 +7,7 @@ archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
+integers: rounded  # that cannot move a result beyond its stated error
 dtypes: {T: [floats]}
 # exp(-x) overflows only where a float16 result is zero anyway.
 body: y = 1 / (1 + exp(-x)) if T == float16 else logistic(x)

@@ -2,7 +2,7 @@ doc: |
   `x - alpha * other`, element by element.
 
   Floats round once, as a fused multiply-add does. 16-bit floats do that in float32 and round again
-  at the store, which can matter only with a Python scalar or an `alpha` other than 1 or -1.
+  at the store, which can matter only with a Python float or an `alpha` other than 1 or -1.
   NaN, inf and signed zeros follow IEEE 754: inf - inf is NaN, and -0 - 0 is -0.
   Integers wrap. Empty input gives an empty result.
 archs: [cpu]
@@ -14,13 +14,15 @@ dtypes: {T: [ints, floats]}
 require:
   - check: is_float(T) or (is_integer(alpha) and fits(alpha, T))
     error: alpha must be an integer that {T} can hold, got {alpha}
-body: y = fma(-cast(alpha, dtype_of(x)), other, x) if is_float(T) else x - alpha * other
+body: y = fma(alpha, -other, x) if is_float(T) else x - alpha * other
 special:
   - when: alpha == 1
     body: y = x - other
 test:
   reference: |
-    if is_float(T):
+    if is_exact:
+        y = exact_fma(-other, alpha, x)
+    elif is_float(T):
         C = float64 if T == float64 else float32
         y = rounded(exact_fma(-other, rounded(alpha, C), x), C)
     else:

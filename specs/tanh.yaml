@@ -7,6 +7,7 @@ archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
+integers: rounded  # that cannot move a result beyond its stated error
 dtypes: {T: [floats]}
 body: y = tanh(x)
 test:

@@ -48,5 +48,6 @@ test:
     - var_mean(int32([[1, 3], [5, 5]]), axis=1, correction=0) == (float32([1, 0]), float32([2, 5]))
     - var_mean(float32([16777213, 16777214, 16777215])) == (float32(1), float32(16777214))
     - var_mean(float64([2**53 - 1, 2**53 - 2])).var == float64(0.5)
+    - var_mean(int64([2**62 + 1, 2**62 + 2, 2**62 + 3])).var == float32(1)
     - var_mean(float32([4])) == (float32(nan), float32(4))
     - var_mean(float64([1.5e308, 1.5e308, 1.5e308])) == (float64(0), float64(1.5e308))

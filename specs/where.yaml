@@ -7,6 +7,7 @@ archs: [cpu]
 inputs: {condition: bool, x: T, other: T}
 outputs: {y: T}
 promote: by_kind
+integers: rounded  # as the result is
 dtypes: {T: [bool, ints, floats]}
 body: y = x if condition else other
 test:

@@ -12,10 +12,13 @@ cdef extern from "og_access.h" nogil:
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float32_to_bfloat16(float32, int, bint)
     float16 og_cast_float32_to_float16(float32, int, bint)
+    bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
+    float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
     float64 og_float64_from_bits(uint64)
+    float64 og_fma_float64(float64, float64, float64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
@@ -26,10 +29,12 @@ cdef extern from "og_access.h" nogil:
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    boolean og_select_bool(boolean, boolean, boolean)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
+    boolean og_signbit_float64(float64)
     float64 og_sqrt_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
@@ -173,6 +178,471 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
             og_write_float16_from_float32(s_total, group, block, out_total)
 
 
+# ---- T = float16, x = exact, residual = exact, weight = exact
+cdef void setup_float16_exact(Value* call) noexcept nogil:
+    cdef:
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[1].as_float64
+    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
+
+
+cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float16 out1[LANES]
+        Stream s1 = tile.streams[8]
+        float32 out_total[LANES]
+        Stream s_total = tile.streams[9]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float16 t29
+        float32 v_total
+        float64 t30
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_float16(t29)
+                t30 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+                out1[lane] = t29
+                out_total[lane] = v_total
+            og_write(s1, group, block, out1)
+            og_write(s_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void rerun1_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float16 t29
+        float32 v_total
+        float64 t30
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_float16(t29)
+                t30 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+    for lane in range(LANES):
+        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+
+
+cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+        for lane in range(16):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+        for lane in range(8):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+        for lane in range(4):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+        for lane in range(2):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+        for lane in range(1):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+        og_put_float64(row + 0, group, acc_sum[0])
+        totals += 1
+
+
+cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
+        float64 v_root
+        int64 t1
+        int64 v_exponent
+        int64 t2
+        int64 t3
+        float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
+    for lane in range(LANES):
+        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
+        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
+        v_exponent = <int64>1063 - t1
+        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
+        v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
+        row[1].as_float32[lane] = <float32>v_unit
+
+
+cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s1 = tile.streams[8]
+        const float16* in1
+        Stream s_total = tile.streams[9]
+        const float32* in_total
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        float16 out_total[LANES]
+        Stream s_total_2 = tile.streams[7]
+        float32 v_normed
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 v_y
+        float64 t8
+        float64 v_y_low
+        int64 t9
+        boolean t10
+        float64 t11
+        boolean t12
+        boolean t13
+        float64 t14
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in1 = <const float16*>og_at(s1, group, block)
+            in_total = <const float32*>og_at(s_total, group, block)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                t1 = <float64>v_normed
+                t2 = t1 * in_weight[lane]
+                t3 = og_fma_float64(in_weight_low[lane], t1, og_fma_float64(t1, in_weight[lane], -t2))
+                t4 = og_abs_float64(t3)
+                t5 = t2 + t3
+                t6 = t5 - t2
+                t7 = (t2 - (t5 - t6)) + (t3 - t6)
+                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
+                t8 = og_abs_float64(t7)
+                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
+                t9 = <int64>og_bits_float64(v_y)
+                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t11 = og_abs_float64(v_y_low)
+                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
+                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
+                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t13, t14, v_y), OG_RINT, False)
+                out_total[lane] = in1[lane]
+            og_write(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        float16 out_total[LANES]
+        Stream s_total = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float16 t29
+        float32 v_total
+        float32 v_normed
+        float64 t30
+        float64 t31
+        float64 t32
+        float64 t33
+        boolean t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 v_y
+        float64 t38
+        boolean t39
+        float64 v_y_low
+        int64 t40
+        boolean t41
+        float64 t42
+        boolean t43
+        boolean t44
+        float64 t45
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_float16(t29)
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                t30 = <float64>v_normed
+                t31 = t30 * in_weight[lane]
+                t32 = og_fma_float64(in_weight_low[lane], t30, og_fma_float64(t30, in_weight[lane], -t31))
+                t33 = og_abs_float64(t32)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t31 + t32
+                t36 = t35 - t31
+                t37 = (t31 - (t35 - t36)) + (t32 - t36)
+                v_y = og_select_float64(t34, t35, t31)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                v_y_low = og_select_float64(t39, t37, <float64>0.0)
+                t40 = <int64>og_bits_float64(v_y)
+                t41 = (t40 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t42 = og_abs_float64(v_y_low)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = t43 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t45 = og_float64_from_bits((t40 - <int64>t41) | <int64>1)
+                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t44, t45, v_y), OG_RINT, False)
+                out_total[lane] = t29
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
 # ---- T = float16, weight = None
 cdef void setup_float16_no_weight(Value* call) noexcept nogil:
     cdef:
@@ -306,6 +776,391 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
                 out_total[lane] = t1
             og_write_float16_from_float32(s_y, group, block, out_y)
             og_write_float16_from_float32(s_total, group, block, out_total)
+
+
+# ---- T = float16, x = exact, residual = exact, weight = exact
+cdef void setup_float16_exact_2(Value* call) noexcept nogil:
+    cdef:
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[1].as_float64
+    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
+
+
+cdef void run1_float16_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float16 out1[LANES]
+        Stream s1 = tile.streams[6]
+        float32 out_total[LANES]
+        Stream s_total = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float16 t29
+        float32 v_total
+        float64 t30
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_float16(t29)
+                t30 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+                out1[lane] = t29
+                out_total[lane] = v_total
+            og_write(s1, group, block, out1)
+            og_write(s_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void rerun1_float16_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float16 t29
+        float32 v_total
+        float64 t30
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_float16(t29)
+                t30 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void merge1_float16_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+    for lane in range(LANES):
+        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+
+
+cdef void fold1_float16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+        for lane in range(16):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+        for lane in range(8):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+        for lane in range(4):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+        for lane in range(2):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+        for lane in range(1):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+        og_put_float64(row + 0, group, acc_sum[0])
+        totals += 1
+
+
+cdef void finish1_float16_exact_2(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
+        float64 v_root
+        int64 t1
+        int64 v_exponent
+        int64 t2
+        int64 t3
+        float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
+    for lane in range(LANES):
+        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
+        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
+        v_exponent = <int64>1063 - t1
+        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
+        v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
+        row[1].as_float32[lane] = <float32>v_unit
+
+
+cdef void run2_float16_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s1 = tile.streams[6]
+        const float16* in1
+        Stream s_total = tile.streams[7]
+        const float32* in_total
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float16 out_total[LANES]
+        Stream s_total_2 = tile.streams[5]
+        float32 v_normed
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in1 = <const float16*>og_at(s1, group, block)
+            in_total = <const float32*>og_at(s_total, group, block)
+            for lane in range(LANES):
+                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                out_y[lane] = v_normed
+                out_total[lane] = in1[lane]
+            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun2_float16_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float16 out_total[LANES]
+        Stream s_total = tile.streams[5]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float16 t29
+        float32 v_total
+        float32 v_normed
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_float16(t29)
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                out_y[lane] = v_normed
+                out_total[lane] = t29
+            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
 
 
 # ---- T = bfloat16
@@ -446,6 +1301,471 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(s_total, group, block, out_total)
 
 
+# ---- T = bfloat16, x = exact, residual = exact, weight = exact
+cdef void setup_bfloat16_exact(Value* call) noexcept nogil:
+    cdef:
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[1].as_float64
+    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
+
+
+cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        bfloat16 out1[LANES]
+        Stream s1 = tile.streams[8]
+        float32 out_total[LANES]
+        Stream s_total = tile.streams[9]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        bfloat16 t29
+        float32 v_total
+        float64 t30
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_bfloat16(t29)
+                t30 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+                out1[lane] = t29
+                out_total[lane] = v_total
+            og_write(s1, group, block, out1)
+            og_write(s_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void rerun1_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        bfloat16 t29
+        float32 v_total
+        float64 t30
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_bfloat16(t29)
+                t30 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+    for lane in range(LANES):
+        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+
+
+cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+        for lane in range(16):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+        for lane in range(8):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+        for lane in range(4):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+        for lane in range(2):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+        for lane in range(1):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+        og_put_float64(row + 0, group, acc_sum[0])
+        totals += 1
+
+
+cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
+        float64 v_root
+        int64 t1
+        int64 v_exponent
+        int64 t2
+        int64 t3
+        float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
+    for lane in range(LANES):
+        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
+        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
+        v_exponent = <int64>1063 - t1
+        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
+        v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
+        row[1].as_float32[lane] = <float32>v_unit
+
+
+cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s1 = tile.streams[8]
+        const bfloat16* in1
+        Stream s_total = tile.streams[9]
+        const float32* in_total
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        bfloat16 out_total[LANES]
+        Stream s_total_2 = tile.streams[7]
+        float32 v_normed
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 v_y
+        float64 t8
+        float64 v_y_low
+        int64 t9
+        boolean t10
+        float64 t11
+        boolean t12
+        boolean t13
+        float64 t14
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in1 = <const bfloat16*>og_at(s1, group, block)
+            in_total = <const float32*>og_at(s_total, group, block)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                t1 = <float64>v_normed
+                t2 = t1 * in_weight[lane]
+                t3 = og_fma_float64(in_weight_low[lane], t1, og_fma_float64(t1, in_weight[lane], -t2))
+                t4 = og_abs_float64(t3)
+                t5 = t2 + t3
+                t6 = t5 - t2
+                t7 = (t2 - (t5 - t6)) + (t3 - t6)
+                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
+                t8 = og_abs_float64(t7)
+                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
+                t9 = <int64>og_bits_float64(v_y)
+                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t11 = og_abs_float64(v_y_low)
+                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
+                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t13, t14, v_y), OG_RINT, False)
+                out_total[lane] = in1[lane]
+            og_write(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        bfloat16 out_total[LANES]
+        Stream s_total = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        bfloat16 t29
+        float32 v_total
+        float32 v_normed
+        float64 t30
+        float64 t31
+        float64 t32
+        float64 t33
+        boolean t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 v_y
+        float64 t38
+        boolean t39
+        float64 v_y_low
+        int64 t40
+        boolean t41
+        float64 t42
+        boolean t43
+        boolean t44
+        float64 t45
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_bfloat16(t29)
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                t30 = <float64>v_normed
+                t31 = t30 * in_weight[lane]
+                t32 = og_fma_float64(in_weight_low[lane], t30, og_fma_float64(t30, in_weight[lane], -t31))
+                t33 = og_abs_float64(t32)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t31 + t32
+                t36 = t35 - t31
+                t37 = (t31 - (t35 - t36)) + (t32 - t36)
+                v_y = og_select_float64(t34, t35, t31)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                v_y_low = og_select_float64(t39, t37, <float64>0.0)
+                t40 = <int64>og_bits_float64(v_y)
+                t41 = (t40 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t42 = og_abs_float64(v_y_low)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = t43 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t45 = og_float64_from_bits((t40 - <int64>t41) | <int64>1)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t44, t45, v_y), OG_RINT, False)
+                out_total[lane] = t29
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
 # ---- T = bfloat16, weight = None
 cdef void setup_bfloat16_no_weight(Value* call) noexcept nogil:
     cdef:
@@ -581,6 +1901,391 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(s_total, group, block, out_total)
 
 
+# ---- T = bfloat16, x = exact, residual = exact, weight = exact
+cdef void setup_bfloat16_exact_2(Value* call) noexcept nogil:
+    cdef:
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[1].as_float64
+    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
+
+
+cdef void run1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        bfloat16 out1[LANES]
+        Stream s1 = tile.streams[6]
+        float32 out_total[LANES]
+        Stream s_total = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        bfloat16 t29
+        float32 v_total
+        float64 t30
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_bfloat16(t29)
+                t30 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+                out1[lane] = t29
+                out_total[lane] = v_total
+            og_write(s1, group, block, out1)
+            og_write(s_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void rerun1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        bfloat16 t29
+        float32 v_total
+        float64 t30
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_bfloat16(t29)
+                t30 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void merge1_bfloat16_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+    for lane in range(LANES):
+        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+
+
+cdef void fold1_bfloat16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+        for lane in range(16):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+        for lane in range(8):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+        for lane in range(4):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+        for lane in range(2):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+        for lane in range(1):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+        og_put_float64(row + 0, group, acc_sum[0])
+        totals += 1
+
+
+cdef void finish1_bfloat16_exact_2(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
+        float64 v_root
+        int64 t1
+        int64 v_exponent
+        int64 t2
+        int64 t3
+        float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
+    for lane in range(LANES):
+        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
+        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
+        v_exponent = <int64>1063 - t1
+        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
+        v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
+        row[1].as_float32[lane] = <float32>v_unit
+
+
+cdef void run2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s1 = tile.streams[6]
+        const bfloat16* in1
+        Stream s_total = tile.streams[7]
+        const float32* in_total
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        bfloat16 out_total[LANES]
+        Stream s_total_2 = tile.streams[5]
+        float32 v_normed
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in1 = <const bfloat16*>og_at(s1, group, block)
+            in_total = <const float32*>og_at(s_total, group, block)
+            for lane in range(LANES):
+                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                out_y[lane] = v_normed
+                out_total[lane] = in1[lane]
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        bfloat16 out_total[LANES]
+        Stream s_total = tile.streams[5]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        bfloat16 t29
+        float32 v_total
+        float32 v_normed
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
+                v_total = og_decode_bfloat16(t29)
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                out_y[lane] = v_normed
+                out_total[lane] = t29
+            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
 # ---- T = float32
 cdef void setup_float32(Value* call) noexcept nogil:
     cdef:
@@ -713,6 +2418,458 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
             og_write(s_total, group, block, out_total)
 
 
+# ---- T = float32, x = exact, residual = exact, weight = exact
+cdef void setup_float32_exact(Value* call) noexcept nogil:
+    cdef:
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[1].as_float64
+    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
+
+
+cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float32 out_total[LANES]
+        Stream s_total = tile.streams[8]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float32 v_total
+        float64 t29
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                v_total = <float32>og_select_float64(t27, t28, t19)
+                t29 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t29, t29)
+                out_total[lane] = v_total
+            og_write(s_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void rerun1_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float32 v_total
+        float64 t29
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                v_total = <float32>og_select_float64(t27, t28, t19)
+                t29 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t29, t29)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+    for lane in range(LANES):
+        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+
+
+cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+        for lane in range(16):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+        for lane in range(8):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+        for lane in range(4):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+        for lane in range(2):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+        for lane in range(1):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+        og_put_float64(row + 0, group, acc_sum[0])
+        totals += 1
+
+
+cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
+        float64 v_root
+        int64 t1
+        int64 v_exponent
+        int64 t2
+        int64 t3
+        float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
+    for lane in range(LANES):
+        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
+        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
+        v_exponent = <int64>1063 - t1
+        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
+        v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
+        row[1].as_float32[lane] = <float32>v_unit
+
+
+cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_total = tile.streams[8]
+        const float32* in_total
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        float32 out_total[LANES]
+        Stream s_total_2 = tile.streams[7]
+        float32 v_normed
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 v_y
+        float64 t8
+        float64 v_y_low
+        int64 t9
+        boolean t10
+        float64 t11
+        boolean t12
+        boolean t13
+        float64 t14
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in_total = <const float32*>og_at(s_total, group, block)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                t1 = <float64>v_normed
+                t2 = t1 * in_weight[lane]
+                t3 = og_fma_float64(in_weight_low[lane], t1, og_fma_float64(t1, in_weight[lane], -t2))
+                t4 = og_abs_float64(t3)
+                t5 = t2 + t3
+                t6 = t5 - t2
+                t7 = (t2 - (t5 - t6)) + (t3 - t6)
+                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
+                t8 = og_abs_float64(t7)
+                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
+                t9 = <int64>og_bits_float64(v_y)
+                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t11 = og_abs_float64(v_y_low)
+                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
+                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
+                out_y[lane] = <float32>og_select_float64(t13, t14, v_y)
+                out_total[lane] = in_total[lane]
+            og_write(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        float32 out_total[LANES]
+        Stream s_total = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float32 v_total
+        float32 v_normed
+        float64 t29
+        float64 t30
+        float64 t31
+        float64 t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 v_y
+        float64 t37
+        boolean t38
+        float64 v_y_low
+        int64 t39
+        boolean t40
+        float64 t41
+        boolean t42
+        boolean t43
+        float64 t44
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                v_total = <float32>og_select_float64(t27, t28, t19)
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                t29 = <float64>v_normed
+                t30 = t29 * in_weight[lane]
+                t31 = og_fma_float64(in_weight_low[lane], t29, og_fma_float64(t29, in_weight[lane], -t30))
+                t32 = og_abs_float64(t31)
+                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
+                t34 = t30 + t31
+                t35 = t34 - t30
+                t36 = (t30 - (t34 - t35)) + (t31 - t35)
+                v_y = og_select_float64(t33, t34, t30)
+                t37 = og_abs_float64(t36)
+                t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
+                v_y_low = og_select_float64(t38, t36, <float64>0.0)
+                t39 = <int64>og_bits_float64(v_y)
+                t40 = (t39 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t41 = og_abs_float64(v_y_low)
+                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
+                t43 = t42 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t44 = og_float64_from_bits((t39 - <int64>t40) | <int64>1)
+                out_y[lane] = <float32>og_select_float64(t43, t44, v_y)
+                out_total[lane] = v_total
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
 # ---- T = float32, weight = None
 cdef void setup_float32_no_weight(Value* call) noexcept nogil:
     cdef:
@@ -835,6 +2992,378 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
             in_residual = <const float32*>og_fetch(s_residual, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
+                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                out_y[lane] = v_normed
+                out_total[lane] = v_total
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
+# ---- T = float32, x = exact, residual = exact, weight = exact
+cdef void setup_float32_exact_2(Value* call) noexcept nogil:
+    cdef:
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[1].as_float64
+    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
+    call[4].as_bool = c_eps > <float64>0.0
+
+
+cdef void run1_float32_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float32 out_total[LANES]
+        Stream s_total = tile.streams[6]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float32 v_total
+        float64 t29
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                v_total = <float32>og_select_float64(t27, t28, t19)
+                t29 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t29, t29)
+                out_total[lane] = v_total
+            og_write(s_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void rerun1_float32_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float32 v_total
+        float64 t29
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                v_total = <float32>og_select_float64(t27, t28, t19)
+                t29 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t29, t29)
+        og_put_total(tile, group, 0, acc_sum)
+
+
+cdef void merge1_float32_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+    for lane in range(LANES):
+        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+
+
+cdef void fold1_float32_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+        for lane in range(16):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+        for lane in range(8):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+        for lane in range(4):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+        for lane in range(2):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+        for lane in range(1):
+            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+        og_put_float64(row + 0, group, acc_sum[0])
+        totals += 1
+
+
+cdef void finish1_float32_exact_2(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        boolean c3 = call[4].as_bool
+        float64 v_root
+        int64 t1
+        int64 v_exponent
+        int64 t2
+        int64 t3
+        float64 v_unit
+        float32 v_factor
+        float32 t4
+        float32 v_finite
+    for lane in range(LANES):
+        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
+        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
+        v_exponent = <int64>1063 - t1
+        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
+        v_unit = og_float64_from_bits(t3)
+        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
+        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        v_finite = og_select_float32(c3, t4, v_factor)
+        row[2].as_float32[lane] = v_finite
+        row[1].as_float32[lane] = <float32>v_unit
+
+
+cdef void run2_float32_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_total = tile.streams[6]
+        const float32* in_total
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float32 out_total[LANES]
+        Stream s_total_2 = tile.streams[5]
+        float32 v_normed
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in_total = <const float32*>og_at(s_total, group, block)
+            for lane in range(LANES):
+                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                out_y[lane] = v_normed
+                out_total[lane] = in_total[lane]
+            og_write(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun2_float32_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float32 row_finite[LANES]
+        float32 row1[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float32 out_total[LANES]
+        Stream s_total = tile.streams[5]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        boolean t21
+        float64 t22
+        int64 t23
+        boolean t24
+        float64 t25
+        boolean t26
+        boolean t27
+        float64 t28
+        float32 v_total
+        float32 v_normed
+    for group in range(groups):
+        og_get_row(row_finite, tile, group, 2)
+        og_get_row(row1, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                t19 = og_select_float64(t15, t16, t1)
+                t20 = og_abs_float64(t18)
+                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
+                t22 = og_select_float64(t21, t18, <float64>0.0)
+                t23 = <int64>og_bits_float64(t19)
+                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
+                t25 = og_abs_float64(t22)
+                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
+                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
+                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
+                v_total = <float32>og_select_float64(t27, t28, t19)
                 v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
@@ -1483,6 +4012,2142 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
             og_write(s_total, group, block, out_total)
 
 
+# ---- T = float64, x = exact, residual = exact, weight = exact
+cdef void setup_float64_exact(Value* call) noexcept nogil:
+    cdef:
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[2].as_float64
+    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[4].as_float64 = og_sqrt_float64(c_eps)
+
+
+cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[8]
+        float64 out_total_low[LANES]
+        Stream s_total_low = tile.streams[9]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        boolean t31
+        float64 t32
+        float64 t33
+        float64 t34
+        float64 t35
+        float64 t36
+        boolean t37
+        float64 t38
+        float64 t39
+        boolean t40
+        float64 t41
+        float64 t42
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_max[lane] = <float64>-OG_INF
+                acc_max_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_max, tile, group, 2)
+            og_get_total(acc_max_2, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * v_total
+                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
+                t23 = og_fma_float64(v_total_low, v_total, t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                t29 = og_select_float64(t25, t26, t21)
+                t30 = og_abs_float64(t28)
+                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
+                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
+                t33 = acc_sum[lane] + t29
+                t34 = t33 - acc_sum[lane]
+                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
+                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
+                t37 = og_signbit_float64(v_total)
+                t38 = og_select_float64(t37, -v_total_low, v_total_low)
+                t39 = og_select_float64(t37, -v_total, v_total)
+                t40 = og_select_bool(acc_max[lane] == t39, acc_max_2[lane] > t38, acc_max[lane] > t39)
+                t41 = og_select_float64(t40, acc_max_2[lane], t38)
+                t42 = og_max_float64(acc_max[lane], t39)
+                acc_sum[lane] = t33
+                acc_sum_2[lane] = t36
+                acc_max[lane] = t42
+                acc_max_2[lane] = t41
+                out_total[lane] = v_total
+                out_total_low[lane] = v_total_low
+            og_write(s_total, group, block, out_total)
+            og_write(s_total_low, group, block, out_total_low)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_max)
+        og_put_total(tile, group, 3, acc_max_2)
+
+
+cdef void rerun1_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        boolean t31
+        float64 t32
+        float64 t33
+        float64 t34
+        float64 t35
+        float64 t36
+        boolean t37
+        float64 t38
+        float64 t39
+        boolean t40
+        float64 t41
+        float64 t42
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_max[lane] = <float64>-OG_INF
+                acc_max_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_max, tile, group, 2)
+            og_get_total(acc_max_2, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * v_total
+                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
+                t23 = og_fma_float64(v_total_low, v_total, t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                t29 = og_select_float64(t25, t26, t21)
+                t30 = og_abs_float64(t28)
+                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
+                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
+                t33 = acc_sum[lane] + t29
+                t34 = t33 - acc_sum[lane]
+                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
+                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
+                t37 = og_signbit_float64(v_total)
+                t38 = og_select_float64(t37, -v_total_low, v_total_low)
+                t39 = og_select_float64(t37, -v_total, v_total)
+                t40 = og_select_bool(acc_max[lane] == t39, acc_max_2[lane] > t38, acc_max[lane] > t39)
+                t41 = og_select_float64(t40, acc_max_2[lane], t38)
+                t42 = og_max_float64(acc_max[lane], t39)
+                acc_sum[lane] = t33
+                acc_sum_2[lane] = t36
+                acc_max[lane] = t42
+                acc_max_2[lane] = t41
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_max)
+        og_put_total(tile, group, 3, acc_max_2)
+
+
+cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        boolean t7
+        boolean t8
+        boolean t9
+        float64 t10
+        float64 t11
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
+        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
+        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
+        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
+        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_max[lane] = t11
+        acc_max_2[lane] = t10
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_max[lane]
+        own[3].as_float64[lane] = acc_max_2[lane]
+
+
+cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        boolean t6
+        float64 t7
+        float64 t8
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_max[lane] = totals[2].as_float64[lane]
+            acc_max_2[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_max[0])
+        og_put_float64(row + 3, group, acc_max_2[0])
+        totals += 4
+
+
+cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[3].as_float64
+        float64 c_eps = call[1].as_float64
+        float64 c2 = call[4].as_float64
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+        float64 t16
+        boolean t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        int64 t25
+        boolean t26
+        float64 t27
+        boolean t28
+        boolean t29
+        float64 t30
+        float64 t31
+        float64 t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 v_mean_square
+        float64 t37
+        boolean t38
+        float64 v_mean_square_low
+        boolean t39
+        boolean t40
+        boolean t41
+        boolean t42
+        boolean t43
+        int64 t44
+        int64 v_exponent
+        int64 t45
+        int64 t46
+        float64 v_guard
+        float64 v_guard_2
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane])
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = t2 - row[0].as_float64[lane]
+        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
+        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
+        t6 = og_abs_float64(t4)
+        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
+        t8 = t5 / c1
+        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
+        t10 = og_abs_float64(t9)
+        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+        t12 = t8 + t9
+        t13 = t12 - t8
+        t14 = (t8 - (t12 - t13)) + (t9 - t13)
+        t15 = og_select_float64(t11, t12, t8)
+        t16 = og_abs_float64(t14)
+        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
+        t18 = t15 + c_eps
+        t19 = t18 - t15
+        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
+        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
+        t22 = t20 + t21
+        t23 = t22 - t20
+        t24 = (t20 - (t22 - t23)) + (t21 - t23)
+        t25 = <int64>og_bits_float64(t22)
+        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
+        t27 = og_abs_float64(t24)
+        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
+        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
+        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
+        t31 = og_select_float64(t29, t30, t22)
+        t32 = og_abs_float64(t31)
+        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
+        t34 = t18 + t31
+        t35 = t34 - t18
+        t36 = (t18 - (t34 - t35)) + (t31 - t35)
+        v_mean_square = og_select_float64(t33, t34, t18)
+        t37 = og_abs_float64(t36)
+        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
+        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
+        t39 = <float64>1.1830521861667747e-271 < v_mean_square
+        t40 = <float64>1.1830521861667747e-271 == v_mean_square
+        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
+        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
+        t43 = t41 & t42
+        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
+        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
+        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
+        v_guard = og_float64_from_bits(t46)
+        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
+        row[10].as_bool[lane] = t43
+        row[4].as_float64[lane] = v_guard_2
+        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+
+
+cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_total = tile.streams[8]
+        const float64* in_total
+        Stream s_total_low = tile.streams[9]
+        const float64* in_total_low
+        float64 row_guard[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 out_guarded[LANES]
+        Stream s_guarded = tile.streams[10]
+        float64 out_guarded_low[LANES]
+        Stream s_guarded_low = tile.streams[11]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 v_guarded
+        float64 t8
+        float64 v_guarded_low
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        boolean t13
+        float64 t14
+        float64 t15
+        float64 t16
+        float64 t17
+        float64 t18
+        boolean t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_total = <const float64*>og_at(s_total, group, block)
+            in_total_low = <const float64*>og_at(s_total_low, group, block)
+            for lane in range(LANES):
+                t1 = in_total[lane] * row_guard[lane]
+                t2 = og_fma_float64(in_total[lane], row_guard[lane], -t1)
+                t3 = og_fma_float64(in_total_low[lane], row_guard[lane], t2)
+                t4 = og_abs_float64(t3)
+                t5 = t1 + t3
+                t6 = t5 - t1
+                t7 = (t1 - (t5 - t6)) + (t3 - t6)
+                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
+                t8 = og_abs_float64(t7)
+                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
+                t9 = v_guarded * v_guarded
+                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
+                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
+                t12 = og_abs_float64(t11)
+                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
+                t14 = t9 + t11
+                t15 = t14 - t9
+                t16 = (t9 - (t14 - t15)) + (t11 - t15)
+                t17 = og_select_float64(t13, t14, t9)
+                t18 = og_abs_float64(t16)
+                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
+                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
+                t21 = acc_sum[lane] + t17
+                t22 = t21 - acc_sum[lane]
+                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
+                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
+                acc_sum[lane] = t21
+                acc_sum_2[lane] = t24
+                out_guarded[lane] = v_guarded
+                out_guarded_low[lane] = v_guarded_low
+            og_write(s_guarded, group, block, out_guarded)
+            og_write(s_guarded_low, group, block, out_guarded_low)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 row_guard[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 v_guarded
+        float64 t29
+        boolean t30
+        float64 v_guarded_low
+        float64 t31
+        float64 t32
+        float64 t33
+        float64 t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        float64 t39
+        float64 t40
+        boolean t41
+        float64 t42
+        float64 t43
+        float64 t44
+        float64 t45
+        float64 t46
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * row_guard[lane]
+                t22 = og_fma_float64(v_total, row_guard[lane], -t21)
+                t23 = og_fma_float64(v_total_low, row_guard[lane], t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                v_guarded = og_select_float64(t25, t26, t21)
+                t29 = og_abs_float64(t28)
+                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t30, t28, <float64>0.0)
+                t31 = v_guarded * v_guarded
+                t32 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t31))
+                t33 = og_fma_float64(v_guarded_low, v_guarded, t32)
+                t34 = og_abs_float64(t33)
+                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
+                t36 = t31 + t33
+                t37 = t36 - t31
+                t38 = (t31 - (t36 - t37)) + (t33 - t37)
+                t39 = og_select_float64(t35, t36, t31)
+                t40 = og_abs_float64(t38)
+                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
+                t42 = acc_sum_2[lane] + og_select_float64(t41, t38, <float64>0.0)
+                t43 = acc_sum[lane] + t39
+                t44 = t43 - acc_sum[lane]
+                t45 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t43, t44))
+                t46 = t42 + (t45 + og_less_by_fma_float64(t39, t44))
+                acc_sum[lane] = t43
+                acc_sum_2[lane] = t46
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[3].as_float64
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+        float64 t16
+        boolean t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        int64 t25
+        boolean t26
+        float64 t27
+        boolean t28
+        boolean t29
+        float64 t30
+        float64 t31
+        float64 t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        boolean t44
+        float64 t45
+        float64 t46
+        float64 t47
+        float64 v_root
+        float64 t48
+        boolean t49
+        float64 v_root_low
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        boolean t55
+        float64 t56
+        float64 t57
+        float64 t58
+        float64 t59
+        boolean t60
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane])
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = t2 - row[0].as_float64[lane]
+        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
+        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
+        t6 = og_abs_float64(t4)
+        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
+        t8 = t5 / c1
+        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
+        t10 = og_abs_float64(t9)
+        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+        t12 = t8 + t9
+        t13 = t12 - t8
+        t14 = (t8 - (t12 - t13)) + (t9 - t13)
+        t15 = og_select_float64(t11, t12, t8)
+        t16 = og_abs_float64(t14)
+        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
+        t18 = t15 + row[5].as_float64[lane]
+        t19 = t18 - t15
+        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
+        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
+        t22 = t20 + t21
+        t23 = t22 - t20
+        t24 = (t20 - (t22 - t23)) + (t21 - t23)
+        t25 = <int64>og_bits_float64(t22)
+        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
+        t27 = og_abs_float64(t24)
+        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
+        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
+        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
+        t31 = og_select_float64(t29, t30, t22)
+        t32 = og_abs_float64(t31)
+        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
+        t34 = t18 + t31
+        t35 = t34 - t18
+        t36 = (t18 - (t34 - t35)) + (t31 - t35)
+        t37 = og_select_float64(t33, t34, t18)
+        t38 = og_abs_float64(t36)
+        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+        t40 = og_sqrt_float64(t37)
+        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
+        t42 = t41 / (t40 + t40)
+        t43 = og_abs_float64(t42)
+        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
+        t45 = t40 + t42
+        t46 = t45 - t40
+        t47 = (t40 - (t45 - t46)) + (t42 - t46)
+        v_root = og_select_float64(t44, t45, t40)
+        t48 = og_abs_float64(t47)
+        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
+        v_root_low = og_select_float64(t49, t47, <float64>0.0)
+        t50 = <float64>1.0 / v_root
+        t51 = -t50
+        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
+        t53 = t52 / v_root
+        t54 = og_abs_float64(t53)
+        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
+        t56 = t50 + t53
+        t57 = t56 - t50
+        t58 = (t50 - (t56 - t57)) + (t53 - t57)
+        t59 = og_abs_float64(t58)
+        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
+        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
+        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+
+
+cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_total = tile.streams[8]
+        const float64* in_total
+        Stream s_guarded = tile.streams[10]
+        const float64* in_guarded
+        Stream s_guarded_low = tile.streams[11]
+        const float64* in_guarded_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        float64 out_total[LANES]
+        Stream s_total_2 = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 v_normed
+        float64 t9
+        float64 v_normed_low
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+    for group in range(groups):
+        og_get_row(row1, tile, group, 6)
+        og_get_row(row2, tile, group, 7)
+        for block in range(blocks):
+            in_total = <const float64*>og_at(s_total, group, block)
+            in_guarded = <const float64*>og_at(s_guarded, group, block)
+            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_guarded[lane] * row1[lane]
+                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
+                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
+                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
+                t5 = og_abs_float64(t4)
+                t6 = t1 + t4
+                t7 = t6 - t1
+                t8 = (t1 - (t6 - t7)) + (t4 - t7)
+                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
+                t9 = og_abs_float64(t8)
+                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
+                t10 = v_normed * in_weight[lane]
+                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
+                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
+                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                out_y[lane] = og_select_float64(t15, t10 + t13, t10)
+                out_total[lane] = in_total[lane]
+            og_write(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 row_guard[LANES]
+        float64 row1[LANES]
+        float64 row2[LANES]
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 v_guarded
+        float64 t29
+        boolean t30
+        float64 v_guarded_low
+        float64 t31
+        float64 t32
+        float64 t33
+        float64 t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        float64 v_normed
+        float64 t39
+        boolean t40
+        float64 v_normed_low
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        float64 t45
+        boolean t46
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row1, tile, group, 6)
+        og_get_row(row2, tile, group, 7)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * row_guard[lane]
+                t22 = og_fma_float64(v_total, row_guard[lane], -t21)
+                t23 = og_fma_float64(v_total_low, row_guard[lane], t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                v_guarded = og_select_float64(t25, t26, t21)
+                t29 = og_abs_float64(t28)
+                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t30, t28, <float64>0.0)
+                t31 = v_guarded * row1[lane]
+                t32 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t31))
+                t33 = og_fma_float64(row2[lane], v_guarded, t32)
+                t34 = og_abs_float64(t33)
+                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
+                t36 = t31 + t33
+                t37 = t36 - t31
+                t38 = (t31 - (t36 - t37)) + (t33 - t37)
+                v_normed = og_select_float64(t35, t36, t31)
+                t39 = og_abs_float64(t38)
+                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
+                v_normed_low = og_select_float64(t40, t38, <float64>0.0)
+                t41 = v_normed * in_weight[lane]
+                t42 = og_fma_float64(v_normed, in_weight[lane], -t41)
+                t43 = og_fma_float64(v_normed_low, in_weight[lane], t42)
+                t44 = og_fma_float64(in_weight_low[lane], v_normed, t43)
+                t45 = og_abs_float64(t44)
+                t46 = (t45 > <float64>0.0) & (t45 < <float64>OG_INF)
+                out_y[lane] = og_select_float64(t46, t41 + t44, t41)
+                out_total[lane] = v_total
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
+cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[8]
+        float64 out_guarded[LANES]
+        Stream s_guarded = tile.streams[12]
+        float64 out_guarded_low[LANES]
+        Stream s_guarded_low = tile.streams[13]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        boolean t31
+        float64 t32
+        float64 t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 t38
+        float64 t39
+        boolean t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 v_guarded
+        float64 t44
+        boolean t45
+        float64 v_guarded_low
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        boolean t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        float64 t55
+        boolean t56
+        float64 t57
+        float64 t58
+        float64 t59
+        float64 t60
+        float64 t61
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * v_total
+                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
+                t23 = og_fma_float64(v_total_low, v_total, t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                t29 = og_select_float64(t25, t26, t21)
+                t30 = og_abs_float64(t28)
+                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
+                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
+                t33 = acc_sum[lane] + t29
+                t34 = t33 - acc_sum[lane]
+                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
+                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
+                t37 = og_fma_float64(v_total, <float64>1.0, -v_total)
+                t38 = og_fma_float64(v_total_low, <float64>1.0, t37)
+                t39 = og_abs_float64(t38)
+                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
+                t41 = v_total + t38
+                t42 = t41 - v_total
+                t43 = (v_total - (t41 - t42)) + (t38 - t42)
+                v_guarded = og_select_float64(t40, t41, v_total)
+                t44 = og_abs_float64(t43)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t45, t43, <float64>0.0)
+                t46 = v_guarded * v_guarded
+                t47 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t46))
+                t48 = og_fma_float64(v_guarded_low, v_guarded, t47)
+                t49 = og_abs_float64(t48)
+                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
+                t51 = t46 + t48
+                t52 = t51 - t46
+                t53 = (t46 - (t51 - t52)) + (t48 - t52)
+                t54 = og_select_float64(t50, t51, t46)
+                t55 = og_abs_float64(t53)
+                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
+                t57 = acc_sum_4[lane] + og_select_float64(t56, t53, <float64>0.0)
+                t58 = acc_sum_3[lane] + t54
+                t59 = t58 - acc_sum_3[lane]
+                t60 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t58, t59))
+                t61 = t57 + (t60 + og_less_by_fma_float64(t54, t59))
+                acc_sum[lane] = t33
+                acc_sum_2[lane] = t36
+                acc_sum_3[lane] = t58
+                acc_sum_4[lane] = t61
+                out_total[lane] = v_total
+                out_guarded[lane] = v_guarded
+                out_guarded_low[lane] = v_guarded_low
+            og_write(s_total, group, block, out_total)
+            og_write(s_guarded, group, block, out_guarded)
+            og_write(s_guarded_low, group, block, out_guarded_low)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        boolean t31
+        float64 t32
+        float64 t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 t38
+        float64 t39
+        boolean t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 v_guarded
+        float64 t44
+        boolean t45
+        float64 v_guarded_low
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        boolean t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        float64 t55
+        boolean t56
+        float64 t57
+        float64 t58
+        float64 t59
+        float64 t60
+        float64 t61
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * v_total
+                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
+                t23 = og_fma_float64(v_total_low, v_total, t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                t29 = og_select_float64(t25, t26, t21)
+                t30 = og_abs_float64(t28)
+                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
+                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
+                t33 = acc_sum[lane] + t29
+                t34 = t33 - acc_sum[lane]
+                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
+                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
+                t37 = og_fma_float64(v_total, <float64>1.0, -v_total)
+                t38 = og_fma_float64(v_total_low, <float64>1.0, t37)
+                t39 = og_abs_float64(t38)
+                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
+                t41 = v_total + t38
+                t42 = t41 - v_total
+                t43 = (v_total - (t41 - t42)) + (t38 - t42)
+                v_guarded = og_select_float64(t40, t41, v_total)
+                t44 = og_abs_float64(t43)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t45, t43, <float64>0.0)
+                t46 = v_guarded * v_guarded
+                t47 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t46))
+                t48 = og_fma_float64(v_guarded_low, v_guarded, t47)
+                t49 = og_abs_float64(t48)
+                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
+                t51 = t46 + t48
+                t52 = t51 - t46
+                t53 = (t46 - (t51 - t52)) + (t48 - t52)
+                t54 = og_select_float64(t50, t51, t46)
+                t55 = og_abs_float64(t53)
+                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
+                t57 = acc_sum_4[lane] + og_select_float64(t56, t53, <float64>0.0)
+                t58 = acc_sum_3[lane] + t54
+                t59 = t58 - acc_sum_3[lane]
+                t60 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t58, t59))
+                t61 = t57 + (t60 + og_less_by_fma_float64(t54, t59))
+                acc_sum[lane] = t33
+                acc_sum_2[lane] = t36
+                acc_sum_3[lane] = t58
+                acc_sum_4[lane] = t61
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge1_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold1_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[3].as_float64
+        float64 c_eps = call[1].as_float64
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+        float64 t16
+        boolean t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        int64 t25
+        boolean t26
+        float64 t27
+        boolean t28
+        boolean t29
+        float64 t30
+        float64 t31
+        float64 t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 v_mean_square
+        float64 t37
+        boolean t38
+        float64 v_mean_square_low
+        boolean t39
+        boolean t40
+        boolean t41
+        boolean t42
+        float64 t43
+        boolean t44
+        float64 t45
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        boolean t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        boolean t55
+        float64 t56
+        float64 t57
+        float64 t58
+        float64 t59
+        float64 t60
+        boolean t61
+        float64 t62
+        float64 t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        float64 t68
+        int64 t69
+        boolean t70
+        float64 t71
+        boolean t72
+        boolean t73
+        float64 t74
+        float64 t75
+        float64 t76
+        boolean t77
+        float64 t78
+        float64 t79
+        float64 t80
+        float64 t81
+        float64 t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        float64 t87
+        boolean t88
+        float64 t89
+        float64 t90
+        float64 t91
+        float64 v_root
+        float64 t92
+        boolean t93
+        float64 v_root_low
+        float64 t94
+        float64 t95
+        float64 t96
+        float64 t97
+        float64 t98
+        boolean t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        boolean t104
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane])
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = t2 - row[0].as_float64[lane]
+        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
+        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
+        t6 = og_abs_float64(t4)
+        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
+        t8 = t5 / c1
+        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
+        t10 = og_abs_float64(t9)
+        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+        t12 = t8 + t9
+        t13 = t12 - t8
+        t14 = (t8 - (t12 - t13)) + (t9 - t13)
+        t15 = og_select_float64(t11, t12, t8)
+        t16 = og_abs_float64(t14)
+        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
+        t18 = t15 + c_eps
+        t19 = t18 - t15
+        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
+        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
+        t22 = t20 + t21
+        t23 = t22 - t20
+        t24 = (t20 - (t22 - t23)) + (t21 - t23)
+        t25 = <int64>og_bits_float64(t22)
+        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
+        t27 = og_abs_float64(t24)
+        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
+        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
+        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
+        t31 = og_select_float64(t29, t30, t22)
+        t32 = og_abs_float64(t31)
+        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
+        t34 = t18 + t31
+        t35 = t34 - t18
+        t36 = (t18 - (t34 - t35)) + (t31 - t35)
+        v_mean_square = og_select_float64(t33, t34, t18)
+        t37 = og_abs_float64(t36)
+        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
+        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
+        t39 = <float64>1.1830521861667747e-271 < v_mean_square
+        t40 = <float64>1.1830521861667747e-271 == v_mean_square
+        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
+        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
+        t43 = og_abs_float64(row[3].as_float64[lane])
+        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
+        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t46 = t45 - row[2].as_float64[lane]
+        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
+        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
+        t49 = og_abs_float64(t47)
+        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
+        t51 = t48 / c1
+        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
+        t53 = t52 / c1
+        t54 = og_abs_float64(t53)
+        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
+        t56 = t51 + t53
+        t57 = t56 - t51
+        t58 = (t51 - (t56 - t57)) + (t53 - t57)
+        t59 = og_select_float64(t55, t56, t51)
+        t60 = og_abs_float64(t58)
+        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
+        t62 = t59 + c_eps
+        t63 = t62 - t59
+        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
+        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
+        t66 = t64 + t65
+        t67 = t66 - t64
+        t68 = (t64 - (t66 - t67)) + (t65 - t67)
+        t69 = <int64>og_bits_float64(t66)
+        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
+        t71 = og_abs_float64(t68)
+        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
+        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
+        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
+        t75 = og_select_float64(t73, t74, t66)
+        t76 = og_abs_float64(t75)
+        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
+        t78 = t62 + t75
+        t79 = t78 - t62
+        t80 = (t62 - (t78 - t79)) + (t75 - t79)
+        t81 = og_select_float64(t77, t78, t62)
+        t82 = og_abs_float64(t80)
+        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
+        t84 = og_sqrt_float64(t81)
+        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
+        t86 = t85 / (t84 + t84)
+        t87 = og_abs_float64(t86)
+        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
+        t89 = t84 + t86
+        t90 = t89 - t84
+        t91 = (t84 - (t89 - t90)) + (t86 - t90)
+        v_root = og_select_float64(t88, t89, t84)
+        t92 = og_abs_float64(t91)
+        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
+        v_root_low = og_select_float64(t93, t91, <float64>0.0)
+        t94 = <float64>1.0 / v_root
+        t95 = -t94
+        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
+        t97 = t96 / v_root
+        t98 = og_abs_float64(t97)
+        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
+        t100 = t94 + t97
+        t101 = t100 - t94
+        t102 = (t94 - (t100 - t101)) + (t97 - t101)
+        t103 = og_abs_float64(t102)
+        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
+        row[10].as_bool[lane] = t41 & t42
+        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
+        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+
+
+cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_total = tile.streams[8]
+        const float64* in_total
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        Stream s_guarded = tile.streams[12]
+        const float64* in_guarded
+        Stream s_guarded_low = tile.streams[13]
+        const float64* in_guarded_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        float64 out_total[LANES]
+        Stream s_total_2 = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 v_normed
+        float64 t9
+        float64 v_normed_low
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+    for group in range(groups):
+        og_get_row(row1, tile, group, 8)
+        og_get_row(row2, tile, group, 9)
+        for block in range(blocks):
+            in_total = <const float64*>og_at(s_total, group, block)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_guarded = <const float64*>og_at(s_guarded, group, block)
+            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
+            for lane in range(LANES):
+                t1 = in_guarded[lane] * row1[lane]
+                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
+                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
+                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
+                t5 = og_abs_float64(t4)
+                t6 = t1 + t4
+                t7 = t6 - t1
+                t8 = (t1 - (t6 - t7)) + (t4 - t7)
+                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
+                t9 = og_abs_float64(t8)
+                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
+                t10 = v_normed * in_weight[lane]
+                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
+                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
+                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                out_y[lane] = og_select_float64(t15, t10 + t13, t10)
+                out_total[lane] = in_total[lane]
+            og_write(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        Stream s_weight = tile.streams[4]
+        const float64* in_weight
+        Stream s_weight_low = tile.streams[5]
+        const float64* in_weight_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[6]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        boolean t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 v_guarded
+        float64 t28
+        boolean t29
+        float64 v_guarded_low
+        float64 t30
+        float64 t31
+        float64 t32
+        float64 t33
+        boolean t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 v_normed
+        float64 t38
+        boolean t39
+        float64 v_normed_low
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+    for group in range(groups):
+        og_get_row(row1, tile, group, 8)
+        og_get_row(row2, tile, group, 9)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = og_fma_float64(v_total, <float64>1.0, -v_total)
+                t22 = og_fma_float64(v_total_low, <float64>1.0, t21)
+                t23 = og_abs_float64(t22)
+                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
+                t25 = v_total + t22
+                t26 = t25 - v_total
+                t27 = (v_total - (t25 - t26)) + (t22 - t26)
+                v_guarded = og_select_float64(t24, t25, v_total)
+                t28 = og_abs_float64(t27)
+                t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t29, t27, <float64>0.0)
+                t30 = v_guarded * row1[lane]
+                t31 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t30))
+                t32 = og_fma_float64(row2[lane], v_guarded, t31)
+                t33 = og_abs_float64(t32)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t30 + t32
+                t36 = t35 - t30
+                t37 = (t30 - (t35 - t36)) + (t32 - t36)
+                v_normed = og_select_float64(t34, t35, t30)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                v_normed_low = og_select_float64(t39, t37, <float64>0.0)
+                t40 = v_normed * in_weight[lane]
+                t41 = og_fma_float64(v_normed, in_weight[lane], -t40)
+                t42 = og_fma_float64(v_normed_low, in_weight[lane], t41)
+                t43 = og_fma_float64(in_weight_low[lane], v_normed, t42)
+                t44 = og_abs_float64(t43)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                out_y[lane] = og_select_float64(t45, t40 + t43, t40)
+                out_total[lane] = v_total
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
 # ---- T = float64, weight = None
 cdef void setup_float64_no_weight(Value* call) noexcept nogil:
     cdef:
@@ -2115,7 +6780,2027 @@ cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
             og_write(s_total, group, block, out_total)
 
 
-cdef void* og_functions[71]
+# ---- T = float64, x = exact, residual = exact, weight = exact
+cdef void setup_float64_exact_2(Value* call) noexcept nogil:
+    cdef:
+        int64 c_count = call[0].as_int64
+        float64 c_eps = call[2].as_float64
+    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+    call[4].as_float64 = og_sqrt_float64(c_eps)
+
+
+cdef void run1_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[6]
+        float64 out_total_low[LANES]
+        Stream s_total_low = tile.streams[7]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        boolean t31
+        float64 t32
+        float64 t33
+        float64 t34
+        float64 t35
+        float64 t36
+        boolean t37
+        float64 t38
+        float64 t39
+        boolean t40
+        float64 t41
+        float64 t42
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_max[lane] = <float64>-OG_INF
+                acc_max_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_max, tile, group, 2)
+            og_get_total(acc_max_2, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * v_total
+                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
+                t23 = og_fma_float64(v_total_low, v_total, t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                t29 = og_select_float64(t25, t26, t21)
+                t30 = og_abs_float64(t28)
+                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
+                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
+                t33 = acc_sum[lane] + t29
+                t34 = t33 - acc_sum[lane]
+                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
+                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
+                t37 = og_signbit_float64(v_total)
+                t38 = og_select_float64(t37, -v_total_low, v_total_low)
+                t39 = og_select_float64(t37, -v_total, v_total)
+                t40 = og_select_bool(acc_max[lane] == t39, acc_max_2[lane] > t38, acc_max[lane] > t39)
+                t41 = og_select_float64(t40, acc_max_2[lane], t38)
+                t42 = og_max_float64(acc_max[lane], t39)
+                acc_sum[lane] = t33
+                acc_sum_2[lane] = t36
+                acc_max[lane] = t42
+                acc_max_2[lane] = t41
+                out_total[lane] = v_total
+                out_total_low[lane] = v_total_low
+            og_write(s_total, group, block, out_total)
+            og_write(s_total_low, group, block, out_total_low)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_max)
+        og_put_total(tile, group, 3, acc_max_2)
+
+
+cdef void rerun1_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        boolean t31
+        float64 t32
+        float64 t33
+        float64 t34
+        float64 t35
+        float64 t36
+        boolean t37
+        float64 t38
+        float64 t39
+        boolean t40
+        float64 t41
+        float64 t42
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_max[lane] = <float64>-OG_INF
+                acc_max_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_max, tile, group, 2)
+            og_get_total(acc_max_2, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * v_total
+                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
+                t23 = og_fma_float64(v_total_low, v_total, t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                t29 = og_select_float64(t25, t26, t21)
+                t30 = og_abs_float64(t28)
+                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
+                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
+                t33 = acc_sum[lane] + t29
+                t34 = t33 - acc_sum[lane]
+                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
+                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
+                t37 = og_signbit_float64(v_total)
+                t38 = og_select_float64(t37, -v_total_low, v_total_low)
+                t39 = og_select_float64(t37, -v_total, v_total)
+                t40 = og_select_bool(acc_max[lane] == t39, acc_max_2[lane] > t38, acc_max[lane] > t39)
+                t41 = og_select_float64(t40, acc_max_2[lane], t38)
+                t42 = og_max_float64(acc_max[lane], t39)
+                acc_sum[lane] = t33
+                acc_sum_2[lane] = t36
+                acc_max[lane] = t42
+                acc_max_2[lane] = t41
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_max)
+        og_put_total(tile, group, 3, acc_max_2)
+
+
+cdef void merge1_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        boolean t7
+        boolean t8
+        boolean t9
+        float64 t10
+        float64 t11
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
+        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
+        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
+        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
+        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_max[lane] = t11
+        acc_max_2[lane] = t10
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_max[lane]
+        own[3].as_float64[lane] = acc_max_2[lane]
+
+
+cdef void fold1_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        boolean t6
+        float64 t7
+        float64 t8
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_max[lane] = totals[2].as_float64[lane]
+            acc_max_2[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
+            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
+            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_max[lane] = t8
+            acc_max_2[lane] = t7
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_max[0])
+        og_put_float64(row + 3, group, acc_max_2[0])
+        totals += 4
+
+
+cdef void finish1_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[3].as_float64
+        float64 c_eps = call[1].as_float64
+        float64 c2 = call[4].as_float64
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+        float64 t16
+        boolean t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        int64 t25
+        boolean t26
+        float64 t27
+        boolean t28
+        boolean t29
+        float64 t30
+        float64 t31
+        float64 t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 v_mean_square
+        float64 t37
+        boolean t38
+        float64 v_mean_square_low
+        boolean t39
+        boolean t40
+        boolean t41
+        boolean t42
+        boolean t43
+        int64 t44
+        int64 v_exponent
+        int64 t45
+        int64 t46
+        float64 v_guard
+        float64 v_guard_2
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane])
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = t2 - row[0].as_float64[lane]
+        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
+        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
+        t6 = og_abs_float64(t4)
+        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
+        t8 = t5 / c1
+        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
+        t10 = og_abs_float64(t9)
+        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+        t12 = t8 + t9
+        t13 = t12 - t8
+        t14 = (t8 - (t12 - t13)) + (t9 - t13)
+        t15 = og_select_float64(t11, t12, t8)
+        t16 = og_abs_float64(t14)
+        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
+        t18 = t15 + c_eps
+        t19 = t18 - t15
+        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
+        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
+        t22 = t20 + t21
+        t23 = t22 - t20
+        t24 = (t20 - (t22 - t23)) + (t21 - t23)
+        t25 = <int64>og_bits_float64(t22)
+        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
+        t27 = og_abs_float64(t24)
+        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
+        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
+        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
+        t31 = og_select_float64(t29, t30, t22)
+        t32 = og_abs_float64(t31)
+        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
+        t34 = t18 + t31
+        t35 = t34 - t18
+        t36 = (t18 - (t34 - t35)) + (t31 - t35)
+        v_mean_square = og_select_float64(t33, t34, t18)
+        t37 = og_abs_float64(t36)
+        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
+        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
+        t39 = <float64>1.1830521861667747e-271 < v_mean_square
+        t40 = <float64>1.1830521861667747e-271 == v_mean_square
+        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
+        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
+        t43 = t41 & t42
+        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
+        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
+        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
+        v_guard = og_float64_from_bits(t46)
+        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
+        row[10].as_bool[lane] = t43
+        row[4].as_float64[lane] = v_guard_2
+        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+
+
+cdef void run2_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_total = tile.streams[6]
+        const float64* in_total
+        Stream s_total_low = tile.streams[7]
+        const float64* in_total_low
+        float64 row_guard[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 out_guarded[LANES]
+        Stream s_guarded = tile.streams[8]
+        float64 out_guarded_low[LANES]
+        Stream s_guarded_low = tile.streams[9]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 v_guarded
+        float64 t8
+        float64 v_guarded_low
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        boolean t13
+        float64 t14
+        float64 t15
+        float64 t16
+        float64 t17
+        float64 t18
+        boolean t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_total = <const float64*>og_at(s_total, group, block)
+            in_total_low = <const float64*>og_at(s_total_low, group, block)
+            for lane in range(LANES):
+                t1 = in_total[lane] * row_guard[lane]
+                t2 = og_fma_float64(in_total[lane], row_guard[lane], -t1)
+                t3 = og_fma_float64(in_total_low[lane], row_guard[lane], t2)
+                t4 = og_abs_float64(t3)
+                t5 = t1 + t3
+                t6 = t5 - t1
+                t7 = (t1 - (t5 - t6)) + (t3 - t6)
+                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
+                t8 = og_abs_float64(t7)
+                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
+                t9 = v_guarded * v_guarded
+                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
+                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
+                t12 = og_abs_float64(t11)
+                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
+                t14 = t9 + t11
+                t15 = t14 - t9
+                t16 = (t9 - (t14 - t15)) + (t11 - t15)
+                t17 = og_select_float64(t13, t14, t9)
+                t18 = og_abs_float64(t16)
+                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
+                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
+                t21 = acc_sum[lane] + t17
+                t22 = t21 - acc_sum[lane]
+                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
+                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
+                acc_sum[lane] = t21
+                acc_sum_2[lane] = t24
+                out_guarded[lane] = v_guarded
+                out_guarded_low[lane] = v_guarded_low
+            og_write(s_guarded, group, block, out_guarded)
+            og_write(s_guarded_low, group, block, out_guarded_low)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void rerun2_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 row_guard[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 v_guarded
+        float64 t29
+        boolean t30
+        float64 v_guarded_low
+        float64 t31
+        float64 t32
+        float64 t33
+        float64 t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        float64 t39
+        float64 t40
+        boolean t41
+        float64 t42
+        float64 t43
+        float64 t44
+        float64 t45
+        float64 t46
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * row_guard[lane]
+                t22 = og_fma_float64(v_total, row_guard[lane], -t21)
+                t23 = og_fma_float64(v_total_low, row_guard[lane], t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                v_guarded = og_select_float64(t25, t26, t21)
+                t29 = og_abs_float64(t28)
+                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t30, t28, <float64>0.0)
+                t31 = v_guarded * v_guarded
+                t32 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t31))
+                t33 = og_fma_float64(v_guarded_low, v_guarded, t32)
+                t34 = og_abs_float64(t33)
+                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
+                t36 = t31 + t33
+                t37 = t36 - t31
+                t38 = (t31 - (t36 - t37)) + (t33 - t37)
+                t39 = og_select_float64(t35, t36, t31)
+                t40 = og_abs_float64(t38)
+                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
+                t42 = acc_sum_2[lane] + og_select_float64(t41, t38, <float64>0.0)
+                t43 = acc_sum[lane] + t39
+                t44 = t43 - acc_sum[lane]
+                t45 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t43, t44))
+                t46 = t42 + (t45 + og_less_by_fma_float64(t39, t44))
+                acc_sum[lane] = t43
+                acc_sum_2[lane] = t46
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge2_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold2_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish2_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[3].as_float64
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+        float64 t16
+        boolean t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        int64 t25
+        boolean t26
+        float64 t27
+        boolean t28
+        boolean t29
+        float64 t30
+        float64 t31
+        float64 t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        boolean t44
+        float64 t45
+        float64 t46
+        float64 t47
+        float64 v_root
+        float64 t48
+        boolean t49
+        float64 v_root_low
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        boolean t55
+        float64 t56
+        float64 t57
+        float64 t58
+        float64 t59
+        boolean t60
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane])
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = t2 - row[0].as_float64[lane]
+        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
+        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
+        t6 = og_abs_float64(t4)
+        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
+        t8 = t5 / c1
+        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
+        t10 = og_abs_float64(t9)
+        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+        t12 = t8 + t9
+        t13 = t12 - t8
+        t14 = (t8 - (t12 - t13)) + (t9 - t13)
+        t15 = og_select_float64(t11, t12, t8)
+        t16 = og_abs_float64(t14)
+        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
+        t18 = t15 + row[5].as_float64[lane]
+        t19 = t18 - t15
+        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
+        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
+        t22 = t20 + t21
+        t23 = t22 - t20
+        t24 = (t20 - (t22 - t23)) + (t21 - t23)
+        t25 = <int64>og_bits_float64(t22)
+        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
+        t27 = og_abs_float64(t24)
+        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
+        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
+        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
+        t31 = og_select_float64(t29, t30, t22)
+        t32 = og_abs_float64(t31)
+        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
+        t34 = t18 + t31
+        t35 = t34 - t18
+        t36 = (t18 - (t34 - t35)) + (t31 - t35)
+        t37 = og_select_float64(t33, t34, t18)
+        t38 = og_abs_float64(t36)
+        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+        t40 = og_sqrt_float64(t37)
+        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
+        t42 = t41 / (t40 + t40)
+        t43 = og_abs_float64(t42)
+        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
+        t45 = t40 + t42
+        t46 = t45 - t40
+        t47 = (t40 - (t45 - t46)) + (t42 - t46)
+        v_root = og_select_float64(t44, t45, t40)
+        t48 = og_abs_float64(t47)
+        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
+        v_root_low = og_select_float64(t49, t47, <float64>0.0)
+        t50 = <float64>1.0 / v_root
+        t51 = -t50
+        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
+        t53 = t52 / v_root
+        t54 = og_abs_float64(t53)
+        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
+        t56 = t50 + t53
+        t57 = t56 - t50
+        t58 = (t50 - (t56 - t57)) + (t53 - t57)
+        t59 = og_abs_float64(t58)
+        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
+        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
+        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+
+
+cdef void run3_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_total = tile.streams[6]
+        const float64* in_total
+        Stream s_guarded = tile.streams[8]
+        const float64* in_guarded
+        Stream s_guarded_low = tile.streams[9]
+        const float64* in_guarded_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 out_total[LANES]
+        Stream s_total_2 = tile.streams[5]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 6)
+        og_get_row(row2, tile, group, 7)
+        for block in range(blocks):
+            in_total = <const float64*>og_at(s_total, group, block)
+            in_guarded = <const float64*>og_at(s_guarded, group, block)
+            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
+            for lane in range(LANES):
+                t1 = in_guarded[lane] * row1[lane]
+                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
+                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
+                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
+                t5 = og_abs_float64(t4)
+                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t1 + t4, t1)
+                out_y[lane] = v_normed
+                out_total[lane] = in_total[lane]
+            og_write(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun3_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 row_guard[LANES]
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[5]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 v_guarded
+        float64 t29
+        boolean t30
+        float64 v_guarded_low
+        float64 t31
+        float64 t32
+        float64 t33
+        float64 t34
+        boolean t35
+        float64 v_normed
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row1, tile, group, 6)
+        og_get_row(row2, tile, group, 7)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * row_guard[lane]
+                t22 = og_fma_float64(v_total, row_guard[lane], -t21)
+                t23 = og_fma_float64(v_total_low, row_guard[lane], t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                v_guarded = og_select_float64(t25, t26, t21)
+                t29 = og_abs_float64(t28)
+                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t30, t28, <float64>0.0)
+                t31 = v_guarded * row1[lane]
+                t32 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t31))
+                t33 = og_fma_float64(row2[lane], v_guarded, t32)
+                t34 = og_abs_float64(t33)
+                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
+                v_normed = og_select_float64(t35, t31 + t33, t31)
+                out_y[lane] = v_normed
+                out_total[lane] = v_total
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
+cdef void run1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[6]
+        float64 out_guarded[LANES]
+        Stream s_guarded = tile.streams[10]
+        float64 out_guarded_low[LANES]
+        Stream s_guarded_low = tile.streams[11]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        boolean t31
+        float64 t32
+        float64 t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 t38
+        float64 t39
+        boolean t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 v_guarded
+        float64 t44
+        boolean t45
+        float64 v_guarded_low
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        boolean t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        float64 t55
+        boolean t56
+        float64 t57
+        float64 t58
+        float64 t59
+        float64 t60
+        float64 t61
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * v_total
+                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
+                t23 = og_fma_float64(v_total_low, v_total, t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                t29 = og_select_float64(t25, t26, t21)
+                t30 = og_abs_float64(t28)
+                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
+                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
+                t33 = acc_sum[lane] + t29
+                t34 = t33 - acc_sum[lane]
+                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
+                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
+                t37 = og_fma_float64(v_total, <float64>1.0, -v_total)
+                t38 = og_fma_float64(v_total_low, <float64>1.0, t37)
+                t39 = og_abs_float64(t38)
+                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
+                t41 = v_total + t38
+                t42 = t41 - v_total
+                t43 = (v_total - (t41 - t42)) + (t38 - t42)
+                v_guarded = og_select_float64(t40, t41, v_total)
+                t44 = og_abs_float64(t43)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t45, t43, <float64>0.0)
+                t46 = v_guarded * v_guarded
+                t47 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t46))
+                t48 = og_fma_float64(v_guarded_low, v_guarded, t47)
+                t49 = og_abs_float64(t48)
+                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
+                t51 = t46 + t48
+                t52 = t51 - t46
+                t53 = (t46 - (t51 - t52)) + (t48 - t52)
+                t54 = og_select_float64(t50, t51, t46)
+                t55 = og_abs_float64(t53)
+                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
+                t57 = acc_sum_4[lane] + og_select_float64(t56, t53, <float64>0.0)
+                t58 = acc_sum_3[lane] + t54
+                t59 = t58 - acc_sum_3[lane]
+                t60 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t58, t59))
+                t61 = t57 + (t60 + og_less_by_fma_float64(t54, t59))
+                acc_sum[lane] = t33
+                acc_sum_2[lane] = t36
+                acc_sum_3[lane] = t58
+                acc_sum_4[lane] = t61
+                out_total[lane] = v_total
+                out_guarded[lane] = v_guarded
+                out_guarded_low[lane] = v_guarded_low
+            og_write(s_total, group, block, out_total)
+            og_write(s_guarded, group, block, out_guarded)
+            og_write(s_guarded_low, group, block, out_guarded_low)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        boolean t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        boolean t31
+        float64 t32
+        float64 t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 t37
+        float64 t38
+        float64 t39
+        boolean t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 v_guarded
+        float64 t44
+        boolean t45
+        float64 v_guarded_low
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        boolean t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        float64 t55
+        boolean t56
+        float64 t57
+        float64 t58
+        float64 t59
+        float64 t60
+        float64 t61
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = v_total * v_total
+                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
+                t23 = og_fma_float64(v_total_low, v_total, t22)
+                t24 = og_abs_float64(t23)
+                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
+                t26 = t21 + t23
+                t27 = t26 - t21
+                t28 = (t21 - (t26 - t27)) + (t23 - t27)
+                t29 = og_select_float64(t25, t26, t21)
+                t30 = og_abs_float64(t28)
+                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
+                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
+                t33 = acc_sum[lane] + t29
+                t34 = t33 - acc_sum[lane]
+                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
+                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
+                t37 = og_fma_float64(v_total, <float64>1.0, -v_total)
+                t38 = og_fma_float64(v_total_low, <float64>1.0, t37)
+                t39 = og_abs_float64(t38)
+                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
+                t41 = v_total + t38
+                t42 = t41 - v_total
+                t43 = (v_total - (t41 - t42)) + (t38 - t42)
+                v_guarded = og_select_float64(t40, t41, v_total)
+                t44 = og_abs_float64(t43)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t45, t43, <float64>0.0)
+                t46 = v_guarded * v_guarded
+                t47 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t46))
+                t48 = og_fma_float64(v_guarded_low, v_guarded, t47)
+                t49 = og_abs_float64(t48)
+                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
+                t51 = t46 + t48
+                t52 = t51 - t46
+                t53 = (t46 - (t51 - t52)) + (t48 - t52)
+                t54 = og_select_float64(t50, t51, t46)
+                t55 = og_abs_float64(t53)
+                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
+                t57 = acc_sum_4[lane] + og_select_float64(t56, t53, <float64>0.0)
+                t58 = acc_sum_3[lane] + t54
+                t59 = t58 - acc_sum_3[lane]
+                t60 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t58, t59))
+                t61 = t57 + (t60 + og_less_by_fma_float64(t54, t59))
+                acc_sum[lane] = t33
+                acc_sum_2[lane] = t36
+                acc_sum_3[lane] = t58
+                acc_sum_4[lane] = t61
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void merge1_usual_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+
+
+cdef void fold1_usual_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        totals += 4
+
+
+cdef void finish1_usual_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[3].as_float64
+        float64 c_eps = call[1].as_float64
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+        float64 t16
+        boolean t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        int64 t25
+        boolean t26
+        float64 t27
+        boolean t28
+        boolean t29
+        float64 t30
+        float64 t31
+        float64 t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        float64 v_mean_square
+        float64 t37
+        boolean t38
+        float64 v_mean_square_low
+        boolean t39
+        boolean t40
+        boolean t41
+        boolean t42
+        float64 t43
+        boolean t44
+        float64 t45
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        boolean t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        boolean t55
+        float64 t56
+        float64 t57
+        float64 t58
+        float64 t59
+        float64 t60
+        boolean t61
+        float64 t62
+        float64 t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        float64 t68
+        int64 t69
+        boolean t70
+        float64 t71
+        boolean t72
+        boolean t73
+        float64 t74
+        float64 t75
+        float64 t76
+        boolean t77
+        float64 t78
+        float64 t79
+        float64 t80
+        float64 t81
+        float64 t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        float64 t87
+        boolean t88
+        float64 t89
+        float64 t90
+        float64 t91
+        float64 v_root
+        float64 t92
+        boolean t93
+        float64 v_root_low
+        float64 t94
+        float64 t95
+        float64 t96
+        float64 t97
+        float64 t98
+        boolean t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        boolean t104
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane])
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = t2 - row[0].as_float64[lane]
+        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
+        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
+        t6 = og_abs_float64(t4)
+        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
+        t8 = t5 / c1
+        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
+        t10 = og_abs_float64(t9)
+        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+        t12 = t8 + t9
+        t13 = t12 - t8
+        t14 = (t8 - (t12 - t13)) + (t9 - t13)
+        t15 = og_select_float64(t11, t12, t8)
+        t16 = og_abs_float64(t14)
+        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
+        t18 = t15 + c_eps
+        t19 = t18 - t15
+        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
+        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
+        t22 = t20 + t21
+        t23 = t22 - t20
+        t24 = (t20 - (t22 - t23)) + (t21 - t23)
+        t25 = <int64>og_bits_float64(t22)
+        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
+        t27 = og_abs_float64(t24)
+        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
+        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
+        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
+        t31 = og_select_float64(t29, t30, t22)
+        t32 = og_abs_float64(t31)
+        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
+        t34 = t18 + t31
+        t35 = t34 - t18
+        t36 = (t18 - (t34 - t35)) + (t31 - t35)
+        v_mean_square = og_select_float64(t33, t34, t18)
+        t37 = og_abs_float64(t36)
+        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
+        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
+        t39 = <float64>1.1830521861667747e-271 < v_mean_square
+        t40 = <float64>1.1830521861667747e-271 == v_mean_square
+        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
+        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
+        t43 = og_abs_float64(row[3].as_float64[lane])
+        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
+        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t46 = t45 - row[2].as_float64[lane]
+        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
+        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
+        t49 = og_abs_float64(t47)
+        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
+        t51 = t48 / c1
+        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
+        t53 = t52 / c1
+        t54 = og_abs_float64(t53)
+        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
+        t56 = t51 + t53
+        t57 = t56 - t51
+        t58 = (t51 - (t56 - t57)) + (t53 - t57)
+        t59 = og_select_float64(t55, t56, t51)
+        t60 = og_abs_float64(t58)
+        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
+        t62 = t59 + c_eps
+        t63 = t62 - t59
+        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
+        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
+        t66 = t64 + t65
+        t67 = t66 - t64
+        t68 = (t64 - (t66 - t67)) + (t65 - t67)
+        t69 = <int64>og_bits_float64(t66)
+        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
+        t71 = og_abs_float64(t68)
+        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
+        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
+        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
+        t75 = og_select_float64(t73, t74, t66)
+        t76 = og_abs_float64(t75)
+        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
+        t78 = t62 + t75
+        t79 = t78 - t62
+        t80 = (t62 - (t78 - t79)) + (t75 - t79)
+        t81 = og_select_float64(t77, t78, t62)
+        t82 = og_abs_float64(t80)
+        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
+        t84 = og_sqrt_float64(t81)
+        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
+        t86 = t85 / (t84 + t84)
+        t87 = og_abs_float64(t86)
+        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
+        t89 = t84 + t86
+        t90 = t89 - t84
+        t91 = (t84 - (t89 - t90)) + (t86 - t90)
+        v_root = og_select_float64(t88, t89, t84)
+        t92 = og_abs_float64(t91)
+        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
+        v_root_low = og_select_float64(t93, t91, <float64>0.0)
+        t94 = <float64>1.0 / v_root
+        t95 = -t94
+        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
+        t97 = t96 / v_root
+        t98 = og_abs_float64(t97)
+        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
+        t100 = t94 + t97
+        t101 = t100 - t94
+        t102 = (t94 - (t100 - t101)) + (t97 - t101)
+        t103 = og_abs_float64(t102)
+        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
+        row[10].as_bool[lane] = t41 & t42
+        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
+        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+
+
+cdef void run2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_total = tile.streams[6]
+        const float64* in_total
+        Stream s_guarded = tile.streams[10]
+        const float64* in_guarded
+        Stream s_guarded_low = tile.streams[11]
+        const float64* in_guarded_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 out_total[LANES]
+        Stream s_total_2 = tile.streams[5]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 8)
+        og_get_row(row2, tile, group, 9)
+        for block in range(blocks):
+            in_total = <const float64*>og_at(s_total, group, block)
+            in_guarded = <const float64*>og_at(s_guarded, group, block)
+            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
+            for lane in range(LANES):
+                t1 = in_guarded[lane] * row1[lane]
+                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
+                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
+                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
+                t5 = og_abs_float64(t4)
+                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t1 + t4, t1)
+                out_y[lane] = v_normed
+                out_total[lane] = in_total[lane]
+            og_write(s_y, group, block, out_y)
+            og_write(s_total_2, group, block, out_total)
+
+
+cdef void rerun2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_residual = tile.streams[2]
+        const float64* in_residual
+        Stream s_residual_low = tile.streams[3]
+        const float64* in_residual_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 out_total[LANES]
+        Stream s_total = tile.streams[5]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 v_total
+        float64 t19
+        boolean t20
+        float64 v_total_low
+        float64 t21
+        float64 t22
+        float64 t23
+        boolean t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 v_guarded
+        float64 t28
+        boolean t29
+        float64 v_guarded_low
+        float64 t30
+        float64 t31
+        float64 t32
+        float64 t33
+        boolean t34
+        float64 v_normed
+    for group in range(groups):
+        og_get_row(row1, tile, group, 8)
+        og_get_row(row2, tile, group, 9)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + in_residual[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
+                t4 = in_x_low[lane] + in_residual_low[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t1 + t13
+                t17 = t16 - t1
+                t18 = (t1 - (t16 - t17)) + (t13 - t17)
+                v_total = og_select_float64(t15, t16, t1)
+                t19 = og_abs_float64(t18)
+                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
+                v_total_low = og_select_float64(t20, t18, <float64>0.0)
+                t21 = og_fma_float64(v_total, <float64>1.0, -v_total)
+                t22 = og_fma_float64(v_total_low, <float64>1.0, t21)
+                t23 = og_abs_float64(t22)
+                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
+                t25 = v_total + t22
+                t26 = t25 - v_total
+                t27 = (v_total - (t25 - t26)) + (t22 - t26)
+                v_guarded = og_select_float64(t24, t25, v_total)
+                t28 = og_abs_float64(t27)
+                t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
+                v_guarded_low = og_select_float64(t29, t27, <float64>0.0)
+                t30 = v_guarded * row1[lane]
+                t31 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t30))
+                t32 = og_fma_float64(row2[lane], v_guarded, t31)
+                t33 = og_abs_float64(t32)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                v_normed = og_select_float64(t34, t30 + t32, t30)
+                out_y[lane] = v_normed
+                out_total[lane] = v_total
+            og_write(s_y, group, block, out_y)
+            og_write(s_total, group, block, out_total)
+
+
+cdef void* og_functions[159]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run1_float16
@@ -2123,70 +8808,158 @@ og_functions[3] = <void*>merge1_float16
 og_functions[4] = <void*>fold1_float16
 og_functions[5] = <void*>finish1_float16
 og_functions[6] = <void*>run2_float16
-og_functions[7] = <void*>setup_float16_no_weight
-og_functions[8] = <void*>run1_float16_no_weight
-og_functions[9] = <void*>merge1_float16_no_weight
-og_functions[10] = <void*>fold1_float16_no_weight
-og_functions[11] = <void*>finish1_float16_no_weight
-og_functions[12] = <void*>run2_float16_no_weight
-og_functions[13] = <void*>setup_bfloat16
-og_functions[14] = <void*>run1_bfloat16
-og_functions[15] = <void*>merge1_bfloat16
-og_functions[16] = <void*>fold1_bfloat16
-og_functions[17] = <void*>finish1_bfloat16
-og_functions[18] = <void*>run2_bfloat16
-og_functions[19] = <void*>setup_bfloat16_no_weight
-og_functions[20] = <void*>run1_bfloat16_no_weight
-og_functions[21] = <void*>merge1_bfloat16_no_weight
-og_functions[22] = <void*>fold1_bfloat16_no_weight
-og_functions[23] = <void*>finish1_bfloat16_no_weight
-og_functions[24] = <void*>run2_bfloat16_no_weight
-og_functions[25] = <void*>setup_float32
-og_functions[26] = <void*>run1_float32
-og_functions[27] = <void*>merge1_float32
-og_functions[28] = <void*>fold1_float32
-og_functions[29] = <void*>finish1_float32
-og_functions[30] = <void*>run2_float32
-og_functions[31] = <void*>setup_float32_no_weight
-og_functions[32] = <void*>run1_float32_no_weight
-og_functions[33] = <void*>merge1_float32_no_weight
-og_functions[34] = <void*>fold1_float32_no_weight
-og_functions[35] = <void*>finish1_float32_no_weight
-og_functions[36] = <void*>run2_float32_no_weight
-og_functions[37] = <void*>setup_float64
-og_functions[38] = <void*>run1_float64
-og_functions[39] = <void*>merge1_float64
-og_functions[40] = <void*>fold1_float64
-og_functions[41] = <void*>finish1_float64
-og_functions[42] = <void*>run2_float64
-og_functions[43] = <void*>rerun2_float64
-og_functions[44] = <void*>merge2_float64
-og_functions[45] = <void*>fold2_float64
-og_functions[46] = <void*>finish2_float64
-og_functions[47] = <void*>run3_float64
-og_functions[48] = <void*>rerun3_float64
-og_functions[49] = <void*>run1_usual_float64
-og_functions[50] = <void*>merge1_usual_float64
-og_functions[51] = <void*>fold1_usual_float64
-og_functions[52] = <void*>finish1_usual_float64
-og_functions[53] = <void*>run2_usual_float64
-og_functions[54] = <void*>setup_float64_no_weight
-og_functions[55] = <void*>run1_float64_no_weight
-og_functions[56] = <void*>merge1_float64_no_weight
-og_functions[57] = <void*>fold1_float64_no_weight
-og_functions[58] = <void*>finish1_float64_no_weight
-og_functions[59] = <void*>run2_float64_no_weight
-og_functions[60] = <void*>rerun2_float64_no_weight
-og_functions[61] = <void*>merge2_float64_no_weight
-og_functions[62] = <void*>fold2_float64_no_weight
-og_functions[63] = <void*>finish2_float64_no_weight
-og_functions[64] = <void*>run3_float64_no_weight
-og_functions[65] = <void*>rerun3_float64_no_weight
-og_functions[66] = <void*>run1_usual_float64_no_weight
-og_functions[67] = <void*>merge1_usual_float64_no_weight
-og_functions[68] = <void*>fold1_usual_float64_no_weight
-og_functions[69] = <void*>finish1_usual_float64_no_weight
-og_functions[70] = <void*>run2_usual_float64_no_weight
+og_functions[7] = <void*>setup_float16_exact
+og_functions[8] = <void*>run1_float16_exact
+og_functions[9] = <void*>rerun1_float16_exact
+og_functions[10] = <void*>merge1_float16_exact
+og_functions[11] = <void*>fold1_float16_exact
+og_functions[12] = <void*>finish1_float16_exact
+og_functions[13] = <void*>run2_float16_exact
+og_functions[14] = <void*>rerun2_float16_exact
+og_functions[15] = <void*>setup_float16_no_weight
+og_functions[16] = <void*>run1_float16_no_weight
+og_functions[17] = <void*>merge1_float16_no_weight
+og_functions[18] = <void*>fold1_float16_no_weight
+og_functions[19] = <void*>finish1_float16_no_weight
+og_functions[20] = <void*>run2_float16_no_weight
+og_functions[21] = <void*>setup_float16_exact_2
+og_functions[22] = <void*>run1_float16_exact_2
+og_functions[23] = <void*>rerun1_float16_exact_2
+og_functions[24] = <void*>merge1_float16_exact_2
+og_functions[25] = <void*>fold1_float16_exact_2
+og_functions[26] = <void*>finish1_float16_exact_2
+og_functions[27] = <void*>run2_float16_exact_2
+og_functions[28] = <void*>rerun2_float16_exact_2
+og_functions[29] = <void*>setup_bfloat16
+og_functions[30] = <void*>run1_bfloat16
+og_functions[31] = <void*>merge1_bfloat16
+og_functions[32] = <void*>fold1_bfloat16
+og_functions[33] = <void*>finish1_bfloat16
+og_functions[34] = <void*>run2_bfloat16
+og_functions[35] = <void*>setup_bfloat16_exact
+og_functions[36] = <void*>run1_bfloat16_exact
+og_functions[37] = <void*>rerun1_bfloat16_exact
+og_functions[38] = <void*>merge1_bfloat16_exact
+og_functions[39] = <void*>fold1_bfloat16_exact
+og_functions[40] = <void*>finish1_bfloat16_exact
+og_functions[41] = <void*>run2_bfloat16_exact
+og_functions[42] = <void*>rerun2_bfloat16_exact
+og_functions[43] = <void*>setup_bfloat16_no_weight
+og_functions[44] = <void*>run1_bfloat16_no_weight
+og_functions[45] = <void*>merge1_bfloat16_no_weight
+og_functions[46] = <void*>fold1_bfloat16_no_weight
+og_functions[47] = <void*>finish1_bfloat16_no_weight
+og_functions[48] = <void*>run2_bfloat16_no_weight
+og_functions[49] = <void*>setup_bfloat16_exact_2
+og_functions[50] = <void*>run1_bfloat16_exact_2
+og_functions[51] = <void*>rerun1_bfloat16_exact_2
+og_functions[52] = <void*>merge1_bfloat16_exact_2
+og_functions[53] = <void*>fold1_bfloat16_exact_2
+og_functions[54] = <void*>finish1_bfloat16_exact_2
+og_functions[55] = <void*>run2_bfloat16_exact_2
+og_functions[56] = <void*>rerun2_bfloat16_exact_2
+og_functions[57] = <void*>setup_float32
+og_functions[58] = <void*>run1_float32
+og_functions[59] = <void*>merge1_float32
+og_functions[60] = <void*>fold1_float32
+og_functions[61] = <void*>finish1_float32
+og_functions[62] = <void*>run2_float32
+og_functions[63] = <void*>setup_float32_exact
+og_functions[64] = <void*>run1_float32_exact
+og_functions[65] = <void*>rerun1_float32_exact
+og_functions[66] = <void*>merge1_float32_exact
+og_functions[67] = <void*>fold1_float32_exact
+og_functions[68] = <void*>finish1_float32_exact
+og_functions[69] = <void*>run2_float32_exact
+og_functions[70] = <void*>rerun2_float32_exact
+og_functions[71] = <void*>setup_float32_no_weight
+og_functions[72] = <void*>run1_float32_no_weight
+og_functions[73] = <void*>merge1_float32_no_weight
+og_functions[74] = <void*>fold1_float32_no_weight
+og_functions[75] = <void*>finish1_float32_no_weight
+og_functions[76] = <void*>run2_float32_no_weight
+og_functions[77] = <void*>setup_float32_exact_2
+og_functions[78] = <void*>run1_float32_exact_2
+og_functions[79] = <void*>rerun1_float32_exact_2
+og_functions[80] = <void*>merge1_float32_exact_2
+og_functions[81] = <void*>fold1_float32_exact_2
+og_functions[82] = <void*>finish1_float32_exact_2
+og_functions[83] = <void*>run2_float32_exact_2
+og_functions[84] = <void*>rerun2_float32_exact_2
+og_functions[85] = <void*>setup_float64
+og_functions[86] = <void*>run1_float64
+og_functions[87] = <void*>merge1_float64
+og_functions[88] = <void*>fold1_float64
+og_functions[89] = <void*>finish1_float64
+og_functions[90] = <void*>run2_float64
+og_functions[91] = <void*>rerun2_float64
+og_functions[92] = <void*>merge2_float64
+og_functions[93] = <void*>fold2_float64
+og_functions[94] = <void*>finish2_float64
+og_functions[95] = <void*>run3_float64
+og_functions[96] = <void*>rerun3_float64
+og_functions[97] = <void*>run1_usual_float64
+og_functions[98] = <void*>merge1_usual_float64
+og_functions[99] = <void*>fold1_usual_float64
+og_functions[100] = <void*>finish1_usual_float64
+og_functions[101] = <void*>run2_usual_float64
+og_functions[102] = <void*>setup_float64_exact
+og_functions[103] = <void*>run1_float64_exact
+og_functions[104] = <void*>rerun1_float64_exact
+og_functions[105] = <void*>merge1_float64_exact
+og_functions[106] = <void*>fold1_float64_exact
+og_functions[107] = <void*>finish1_float64_exact
+og_functions[108] = <void*>run2_float64_exact
+og_functions[109] = <void*>rerun2_float64_exact
+og_functions[110] = <void*>merge2_float64_exact
+og_functions[111] = <void*>fold2_float64_exact
+og_functions[112] = <void*>finish2_float64_exact
+og_functions[113] = <void*>run3_float64_exact
+og_functions[114] = <void*>rerun3_float64_exact
+og_functions[115] = <void*>run1_usual_float64_exact
+og_functions[116] = <void*>rerun1_usual_float64_exact
+og_functions[117] = <void*>merge1_usual_float64_exact
+og_functions[118] = <void*>fold1_usual_float64_exact
+og_functions[119] = <void*>finish1_usual_float64_exact
+og_functions[120] = <void*>run2_usual_float64_exact
+og_functions[121] = <void*>rerun2_usual_float64_exact
+og_functions[122] = <void*>setup_float64_no_weight
+og_functions[123] = <void*>run1_float64_no_weight
+og_functions[124] = <void*>merge1_float64_no_weight
+og_functions[125] = <void*>fold1_float64_no_weight
+og_functions[126] = <void*>finish1_float64_no_weight
+og_functions[127] = <void*>run2_float64_no_weight
+og_functions[128] = <void*>rerun2_float64_no_weight
+og_functions[129] = <void*>merge2_float64_no_weight
+og_functions[130] = <void*>fold2_float64_no_weight
+og_functions[131] = <void*>finish2_float64_no_weight
+og_functions[132] = <void*>run3_float64_no_weight
+og_functions[133] = <void*>rerun3_float64_no_weight
+og_functions[134] = <void*>run1_usual_float64_no_weight
+og_functions[135] = <void*>merge1_usual_float64_no_weight
+og_functions[136] = <void*>fold1_usual_float64_no_weight
+og_functions[137] = <void*>finish1_usual_float64_no_weight
+og_functions[138] = <void*>run2_usual_float64_no_weight
+og_functions[139] = <void*>setup_float64_exact_2
+og_functions[140] = <void*>run1_float64_exact_2
+og_functions[141] = <void*>rerun1_float64_exact_2
+og_functions[142] = <void*>merge1_float64_exact_2
+og_functions[143] = <void*>fold1_float64_exact_2
+og_functions[144] = <void*>finish1_float64_exact_2
+og_functions[145] = <void*>run2_float64_exact_2
+og_functions[146] = <void*>rerun2_float64_exact_2
+og_functions[147] = <void*>merge2_float64_exact_2
+og_functions[148] = <void*>fold2_float64_exact_2
+og_functions[149] = <void*>finish2_float64_exact_2
+og_functions[150] = <void*>run3_float64_exact_2
+og_functions[151] = <void*>rerun3_float64_exact_2
+og_functions[152] = <void*>run1_usual_float64_exact_2
+og_functions[153] = <void*>rerun1_usual_float64_exact_2
+og_functions[154] = <void*>merge1_usual_float64_exact_2
+og_functions[155] = <void*>fold1_usual_float64_exact_2
+og_functions[156] = <void*>finish1_usual_float64_exact_2
+og_functions[157] = <void*>run2_usual_float64_exact_2
+og_functions[158] = <void*>rerun2_usual_float64_exact_2
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -906,5 +906,5 @@ og_functions[50] = <void*>merge_float64
 og_functions[51] = <void*>fold_float64
 og_functions[52] = <void*>finish_float64
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

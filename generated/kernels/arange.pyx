@@ -801,5 +801,5 @@ og_functions[46] = <void*>run_float32_int
 og_functions[47] = <void*>setup_float64_int
 og_functions[48] = <void*>run_float64_int
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -129,7 +129,7 @@ cdef extern from "og_access.h" nogil:
 
 
 # ---- D = bool, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_bool_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_bool_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -146,7 +146,7 @@ cdef void run_bool_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -163,7 +163,7 @@ cdef void run_int8_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = given, x = int32; when round_mode in (None, rint)
-cdef void run_int8_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int8_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -198,7 +198,7 @@ cdef void run_int8_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -215,7 +215,7 @@ cdef void run_uint8_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = given, x = int32; when round_mode in (None, rint)
-cdef void run_uint8_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint8_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -250,7 +250,7 @@ cdef void run_uint8_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -267,7 +267,7 @@ cdef void run_int16_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = given, x = int32; when round_mode in (None, rint)
-cdef void run_int16_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int16_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -302,7 +302,7 @@ cdef void run_int16_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -319,7 +319,7 @@ cdef void run_uint16_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = given, x = int32; when round_mode in (None, rint)
-cdef void run_uint16_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint16_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -354,7 +354,7 @@ cdef void run_uint16_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -371,7 +371,7 @@ cdef void run_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -388,7 +388,7 @@ cdef void run_uint32_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = given, x = int32; when round_mode in (None, rint)
-cdef void run_uint32_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint32_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -423,7 +423,7 @@ cdef void run_uint32_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -440,7 +440,7 @@ cdef void run_int64_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = given, x = int32; when round_mode in (None, rint)
-cdef void run_int64_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int64_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -475,7 +475,7 @@ cdef void run_int64_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -492,7 +492,7 @@ cdef void run_uint64_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = given, x = int32; when round_mode in (None, rint)
-cdef void run_uint64_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint64_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -527,7 +527,7 @@ cdef void run_uint64_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -544,7 +544,7 @@ cdef void run_float16_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_float16_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -596,7 +596,7 @@ cdef void run_float16_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -613,7 +613,7 @@ cdef void run_bfloat16_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_bfloat16_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -665,7 +665,7 @@ cdef void run_bfloat16_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -682,7 +682,7 @@ cdef void run_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -734,7 +734,7 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -751,7 +751,7 @@ cdef void run_float64_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_float64_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -803,7 +803,7 @@ cdef void run_float64_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e4m3fn_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -820,7 +820,7 @@ cdef void run_float8_e4m3fn_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_float8_e4m3fn_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -872,7 +872,7 @@ cdef void run_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e5m2_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -889,7 +889,7 @@ cdef void run_float8_e5m2_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_float8_e5m2_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -941,7 +941,7 @@ cdef void run_float8_e5m2_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -958,7 +958,7 @@ cdef void run_hifloat8_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_hifloat8_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1010,7 +1010,7 @@ cdef void run_hifloat8_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1027,7 +1027,7 @@ cdef void run_hifloat8_no_round_mode_float32_case2(const Tile* tile) noexcept no
 
 
 # ---- D = hifloat8, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_hifloat8_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1044,7 +1044,7 @@ cdef void run_hifloat8_no_round_mode_float32_case3(const Tile* tile) noexcept no
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e8m0fnu_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1061,7 +1061,7 @@ cdef void run_float8_e8m0fnu_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_float8_e8m0fnu_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1113,7 +1113,7 @@ cdef void run_float8_e8m0fnu_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float4_e2m1fn_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1130,7 +1130,7 @@ cdef void run_float4_e2m1fn_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float32; when round_mode in (None, rint)
-cdef void run_float4_e2m1fn_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1182,7 +1182,7 @@ cdef void run_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int4_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int4_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1199,7 +1199,7 @@ cdef void run_int4_int32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = given, x = int32; when round_mode in (None, rint)
-cdef void run_int4_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int4_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1234,7 +1234,7 @@ cdef void run_int4_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_no_round_mode_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1251,7 +1251,7 @@ cdef void run_int8_no_round_mode_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1268,7 +1268,7 @@ cdef void run_uint8_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_uint8_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1285,7 +1285,7 @@ cdef void run_uint8_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1302,7 +1302,7 @@ cdef void run_int16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1319,7 +1319,7 @@ cdef void run_int16_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1336,7 +1336,7 @@ cdef void run_uint16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1353,7 +1353,7 @@ cdef void run_uint16_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1370,7 +1370,7 @@ cdef void run_int32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1387,7 +1387,7 @@ cdef void run_int32_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1404,7 +1404,7 @@ cdef void run_uint32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1421,7 +1421,7 @@ cdef void run_uint32_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1438,7 +1438,7 @@ cdef void run_int64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1455,7 +1455,7 @@ cdef void run_int64_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1472,7 +1472,7 @@ cdef void run_uint64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1489,7 +1489,7 @@ cdef void run_uint64_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1506,7 +1506,7 @@ cdef void run_float16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_float16_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1523,7 +1523,7 @@ cdef void run_float16_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1540,7 +1540,7 @@ cdef void run_bfloat16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = bfloat16, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_bfloat16_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1557,7 +1557,7 @@ cdef void run_bfloat16_no_round_mode_int8_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = float32, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1574,7 +1574,7 @@ cdef void run_float32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_float32_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1591,7 +1591,7 @@ cdef void run_float32_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1608,7 +1608,7 @@ cdef void run_float64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = None, x = int8; when round_mode in (None, rint)
-cdef void run_float64_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1625,7 +1625,7 @@ cdef void run_float64_no_round_mode_int8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1642,7 +1642,7 @@ cdef void run_int8_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_int8_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1659,7 +1659,7 @@ cdef void run_int8_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_no_round_mode_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1676,7 +1676,7 @@ cdef void run_uint8_no_round_mode_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1693,7 +1693,7 @@ cdef void run_int16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1710,7 +1710,7 @@ cdef void run_int16_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1727,7 +1727,7 @@ cdef void run_uint16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1744,7 +1744,7 @@ cdef void run_uint16_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1761,7 +1761,7 @@ cdef void run_int32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1778,7 +1778,7 @@ cdef void run_int32_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1795,7 +1795,7 @@ cdef void run_uint32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1812,7 +1812,7 @@ cdef void run_uint32_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1829,7 +1829,7 @@ cdef void run_int64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1846,7 +1846,7 @@ cdef void run_int64_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1863,7 +1863,7 @@ cdef void run_uint64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1880,7 +1880,7 @@ cdef void run_uint64_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1897,7 +1897,7 @@ cdef void run_float16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = float16, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_float16_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1914,7 +1914,7 @@ cdef void run_float16_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = bfloat16, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1931,7 +1931,7 @@ cdef void run_bfloat16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = bfloat16, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_bfloat16_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1948,7 +1948,7 @@ cdef void run_bfloat16_no_round_mode_uint8_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = float32, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1965,7 +1965,7 @@ cdef void run_float32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = float32, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_float32_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1982,7 +1982,7 @@ cdef void run_float32_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = float64, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1999,7 +1999,7 @@ cdef void run_float64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = float64, round_mode = None, x = uint8; when round_mode in (None, rint)
-cdef void run_float64_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2016,7 +2016,7 @@ cdef void run_float64_no_round_mode_uint8_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = bool, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_bool_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_bool_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2033,7 +2033,7 @@ cdef void run_bool_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2050,7 +2050,7 @@ cdef void run_int8_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_int8_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int8_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2085,7 +2085,7 @@ cdef void run_int8_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2102,7 +2102,7 @@ cdef void run_uint8_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_uint8_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint8_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2137,7 +2137,7 @@ cdef void run_uint8_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2154,7 +2154,7 @@ cdef void run_int16_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_int16_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int16_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2189,7 +2189,7 @@ cdef void run_int16_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2206,7 +2206,7 @@ cdef void run_uint16_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_uint16_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint16_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2241,7 +2241,7 @@ cdef void run_uint16_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2258,7 +2258,7 @@ cdef void run_int32_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_int32_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int32_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2293,7 +2293,7 @@ cdef void run_int32_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2310,7 +2310,7 @@ cdef void run_uint32_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_uint32_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint32_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2345,7 +2345,7 @@ cdef void run_uint32_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2362,7 +2362,7 @@ cdef void run_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2379,7 +2379,7 @@ cdef void run_uint64_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_uint64_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint64_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2414,7 +2414,7 @@ cdef void run_uint64_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2431,7 +2431,7 @@ cdef void run_float16_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_float16_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2483,7 +2483,7 @@ cdef void run_float16_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = None, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_no_round_mode_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2500,7 +2500,7 @@ cdef void run_float16_no_round_mode_int32_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = float16, round_mode = None, x = int32; when round_mode in (None, rint)
-cdef void run_float16_no_round_mode_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2517,7 +2517,7 @@ cdef void run_float16_no_round_mode_int32_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = bfloat16, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2534,7 +2534,7 @@ cdef void run_bfloat16_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_bfloat16_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2586,7 +2586,7 @@ cdef void run_bfloat16_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = None, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_no_round_mode_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2603,7 +2603,7 @@ cdef void run_bfloat16_no_round_mode_int32_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = bfloat16, round_mode = None, x = int32; when round_mode in (None, rint)
-cdef void run_bfloat16_no_round_mode_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2620,7 +2620,7 @@ cdef void run_bfloat16_no_round_mode_int32_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = float32, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2637,7 +2637,7 @@ cdef void run_float32_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_float32_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2689,7 +2689,7 @@ cdef void run_float32_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = None, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_no_round_mode_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2706,7 +2706,7 @@ cdef void run_float32_no_round_mode_int32_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = float32, round_mode = None, x = int32; when round_mode in (None, rint)
-cdef void run_float32_no_round_mode_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2723,7 +2723,7 @@ cdef void run_float32_no_round_mode_int32_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = float64, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2740,7 +2740,7 @@ cdef void run_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2792,7 +2792,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = None, x = int32; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_no_round_mode_int32_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2809,7 +2809,7 @@ cdef void run_float64_no_round_mode_int32_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = float64, round_mode = None, x = int32; when round_mode in (None, rint)
-cdef void run_float64_no_round_mode_int32_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2826,7 +2826,7 @@ cdef void run_float64_no_round_mode_int32_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e4m3fn_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2843,7 +2843,7 @@ cdef void run_float8_e4m3fn_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_float8_e4m3fn_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2895,7 +2895,7 @@ cdef void run_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e5m2_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2912,7 +2912,7 @@ cdef void run_float8_e5m2_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_float8_e5m2_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2964,7 +2964,7 @@ cdef void run_float8_e5m2_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -2981,7 +2981,7 @@ cdef void run_hifloat8_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_hifloat8_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3033,7 +3033,7 @@ cdef void run_hifloat8_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3050,7 +3050,7 @@ cdef void run_hifloat8_no_round_mode_float64_case2(const Tile* tile) noexcept no
 
 
 # ---- D = hifloat8, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_hifloat8_no_round_mode_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3067,7 +3067,7 @@ cdef void run_hifloat8_no_round_mode_float64_case3(const Tile* tile) noexcept no
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e8m0fnu_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3084,7 +3084,7 @@ cdef void run_float8_e8m0fnu_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_float8_e8m0fnu_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3136,7 +3136,7 @@ cdef void run_float8_e8m0fnu_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float4_e2m1fn_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3153,7 +3153,7 @@ cdef void run_float4_e2m1fn_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float64; when round_mode in (None, rint)
-cdef void run_float4_e2m1fn_float64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3205,7 +3205,7 @@ cdef void run_float4_e2m1fn_float64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int4_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int4_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3222,7 +3222,7 @@ cdef void run_int4_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_int4_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int4_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3257,7 +3257,7 @@ cdef void run_int4_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3274,7 +3274,7 @@ cdef void run_float16_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_float16_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3326,7 +3326,7 @@ cdef void run_float16_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3343,7 +3343,7 @@ cdef void run_bfloat16_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_bfloat16_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3395,7 +3395,7 @@ cdef void run_bfloat16_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3412,7 +3412,7 @@ cdef void run_float32_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_float32_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3464,7 +3464,7 @@ cdef void run_float32_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3481,7 +3481,7 @@ cdef void run_float64_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_float64_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3533,7 +3533,7 @@ cdef void run_float64_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e4m3fn_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3550,7 +3550,7 @@ cdef void run_float8_e4m3fn_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_float8_e4m3fn_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3602,7 +3602,7 @@ cdef void run_float8_e4m3fn_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e5m2, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e5m2_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3619,7 +3619,7 @@ cdef void run_float8_e5m2_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e5m2, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_float8_e5m2_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3671,7 +3671,7 @@ cdef void run_float8_e5m2_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3688,7 +3688,7 @@ cdef void run_hifloat8_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_hifloat8_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3740,7 +3740,7 @@ cdef void run_hifloat8_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_no_round_mode_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3757,7 +3757,7 @@ cdef void run_hifloat8_no_round_mode_int64_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = hifloat8, round_mode = None, x = int64; when round_mode in (None, rint)
-cdef void run_hifloat8_no_round_mode_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3774,7 +3774,7 @@ cdef void run_hifloat8_no_round_mode_int64_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e8m0fnu_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3791,7 +3791,7 @@ cdef void run_float8_e8m0fnu_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_float8_e8m0fnu_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3843,7 +3843,7 @@ cdef void run_float8_e8m0fnu_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float4_e2m1fn_int64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3860,7 +3860,7 @@ cdef void run_float4_e2m1fn_int64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = int64; when round_mode in (None, rint)
-cdef void run_float4_e2m1fn_int64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3912,7 +3912,7 @@ cdef void run_float4_e2m1fn_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bool, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_bool_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_bool_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3929,7 +3929,7 @@ cdef void run_bool_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3946,7 +3946,7 @@ cdef void run_int8_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_int8_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int8_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3981,7 +3981,7 @@ cdef void run_int8_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -3998,7 +3998,7 @@ cdef void run_uint8_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_uint8_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint8_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4033,7 +4033,7 @@ cdef void run_uint8_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4050,7 +4050,7 @@ cdef void run_int16_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_int16_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int16_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4085,7 +4085,7 @@ cdef void run_int16_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4102,7 +4102,7 @@ cdef void run_uint16_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_uint16_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint16_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4137,7 +4137,7 @@ cdef void run_uint16_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4154,7 +4154,7 @@ cdef void run_int32_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_int32_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int32_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4189,7 +4189,7 @@ cdef void run_int32_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4206,7 +4206,7 @@ cdef void run_uint32_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_uint32_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint32_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4241,7 +4241,7 @@ cdef void run_uint32_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4258,7 +4258,7 @@ cdef void run_int64_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_int64_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int64_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4293,7 +4293,7 @@ cdef void run_int64_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4310,7 +4310,7 @@ cdef void run_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4327,7 +4327,7 @@ cdef void run_float16_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_float16_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4379,7 +4379,7 @@ cdef void run_float16_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4396,7 +4396,7 @@ cdef void run_bfloat16_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_bfloat16_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4448,7 +4448,7 @@ cdef void run_bfloat16_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4465,7 +4465,7 @@ cdef void run_float32_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_float32_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4517,7 +4517,7 @@ cdef void run_float32_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4534,7 +4534,7 @@ cdef void run_float64_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float64, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_float64_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4586,7 +4586,7 @@ cdef void run_float64_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e4m3fn_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4603,7 +4603,7 @@ cdef void run_float8_e4m3fn_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_float8_e4m3fn_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4655,7 +4655,7 @@ cdef void run_float8_e4m3fn_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e5m2, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e5m2_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4672,7 +4672,7 @@ cdef void run_float8_e5m2_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e5m2, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_float8_e5m2_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4724,7 +4724,7 @@ cdef void run_float8_e5m2_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4741,7 +4741,7 @@ cdef void run_hifloat8_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_hifloat8_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4793,7 +4793,7 @@ cdef void run_hifloat8_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = hifloat8, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_no_round_mode_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4810,7 +4810,7 @@ cdef void run_hifloat8_no_round_mode_uint64_case2(const Tile* tile) noexcept nog
 
 
 # ---- D = hifloat8, round_mode = None, x = uint64; when round_mode in (None, rint)
-cdef void run_hifloat8_no_round_mode_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4827,7 +4827,7 @@ cdef void run_hifloat8_no_round_mode_uint64_case3(const Tile* tile) noexcept nog
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e8m0fnu_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4844,7 +4844,7 @@ cdef void run_float8_e8m0fnu_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_float8_e8m0fnu_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4896,7 +4896,7 @@ cdef void run_float8_e8m0fnu_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_float4_e2m1fn_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4913,7 +4913,7 @@ cdef void run_float4_e2m1fn_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_float4_e2m1fn_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4965,7 +4965,7 @@ cdef void run_float4_e2m1fn_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int4_uint64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int4_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4982,7 +4982,7 @@ cdef void run_int4_uint64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = given, x = uint64; when round_mode in (None, rint)
-cdef void run_int4_uint64_case3(const Tile* tile) noexcept nogil:
+cdef void run_int4_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5017,7 +5017,7 @@ cdef void run_int4_uint64(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bool, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_bool_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_bool_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5034,7 +5034,7 @@ cdef void run_bool_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bool, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_bool_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_bool_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5051,7 +5051,7 @@ cdef void run_bool_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5102,7 +5102,7 @@ cdef void run_int8_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5119,7 +5119,7 @@ cdef void run_int8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int8_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5136,7 +5136,7 @@ cdef void run_int8_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5187,7 +5187,7 @@ cdef void run_uint8_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5204,7 +5204,7 @@ cdef void run_uint8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint8, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_uint8_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5221,7 +5221,7 @@ cdef void run_uint8_no_round_mode_float16_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = int16, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5272,7 +5272,7 @@ cdef void run_int16_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int16, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5289,7 +5289,7 @@ cdef void run_int16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int16, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5306,7 +5306,7 @@ cdef void run_int16_no_round_mode_float16_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint16, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5357,7 +5357,7 @@ cdef void run_uint16_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint16, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5374,7 +5374,7 @@ cdef void run_uint16_no_round_mode_float16_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint16, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5391,7 +5391,7 @@ cdef void run_uint16_no_round_mode_float16_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = int32, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5442,7 +5442,7 @@ cdef void run_int32_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int32, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5459,7 +5459,7 @@ cdef void run_int32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int32, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5476,7 +5476,7 @@ cdef void run_int32_no_round_mode_float16_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint32, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5527,7 +5527,7 @@ cdef void run_uint32_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint32, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5544,7 +5544,7 @@ cdef void run_uint32_no_round_mode_float16_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint32, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5561,7 +5561,7 @@ cdef void run_uint32_no_round_mode_float16_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = int64, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5612,7 +5612,7 @@ cdef void run_int64_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int64, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5629,7 +5629,7 @@ cdef void run_int64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int64, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5646,7 +5646,7 @@ cdef void run_int64_no_round_mode_float16_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint64, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5697,7 +5697,7 @@ cdef void run_uint64_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint64, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5714,7 +5714,7 @@ cdef void run_uint64_no_round_mode_float16_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint64, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5731,7 +5731,7 @@ cdef void run_uint64_no_round_mode_float16_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = float16, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_no_round_mode_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5748,7 +5748,7 @@ cdef void run_float16_no_round_mode_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_float16_no_round_mode_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5765,7 +5765,7 @@ cdef void run_float16_no_round_mode_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5782,7 +5782,7 @@ cdef void run_bfloat16_no_round_mode_float16_case2(const Tile* tile) noexcept no
 
 
 # ---- D = bfloat16, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_bfloat16_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5799,7 +5799,7 @@ cdef void run_bfloat16_no_round_mode_float16_case3(const Tile* tile) noexcept no
 
 
 # ---- D = float32, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5816,7 +5816,7 @@ cdef void run_float32_no_round_mode_float16_case2(const Tile* tile) noexcept nog
 
 
 # ---- D = float32, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_float32_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5833,7 +5833,7 @@ cdef void run_float32_no_round_mode_float16_case3(const Tile* tile) noexcept nog
 
 
 # ---- D = float64, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5850,7 +5850,7 @@ cdef void run_float64_no_round_mode_float16_case2(const Tile* tile) noexcept nog
 
 
 # ---- D = float64, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_float64_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5867,7 +5867,7 @@ cdef void run_float64_no_round_mode_float16_case3(const Tile* tile) noexcept nog
 
 
 # ---- D = float8_e4m3fn, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e4m3fn_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5884,7 +5884,7 @@ cdef void run_float8_e4m3fn_no_round_mode_float16_case2(const Tile* tile) noexce
 
 
 # ---- D = float8_e4m3fn, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_float8_e4m3fn_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5901,7 +5901,7 @@ cdef void run_float8_e4m3fn_no_round_mode_float16_case3(const Tile* tile) noexce
 
 
 # ---- D = float8_e5m2, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e5m2_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5918,7 +5918,7 @@ cdef void run_float8_e5m2_no_round_mode_float16_case2(const Tile* tile) noexcept
 
 
 # ---- D = float8_e5m2, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_float8_e5m2_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5935,7 +5935,7 @@ cdef void run_float8_e5m2_no_round_mode_float16_case3(const Tile* tile) noexcept
 
 
 # ---- D = hifloat8, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5952,7 +5952,7 @@ cdef void run_hifloat8_no_round_mode_float16_case2(const Tile* tile) noexcept no
 
 
 # ---- D = hifloat8, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_hifloat8_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5969,7 +5969,7 @@ cdef void run_hifloat8_no_round_mode_float16_case3(const Tile* tile) noexcept no
 
 
 # ---- D = float8_e8m0fnu, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e8m0fnu_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -5986,7 +5986,7 @@ cdef void run_float8_e8m0fnu_no_round_mode_float16_case2(const Tile* tile) noexc
 
 
 # ---- D = float8_e8m0fnu, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_float8_e8m0fnu_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6003,7 +6003,7 @@ cdef void run_float8_e8m0fnu_no_round_mode_float16_case3(const Tile* tile) noexc
 
 
 # ---- D = float4_e2m1fn, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float4_e2m1fn_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6020,7 +6020,7 @@ cdef void run_float4_e2m1fn_no_round_mode_float16_case2(const Tile* tile) noexce
 
 
 # ---- D = float4_e2m1fn, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_float4_e2m1fn_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6037,7 +6037,7 @@ cdef void run_float4_e2m1fn_no_round_mode_float16_case3(const Tile* tile) noexce
 
 
 # ---- D = int4, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int4_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int4_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6088,7 +6088,7 @@ cdef void run_int4_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int4_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int4_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6105,7 +6105,7 @@ cdef void run_int4_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int4_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int4_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6122,7 +6122,7 @@ cdef void run_int4_no_round_mode_float16_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bool, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_bool_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_bool_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6139,7 +6139,7 @@ cdef void run_bool_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int8, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6156,7 +6156,7 @@ cdef void run_int8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int8, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int8_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6173,7 +6173,7 @@ cdef void run_int8_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint8, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6190,7 +6190,7 @@ cdef void run_uint8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint8, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_uint8_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6207,7 +6207,7 @@ cdef void run_uint8_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = int16, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6224,7 +6224,7 @@ cdef void run_int16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = int16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6241,7 +6241,7 @@ cdef void run_int16_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint16, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6258,7 +6258,7 @@ cdef void run_uint16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nog
 
 
 # ---- D = uint16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6275,7 +6275,7 @@ cdef void run_uint16_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nog
 
 
 # ---- D = int32, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6292,7 +6292,7 @@ cdef void run_int32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = int32, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6309,7 +6309,7 @@ cdef void run_int32_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint32, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6326,7 +6326,7 @@ cdef void run_uint32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nog
 
 
 # ---- D = uint32, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6343,7 +6343,7 @@ cdef void run_uint32_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nog
 
 
 # ---- D = int64, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6360,7 +6360,7 @@ cdef void run_int64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = int64, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6377,7 +6377,7 @@ cdef void run_int64_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint64, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6394,7 +6394,7 @@ cdef void run_uint64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nog
 
 
 # ---- D = uint64, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6411,7 +6411,7 @@ cdef void run_uint64_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nog
 
 
 # ---- D = float16, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6428,7 +6428,7 @@ cdef void run_float16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept no
 
 
 # ---- D = float16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_float16_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6445,7 +6445,7 @@ cdef void run_float16_no_round_mode_bfloat16_case3(const Tile* tile) noexcept no
 
 
 # ---- D = bfloat16, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_no_round_mode_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6462,7 +6462,7 @@ cdef void run_bfloat16_no_round_mode_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = bfloat16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_bfloat16_no_round_mode_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6479,7 +6479,7 @@ cdef void run_bfloat16_no_round_mode_case3(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float32, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6496,7 +6496,7 @@ cdef void run_float32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept no
 
 
 # ---- D = float32, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_float32_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6513,7 +6513,7 @@ cdef void run_float32_no_round_mode_bfloat16_case3(const Tile* tile) noexcept no
 
 
 # ---- D = float64, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6530,7 +6530,7 @@ cdef void run_float64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept no
 
 
 # ---- D = float64, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_float64_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6547,7 +6547,7 @@ cdef void run_float64_no_round_mode_bfloat16_case3(const Tile* tile) noexcept no
 
 
 # ---- D = float8_e4m3fn, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e4m3fn_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6564,7 +6564,7 @@ cdef void run_float8_e4m3fn_no_round_mode_bfloat16_case2(const Tile* tile) noexc
 
 
 # ---- D = float8_e4m3fn, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_float8_e4m3fn_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e4m3fn_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6581,7 +6581,7 @@ cdef void run_float8_e4m3fn_no_round_mode_bfloat16_case3(const Tile* tile) noexc
 
 
 # ---- D = float8_e5m2, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e5m2_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6598,7 +6598,7 @@ cdef void run_float8_e5m2_no_round_mode_bfloat16_case2(const Tile* tile) noexcep
 
 
 # ---- D = float8_e5m2, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_float8_e5m2_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e5m2_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6615,7 +6615,7 @@ cdef void run_float8_e5m2_no_round_mode_bfloat16_case3(const Tile* tile) noexcep
 
 
 # ---- D = hifloat8, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_hifloat8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6632,7 +6632,7 @@ cdef void run_hifloat8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept n
 
 
 # ---- D = hifloat8, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_hifloat8_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_hifloat8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6649,7 +6649,7 @@ cdef void run_hifloat8_no_round_mode_bfloat16_case3(const Tile* tile) noexcept n
 
 
 # ---- D = float8_e8m0fnu, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float8_e8m0fnu_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6666,7 +6666,7 @@ cdef void run_float8_e8m0fnu_no_round_mode_bfloat16_case2(const Tile* tile) noex
 
 
 # ---- D = float8_e8m0fnu, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_float8_e8m0fnu_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float8_e8m0fnu_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6683,7 +6683,7 @@ cdef void run_float8_e8m0fnu_no_round_mode_bfloat16_case3(const Tile* tile) noex
 
 
 # ---- D = float4_e2m1fn, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_float4_e2m1fn_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6700,7 +6700,7 @@ cdef void run_float4_e2m1fn_no_round_mode_bfloat16_case2(const Tile* tile) noexc
 
 
 # ---- D = float4_e2m1fn, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_float4_e2m1fn_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_float4_e2m1fn_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6717,7 +6717,7 @@ cdef void run_float4_e2m1fn_no_round_mode_bfloat16_case3(const Tile* tile) noexc
 
 
 # ---- D = int4, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
-cdef void run_int4_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
+cdef void run_int4_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6734,7 +6734,7 @@ cdef void run_int4_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int4, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int4_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil:
+cdef void run_int4_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6750,76 +6750,8 @@ cdef void run_int4_no_round_mode_bfloat16_case3(const Tile* tile) noexcept nogil
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = bool, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void run_bool_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
-            og_write_bool_from_int64(s_y, group, block, out_y)
-
-
-# ---- D = int8, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_int8_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_int8_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int8(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int8, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_int8_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = int8, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6836,7 +6768,7 @@ cdef void run_int8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int8, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int8_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6852,59 +6784,8 @@ cdef void run_int8_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = uint8, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_uint8_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_uint8_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint8(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint8, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_uint8_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = uint8, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6921,7 +6802,7 @@ cdef void run_uint8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint8, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_uint8_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6937,59 +6818,8 @@ cdef void run_uint8_no_round_mode_float32_case3(const Tile* tile) noexcept nogil
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = int16, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_int16_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_int16_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int16(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int16, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_int16_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = int16, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7006,7 +6836,7 @@ cdef void run_int16_no_round_mode_float32_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int16, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int16_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7022,59 +6852,8 @@ cdef void run_int16_no_round_mode_float32_case3(const Tile* tile) noexcept nogil
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = uint16, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_uint16_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_uint16_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint16(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint16, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_uint16_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = uint16, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7091,7 +6870,7 @@ cdef void run_uint16_no_round_mode_float32_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint16, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint16_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7107,59 +6886,8 @@ cdef void run_uint16_no_round_mode_float32_case3(const Tile* tile) noexcept nogi
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = int32, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_int32_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_int32_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int32(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int32, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_int32_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = int32, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7176,7 +6904,7 @@ cdef void run_int32_no_round_mode_float32_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int32, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int32_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7192,59 +6920,8 @@ cdef void run_int32_no_round_mode_float32_case3(const Tile* tile) noexcept nogil
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = uint32, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_uint32_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_uint32_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint32(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint32, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_uint32_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = uint32, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7261,7 +6938,7 @@ cdef void run_uint32_no_round_mode_float32_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint32, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint32_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7277,59 +6954,8 @@ cdef void run_uint32_no_round_mode_float32_case3(const Tile* tile) noexcept nogi
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = int64, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_int64_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_int64_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int64(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int64, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_int64_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = int64, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7346,7 +6972,7 @@ cdef void run_int64_no_round_mode_float32_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int64, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int64_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7362,59 +6988,8 @@ cdef void run_int64_no_round_mode_float32_case3(const Tile* tile) noexcept nogil
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = uint64, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_uint64_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_uint64_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint64(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint64, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_uint64_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = uint64, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7431,7 +7006,7 @@ cdef void run_uint64_no_round_mode_float32_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = uint64, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_uint64_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7447,221 +7022,8 @@ cdef void run_uint64_no_round_mode_float32_case3(const Tile* tile) noexcept nogi
             og_write(s_y, group, block, out_y)
 
 
-# ---- D = float16, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_float16_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float16(in_x[lane], OG_RINT, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = bfloat16, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_bfloat16_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_bfloat16(in_x[lane], OG_RINT, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = float32, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_float32_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float32(in_x[lane], OG_RINT, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = float64, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_float64_no_round_mode_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float64(in_x[lane], OG_RINT, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = float8_e4m3fn, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_float8_e4m3fn_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane], OG_RINT, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = float8_e5m2, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_float8_e5m2_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane], OG_RINT, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = hifloat8, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_hifloat8_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_hifloat8(in_x[lane], OG_ROUND, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = float8_e8m0fnu, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_float8_e8m0fnu_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e8m0fnu(in_x[lane], OG_RINT, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = float4_e2m1fn, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_float4_e2m1fn_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float4_e2m1fn(in_x[lane], OG_RINT, c_saturate)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int4, round_mode = given, x = float64; when x.dtype is None and S == float32
-cdef void setup_int4_float64_case1(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
-cdef void run_int4_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int4(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int4, round_mode = None, x = float64; when x.dtype is None and S == float32
-cdef void run_int4_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- D = int4, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
-cdef void run_int4_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
+cdef void run_int4_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7678,7 +7040,7 @@ cdef void run_int4_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = int4, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int4_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
+cdef void run_int4_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7694,8 +7056,25 @@ cdef void run_int4_no_round_mode_float32_case3(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = bool, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_bool_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int64 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
+            og_write_bool_from_int64(s_y, group, block, out_y)
+
+
 # ---- D = int8, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int8_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7711,7 +7090,58 @@ cdef void run_int8_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = int8, round_mode = given, x = float64
+cdef void setup_int8_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_int8_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int8 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int8(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = int8, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_int8_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int8 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int8(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = int8, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_int8_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -7729,7 +7159,7 @@ cdef void run_int8_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = uint8, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint8_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint8_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7745,7 +7175,58 @@ cdef void run_uint8_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = uint8, round_mode = given, x = float64
+cdef void setup_uint8_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_uint8_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        uint8 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_uint8(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = uint8, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_uint8_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        uint8 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_uint8(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = uint8, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_uint8_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -7763,7 +7244,7 @@ cdef void run_uint8_no_round_mode_float64_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = int16, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int16_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int16_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7779,7 +7260,58 @@ cdef void run_int16_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = int16, round_mode = given, x = float64
+cdef void setup_int16_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_int16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int16 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int16(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = int16, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_int16_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int16 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int16(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = int16, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_int16_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -7797,7 +7329,7 @@ cdef void run_int16_no_round_mode_float64_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint16, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint16_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint16_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7813,7 +7345,58 @@ cdef void run_uint16_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = uint16, round_mode = given, x = float64
+cdef void setup_uint16_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_uint16_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        uint16 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_uint16(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = uint16, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_uint16_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        uint16 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_uint16(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = uint16, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_uint16_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -7831,7 +7414,7 @@ cdef void run_uint16_no_round_mode_float64_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = int32, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int32_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int32_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7847,7 +7430,58 @@ cdef void run_int32_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = int32, round_mode = given, x = float64
+cdef void setup_int32_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_int32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int32(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = int32, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_int32_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int32 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int32(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = int32, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_int32_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -7865,7 +7499,7 @@ cdef void run_int32_no_round_mode_float64_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint32, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint32_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint32_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7881,7 +7515,58 @@ cdef void run_uint32_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = uint32, round_mode = given, x = float64
+cdef void setup_uint32_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_uint32_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        uint32 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_uint32(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = uint32, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_uint32_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        uint32 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_uint32(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = uint32, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_uint32_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -7899,7 +7584,7 @@ cdef void run_uint32_no_round_mode_float64_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = int64, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int64_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int64_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7915,7 +7600,58 @@ cdef void run_int64_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = int64, round_mode = given, x = float64
+cdef void setup_int64_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_int64_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int64 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int64(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = int64, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_int64_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int64 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int64(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = int64, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_int64_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -7933,7 +7669,7 @@ cdef void run_int64_no_round_mode_float64_case2(const Tile* tile) noexcept nogil
 
 
 # ---- D = uint64, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_uint64_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_uint64_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7949,7 +7685,58 @@ cdef void run_uint64_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = uint64, round_mode = given, x = float64
+cdef void setup_uint64_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_uint64_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        uint64 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_uint64(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = uint64, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_uint64_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        uint64 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_uint64(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = uint64, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_uint64_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -7967,7 +7754,7 @@ cdef void run_uint64_no_round_mode_float64_case2(const Tile* tile) noexcept nogi
 
 
 # ---- D = int4, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
-cdef void run_int4_float64_case2(const Tile* tile) noexcept nogil:
+cdef void run_int4_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -7983,7 +7770,58 @@ cdef void run_int4_float64_case2(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- D = int4, round_mode = given, x = float64
+cdef void setup_int4_float64(Value* call) noexcept nogil:
+    cdef:
+        int32 c_round_mode = call[0].as_int32
+        int32 t1
+        int32 t2
+        int32 t3
+        int32 t4
+        int32 t5
+    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
+    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
+    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
+    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
+    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
+    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+
+
+cdef void run_int4_float64(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int32 c1 = tile.call[1].as_int32
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int4 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int4(in_x[lane], c1, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- D = int4, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+cdef void run_int4_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        int4 out_y[LANES]
+        Stream s_y = tile.streams[1]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = og_cast_float64_to_int4(in_x[lane], OG_TRUNC, False)
+            og_write(s_y, group, block, out_y)
+
+
+# ---- D = int4, round_mode = None, x = float64; when round_mode in (None, rint)
 cdef void run_int4_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
@@ -8001,7 +7839,7 @@ cdef void run_int4_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
 
 
 # ---- D = float16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_float8_e4m3fn_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8018,7 +7856,7 @@ cdef void run_float16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexce
 
 
 # ---- D = float16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
-cdef void run_float16_no_round_mode_float8_e4m3fn_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8035,7 +7873,7 @@ cdef void run_float16_no_round_mode_float8_e4m3fn_case3(const Tile* tile) noexce
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8052,7 +7890,7 @@ cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexc
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
-cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8069,7 +7907,7 @@ cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case3(const Tile* tile) noexc
 
 
 # ---- D = float32, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_float8_e4m3fn_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8086,7 +7924,7 @@ cdef void run_float32_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexce
 
 
 # ---- D = float32, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
-cdef void run_float32_no_round_mode_float8_e4m3fn_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8103,7 +7941,7 @@ cdef void run_float32_no_round_mode_float8_e4m3fn_case3(const Tile* tile) noexce
 
 
 # ---- D = float64, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_float8_e4m3fn_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8120,7 +7958,7 @@ cdef void run_float64_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexce
 
 
 # ---- D = float64, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
-cdef void run_float64_no_round_mode_float8_e4m3fn_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8137,7 +7975,7 @@ cdef void run_float64_no_round_mode_float8_e4m3fn_case3(const Tile* tile) noexce
 
 
 # ---- D = float16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint) and (not saturate)
-cdef void run_float16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_float8_e5m2_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8154,7 +7992,7 @@ cdef void run_float16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept
 
 
 # ---- D = float16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
-cdef void run_float16_no_round_mode_float8_e5m2_case3(const Tile* tile) noexcept nogil:
+cdef void run_float16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8171,7 +8009,7 @@ cdef void run_float16_no_round_mode_float8_e5m2_case3(const Tile* tile) noexcept
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint) and (not saturate)
-cdef void run_bfloat16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_float8_e5m2_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8188,7 +8026,7 @@ cdef void run_bfloat16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcep
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
-cdef void run_bfloat16_no_round_mode_float8_e5m2_case3(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8205,7 +8043,7 @@ cdef void run_bfloat16_no_round_mode_float8_e5m2_case3(const Tile* tile) noexcep
 
 
 # ---- D = float32, round_mode = None, x = float8_e5m2; when round_mode in (None, rint) and (not saturate)
-cdef void run_float32_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_float8_e5m2_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8222,7 +8060,7 @@ cdef void run_float32_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept
 
 
 # ---- D = float32, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
-cdef void run_float32_no_round_mode_float8_e5m2_case3(const Tile* tile) noexcept nogil:
+cdef void run_float32_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8239,7 +8077,7 @@ cdef void run_float32_no_round_mode_float8_e5m2_case3(const Tile* tile) noexcept
 
 
 # ---- D = float64, round_mode = None, x = float8_e5m2; when round_mode in (None, rint) and (not saturate)
-cdef void run_float64_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_float8_e5m2_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8256,7 +8094,7 @@ cdef void run_float64_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept
 
 
 # ---- D = float64, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
-cdef void run_float64_no_round_mode_float8_e5m2_case3(const Tile* tile) noexcept nogil:
+cdef void run_float64_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -8272,483 +8110,474 @@ cdef void run_float64_no_round_mode_float8_e5m2_case3(const Tile* tile) noexcept
             og_write(s_y, group, block, out_y)
 
 
-cdef void* og_functions[476]
+cdef void* og_functions[467]
 og_functions[0] = <void*>&og_runtime
-og_functions[1] = <void*>run_bool_int32_case2
-og_functions[2] = <void*>run_int8_int32_case2
-og_functions[3] = <void*>run_int8_int32_case3
+og_functions[1] = <void*>run_bool_int32_case1
+og_functions[2] = <void*>run_int8_int32_case1
+og_functions[3] = <void*>run_int8_int32_case2
 og_functions[4] = <void*>run_int8_int32
-og_functions[5] = <void*>run_uint8_int32_case2
-og_functions[6] = <void*>run_uint8_int32_case3
+og_functions[5] = <void*>run_uint8_int32_case1
+og_functions[6] = <void*>run_uint8_int32_case2
 og_functions[7] = <void*>run_uint8_int32
-og_functions[8] = <void*>run_int16_int32_case2
-og_functions[9] = <void*>run_int16_int32_case3
+og_functions[8] = <void*>run_int16_int32_case1
+og_functions[9] = <void*>run_int16_int32_case2
 og_functions[10] = <void*>run_int16_int32
-og_functions[11] = <void*>run_uint16_int32_case2
-og_functions[12] = <void*>run_uint16_int32_case3
+og_functions[11] = <void*>run_uint16_int32_case1
+og_functions[12] = <void*>run_uint16_int32_case2
 og_functions[13] = <void*>run_uint16_int32
-og_functions[14] = <void*>run_int32_case2
-og_functions[15] = <void*>run_uint32_int32_case2
-og_functions[16] = <void*>run_uint32_int32_case3
+og_functions[14] = <void*>run_int32_case1
+og_functions[15] = <void*>run_uint32_int32_case1
+og_functions[16] = <void*>run_uint32_int32_case2
 og_functions[17] = <void*>run_uint32_int32
-og_functions[18] = <void*>run_int64_int32_case2
-og_functions[19] = <void*>run_int64_int32_case3
+og_functions[18] = <void*>run_int64_int32_case1
+og_functions[19] = <void*>run_int64_int32_case2
 og_functions[20] = <void*>run_int64_int32
-og_functions[21] = <void*>run_uint64_int32_case2
-og_functions[22] = <void*>run_uint64_int32_case3
+og_functions[21] = <void*>run_uint64_int32_case1
+og_functions[22] = <void*>run_uint64_int32_case2
 og_functions[23] = <void*>run_uint64_int32
-og_functions[24] = <void*>run_float16_float32_case2
-og_functions[25] = <void*>run_float16_float32_case3
+og_functions[24] = <void*>run_float16_float32_case1
+og_functions[25] = <void*>run_float16_float32_case2
 og_functions[26] = <void*>setup_float16_float32
 og_functions[27] = <void*>run_float16_float32
-og_functions[28] = <void*>run_bfloat16_float32_case2
-og_functions[29] = <void*>run_bfloat16_float32_case3
+og_functions[28] = <void*>run_bfloat16_float32_case1
+og_functions[29] = <void*>run_bfloat16_float32_case2
 og_functions[30] = <void*>setup_bfloat16_float32
 og_functions[31] = <void*>run_bfloat16_float32
-og_functions[32] = <void*>run_float32_case2
-og_functions[33] = <void*>run_float32_case3
+og_functions[32] = <void*>run_float32_case1
+og_functions[33] = <void*>run_float32_case2
 og_functions[34] = <void*>setup_float32
 og_functions[35] = <void*>run_float32
-og_functions[36] = <void*>run_float64_float32_case2
-og_functions[37] = <void*>run_float64_float32_case3
+og_functions[36] = <void*>run_float64_float32_case1
+og_functions[37] = <void*>run_float64_float32_case2
 og_functions[38] = <void*>setup_float64_float32
 og_functions[39] = <void*>run_float64_float32
-og_functions[40] = <void*>run_float8_e4m3fn_float32_case2
-og_functions[41] = <void*>run_float8_e4m3fn_float32_case3
+og_functions[40] = <void*>run_float8_e4m3fn_float32_case1
+og_functions[41] = <void*>run_float8_e4m3fn_float32_case2
 og_functions[42] = <void*>setup_float8_e4m3fn_float32
 og_functions[43] = <void*>run_float8_e4m3fn_float32
-og_functions[44] = <void*>run_float8_e5m2_float32_case2
-og_functions[45] = <void*>run_float8_e5m2_float32_case3
+og_functions[44] = <void*>run_float8_e5m2_float32_case1
+og_functions[45] = <void*>run_float8_e5m2_float32_case2
 og_functions[46] = <void*>setup_float8_e5m2_float32
 og_functions[47] = <void*>run_float8_e5m2_float32
-og_functions[48] = <void*>run_hifloat8_float32_case2
-og_functions[49] = <void*>run_hifloat8_float32_case3
+og_functions[48] = <void*>run_hifloat8_float32_case1
+og_functions[49] = <void*>run_hifloat8_float32_case2
 og_functions[50] = <void*>setup_hifloat8_float32
 og_functions[51] = <void*>run_hifloat8_float32
-og_functions[52] = <void*>run_hifloat8_no_round_mode_float32_case2
-og_functions[53] = <void*>run_hifloat8_no_round_mode_float32_case3
-og_functions[54] = <void*>run_float8_e8m0fnu_float32_case2
-og_functions[55] = <void*>run_float8_e8m0fnu_float32_case3
+og_functions[52] = <void*>run_hifloat8_no_round_mode_float32_case1
+og_functions[53] = <void*>run_hifloat8_no_round_mode_float32_case2
+og_functions[54] = <void*>run_float8_e8m0fnu_float32_case1
+og_functions[55] = <void*>run_float8_e8m0fnu_float32_case2
 og_functions[56] = <void*>setup_float8_e8m0fnu_float32
 og_functions[57] = <void*>run_float8_e8m0fnu_float32
-og_functions[58] = <void*>run_float4_e2m1fn_float32_case2
-og_functions[59] = <void*>run_float4_e2m1fn_float32_case3
+og_functions[58] = <void*>run_float4_e2m1fn_float32_case1
+og_functions[59] = <void*>run_float4_e2m1fn_float32_case2
 og_functions[60] = <void*>setup_float4_e2m1fn_float32
 og_functions[61] = <void*>run_float4_e2m1fn_float32
-og_functions[62] = <void*>run_int4_int32_case2
-og_functions[63] = <void*>run_int4_int32_case3
+og_functions[62] = <void*>run_int4_int32_case1
+og_functions[63] = <void*>run_int4_int32_case2
 og_functions[64] = <void*>run_int4_int32
-og_functions[65] = <void*>run_int8_no_round_mode_case2
-og_functions[66] = <void*>run_uint8_no_round_mode_int8_case2
-og_functions[67] = <void*>run_uint8_no_round_mode_int8_case3
-og_functions[68] = <void*>run_int16_no_round_mode_int8_case2
-og_functions[69] = <void*>run_int16_no_round_mode_int8_case3
-og_functions[70] = <void*>run_uint16_no_round_mode_int8_case2
-og_functions[71] = <void*>run_uint16_no_round_mode_int8_case3
-og_functions[72] = <void*>run_int32_no_round_mode_int8_case2
-og_functions[73] = <void*>run_int32_no_round_mode_int8_case3
-og_functions[74] = <void*>run_uint32_no_round_mode_int8_case2
-og_functions[75] = <void*>run_uint32_no_round_mode_int8_case3
-og_functions[76] = <void*>run_int64_no_round_mode_int8_case2
-og_functions[77] = <void*>run_int64_no_round_mode_int8_case3
-og_functions[78] = <void*>run_uint64_no_round_mode_int8_case2
-og_functions[79] = <void*>run_uint64_no_round_mode_int8_case3
-og_functions[80] = <void*>run_float16_no_round_mode_int8_case2
-og_functions[81] = <void*>run_float16_no_round_mode_int8_case3
-og_functions[82] = <void*>run_bfloat16_no_round_mode_int8_case2
-og_functions[83] = <void*>run_bfloat16_no_round_mode_int8_case3
-og_functions[84] = <void*>run_float32_no_round_mode_int8_case2
-og_functions[85] = <void*>run_float32_no_round_mode_int8_case3
-og_functions[86] = <void*>run_float64_no_round_mode_int8_case2
-og_functions[87] = <void*>run_float64_no_round_mode_int8_case3
-og_functions[88] = <void*>run_int8_no_round_mode_uint8_case2
-og_functions[89] = <void*>run_int8_no_round_mode_uint8_case3
-og_functions[90] = <void*>run_uint8_no_round_mode_case2
-og_functions[91] = <void*>run_int16_no_round_mode_uint8_case2
-og_functions[92] = <void*>run_int16_no_round_mode_uint8_case3
-og_functions[93] = <void*>run_uint16_no_round_mode_uint8_case2
-og_functions[94] = <void*>run_uint16_no_round_mode_uint8_case3
-og_functions[95] = <void*>run_int32_no_round_mode_uint8_case2
-og_functions[96] = <void*>run_int32_no_round_mode_uint8_case3
-og_functions[97] = <void*>run_uint32_no_round_mode_uint8_case2
-og_functions[98] = <void*>run_uint32_no_round_mode_uint8_case3
-og_functions[99] = <void*>run_int64_no_round_mode_uint8_case2
-og_functions[100] = <void*>run_int64_no_round_mode_uint8_case3
-og_functions[101] = <void*>run_uint64_no_round_mode_uint8_case2
-og_functions[102] = <void*>run_uint64_no_round_mode_uint8_case3
-og_functions[103] = <void*>run_float16_no_round_mode_uint8_case2
-og_functions[104] = <void*>run_float16_no_round_mode_uint8_case3
-og_functions[105] = <void*>run_bfloat16_no_round_mode_uint8_case2
-og_functions[106] = <void*>run_bfloat16_no_round_mode_uint8_case3
-og_functions[107] = <void*>run_float32_no_round_mode_uint8_case2
-og_functions[108] = <void*>run_float32_no_round_mode_uint8_case3
-og_functions[109] = <void*>run_float64_no_round_mode_uint8_case2
-og_functions[110] = <void*>run_float64_no_round_mode_uint8_case3
-og_functions[111] = <void*>run_bool_int64_case2
-og_functions[112] = <void*>run_int8_int64_case2
-og_functions[113] = <void*>run_int8_int64_case3
+og_functions[65] = <void*>run_int8_no_round_mode_case1
+og_functions[66] = <void*>run_uint8_no_round_mode_int8_case1
+og_functions[67] = <void*>run_uint8_no_round_mode_int8_case2
+og_functions[68] = <void*>run_int16_no_round_mode_int8_case1
+og_functions[69] = <void*>run_int16_no_round_mode_int8_case2
+og_functions[70] = <void*>run_uint16_no_round_mode_int8_case1
+og_functions[71] = <void*>run_uint16_no_round_mode_int8_case2
+og_functions[72] = <void*>run_int32_no_round_mode_int8_case1
+og_functions[73] = <void*>run_int32_no_round_mode_int8_case2
+og_functions[74] = <void*>run_uint32_no_round_mode_int8_case1
+og_functions[75] = <void*>run_uint32_no_round_mode_int8_case2
+og_functions[76] = <void*>run_int64_no_round_mode_int8_case1
+og_functions[77] = <void*>run_int64_no_round_mode_int8_case2
+og_functions[78] = <void*>run_uint64_no_round_mode_int8_case1
+og_functions[79] = <void*>run_uint64_no_round_mode_int8_case2
+og_functions[80] = <void*>run_float16_no_round_mode_int8_case1
+og_functions[81] = <void*>run_float16_no_round_mode_int8_case2
+og_functions[82] = <void*>run_bfloat16_no_round_mode_int8_case1
+og_functions[83] = <void*>run_bfloat16_no_round_mode_int8_case2
+og_functions[84] = <void*>run_float32_no_round_mode_int8_case1
+og_functions[85] = <void*>run_float32_no_round_mode_int8_case2
+og_functions[86] = <void*>run_float64_no_round_mode_int8_case1
+og_functions[87] = <void*>run_float64_no_round_mode_int8_case2
+og_functions[88] = <void*>run_int8_no_round_mode_uint8_case1
+og_functions[89] = <void*>run_int8_no_round_mode_uint8_case2
+og_functions[90] = <void*>run_uint8_no_round_mode_case1
+og_functions[91] = <void*>run_int16_no_round_mode_uint8_case1
+og_functions[92] = <void*>run_int16_no_round_mode_uint8_case2
+og_functions[93] = <void*>run_uint16_no_round_mode_uint8_case1
+og_functions[94] = <void*>run_uint16_no_round_mode_uint8_case2
+og_functions[95] = <void*>run_int32_no_round_mode_uint8_case1
+og_functions[96] = <void*>run_int32_no_round_mode_uint8_case2
+og_functions[97] = <void*>run_uint32_no_round_mode_uint8_case1
+og_functions[98] = <void*>run_uint32_no_round_mode_uint8_case2
+og_functions[99] = <void*>run_int64_no_round_mode_uint8_case1
+og_functions[100] = <void*>run_int64_no_round_mode_uint8_case2
+og_functions[101] = <void*>run_uint64_no_round_mode_uint8_case1
+og_functions[102] = <void*>run_uint64_no_round_mode_uint8_case2
+og_functions[103] = <void*>run_float16_no_round_mode_uint8_case1
+og_functions[104] = <void*>run_float16_no_round_mode_uint8_case2
+og_functions[105] = <void*>run_bfloat16_no_round_mode_uint8_case1
+og_functions[106] = <void*>run_bfloat16_no_round_mode_uint8_case2
+og_functions[107] = <void*>run_float32_no_round_mode_uint8_case1
+og_functions[108] = <void*>run_float32_no_round_mode_uint8_case2
+og_functions[109] = <void*>run_float64_no_round_mode_uint8_case1
+og_functions[110] = <void*>run_float64_no_round_mode_uint8_case2
+og_functions[111] = <void*>run_bool_int64_case1
+og_functions[112] = <void*>run_int8_int64_case1
+og_functions[113] = <void*>run_int8_int64_case2
 og_functions[114] = <void*>run_int8_int64
-og_functions[115] = <void*>run_uint8_int64_case2
-og_functions[116] = <void*>run_uint8_int64_case3
+og_functions[115] = <void*>run_uint8_int64_case1
+og_functions[116] = <void*>run_uint8_int64_case2
 og_functions[117] = <void*>run_uint8_int64
-og_functions[118] = <void*>run_int16_int64_case2
-og_functions[119] = <void*>run_int16_int64_case3
+og_functions[118] = <void*>run_int16_int64_case1
+og_functions[119] = <void*>run_int16_int64_case2
 og_functions[120] = <void*>run_int16_int64
-og_functions[121] = <void*>run_uint16_int64_case2
-og_functions[122] = <void*>run_uint16_int64_case3
+og_functions[121] = <void*>run_uint16_int64_case1
+og_functions[122] = <void*>run_uint16_int64_case2
 og_functions[123] = <void*>run_uint16_int64
-og_functions[124] = <void*>run_int32_int64_case2
-og_functions[125] = <void*>run_int32_int64_case3
+og_functions[124] = <void*>run_int32_int64_case1
+og_functions[125] = <void*>run_int32_int64_case2
 og_functions[126] = <void*>run_int32_int64
-og_functions[127] = <void*>run_uint32_int64_case2
-og_functions[128] = <void*>run_uint32_int64_case3
+og_functions[127] = <void*>run_uint32_int64_case1
+og_functions[128] = <void*>run_uint32_int64_case2
 og_functions[129] = <void*>run_uint32_int64
-og_functions[130] = <void*>run_int64_case2
-og_functions[131] = <void*>run_uint64_int64_case2
-og_functions[132] = <void*>run_uint64_int64_case3
+og_functions[130] = <void*>run_int64_case1
+og_functions[131] = <void*>run_uint64_int64_case1
+og_functions[132] = <void*>run_uint64_int64_case2
 og_functions[133] = <void*>run_uint64_int64
-og_functions[134] = <void*>run_float16_float64_case2
-og_functions[135] = <void*>run_float16_float64_case3
+og_functions[134] = <void*>run_float16_float64_case1
+og_functions[135] = <void*>run_float16_float64_case2
 og_functions[136] = <void*>setup_float16_float64
 og_functions[137] = <void*>run_float16_float64
-og_functions[138] = <void*>run_float16_no_round_mode_int32_case2
-og_functions[139] = <void*>run_float16_no_round_mode_int32_case3
-og_functions[140] = <void*>run_bfloat16_float64_case2
-og_functions[141] = <void*>run_bfloat16_float64_case3
+og_functions[138] = <void*>run_float16_no_round_mode_int32_case1
+og_functions[139] = <void*>run_float16_no_round_mode_int32_case2
+og_functions[140] = <void*>run_bfloat16_float64_case1
+og_functions[141] = <void*>run_bfloat16_float64_case2
 og_functions[142] = <void*>setup_bfloat16_float64
 og_functions[143] = <void*>run_bfloat16_float64
-og_functions[144] = <void*>run_bfloat16_no_round_mode_int32_case2
-og_functions[145] = <void*>run_bfloat16_no_round_mode_int32_case3
-og_functions[146] = <void*>run_float32_float64_case2
-og_functions[147] = <void*>run_float32_float64_case3
+og_functions[144] = <void*>run_bfloat16_no_round_mode_int32_case1
+og_functions[145] = <void*>run_bfloat16_no_round_mode_int32_case2
+og_functions[146] = <void*>run_float32_float64_case1
+og_functions[147] = <void*>run_float32_float64_case2
 og_functions[148] = <void*>setup_float32_float64
 og_functions[149] = <void*>run_float32_float64
-og_functions[150] = <void*>run_float32_no_round_mode_int32_case2
-og_functions[151] = <void*>run_float32_no_round_mode_int32_case3
-og_functions[152] = <void*>run_float64_case2
-og_functions[153] = <void*>run_float64_case3
+og_functions[150] = <void*>run_float32_no_round_mode_int32_case1
+og_functions[151] = <void*>run_float32_no_round_mode_int32_case2
+og_functions[152] = <void*>run_float64_case1
+og_functions[153] = <void*>run_float64_case2
 og_functions[154] = <void*>setup_float64
 og_functions[155] = <void*>run_float64
-og_functions[156] = <void*>run_float64_no_round_mode_int32_case2
-og_functions[157] = <void*>run_float64_no_round_mode_int32_case3
-og_functions[158] = <void*>run_float8_e4m3fn_float64_case2
-og_functions[159] = <void*>run_float8_e4m3fn_float64_case3
+og_functions[156] = <void*>run_float64_no_round_mode_int32_case1
+og_functions[157] = <void*>run_float64_no_round_mode_int32_case2
+og_functions[158] = <void*>run_float8_e4m3fn_float64_case1
+og_functions[159] = <void*>run_float8_e4m3fn_float64_case2
 og_functions[160] = <void*>setup_float8_e4m3fn_float64
 og_functions[161] = <void*>run_float8_e4m3fn_float64
-og_functions[162] = <void*>run_float8_e5m2_float64_case2
-og_functions[163] = <void*>run_float8_e5m2_float64_case3
+og_functions[162] = <void*>run_float8_e5m2_float64_case1
+og_functions[163] = <void*>run_float8_e5m2_float64_case2
 og_functions[164] = <void*>setup_float8_e5m2_float64
 og_functions[165] = <void*>run_float8_e5m2_float64
-og_functions[166] = <void*>run_hifloat8_float64_case2
-og_functions[167] = <void*>run_hifloat8_float64_case3
+og_functions[166] = <void*>run_hifloat8_float64_case1
+og_functions[167] = <void*>run_hifloat8_float64_case2
 og_functions[168] = <void*>setup_hifloat8_float64
 og_functions[169] = <void*>run_hifloat8_float64
-og_functions[170] = <void*>run_hifloat8_no_round_mode_float64_case2
-og_functions[171] = <void*>run_hifloat8_no_round_mode_float64_case3
-og_functions[172] = <void*>run_float8_e8m0fnu_float64_case2
-og_functions[173] = <void*>run_float8_e8m0fnu_float64_case3
+og_functions[170] = <void*>run_hifloat8_no_round_mode_float64_case1
+og_functions[171] = <void*>run_hifloat8_no_round_mode_float64_case2
+og_functions[172] = <void*>run_float8_e8m0fnu_float64_case1
+og_functions[173] = <void*>run_float8_e8m0fnu_float64_case2
 og_functions[174] = <void*>setup_float8_e8m0fnu_float64
 og_functions[175] = <void*>run_float8_e8m0fnu_float64
-og_functions[176] = <void*>run_float4_e2m1fn_float64_case2
-og_functions[177] = <void*>run_float4_e2m1fn_float64_case3
+og_functions[176] = <void*>run_float4_e2m1fn_float64_case1
+og_functions[177] = <void*>run_float4_e2m1fn_float64_case2
 og_functions[178] = <void*>setup_float4_e2m1fn_float64
 og_functions[179] = <void*>run_float4_e2m1fn_float64
-og_functions[180] = <void*>run_int4_int64_case2
-og_functions[181] = <void*>run_int4_int64_case3
+og_functions[180] = <void*>run_int4_int64_case1
+og_functions[181] = <void*>run_int4_int64_case2
 og_functions[182] = <void*>run_int4_int64
-og_functions[183] = <void*>run_float16_int64_case2
-og_functions[184] = <void*>run_float16_int64_case3
+og_functions[183] = <void*>run_float16_int64_case1
+og_functions[184] = <void*>run_float16_int64_case2
 og_functions[185] = <void*>setup_float16_int64
 og_functions[186] = <void*>run_float16_int64
-og_functions[187] = <void*>run_bfloat16_int64_case2
-og_functions[188] = <void*>run_bfloat16_int64_case3
+og_functions[187] = <void*>run_bfloat16_int64_case1
+og_functions[188] = <void*>run_bfloat16_int64_case2
 og_functions[189] = <void*>setup_bfloat16_int64
 og_functions[190] = <void*>run_bfloat16_int64
-og_functions[191] = <void*>run_float32_int64_case2
-og_functions[192] = <void*>run_float32_int64_case3
+og_functions[191] = <void*>run_float32_int64_case1
+og_functions[192] = <void*>run_float32_int64_case2
 og_functions[193] = <void*>setup_float32_int64
 og_functions[194] = <void*>run_float32_int64
-og_functions[195] = <void*>run_float64_int64_case2
-og_functions[196] = <void*>run_float64_int64_case3
+og_functions[195] = <void*>run_float64_int64_case1
+og_functions[196] = <void*>run_float64_int64_case2
 og_functions[197] = <void*>setup_float64_int64
 og_functions[198] = <void*>run_float64_int64
-og_functions[199] = <void*>run_float8_e4m3fn_int64_case2
-og_functions[200] = <void*>run_float8_e4m3fn_int64_case3
+og_functions[199] = <void*>run_float8_e4m3fn_int64_case1
+og_functions[200] = <void*>run_float8_e4m3fn_int64_case2
 og_functions[201] = <void*>setup_float8_e4m3fn_int64
 og_functions[202] = <void*>run_float8_e4m3fn_int64
-og_functions[203] = <void*>run_float8_e5m2_int64_case2
-og_functions[204] = <void*>run_float8_e5m2_int64_case3
+og_functions[203] = <void*>run_float8_e5m2_int64_case1
+og_functions[204] = <void*>run_float8_e5m2_int64_case2
 og_functions[205] = <void*>setup_float8_e5m2_int64
 og_functions[206] = <void*>run_float8_e5m2_int64
-og_functions[207] = <void*>run_hifloat8_int64_case2
-og_functions[208] = <void*>run_hifloat8_int64_case3
+og_functions[207] = <void*>run_hifloat8_int64_case1
+og_functions[208] = <void*>run_hifloat8_int64_case2
 og_functions[209] = <void*>setup_hifloat8_int64
 og_functions[210] = <void*>run_hifloat8_int64
-og_functions[211] = <void*>run_hifloat8_no_round_mode_int64_case2
-og_functions[212] = <void*>run_hifloat8_no_round_mode_int64_case3
-og_functions[213] = <void*>run_float8_e8m0fnu_int64_case2
-og_functions[214] = <void*>run_float8_e8m0fnu_int64_case3
+og_functions[211] = <void*>run_hifloat8_no_round_mode_int64_case1
+og_functions[212] = <void*>run_hifloat8_no_round_mode_int64_case2
+og_functions[213] = <void*>run_float8_e8m0fnu_int64_case1
+og_functions[214] = <void*>run_float8_e8m0fnu_int64_case2
 og_functions[215] = <void*>setup_float8_e8m0fnu_int64
 og_functions[216] = <void*>run_float8_e8m0fnu_int64
-og_functions[217] = <void*>run_float4_e2m1fn_int64_case2
-og_functions[218] = <void*>run_float4_e2m1fn_int64_case3
+og_functions[217] = <void*>run_float4_e2m1fn_int64_case1
+og_functions[218] = <void*>run_float4_e2m1fn_int64_case2
 og_functions[219] = <void*>setup_float4_e2m1fn_int64
 og_functions[220] = <void*>run_float4_e2m1fn_int64
-og_functions[221] = <void*>run_bool_uint64_case2
-og_functions[222] = <void*>run_int8_uint64_case2
-og_functions[223] = <void*>run_int8_uint64_case3
+og_functions[221] = <void*>run_bool_uint64_case1
+og_functions[222] = <void*>run_int8_uint64_case1
+og_functions[223] = <void*>run_int8_uint64_case2
 og_functions[224] = <void*>run_int8_uint64
-og_functions[225] = <void*>run_uint8_uint64_case2
-og_functions[226] = <void*>run_uint8_uint64_case3
+og_functions[225] = <void*>run_uint8_uint64_case1
+og_functions[226] = <void*>run_uint8_uint64_case2
 og_functions[227] = <void*>run_uint8_uint64
-og_functions[228] = <void*>run_int16_uint64_case2
-og_functions[229] = <void*>run_int16_uint64_case3
+og_functions[228] = <void*>run_int16_uint64_case1
+og_functions[229] = <void*>run_int16_uint64_case2
 og_functions[230] = <void*>run_int16_uint64
-og_functions[231] = <void*>run_uint16_uint64_case2
-og_functions[232] = <void*>run_uint16_uint64_case3
+og_functions[231] = <void*>run_uint16_uint64_case1
+og_functions[232] = <void*>run_uint16_uint64_case2
 og_functions[233] = <void*>run_uint16_uint64
-og_functions[234] = <void*>run_int32_uint64_case2
-og_functions[235] = <void*>run_int32_uint64_case3
+og_functions[234] = <void*>run_int32_uint64_case1
+og_functions[235] = <void*>run_int32_uint64_case2
 og_functions[236] = <void*>run_int32_uint64
-og_functions[237] = <void*>run_uint32_uint64_case2
-og_functions[238] = <void*>run_uint32_uint64_case3
+og_functions[237] = <void*>run_uint32_uint64_case1
+og_functions[238] = <void*>run_uint32_uint64_case2
 og_functions[239] = <void*>run_uint32_uint64
-og_functions[240] = <void*>run_int64_uint64_case2
-og_functions[241] = <void*>run_int64_uint64_case3
+og_functions[240] = <void*>run_int64_uint64_case1
+og_functions[241] = <void*>run_int64_uint64_case2
 og_functions[242] = <void*>run_int64_uint64
-og_functions[243] = <void*>run_uint64_case2
-og_functions[244] = <void*>run_float16_uint64_case2
-og_functions[245] = <void*>run_float16_uint64_case3
+og_functions[243] = <void*>run_uint64_case1
+og_functions[244] = <void*>run_float16_uint64_case1
+og_functions[245] = <void*>run_float16_uint64_case2
 og_functions[246] = <void*>setup_float16_uint64
 og_functions[247] = <void*>run_float16_uint64
-og_functions[248] = <void*>run_bfloat16_uint64_case2
-og_functions[249] = <void*>run_bfloat16_uint64_case3
+og_functions[248] = <void*>run_bfloat16_uint64_case1
+og_functions[249] = <void*>run_bfloat16_uint64_case2
 og_functions[250] = <void*>setup_bfloat16_uint64
 og_functions[251] = <void*>run_bfloat16_uint64
-og_functions[252] = <void*>run_float32_uint64_case2
-og_functions[253] = <void*>run_float32_uint64_case3
+og_functions[252] = <void*>run_float32_uint64_case1
+og_functions[253] = <void*>run_float32_uint64_case2
 og_functions[254] = <void*>setup_float32_uint64
 og_functions[255] = <void*>run_float32_uint64
-og_functions[256] = <void*>run_float64_uint64_case2
-og_functions[257] = <void*>run_float64_uint64_case3
+og_functions[256] = <void*>run_float64_uint64_case1
+og_functions[257] = <void*>run_float64_uint64_case2
 og_functions[258] = <void*>setup_float64_uint64
 og_functions[259] = <void*>run_float64_uint64
-og_functions[260] = <void*>run_float8_e4m3fn_uint64_case2
-og_functions[261] = <void*>run_float8_e4m3fn_uint64_case3
+og_functions[260] = <void*>run_float8_e4m3fn_uint64_case1
+og_functions[261] = <void*>run_float8_e4m3fn_uint64_case2
 og_functions[262] = <void*>setup_float8_e4m3fn_uint64
 og_functions[263] = <void*>run_float8_e4m3fn_uint64
-og_functions[264] = <void*>run_float8_e5m2_uint64_case2
-og_functions[265] = <void*>run_float8_e5m2_uint64_case3
+og_functions[264] = <void*>run_float8_e5m2_uint64_case1
+og_functions[265] = <void*>run_float8_e5m2_uint64_case2
 og_functions[266] = <void*>setup_float8_e5m2_uint64
 og_functions[267] = <void*>run_float8_e5m2_uint64
-og_functions[268] = <void*>run_hifloat8_uint64_case2
-og_functions[269] = <void*>run_hifloat8_uint64_case3
+og_functions[268] = <void*>run_hifloat8_uint64_case1
+og_functions[269] = <void*>run_hifloat8_uint64_case2
 og_functions[270] = <void*>setup_hifloat8_uint64
 og_functions[271] = <void*>run_hifloat8_uint64
-og_functions[272] = <void*>run_hifloat8_no_round_mode_uint64_case2
-og_functions[273] = <void*>run_hifloat8_no_round_mode_uint64_case3
-og_functions[274] = <void*>run_float8_e8m0fnu_uint64_case2
-og_functions[275] = <void*>run_float8_e8m0fnu_uint64_case3
+og_functions[272] = <void*>run_hifloat8_no_round_mode_uint64_case1
+og_functions[273] = <void*>run_hifloat8_no_round_mode_uint64_case2
+og_functions[274] = <void*>run_float8_e8m0fnu_uint64_case1
+og_functions[275] = <void*>run_float8_e8m0fnu_uint64_case2
 og_functions[276] = <void*>setup_float8_e8m0fnu_uint64
 og_functions[277] = <void*>run_float8_e8m0fnu_uint64
-og_functions[278] = <void*>run_float4_e2m1fn_uint64_case2
-og_functions[279] = <void*>run_float4_e2m1fn_uint64_case3
+og_functions[278] = <void*>run_float4_e2m1fn_uint64_case1
+og_functions[279] = <void*>run_float4_e2m1fn_uint64_case2
 og_functions[280] = <void*>setup_float4_e2m1fn_uint64
 og_functions[281] = <void*>run_float4_e2m1fn_uint64
-og_functions[282] = <void*>run_int4_uint64_case2
-og_functions[283] = <void*>run_int4_uint64_case3
+og_functions[282] = <void*>run_int4_uint64_case1
+og_functions[283] = <void*>run_int4_uint64_case2
 og_functions[284] = <void*>run_int4_uint64
-og_functions[285] = <void*>run_bool_float32_case2
-og_functions[286] = <void*>run_bool_no_round_mode_float16_case2
-og_functions[287] = <void*>run_int8_float32_case2
+og_functions[285] = <void*>run_bool_float32_case1
+og_functions[286] = <void*>run_bool_no_round_mode_float16_case1
+og_functions[287] = <void*>run_int8_float32_case1
 og_functions[288] = <void*>setup_int8_float32
 og_functions[289] = <void*>run_int8_float32
-og_functions[290] = <void*>run_int8_no_round_mode_float16_case2
-og_functions[291] = <void*>run_int8_no_round_mode_float16_case3
-og_functions[292] = <void*>run_uint8_float32_case2
+og_functions[290] = <void*>run_int8_no_round_mode_float16_case1
+og_functions[291] = <void*>run_int8_no_round_mode_float16_case2
+og_functions[292] = <void*>run_uint8_float32_case1
 og_functions[293] = <void*>setup_uint8_float32
 og_functions[294] = <void*>run_uint8_float32
-og_functions[295] = <void*>run_uint8_no_round_mode_float16_case2
-og_functions[296] = <void*>run_uint8_no_round_mode_float16_case3
-og_functions[297] = <void*>run_int16_float32_case2
+og_functions[295] = <void*>run_uint8_no_round_mode_float16_case1
+og_functions[296] = <void*>run_uint8_no_round_mode_float16_case2
+og_functions[297] = <void*>run_int16_float32_case1
 og_functions[298] = <void*>setup_int16_float32
 og_functions[299] = <void*>run_int16_float32
-og_functions[300] = <void*>run_int16_no_round_mode_float16_case2
-og_functions[301] = <void*>run_int16_no_round_mode_float16_case3
-og_functions[302] = <void*>run_uint16_float32_case2
+og_functions[300] = <void*>run_int16_no_round_mode_float16_case1
+og_functions[301] = <void*>run_int16_no_round_mode_float16_case2
+og_functions[302] = <void*>run_uint16_float32_case1
 og_functions[303] = <void*>setup_uint16_float32
 og_functions[304] = <void*>run_uint16_float32
-og_functions[305] = <void*>run_uint16_no_round_mode_float16_case2
-og_functions[306] = <void*>run_uint16_no_round_mode_float16_case3
-og_functions[307] = <void*>run_int32_float32_case2
+og_functions[305] = <void*>run_uint16_no_round_mode_float16_case1
+og_functions[306] = <void*>run_uint16_no_round_mode_float16_case2
+og_functions[307] = <void*>run_int32_float32_case1
 og_functions[308] = <void*>setup_int32_float32
 og_functions[309] = <void*>run_int32_float32
-og_functions[310] = <void*>run_int32_no_round_mode_float16_case2
-og_functions[311] = <void*>run_int32_no_round_mode_float16_case3
-og_functions[312] = <void*>run_uint32_float32_case2
+og_functions[310] = <void*>run_int32_no_round_mode_float16_case1
+og_functions[311] = <void*>run_int32_no_round_mode_float16_case2
+og_functions[312] = <void*>run_uint32_float32_case1
 og_functions[313] = <void*>setup_uint32_float32
 og_functions[314] = <void*>run_uint32_float32
-og_functions[315] = <void*>run_uint32_no_round_mode_float16_case2
-og_functions[316] = <void*>run_uint32_no_round_mode_float16_case3
-og_functions[317] = <void*>run_int64_float32_case2
+og_functions[315] = <void*>run_uint32_no_round_mode_float16_case1
+og_functions[316] = <void*>run_uint32_no_round_mode_float16_case2
+og_functions[317] = <void*>run_int64_float32_case1
 og_functions[318] = <void*>setup_int64_float32
 og_functions[319] = <void*>run_int64_float32
-og_functions[320] = <void*>run_int64_no_round_mode_float16_case2
-og_functions[321] = <void*>run_int64_no_round_mode_float16_case3
-og_functions[322] = <void*>run_uint64_float32_case2
+og_functions[320] = <void*>run_int64_no_round_mode_float16_case1
+og_functions[321] = <void*>run_int64_no_round_mode_float16_case2
+og_functions[322] = <void*>run_uint64_float32_case1
 og_functions[323] = <void*>setup_uint64_float32
 og_functions[324] = <void*>run_uint64_float32
-og_functions[325] = <void*>run_uint64_no_round_mode_float16_case2
-og_functions[326] = <void*>run_uint64_no_round_mode_float16_case3
-og_functions[327] = <void*>run_float16_no_round_mode_case2
-og_functions[328] = <void*>run_float16_no_round_mode_case3
-og_functions[329] = <void*>run_bfloat16_no_round_mode_float16_case2
-og_functions[330] = <void*>run_bfloat16_no_round_mode_float16_case3
-og_functions[331] = <void*>run_float32_no_round_mode_float16_case2
-og_functions[332] = <void*>run_float32_no_round_mode_float16_case3
-og_functions[333] = <void*>run_float64_no_round_mode_float16_case2
-og_functions[334] = <void*>run_float64_no_round_mode_float16_case3
-og_functions[335] = <void*>run_float8_e4m3fn_no_round_mode_float16_case2
-og_functions[336] = <void*>run_float8_e4m3fn_no_round_mode_float16_case3
-og_functions[337] = <void*>run_float8_e5m2_no_round_mode_float16_case2
-og_functions[338] = <void*>run_float8_e5m2_no_round_mode_float16_case3
-og_functions[339] = <void*>run_hifloat8_no_round_mode_float16_case2
-og_functions[340] = <void*>run_hifloat8_no_round_mode_float16_case3
-og_functions[341] = <void*>run_float8_e8m0fnu_no_round_mode_float16_case2
-og_functions[342] = <void*>run_float8_e8m0fnu_no_round_mode_float16_case3
-og_functions[343] = <void*>run_float4_e2m1fn_no_round_mode_float16_case2
-og_functions[344] = <void*>run_float4_e2m1fn_no_round_mode_float16_case3
-og_functions[345] = <void*>run_int4_float32_case2
+og_functions[325] = <void*>run_uint64_no_round_mode_float16_case1
+og_functions[326] = <void*>run_uint64_no_round_mode_float16_case2
+og_functions[327] = <void*>run_float16_no_round_mode_case1
+og_functions[328] = <void*>run_float16_no_round_mode_case2
+og_functions[329] = <void*>run_bfloat16_no_round_mode_float16_case1
+og_functions[330] = <void*>run_bfloat16_no_round_mode_float16_case2
+og_functions[331] = <void*>run_float32_no_round_mode_float16_case1
+og_functions[332] = <void*>run_float32_no_round_mode_float16_case2
+og_functions[333] = <void*>run_float64_no_round_mode_float16_case1
+og_functions[334] = <void*>run_float64_no_round_mode_float16_case2
+og_functions[335] = <void*>run_float8_e4m3fn_no_round_mode_float16_case1
+og_functions[336] = <void*>run_float8_e4m3fn_no_round_mode_float16_case2
+og_functions[337] = <void*>run_float8_e5m2_no_round_mode_float16_case1
+og_functions[338] = <void*>run_float8_e5m2_no_round_mode_float16_case2
+og_functions[339] = <void*>run_hifloat8_no_round_mode_float16_case1
+og_functions[340] = <void*>run_hifloat8_no_round_mode_float16_case2
+og_functions[341] = <void*>run_float8_e8m0fnu_no_round_mode_float16_case1
+og_functions[342] = <void*>run_float8_e8m0fnu_no_round_mode_float16_case2
+og_functions[343] = <void*>run_float4_e2m1fn_no_round_mode_float16_case1
+og_functions[344] = <void*>run_float4_e2m1fn_no_round_mode_float16_case2
+og_functions[345] = <void*>run_int4_float32_case1
 og_functions[346] = <void*>setup_int4_float32
 og_functions[347] = <void*>run_int4_float32
-og_functions[348] = <void*>run_int4_no_round_mode_float16_case2
-og_functions[349] = <void*>run_int4_no_round_mode_float16_case3
-og_functions[350] = <void*>run_bool_no_round_mode_bfloat16_case2
-og_functions[351] = <void*>run_int8_no_round_mode_bfloat16_case2
-og_functions[352] = <void*>run_int8_no_round_mode_bfloat16_case3
-og_functions[353] = <void*>run_uint8_no_round_mode_bfloat16_case2
-og_functions[354] = <void*>run_uint8_no_round_mode_bfloat16_case3
-og_functions[355] = <void*>run_int16_no_round_mode_bfloat16_case2
-og_functions[356] = <void*>run_int16_no_round_mode_bfloat16_case3
-og_functions[357] = <void*>run_uint16_no_round_mode_bfloat16_case2
-og_functions[358] = <void*>run_uint16_no_round_mode_bfloat16_case3
-og_functions[359] = <void*>run_int32_no_round_mode_bfloat16_case2
-og_functions[360] = <void*>run_int32_no_round_mode_bfloat16_case3
-og_functions[361] = <void*>run_uint32_no_round_mode_bfloat16_case2
-og_functions[362] = <void*>run_uint32_no_round_mode_bfloat16_case3
-og_functions[363] = <void*>run_int64_no_round_mode_bfloat16_case2
-og_functions[364] = <void*>run_int64_no_round_mode_bfloat16_case3
-og_functions[365] = <void*>run_uint64_no_round_mode_bfloat16_case2
-og_functions[366] = <void*>run_uint64_no_round_mode_bfloat16_case3
-og_functions[367] = <void*>run_float16_no_round_mode_bfloat16_case2
-og_functions[368] = <void*>run_float16_no_round_mode_bfloat16_case3
-og_functions[369] = <void*>run_bfloat16_no_round_mode_case2
-og_functions[370] = <void*>run_bfloat16_no_round_mode_case3
-og_functions[371] = <void*>run_float32_no_round_mode_bfloat16_case2
-og_functions[372] = <void*>run_float32_no_round_mode_bfloat16_case3
-og_functions[373] = <void*>run_float64_no_round_mode_bfloat16_case2
-og_functions[374] = <void*>run_float64_no_round_mode_bfloat16_case3
-og_functions[375] = <void*>run_float8_e4m3fn_no_round_mode_bfloat16_case2
-og_functions[376] = <void*>run_float8_e4m3fn_no_round_mode_bfloat16_case3
-og_functions[377] = <void*>run_float8_e5m2_no_round_mode_bfloat16_case2
-og_functions[378] = <void*>run_float8_e5m2_no_round_mode_bfloat16_case3
-og_functions[379] = <void*>run_hifloat8_no_round_mode_bfloat16_case2
-og_functions[380] = <void*>run_hifloat8_no_round_mode_bfloat16_case3
-og_functions[381] = <void*>run_float8_e8m0fnu_no_round_mode_bfloat16_case2
-og_functions[382] = <void*>run_float8_e8m0fnu_no_round_mode_bfloat16_case3
-og_functions[383] = <void*>run_float4_e2m1fn_no_round_mode_bfloat16_case2
-og_functions[384] = <void*>run_float4_e2m1fn_no_round_mode_bfloat16_case3
-og_functions[385] = <void*>run_int4_no_round_mode_bfloat16_case2
-og_functions[386] = <void*>run_int4_no_round_mode_bfloat16_case3
-og_functions[387] = <void*>run_bool_float64_case1
-og_functions[388] = <void*>setup_int8_float64_case1
-og_functions[389] = <void*>run_int8_float64_case1
-og_functions[390] = <void*>run_int8_no_round_mode_float64_case1
-og_functions[391] = <void*>run_int8_no_round_mode_float32_case2
-og_functions[392] = <void*>run_int8_no_round_mode_float32_case3
-og_functions[393] = <void*>setup_uint8_float64_case1
-og_functions[394] = <void*>run_uint8_float64_case1
-og_functions[395] = <void*>run_uint8_no_round_mode_float64_case1
-og_functions[396] = <void*>run_uint8_no_round_mode_float32_case2
-og_functions[397] = <void*>run_uint8_no_round_mode_float32_case3
-og_functions[398] = <void*>setup_int16_float64_case1
-og_functions[399] = <void*>run_int16_float64_case1
-og_functions[400] = <void*>run_int16_no_round_mode_float64_case1
-og_functions[401] = <void*>run_int16_no_round_mode_float32_case2
-og_functions[402] = <void*>run_int16_no_round_mode_float32_case3
-og_functions[403] = <void*>setup_uint16_float64_case1
-og_functions[404] = <void*>run_uint16_float64_case1
-og_functions[405] = <void*>run_uint16_no_round_mode_float64_case1
-og_functions[406] = <void*>run_uint16_no_round_mode_float32_case2
-og_functions[407] = <void*>run_uint16_no_round_mode_float32_case3
-og_functions[408] = <void*>setup_int32_float64_case1
-og_functions[409] = <void*>run_int32_float64_case1
-og_functions[410] = <void*>run_int32_no_round_mode_float64_case1
-og_functions[411] = <void*>run_int32_no_round_mode_float32_case2
-og_functions[412] = <void*>run_int32_no_round_mode_float32_case3
-og_functions[413] = <void*>setup_uint32_float64_case1
-og_functions[414] = <void*>run_uint32_float64_case1
-og_functions[415] = <void*>run_uint32_no_round_mode_float64_case1
-og_functions[416] = <void*>run_uint32_no_round_mode_float32_case2
-og_functions[417] = <void*>run_uint32_no_round_mode_float32_case3
-og_functions[418] = <void*>setup_int64_float64_case1
-og_functions[419] = <void*>run_int64_float64_case1
-og_functions[420] = <void*>run_int64_no_round_mode_float64_case1
-og_functions[421] = <void*>run_int64_no_round_mode_float32_case2
-og_functions[422] = <void*>run_int64_no_round_mode_float32_case3
-og_functions[423] = <void*>setup_uint64_float64_case1
-og_functions[424] = <void*>run_uint64_float64_case1
-og_functions[425] = <void*>run_uint64_no_round_mode_float64_case1
-og_functions[426] = <void*>run_uint64_no_round_mode_float32_case2
-og_functions[427] = <void*>run_uint64_no_round_mode_float32_case3
-og_functions[428] = <void*>run_float16_no_round_mode_float64_case1
-og_functions[429] = <void*>run_bfloat16_no_round_mode_float64_case1
-og_functions[430] = <void*>run_float32_no_round_mode_float64_case1
-og_functions[431] = <void*>run_float64_no_round_mode_case1
-og_functions[432] = <void*>run_float8_e4m3fn_no_round_mode_float64_case1
-og_functions[433] = <void*>run_float8_e5m2_no_round_mode_float64_case1
-og_functions[434] = <void*>run_hifloat8_no_round_mode_float64_case1
-og_functions[435] = <void*>run_float8_e8m0fnu_no_round_mode_float64_case1
-og_functions[436] = <void*>run_float4_e2m1fn_no_round_mode_float64_case1
-og_functions[437] = <void*>setup_int4_float64_case1
-og_functions[438] = <void*>run_int4_float64_case1
-og_functions[439] = <void*>run_int4_no_round_mode_float64_case1
-og_functions[440] = <void*>run_int4_no_round_mode_float32_case2
-og_functions[441] = <void*>run_int4_no_round_mode_float32_case3
-og_functions[442] = <void*>run_int8_float64_case2
-og_functions[443] = <void*>run_int8_no_round_mode_float64_case2
-og_functions[444] = <void*>run_uint8_float64_case2
-og_functions[445] = <void*>run_uint8_no_round_mode_float64_case2
-og_functions[446] = <void*>run_int16_float64_case2
-og_functions[447] = <void*>run_int16_no_round_mode_float64_case2
-og_functions[448] = <void*>run_uint16_float64_case2
-og_functions[449] = <void*>run_uint16_no_round_mode_float64_case2
-og_functions[450] = <void*>run_int32_float64_case2
-og_functions[451] = <void*>run_int32_no_round_mode_float64_case2
-og_functions[452] = <void*>run_uint32_float64_case2
-og_functions[453] = <void*>run_uint32_no_round_mode_float64_case2
-og_functions[454] = <void*>run_int64_float64_case2
-og_functions[455] = <void*>run_int64_no_round_mode_float64_case2
-og_functions[456] = <void*>run_uint64_float64_case2
-og_functions[457] = <void*>run_uint64_no_round_mode_float64_case2
-og_functions[458] = <void*>run_int4_float64_case2
-og_functions[459] = <void*>run_int4_no_round_mode_float64_case2
-og_functions[460] = <void*>run_float16_no_round_mode_float8_e4m3fn_case2
-og_functions[461] = <void*>run_float16_no_round_mode_float8_e4m3fn_case3
-og_functions[462] = <void*>run_bfloat16_no_round_mode_float8_e4m3fn_case2
-og_functions[463] = <void*>run_bfloat16_no_round_mode_float8_e4m3fn_case3
-og_functions[464] = <void*>run_float32_no_round_mode_float8_e4m3fn_case2
-og_functions[465] = <void*>run_float32_no_round_mode_float8_e4m3fn_case3
-og_functions[466] = <void*>run_float64_no_round_mode_float8_e4m3fn_case2
-og_functions[467] = <void*>run_float64_no_round_mode_float8_e4m3fn_case3
-og_functions[468] = <void*>run_float16_no_round_mode_float8_e5m2_case2
-og_functions[469] = <void*>run_float16_no_round_mode_float8_e5m2_case3
-og_functions[470] = <void*>run_bfloat16_no_round_mode_float8_e5m2_case2
-og_functions[471] = <void*>run_bfloat16_no_round_mode_float8_e5m2_case3
-og_functions[472] = <void*>run_float32_no_round_mode_float8_e5m2_case2
-og_functions[473] = <void*>run_float32_no_round_mode_float8_e5m2_case3
-og_functions[474] = <void*>run_float64_no_round_mode_float8_e5m2_case2
-og_functions[475] = <void*>run_float64_no_round_mode_float8_e5m2_case3
+og_functions[348] = <void*>run_int4_no_round_mode_float16_case1
+og_functions[349] = <void*>run_int4_no_round_mode_float16_case2
+og_functions[350] = <void*>run_bool_no_round_mode_bfloat16_case1
+og_functions[351] = <void*>run_int8_no_round_mode_bfloat16_case1
+og_functions[352] = <void*>run_int8_no_round_mode_bfloat16_case2
+og_functions[353] = <void*>run_uint8_no_round_mode_bfloat16_case1
+og_functions[354] = <void*>run_uint8_no_round_mode_bfloat16_case2
+og_functions[355] = <void*>run_int16_no_round_mode_bfloat16_case1
+og_functions[356] = <void*>run_int16_no_round_mode_bfloat16_case2
+og_functions[357] = <void*>run_uint16_no_round_mode_bfloat16_case1
+og_functions[358] = <void*>run_uint16_no_round_mode_bfloat16_case2
+og_functions[359] = <void*>run_int32_no_round_mode_bfloat16_case1
+og_functions[360] = <void*>run_int32_no_round_mode_bfloat16_case2
+og_functions[361] = <void*>run_uint32_no_round_mode_bfloat16_case1
+og_functions[362] = <void*>run_uint32_no_round_mode_bfloat16_case2
+og_functions[363] = <void*>run_int64_no_round_mode_bfloat16_case1
+og_functions[364] = <void*>run_int64_no_round_mode_bfloat16_case2
+og_functions[365] = <void*>run_uint64_no_round_mode_bfloat16_case1
+og_functions[366] = <void*>run_uint64_no_round_mode_bfloat16_case2
+og_functions[367] = <void*>run_float16_no_round_mode_bfloat16_case1
+og_functions[368] = <void*>run_float16_no_round_mode_bfloat16_case2
+og_functions[369] = <void*>run_bfloat16_no_round_mode_case1
+og_functions[370] = <void*>run_bfloat16_no_round_mode_case2
+og_functions[371] = <void*>run_float32_no_round_mode_bfloat16_case1
+og_functions[372] = <void*>run_float32_no_round_mode_bfloat16_case2
+og_functions[373] = <void*>run_float64_no_round_mode_bfloat16_case1
+og_functions[374] = <void*>run_float64_no_round_mode_bfloat16_case2
+og_functions[375] = <void*>run_float8_e4m3fn_no_round_mode_bfloat16_case1
+og_functions[376] = <void*>run_float8_e4m3fn_no_round_mode_bfloat16_case2
+og_functions[377] = <void*>run_float8_e5m2_no_round_mode_bfloat16_case1
+og_functions[378] = <void*>run_float8_e5m2_no_round_mode_bfloat16_case2
+og_functions[379] = <void*>run_hifloat8_no_round_mode_bfloat16_case1
+og_functions[380] = <void*>run_hifloat8_no_round_mode_bfloat16_case2
+og_functions[381] = <void*>run_float8_e8m0fnu_no_round_mode_bfloat16_case1
+og_functions[382] = <void*>run_float8_e8m0fnu_no_round_mode_bfloat16_case2
+og_functions[383] = <void*>run_float4_e2m1fn_no_round_mode_bfloat16_case1
+og_functions[384] = <void*>run_float4_e2m1fn_no_round_mode_bfloat16_case2
+og_functions[385] = <void*>run_int4_no_round_mode_bfloat16_case1
+og_functions[386] = <void*>run_int4_no_round_mode_bfloat16_case2
+og_functions[387] = <void*>run_int8_no_round_mode_float32_case1
+og_functions[388] = <void*>run_int8_no_round_mode_float32_case2
+og_functions[389] = <void*>run_uint8_no_round_mode_float32_case1
+og_functions[390] = <void*>run_uint8_no_round_mode_float32_case2
+og_functions[391] = <void*>run_int16_no_round_mode_float32_case1
+og_functions[392] = <void*>run_int16_no_round_mode_float32_case2
+og_functions[393] = <void*>run_uint16_no_round_mode_float32_case1
+og_functions[394] = <void*>run_uint16_no_round_mode_float32_case2
+og_functions[395] = <void*>run_int32_no_round_mode_float32_case1
+og_functions[396] = <void*>run_int32_no_round_mode_float32_case2
+og_functions[397] = <void*>run_uint32_no_round_mode_float32_case1
+og_functions[398] = <void*>run_uint32_no_round_mode_float32_case2
+og_functions[399] = <void*>run_int64_no_round_mode_float32_case1
+og_functions[400] = <void*>run_int64_no_round_mode_float32_case2
+og_functions[401] = <void*>run_uint64_no_round_mode_float32_case1
+og_functions[402] = <void*>run_uint64_no_round_mode_float32_case2
+og_functions[403] = <void*>run_int4_no_round_mode_float32_case1
+og_functions[404] = <void*>run_int4_no_round_mode_float32_case2
+og_functions[405] = <void*>run_bool_float64_case1
+og_functions[406] = <void*>run_int8_float64_case1
+og_functions[407] = <void*>setup_int8_float64
+og_functions[408] = <void*>run_int8_float64
+og_functions[409] = <void*>run_int8_no_round_mode_float64_case1
+og_functions[410] = <void*>run_int8_no_round_mode_float64_case2
+og_functions[411] = <void*>run_uint8_float64_case1
+og_functions[412] = <void*>setup_uint8_float64
+og_functions[413] = <void*>run_uint8_float64
+og_functions[414] = <void*>run_uint8_no_round_mode_float64_case1
+og_functions[415] = <void*>run_uint8_no_round_mode_float64_case2
+og_functions[416] = <void*>run_int16_float64_case1
+og_functions[417] = <void*>setup_int16_float64
+og_functions[418] = <void*>run_int16_float64
+og_functions[419] = <void*>run_int16_no_round_mode_float64_case1
+og_functions[420] = <void*>run_int16_no_round_mode_float64_case2
+og_functions[421] = <void*>run_uint16_float64_case1
+og_functions[422] = <void*>setup_uint16_float64
+og_functions[423] = <void*>run_uint16_float64
+og_functions[424] = <void*>run_uint16_no_round_mode_float64_case1
+og_functions[425] = <void*>run_uint16_no_round_mode_float64_case2
+og_functions[426] = <void*>run_int32_float64_case1
+og_functions[427] = <void*>setup_int32_float64
+og_functions[428] = <void*>run_int32_float64
+og_functions[429] = <void*>run_int32_no_round_mode_float64_case1
+og_functions[430] = <void*>run_int32_no_round_mode_float64_case2
+og_functions[431] = <void*>run_uint32_float64_case1
+og_functions[432] = <void*>setup_uint32_float64
+og_functions[433] = <void*>run_uint32_float64
+og_functions[434] = <void*>run_uint32_no_round_mode_float64_case1
+og_functions[435] = <void*>run_uint32_no_round_mode_float64_case2
+og_functions[436] = <void*>run_int64_float64_case1
+og_functions[437] = <void*>setup_int64_float64
+og_functions[438] = <void*>run_int64_float64
+og_functions[439] = <void*>run_int64_no_round_mode_float64_case1
+og_functions[440] = <void*>run_int64_no_round_mode_float64_case2
+og_functions[441] = <void*>run_uint64_float64_case1
+og_functions[442] = <void*>setup_uint64_float64
+og_functions[443] = <void*>run_uint64_float64
+og_functions[444] = <void*>run_uint64_no_round_mode_float64_case1
+og_functions[445] = <void*>run_uint64_no_round_mode_float64_case2
+og_functions[446] = <void*>run_int4_float64_case1
+og_functions[447] = <void*>setup_int4_float64
+og_functions[448] = <void*>run_int4_float64
+og_functions[449] = <void*>run_int4_no_round_mode_float64_case1
+og_functions[450] = <void*>run_int4_no_round_mode_float64_case2
+og_functions[451] = <void*>run_float16_no_round_mode_float8_e4m3fn_case1
+og_functions[452] = <void*>run_float16_no_round_mode_float8_e4m3fn_case2
+og_functions[453] = <void*>run_bfloat16_no_round_mode_float8_e4m3fn_case1
+og_functions[454] = <void*>run_bfloat16_no_round_mode_float8_e4m3fn_case2
+og_functions[455] = <void*>run_float32_no_round_mode_float8_e4m3fn_case1
+og_functions[456] = <void*>run_float32_no_round_mode_float8_e4m3fn_case2
+og_functions[457] = <void*>run_float64_no_round_mode_float8_e4m3fn_case1
+og_functions[458] = <void*>run_float64_no_round_mode_float8_e4m3fn_case2
+og_functions[459] = <void*>run_float16_no_round_mode_float8_e5m2_case1
+og_functions[460] = <void*>run_float16_no_round_mode_float8_e5m2_case2
+og_functions[461] = <void*>run_bfloat16_no_round_mode_float8_e5m2_case1
+og_functions[462] = <void*>run_bfloat16_no_round_mode_float8_e5m2_case2
+og_functions[463] = <void*>run_float32_no_round_mode_float8_e5m2_case1
+og_functions[464] = <void*>run_float32_no_round_mode_float8_e5m2_case2
+og_functions[465] = <void*>run_float64_no_round_mode_float8_e5m2_case1
+og_functions[466] = <void*>run_float64_no_round_mode_float8_e5m2_case2
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -6,6 +6,19 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    float64 og_abs_float64(float64)
+    uint64 og_bits_float64(float64)
+    bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
+    float16 og_cast_float64_to_float16(float64, int, bint)
+    int64 og_cast_float64_to_int64(float64, int, bint)
+    float64 og_cast_uint32_to_float64(uint32, int, bint)
+    float64 og_cast_uint64_to_float64(uint64, int, bint)
+    float64 og_copysign_float64(float64, float64)
+    float64 og_float64_from_bits(uint64)
+    float64 og_floor_float64(float64)
+    float64 og_fma_float64(float64, float64, float64)
+    void og_fmod_block_float64(float64*, float64*, float64*)
+    uint64 og_long_fmod_uint64(float64, uint64)
     void og_quotient_block_int64(int64*, int64*, int64*)
     void og_quotient_block_uint64(uint64*, uint64*, uint64*)
     float32 og_quotient_float32(float32, float32)
@@ -18,6 +31,13 @@ cdef extern from "og_access.h" nogil:
     uint8 og_quotient_uint8(uint8, uint8)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    float64 og_rint_float64(float64)
+    boolean og_select_bool(boolean, boolean, boolean)
+    float64 og_select_float64(boolean, float64, float64)
+    uint64 og_select_uint64(boolean, uint64, uint64)
+    int64 og_shift_left_int64(int64, int64)
+    uint64 og_shift_right_uint64(uint64, uint64)
+    boolean og_signbit_float64(float64)
     void og_trunc_divide_block_int64(int64*, int64*, int64*)
     void og_trunc_divide_block_uint64(uint64*, uint64*, uint64*)
     float32 og_trunc_divide_float32(float32, float32)
@@ -32,8 +52,66 @@ cdef extern from "og_access.h" nogil:
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
 
+# ---- R = float64, x = float64, other = float64; when rounding_mode == 'none' and x.dtype is None and (other.dtype is None)
+cdef void run_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_other = tile.streams[1]
+        const float64* in_other
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[2]
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            for lane in range(LANES):
+                out_y[lane] = in_x[lane] / in_other[lane]
+            og_write(s_y, group, block, out_y)
+
+
+# ---- R = float64, x = exact, other = exact; when rounding_mode == 'none' and x.dtype is None and (other.dtype is None)
+cdef void run_float64_exact_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = -t1
+                t3 = og_fma_float64(t2, in_other[lane], in_x[lane])
+                t4 = og_fma_float64(t2, in_other_low[lane], t3 + in_x_low[lane])
+                t5 = t4 / in_other[lane]
+                t6 = og_abs_float64(t5)
+                out_y[lane] = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t1 + t5, t1)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- R = float32, x = float32, other = float32; when rounding_mode == 'none'
-cdef void run_float32_case1(const Tile* tile) noexcept nogil:
+cdef void run_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -49,6 +127,70 @@ cdef void run_float32_case1(const Tile* tile) noexcept nogil:
             in_other = <const float32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
+            og_write(s_y, group, block, out_y)
+
+
+# ---- R = float32, x = exact, other = exact; when rounding_mode == 'none'
+cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 v_y
+        float64 t10
+        boolean t11
+        float64 v_y_low
+        int64 t12
+        boolean t13
+        float64 t14
+        boolean t15
+        boolean t16
+        float64 t17
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = -t1
+                t3 = og_fma_float64(t2, in_other[lane], in_x[lane])
+                t4 = og_fma_float64(t2, in_other_low[lane], t3 + in_x_low[lane])
+                t5 = t4 / in_other[lane]
+                t6 = og_abs_float64(t5)
+                t7 = t1 + t5
+                t8 = t7 - t1
+                t9 = (t1 - (t7 - t8)) + (t5 - t8)
+                v_y = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t7, t1)
+                t10 = og_abs_float64(t9)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                v_y_low = og_select_float64(t11, t9, <float64>0.0)
+                t12 = <int64>og_bits_float64(v_y)
+                t13 = (t12 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t14 = og_abs_float64(v_y_low)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t15 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t17 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
+                out_y[lane] = <float32>og_select_float64(t16, t17, v_y)
             og_write(s_y, group, block, out_y)
 
 
@@ -401,7 +543,7 @@ cdef void run_uint64_trunc(const Tile* tile) noexcept nogil:
 
 
 # ---- R = float16, x = float16, other = float16; when rounding_mode == 'none'
-cdef void run_float16_case1(const Tile* tile) noexcept nogil:
+cdef void run_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -418,6 +560,70 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
             og_write_float16_from_float32(s_y, group, block, out_y)
+
+
+# ---- R = float16, x = exact, other = exact; when rounding_mode == 'none'
+cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 v_y
+        float64 t10
+        boolean t11
+        float64 v_y_low
+        int64 t12
+        boolean t13
+        float64 t14
+        boolean t15
+        boolean t16
+        float64 t17
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = -t1
+                t3 = og_fma_float64(t2, in_other[lane], in_x[lane])
+                t4 = og_fma_float64(t2, in_other_low[lane], t3 + in_x_low[lane])
+                t5 = t4 / in_other[lane]
+                t6 = og_abs_float64(t5)
+                t7 = t1 + t5
+                t8 = t7 - t1
+                t9 = (t1 - (t7 - t8)) + (t5 - t8)
+                v_y = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t7, t1)
+                t10 = og_abs_float64(t9)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                v_y_low = og_select_float64(t11, t9, <float64>0.0)
+                t12 = <int64>og_bits_float64(v_y)
+                t13 = (t12 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t14 = og_abs_float64(v_y_low)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t15 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t17 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
+                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t16, t17, v_y), OG_RINT, False)
+            og_write(s_y, group, block, out_y)
 
 
 # ---- R = float16, rounding_mode = floor, x = float16, other = float16
@@ -440,6 +646,435 @@ cdef void run_float16_floor(const Tile* tile) noexcept nogil:
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
+# ---- R = float16, rounding_mode = floor, x = exact, other = exact
+cdef void run_float16_floor_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        boolean all13[LANES]
+        boolean all14[LANES]
+        float64 all15[LANES]
+        float64 all16[LANES]
+        boolean all17[LANES]
+        float64 t1
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 t8
+        boolean t9
+        float64 t10
+        float64 t11
+        int64 t12
+        int64 t13
+        float64 t14
+        boolean t15
+        uint64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        int64 t31
+        boolean t32
+        float64 t33
+        boolean t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+        float64 t46
+        boolean t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        int64 t55
+        boolean t56
+        float64 t57
+        boolean t58
+        boolean t59
+        float64 t60
+        float64 t61
+        float64 t62
+        boolean t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        boolean t68
+        float64 t69
+        float64 t70
+        boolean t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        float64 t77
+        float64 t78
+        int64 t79
+        boolean t80
+        float64 t81
+        boolean t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        boolean t87
+        float64 t88
+        float64 t89
+        float64 t90
+        float64 t91
+        boolean t92
+        float64 t93
+        float64 t94
+        float64 t95
+        float64 t96
+        boolean t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        float64 t106
+        int64 t107
+        boolean t108
+        float64 t109
+        boolean t110
+        boolean t111
+        float64 t112
+        float64 t113
+        float64 t114
+        boolean t115
+        float64 t116
+        float64 t117
+        float64 t118
+        float64 t119
+        float64 t120
+        boolean t121
+        float64 t122
+        float64 t123
+        float64 t124
+        float64 t125
+        float64 t126
+        float64 t127
+        boolean t128
+        float64 t129
+        float64 t130
+        float64 t131
+        float64 t132
+        float64 t133
+        boolean t134
+        float64 t135
+        float64 t136
+        float64 t137
+        boolean t138
+        boolean t139
+        float64 t140
+        float64 t141
+        float64 t142
+        float64 t143
+        boolean t144
+        float64 t145
+        float64 t146
+        float64 t147
+        float64 t148
+        float64 t149
+        boolean t150
+        float64 t151
+        boolean t152
+        float64 t153
+        float64 t154
+        boolean t155
+        float64 t156
+        float64 t157
+        float64 t158
+        float64 t159
+        float64 t160
+        float64 t161
+        float64 t162
+        int64 t163
+        boolean t164
+        float64 t165
+        boolean t166
+        boolean t167
+        float64 t168
+        float64 t169
+        float64 t170
+        boolean t171
+        float64 t172
+        float64 t173
+        float64 t174
+        float64 t175
+        boolean t176
+        float64 v_y_low
+        float64 v_y
+        int64 t177
+        boolean t178
+        float64 t179
+        boolean t180
+        boolean t181
+        float64 t182
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = og_signbit_float64(in_x[lane])
+                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
+                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
+                t5 = og_signbit_float64(in_other[lane])
+                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
+                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
+                t8 = og_abs_float64(in_other_low[lane])
+                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
+                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
+                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
+                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
+                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
+                t14 = og_abs_float64(t1)
+                all3[lane] = t4
+                all4[lane] = t7
+                all5[lane] = t3
+                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
+                all8[lane] = t6
+                all9[lane] = -t7
+                all10[lane] = -t6
+                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
+                all12[lane] = t2
+                all13[lane] = og_signbit_float64(t1)
+                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                all15[lane] = t1
+                all16[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all17[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t15 = all6[lane] & (all1[lane] == all1[lane])
+                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
+                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
+                t18 = t17 * <float64>4294967296.0
+                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
+                t20 = t18 + t19
+                t21 = t20 - t18
+                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
+                t23 = og_select_float64(t15, t20, all1[lane])
+                t24 = t23 + all2[lane]
+                t25 = t24 - t23
+                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
+                t27 = t22 + <float64>0.0
+                t28 = t26 + t27
+                t29 = t28 - t26
+                t30 = (t26 - (t28 - t29)) + (t27 - t29)
+                t31 = <int64>og_bits_float64(t28)
+                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
+                t33 = og_abs_float64(t30)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
+                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
+                t37 = og_select_float64(t35, t36, t28)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                t40 = t24 + t37
+                t41 = t40 - t24
+                t42 = (t24 - (t40 - t41)) + (t37 - t41)
+                t43 = og_select_float64(t39, t40, t24)
+                t44 = og_abs_float64(t42)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                t46 = og_select_float64(t45, t42, <float64>0.0)
+                t47 = t43 < <float64>0.0
+                t48 = t43 + all4[lane]
+                t49 = t48 - t43
+                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
+                t51 = t46 + all8[lane]
+                t52 = t50 + t51
+                t53 = t52 - t50
+                t54 = (t50 - (t52 - t53)) + (t51 - t53)
+                t55 = <int64>og_bits_float64(t52)
+                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
+                t57 = og_abs_float64(t54)
+                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
+                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
+                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
+                t61 = og_select_float64(t59, t60, t52)
+                t62 = og_abs_float64(t61)
+                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
+                t64 = t48 + t61
+                t65 = t64 - t48
+                t66 = (t48 - (t64 - t65)) + (t61 - t65)
+                t67 = og_abs_float64(t66)
+                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
+                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
+                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
+                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
+                t72 = t70 + all9[lane]
+                t73 = t72 - t70
+                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
+                t75 = t69 + all10[lane]
+                t76 = t74 + t75
+                t77 = t76 - t74
+                t78 = (t74 - (t76 - t77)) + (t75 - t77)
+                t79 = <int64>og_bits_float64(t76)
+                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
+                t81 = og_abs_float64(t78)
+                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
+                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
+                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
+                t85 = og_select_float64(t83, t84, t76)
+                t86 = og_abs_float64(t85)
+                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
+                t88 = t72 + t85
+                t89 = t88 - t72
+                t90 = (t72 - (t88 - t89)) + (t85 - t89)
+                t91 = og_abs_float64(t90)
+                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
+                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
+                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
+                t95 = og_select_float64(all11[lane], all5[lane], t93)
+                t96 = og_select_float64(all11[lane], all3[lane], t94)
+                t97 = og_signbit_float64(t96) != all12[lane]
+                t98 = og_select_float64(t97, -t96, t96)
+                t99 = -t98
+                t100 = in_x[lane] + t99
+                t101 = t100 - in_x[lane]
+                t102 = (in_x[lane] - (t100 - t101)) + (t99 - t101)
+                t103 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
+                t104 = t102 + t103
+                t105 = t104 - t102
+                t106 = (t102 - (t104 - t105)) + (t103 - t105)
+                t107 = <int64>og_bits_float64(t104)
+                t108 = (t107 ^ (<int64>og_bits_float64(t106))) < <int64>0
+                t109 = og_abs_float64(t106)
+                t110 = (t109 > <float64>0.0) & (t109 < <float64>OG_INF)
+                t111 = t110 & (og_abs_float64(t104) < <float64>OG_INF)
+                t112 = og_float64_from_bits((t107 - <int64>t108) | <int64>1)
+                t113 = og_select_float64(t111, t112, t104)
+                t114 = og_abs_float64(t113)
+                t115 = (t114 > <float64>0.0) & (t114 < <float64>OG_INF)
+                t116 = t100 + t113
+                t117 = t116 - t100
+                t118 = (t100 - (t116 - t117)) + (t113 - t117)
+                t119 = og_select_float64(t115, t116, t100)
+                t120 = og_abs_float64(t118)
+                t121 = (t120 > <float64>0.0) & (t120 < <float64>OG_INF)
+                t122 = t119 / in_other[lane]
+                t123 = -t122
+                t124 = og_fma_float64(t123, in_other[lane], t119) + og_select_float64(t121, t118, <float64>0.0)
+                t125 = og_fma_float64(t123, in_other_low[lane], t124)
+                t126 = t125 / in_other[lane]
+                t127 = og_abs_float64(t126)
+                t128 = (t127 > <float64>0.0) & (t127 < <float64>OG_INF)
+                t129 = t122 + t126
+                t130 = t129 - t122
+                t131 = (t122 - (t129 - t130)) + (t126 - t130)
+                t132 = og_select_float64(t128, t129, t122)
+                t133 = og_abs_float64(t131)
+                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
+                t135 = og_select_float64(t134, t131, <float64>0.0)
+                t136 = og_rint_float64(t132)
+                t137 = og_abs_float64(t135)
+                t138 = (t137 > <float64>0.0) & (t137 < <float64>OG_INF)
+                t139 = (og_abs_float64(t136 - t132) == <float64>0.5) & t138
+                t140 = t132 + og_copysign_float64(<float64>0.25, t135)
+                t141 = og_rint_float64(og_select_float64(t139, t140, t132))
+                t142 = og_select_float64(t136 == t132, og_rint_float64(t135), <float64>0.0)
+                t143 = og_abs_float64(t142)
+                t144 = (t143 > <float64>0.0) & (t143 < <float64>OG_INF)
+                t145 = t141 + t142
+                t146 = t145 - t141
+                t147 = (t141 - (t145 - t146)) + (t142 - t146)
+                t148 = og_select_float64(t144, t145, t141)
+                t149 = og_abs_float64(t147)
+                t150 = (t149 > <float64>0.0) & (t149 < <float64>OG_INF)
+                t151 = og_select_float64(t150, t147, <float64>0.0)
+                t152 = og_signbit_float64(t148) != all13[lane]
+                t153 = og_select_float64(all14[lane], og_select_float64(t152, -t151, t151), <float64>0.0)
+                t154 = og_select_float64(all14[lane], og_select_float64(t152, -t148, t148), all15[lane])
+                t155 = ((t98 * all16[lane]) < <float64>0.0) & all17[lane]
+                t156 = t154 + <float64>-1.0
+                t157 = t156 - t154
+                t158 = (t154 - (t156 - t157)) + (<float64>-1.0 - t157)
+                t159 = t153 + <float64>0.0
+                t160 = t158 + t159
+                t161 = t160 - t158
+                t162 = (t158 - (t160 - t161)) + (t159 - t161)
+                t163 = <int64>og_bits_float64(t160)
+                t164 = (t163 ^ (<int64>og_bits_float64(t162))) < <int64>0
+                t165 = og_abs_float64(t162)
+                t166 = (t165 > <float64>0.0) & (t165 < <float64>OG_INF)
+                t167 = t166 & (og_abs_float64(t160) < <float64>OG_INF)
+                t168 = og_float64_from_bits((t163 - <int64>t164) | <int64>1)
+                t169 = og_select_float64(t167, t168, t160)
+                t170 = og_abs_float64(t169)
+                t171 = (t170 > <float64>0.0) & (t170 < <float64>OG_INF)
+                t172 = t156 + t169
+                t173 = t172 - t156
+                t174 = (t156 - (t172 - t173)) + (t169 - t173)
+                t175 = og_abs_float64(t174)
+                t176 = (t175 > <float64>0.0) & (t175 < <float64>OG_INF)
+                v_y_low = og_select_float64(t155, og_select_float64(t176, t174, <float64>0.0), t153)
+                v_y = og_select_float64(t155, og_select_float64(t171, t172, t156), t154)
+                t177 = <int64>og_bits_float64(v_y)
+                t178 = (t177 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t179 = og_abs_float64(v_y_low)
+                t180 = (t179 > <float64>0.0) & (t179 < <float64>OG_INF)
+                t181 = t180 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t182 = og_float64_from_bits((t177 - <int64>t178) | <int64>1)
+                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t181, t182, v_y), OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- R = float16, rounding_mode = trunc, x = float16, other = float16
 cdef void run_float16_trunc(const Tile* tile) noexcept nogil:
     cdef:
@@ -460,8 +1095,383 @@ cdef void run_float16_trunc(const Tile* tile) noexcept nogil:
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
+# ---- R = float16, rounding_mode = trunc, x = exact, other = exact
+cdef void run_float16_trunc_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        boolean all13[LANES]
+        boolean all14[LANES]
+        float64 all15[LANES]
+        float64 t1
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 t8
+        boolean t9
+        float64 t10
+        float64 t11
+        int64 t12
+        int64 t13
+        float64 t14
+        boolean t15
+        uint64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        int64 t31
+        boolean t32
+        float64 t33
+        boolean t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+        float64 t46
+        boolean t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        int64 t55
+        boolean t56
+        float64 t57
+        boolean t58
+        boolean t59
+        float64 t60
+        float64 t61
+        float64 t62
+        boolean t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        boolean t68
+        float64 t69
+        float64 t70
+        boolean t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        float64 t77
+        float64 t78
+        int64 t79
+        boolean t80
+        float64 t81
+        boolean t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        boolean t87
+        float64 t88
+        float64 t89
+        float64 t90
+        float64 t91
+        boolean t92
+        float64 t93
+        float64 t94
+        float64 t95
+        float64 t96
+        boolean t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        int64 t106
+        boolean t107
+        float64 t108
+        boolean t109
+        boolean t110
+        float64 t111
+        float64 t112
+        float64 t113
+        boolean t114
+        float64 t115
+        float64 t116
+        float64 t117
+        float64 t118
+        float64 t119
+        boolean t120
+        float64 t121
+        float64 t122
+        float64 t123
+        float64 t124
+        float64 t125
+        float64 t126
+        boolean t127
+        float64 t128
+        float64 t129
+        float64 t130
+        float64 t131
+        float64 t132
+        boolean t133
+        float64 t134
+        float64 t135
+        float64 t136
+        boolean t137
+        boolean t138
+        float64 t139
+        float64 t140
+        float64 t141
+        float64 t142
+        boolean t143
+        float64 t144
+        float64 t145
+        float64 t146
+        float64 t147
+        float64 t148
+        boolean t149
+        float64 t150
+        boolean t151
+        float64 v_y_low
+        float64 v_y
+        int64 t152
+        boolean t153
+        float64 t154
+        boolean t155
+        boolean t156
+        float64 t157
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = og_signbit_float64(in_x[lane])
+                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
+                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
+                t5 = og_signbit_float64(in_other[lane])
+                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
+                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
+                t8 = og_abs_float64(in_other_low[lane])
+                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
+                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
+                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
+                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
+                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
+                t14 = og_abs_float64(t1)
+                all3[lane] = t4
+                all4[lane] = t7
+                all5[lane] = t3
+                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
+                all8[lane] = t6
+                all9[lane] = -t7
+                all10[lane] = -t6
+                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
+                all12[lane] = t2
+                all13[lane] = og_signbit_float64(t1)
+                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                all15[lane] = t1
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t15 = all6[lane] & (all1[lane] == all1[lane])
+                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
+                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
+                t18 = t17 * <float64>4294967296.0
+                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
+                t20 = t18 + t19
+                t21 = t20 - t18
+                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
+                t23 = og_select_float64(t15, t20, all1[lane])
+                t24 = t23 + all2[lane]
+                t25 = t24 - t23
+                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
+                t27 = t22 + <float64>0.0
+                t28 = t26 + t27
+                t29 = t28 - t26
+                t30 = (t26 - (t28 - t29)) + (t27 - t29)
+                t31 = <int64>og_bits_float64(t28)
+                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
+                t33 = og_abs_float64(t30)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
+                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
+                t37 = og_select_float64(t35, t36, t28)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                t40 = t24 + t37
+                t41 = t40 - t24
+                t42 = (t24 - (t40 - t41)) + (t37 - t41)
+                t43 = og_select_float64(t39, t40, t24)
+                t44 = og_abs_float64(t42)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                t46 = og_select_float64(t45, t42, <float64>0.0)
+                t47 = t43 < <float64>0.0
+                t48 = t43 + all4[lane]
+                t49 = t48 - t43
+                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
+                t51 = t46 + all8[lane]
+                t52 = t50 + t51
+                t53 = t52 - t50
+                t54 = (t50 - (t52 - t53)) + (t51 - t53)
+                t55 = <int64>og_bits_float64(t52)
+                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
+                t57 = og_abs_float64(t54)
+                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
+                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
+                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
+                t61 = og_select_float64(t59, t60, t52)
+                t62 = og_abs_float64(t61)
+                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
+                t64 = t48 + t61
+                t65 = t64 - t48
+                t66 = (t48 - (t64 - t65)) + (t61 - t65)
+                t67 = og_abs_float64(t66)
+                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
+                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
+                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
+                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
+                t72 = t70 + all9[lane]
+                t73 = t72 - t70
+                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
+                t75 = t69 + all10[lane]
+                t76 = t74 + t75
+                t77 = t76 - t74
+                t78 = (t74 - (t76 - t77)) + (t75 - t77)
+                t79 = <int64>og_bits_float64(t76)
+                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
+                t81 = og_abs_float64(t78)
+                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
+                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
+                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
+                t85 = og_select_float64(t83, t84, t76)
+                t86 = og_abs_float64(t85)
+                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
+                t88 = t72 + t85
+                t89 = t88 - t72
+                t90 = (t72 - (t88 - t89)) + (t85 - t89)
+                t91 = og_abs_float64(t90)
+                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
+                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
+                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
+                t95 = og_select_float64(all11[lane], all5[lane], t93)
+                t96 = og_select_float64(all11[lane], all3[lane], t94)
+                t97 = og_signbit_float64(t96) != all12[lane]
+                t98 = -og_select_float64(t97, -t96, t96)
+                t99 = in_x[lane] + t98
+                t100 = t99 - in_x[lane]
+                t101 = (in_x[lane] - (t99 - t100)) + (t98 - t100)
+                t102 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
+                t103 = t101 + t102
+                t104 = t103 - t101
+                t105 = (t101 - (t103 - t104)) + (t102 - t104)
+                t106 = <int64>og_bits_float64(t103)
+                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
+                t108 = og_abs_float64(t105)
+                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
+                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
+                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
+                t112 = og_select_float64(t110, t111, t103)
+                t113 = og_abs_float64(t112)
+                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
+                t115 = t99 + t112
+                t116 = t115 - t99
+                t117 = (t99 - (t115 - t116)) + (t112 - t116)
+                t118 = og_select_float64(t114, t115, t99)
+                t119 = og_abs_float64(t117)
+                t120 = (t119 > <float64>0.0) & (t119 < <float64>OG_INF)
+                t121 = t118 / in_other[lane]
+                t122 = -t121
+                t123 = og_fma_float64(t122, in_other[lane], t118) + og_select_float64(t120, t117, <float64>0.0)
+                t124 = og_fma_float64(t122, in_other_low[lane], t123)
+                t125 = t124 / in_other[lane]
+                t126 = og_abs_float64(t125)
+                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
+                t128 = t121 + t125
+                t129 = t128 - t121
+                t130 = (t121 - (t128 - t129)) + (t125 - t129)
+                t131 = og_select_float64(t127, t128, t121)
+                t132 = og_abs_float64(t130)
+                t133 = (t132 > <float64>0.0) & (t132 < <float64>OG_INF)
+                t134 = og_select_float64(t133, t130, <float64>0.0)
+                t135 = og_rint_float64(t131)
+                t136 = og_abs_float64(t134)
+                t137 = (t136 > <float64>0.0) & (t136 < <float64>OG_INF)
+                t138 = (og_abs_float64(t135 - t131) == <float64>0.5) & t137
+                t139 = t131 + og_copysign_float64(<float64>0.25, t134)
+                t140 = og_rint_float64(og_select_float64(t138, t139, t131))
+                t141 = og_select_float64(t135 == t131, og_rint_float64(t134), <float64>0.0)
+                t142 = og_abs_float64(t141)
+                t143 = (t142 > <float64>0.0) & (t142 < <float64>OG_INF)
+                t144 = t140 + t141
+                t145 = t144 - t140
+                t146 = (t140 - (t144 - t145)) + (t141 - t145)
+                t147 = og_select_float64(t143, t144, t140)
+                t148 = og_abs_float64(t146)
+                t149 = (t148 > <float64>0.0) & (t148 < <float64>OG_INF)
+                t150 = og_select_float64(t149, t146, <float64>0.0)
+                t151 = og_signbit_float64(t147) != all13[lane]
+                v_y_low = og_select_float64(all14[lane], og_select_float64(t151, -t150, t150), <float64>0.0)
+                v_y = og_select_float64(all14[lane], og_select_float64(t151, -t147, t147), all15[lane])
+                t152 = <int64>og_bits_float64(v_y)
+                t153 = (t152 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t154 = og_abs_float64(v_y_low)
+                t155 = (t154 > <float64>0.0) & (t154 < <float64>OG_INF)
+                t156 = t155 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t157 = og_float64_from_bits((t152 - <int64>t153) | <int64>1)
+                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t156, t157, v_y), OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- R = bfloat16, x = bfloat16, other = bfloat16; when rounding_mode == 'none'
-cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
+cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -478,6 +1488,70 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
+
+
+# ---- R = bfloat16, x = exact, other = exact; when rounding_mode == 'none'
+cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 v_y
+        float64 t10
+        boolean t11
+        float64 v_y_low
+        int64 t12
+        boolean t13
+        float64 t14
+        boolean t15
+        boolean t16
+        float64 t17
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = -t1
+                t3 = og_fma_float64(t2, in_other[lane], in_x[lane])
+                t4 = og_fma_float64(t2, in_other_low[lane], t3 + in_x_low[lane])
+                t5 = t4 / in_other[lane]
+                t6 = og_abs_float64(t5)
+                t7 = t1 + t5
+                t8 = t7 - t1
+                t9 = (t1 - (t7 - t8)) + (t5 - t8)
+                v_y = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t7, t1)
+                t10 = og_abs_float64(t9)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                v_y_low = og_select_float64(t11, t9, <float64>0.0)
+                t12 = <int64>og_bits_float64(v_y)
+                t13 = (t12 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t14 = og_abs_float64(v_y_low)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                t16 = t15 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t17 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t16, t17, v_y), OG_RINT, False)
+            og_write(s_y, group, block, out_y)
 
 
 # ---- R = bfloat16, rounding_mode = floor, x = bfloat16, other = bfloat16
@@ -500,6 +1574,435 @@ cdef void run_bfloat16_floor(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
+# ---- R = bfloat16, rounding_mode = floor, x = exact, other = exact
+cdef void run_bfloat16_floor_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        boolean all13[LANES]
+        boolean all14[LANES]
+        float64 all15[LANES]
+        float64 all16[LANES]
+        boolean all17[LANES]
+        float64 t1
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 t8
+        boolean t9
+        float64 t10
+        float64 t11
+        int64 t12
+        int64 t13
+        float64 t14
+        boolean t15
+        uint64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        int64 t31
+        boolean t32
+        float64 t33
+        boolean t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+        float64 t46
+        boolean t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        int64 t55
+        boolean t56
+        float64 t57
+        boolean t58
+        boolean t59
+        float64 t60
+        float64 t61
+        float64 t62
+        boolean t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        boolean t68
+        float64 t69
+        float64 t70
+        boolean t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        float64 t77
+        float64 t78
+        int64 t79
+        boolean t80
+        float64 t81
+        boolean t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        boolean t87
+        float64 t88
+        float64 t89
+        float64 t90
+        float64 t91
+        boolean t92
+        float64 t93
+        float64 t94
+        float64 t95
+        float64 t96
+        boolean t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        float64 t106
+        int64 t107
+        boolean t108
+        float64 t109
+        boolean t110
+        boolean t111
+        float64 t112
+        float64 t113
+        float64 t114
+        boolean t115
+        float64 t116
+        float64 t117
+        float64 t118
+        float64 t119
+        float64 t120
+        boolean t121
+        float64 t122
+        float64 t123
+        float64 t124
+        float64 t125
+        float64 t126
+        float64 t127
+        boolean t128
+        float64 t129
+        float64 t130
+        float64 t131
+        float64 t132
+        float64 t133
+        boolean t134
+        float64 t135
+        float64 t136
+        float64 t137
+        boolean t138
+        boolean t139
+        float64 t140
+        float64 t141
+        float64 t142
+        float64 t143
+        boolean t144
+        float64 t145
+        float64 t146
+        float64 t147
+        float64 t148
+        float64 t149
+        boolean t150
+        float64 t151
+        boolean t152
+        float64 t153
+        float64 t154
+        boolean t155
+        float64 t156
+        float64 t157
+        float64 t158
+        float64 t159
+        float64 t160
+        float64 t161
+        float64 t162
+        int64 t163
+        boolean t164
+        float64 t165
+        boolean t166
+        boolean t167
+        float64 t168
+        float64 t169
+        float64 t170
+        boolean t171
+        float64 t172
+        float64 t173
+        float64 t174
+        float64 t175
+        boolean t176
+        float64 v_y_low
+        float64 v_y
+        int64 t177
+        boolean t178
+        float64 t179
+        boolean t180
+        boolean t181
+        float64 t182
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = og_signbit_float64(in_x[lane])
+                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
+                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
+                t5 = og_signbit_float64(in_other[lane])
+                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
+                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
+                t8 = og_abs_float64(in_other_low[lane])
+                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
+                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
+                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
+                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
+                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
+                t14 = og_abs_float64(t1)
+                all3[lane] = t4
+                all4[lane] = t7
+                all5[lane] = t3
+                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
+                all8[lane] = t6
+                all9[lane] = -t7
+                all10[lane] = -t6
+                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
+                all12[lane] = t2
+                all13[lane] = og_signbit_float64(t1)
+                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                all15[lane] = t1
+                all16[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all17[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t15 = all6[lane] & (all1[lane] == all1[lane])
+                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
+                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
+                t18 = t17 * <float64>4294967296.0
+                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
+                t20 = t18 + t19
+                t21 = t20 - t18
+                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
+                t23 = og_select_float64(t15, t20, all1[lane])
+                t24 = t23 + all2[lane]
+                t25 = t24 - t23
+                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
+                t27 = t22 + <float64>0.0
+                t28 = t26 + t27
+                t29 = t28 - t26
+                t30 = (t26 - (t28 - t29)) + (t27 - t29)
+                t31 = <int64>og_bits_float64(t28)
+                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
+                t33 = og_abs_float64(t30)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
+                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
+                t37 = og_select_float64(t35, t36, t28)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                t40 = t24 + t37
+                t41 = t40 - t24
+                t42 = (t24 - (t40 - t41)) + (t37 - t41)
+                t43 = og_select_float64(t39, t40, t24)
+                t44 = og_abs_float64(t42)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                t46 = og_select_float64(t45, t42, <float64>0.0)
+                t47 = t43 < <float64>0.0
+                t48 = t43 + all4[lane]
+                t49 = t48 - t43
+                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
+                t51 = t46 + all8[lane]
+                t52 = t50 + t51
+                t53 = t52 - t50
+                t54 = (t50 - (t52 - t53)) + (t51 - t53)
+                t55 = <int64>og_bits_float64(t52)
+                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
+                t57 = og_abs_float64(t54)
+                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
+                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
+                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
+                t61 = og_select_float64(t59, t60, t52)
+                t62 = og_abs_float64(t61)
+                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
+                t64 = t48 + t61
+                t65 = t64 - t48
+                t66 = (t48 - (t64 - t65)) + (t61 - t65)
+                t67 = og_abs_float64(t66)
+                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
+                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
+                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
+                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
+                t72 = t70 + all9[lane]
+                t73 = t72 - t70
+                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
+                t75 = t69 + all10[lane]
+                t76 = t74 + t75
+                t77 = t76 - t74
+                t78 = (t74 - (t76 - t77)) + (t75 - t77)
+                t79 = <int64>og_bits_float64(t76)
+                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
+                t81 = og_abs_float64(t78)
+                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
+                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
+                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
+                t85 = og_select_float64(t83, t84, t76)
+                t86 = og_abs_float64(t85)
+                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
+                t88 = t72 + t85
+                t89 = t88 - t72
+                t90 = (t72 - (t88 - t89)) + (t85 - t89)
+                t91 = og_abs_float64(t90)
+                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
+                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
+                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
+                t95 = og_select_float64(all11[lane], all5[lane], t93)
+                t96 = og_select_float64(all11[lane], all3[lane], t94)
+                t97 = og_signbit_float64(t96) != all12[lane]
+                t98 = og_select_float64(t97, -t96, t96)
+                t99 = -t98
+                t100 = in_x[lane] + t99
+                t101 = t100 - in_x[lane]
+                t102 = (in_x[lane] - (t100 - t101)) + (t99 - t101)
+                t103 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
+                t104 = t102 + t103
+                t105 = t104 - t102
+                t106 = (t102 - (t104 - t105)) + (t103 - t105)
+                t107 = <int64>og_bits_float64(t104)
+                t108 = (t107 ^ (<int64>og_bits_float64(t106))) < <int64>0
+                t109 = og_abs_float64(t106)
+                t110 = (t109 > <float64>0.0) & (t109 < <float64>OG_INF)
+                t111 = t110 & (og_abs_float64(t104) < <float64>OG_INF)
+                t112 = og_float64_from_bits((t107 - <int64>t108) | <int64>1)
+                t113 = og_select_float64(t111, t112, t104)
+                t114 = og_abs_float64(t113)
+                t115 = (t114 > <float64>0.0) & (t114 < <float64>OG_INF)
+                t116 = t100 + t113
+                t117 = t116 - t100
+                t118 = (t100 - (t116 - t117)) + (t113 - t117)
+                t119 = og_select_float64(t115, t116, t100)
+                t120 = og_abs_float64(t118)
+                t121 = (t120 > <float64>0.0) & (t120 < <float64>OG_INF)
+                t122 = t119 / in_other[lane]
+                t123 = -t122
+                t124 = og_fma_float64(t123, in_other[lane], t119) + og_select_float64(t121, t118, <float64>0.0)
+                t125 = og_fma_float64(t123, in_other_low[lane], t124)
+                t126 = t125 / in_other[lane]
+                t127 = og_abs_float64(t126)
+                t128 = (t127 > <float64>0.0) & (t127 < <float64>OG_INF)
+                t129 = t122 + t126
+                t130 = t129 - t122
+                t131 = (t122 - (t129 - t130)) + (t126 - t130)
+                t132 = og_select_float64(t128, t129, t122)
+                t133 = og_abs_float64(t131)
+                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
+                t135 = og_select_float64(t134, t131, <float64>0.0)
+                t136 = og_rint_float64(t132)
+                t137 = og_abs_float64(t135)
+                t138 = (t137 > <float64>0.0) & (t137 < <float64>OG_INF)
+                t139 = (og_abs_float64(t136 - t132) == <float64>0.5) & t138
+                t140 = t132 + og_copysign_float64(<float64>0.25, t135)
+                t141 = og_rint_float64(og_select_float64(t139, t140, t132))
+                t142 = og_select_float64(t136 == t132, og_rint_float64(t135), <float64>0.0)
+                t143 = og_abs_float64(t142)
+                t144 = (t143 > <float64>0.0) & (t143 < <float64>OG_INF)
+                t145 = t141 + t142
+                t146 = t145 - t141
+                t147 = (t141 - (t145 - t146)) + (t142 - t146)
+                t148 = og_select_float64(t144, t145, t141)
+                t149 = og_abs_float64(t147)
+                t150 = (t149 > <float64>0.0) & (t149 < <float64>OG_INF)
+                t151 = og_select_float64(t150, t147, <float64>0.0)
+                t152 = og_signbit_float64(t148) != all13[lane]
+                t153 = og_select_float64(all14[lane], og_select_float64(t152, -t151, t151), <float64>0.0)
+                t154 = og_select_float64(all14[lane], og_select_float64(t152, -t148, t148), all15[lane])
+                t155 = ((t98 * all16[lane]) < <float64>0.0) & all17[lane]
+                t156 = t154 + <float64>-1.0
+                t157 = t156 - t154
+                t158 = (t154 - (t156 - t157)) + (<float64>-1.0 - t157)
+                t159 = t153 + <float64>0.0
+                t160 = t158 + t159
+                t161 = t160 - t158
+                t162 = (t158 - (t160 - t161)) + (t159 - t161)
+                t163 = <int64>og_bits_float64(t160)
+                t164 = (t163 ^ (<int64>og_bits_float64(t162))) < <int64>0
+                t165 = og_abs_float64(t162)
+                t166 = (t165 > <float64>0.0) & (t165 < <float64>OG_INF)
+                t167 = t166 & (og_abs_float64(t160) < <float64>OG_INF)
+                t168 = og_float64_from_bits((t163 - <int64>t164) | <int64>1)
+                t169 = og_select_float64(t167, t168, t160)
+                t170 = og_abs_float64(t169)
+                t171 = (t170 > <float64>0.0) & (t170 < <float64>OG_INF)
+                t172 = t156 + t169
+                t173 = t172 - t156
+                t174 = (t156 - (t172 - t173)) + (t169 - t173)
+                t175 = og_abs_float64(t174)
+                t176 = (t175 > <float64>0.0) & (t175 < <float64>OG_INF)
+                v_y_low = og_select_float64(t155, og_select_float64(t176, t174, <float64>0.0), t153)
+                v_y = og_select_float64(t155, og_select_float64(t171, t172, t156), t154)
+                t177 = <int64>og_bits_float64(v_y)
+                t178 = (t177 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t179 = og_abs_float64(v_y_low)
+                t180 = (t179 > <float64>0.0) & (t179 < <float64>OG_INF)
+                t181 = t180 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t182 = og_float64_from_bits((t177 - <int64>t178) | <int64>1)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t181, t182, v_y), OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- R = bfloat16, rounding_mode = trunc, x = bfloat16, other = bfloat16
 cdef void run_bfloat16_trunc(const Tile* tile) noexcept nogil:
     cdef:
@@ -520,6 +2023,381 @@ cdef void run_bfloat16_trunc(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
+# ---- R = bfloat16, rounding_mode = trunc, x = exact, other = exact
+cdef void run_bfloat16_trunc_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        boolean all13[LANES]
+        boolean all14[LANES]
+        float64 all15[LANES]
+        float64 t1
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 t8
+        boolean t9
+        float64 t10
+        float64 t11
+        int64 t12
+        int64 t13
+        float64 t14
+        boolean t15
+        uint64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        int64 t31
+        boolean t32
+        float64 t33
+        boolean t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+        float64 t46
+        boolean t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        int64 t55
+        boolean t56
+        float64 t57
+        boolean t58
+        boolean t59
+        float64 t60
+        float64 t61
+        float64 t62
+        boolean t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        boolean t68
+        float64 t69
+        float64 t70
+        boolean t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        float64 t77
+        float64 t78
+        int64 t79
+        boolean t80
+        float64 t81
+        boolean t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        boolean t87
+        float64 t88
+        float64 t89
+        float64 t90
+        float64 t91
+        boolean t92
+        float64 t93
+        float64 t94
+        float64 t95
+        float64 t96
+        boolean t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        int64 t106
+        boolean t107
+        float64 t108
+        boolean t109
+        boolean t110
+        float64 t111
+        float64 t112
+        float64 t113
+        boolean t114
+        float64 t115
+        float64 t116
+        float64 t117
+        float64 t118
+        float64 t119
+        boolean t120
+        float64 t121
+        float64 t122
+        float64 t123
+        float64 t124
+        float64 t125
+        float64 t126
+        boolean t127
+        float64 t128
+        float64 t129
+        float64 t130
+        float64 t131
+        float64 t132
+        boolean t133
+        float64 t134
+        float64 t135
+        float64 t136
+        boolean t137
+        boolean t138
+        float64 t139
+        float64 t140
+        float64 t141
+        float64 t142
+        boolean t143
+        float64 t144
+        float64 t145
+        float64 t146
+        float64 t147
+        float64 t148
+        boolean t149
+        float64 t150
+        boolean t151
+        float64 v_y_low
+        float64 v_y
+        int64 t152
+        boolean t153
+        float64 t154
+        boolean t155
+        boolean t156
+        float64 t157
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = og_signbit_float64(in_x[lane])
+                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
+                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
+                t5 = og_signbit_float64(in_other[lane])
+                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
+                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
+                t8 = og_abs_float64(in_other_low[lane])
+                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
+                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
+                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
+                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
+                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
+                t14 = og_abs_float64(t1)
+                all3[lane] = t4
+                all4[lane] = t7
+                all5[lane] = t3
+                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
+                all8[lane] = t6
+                all9[lane] = -t7
+                all10[lane] = -t6
+                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
+                all12[lane] = t2
+                all13[lane] = og_signbit_float64(t1)
+                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                all15[lane] = t1
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t15 = all6[lane] & (all1[lane] == all1[lane])
+                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
+                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
+                t18 = t17 * <float64>4294967296.0
+                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
+                t20 = t18 + t19
+                t21 = t20 - t18
+                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
+                t23 = og_select_float64(t15, t20, all1[lane])
+                t24 = t23 + all2[lane]
+                t25 = t24 - t23
+                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
+                t27 = t22 + <float64>0.0
+                t28 = t26 + t27
+                t29 = t28 - t26
+                t30 = (t26 - (t28 - t29)) + (t27 - t29)
+                t31 = <int64>og_bits_float64(t28)
+                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
+                t33 = og_abs_float64(t30)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
+                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
+                t37 = og_select_float64(t35, t36, t28)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                t40 = t24 + t37
+                t41 = t40 - t24
+                t42 = (t24 - (t40 - t41)) + (t37 - t41)
+                t43 = og_select_float64(t39, t40, t24)
+                t44 = og_abs_float64(t42)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                t46 = og_select_float64(t45, t42, <float64>0.0)
+                t47 = t43 < <float64>0.0
+                t48 = t43 + all4[lane]
+                t49 = t48 - t43
+                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
+                t51 = t46 + all8[lane]
+                t52 = t50 + t51
+                t53 = t52 - t50
+                t54 = (t50 - (t52 - t53)) + (t51 - t53)
+                t55 = <int64>og_bits_float64(t52)
+                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
+                t57 = og_abs_float64(t54)
+                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
+                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
+                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
+                t61 = og_select_float64(t59, t60, t52)
+                t62 = og_abs_float64(t61)
+                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
+                t64 = t48 + t61
+                t65 = t64 - t48
+                t66 = (t48 - (t64 - t65)) + (t61 - t65)
+                t67 = og_abs_float64(t66)
+                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
+                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
+                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
+                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
+                t72 = t70 + all9[lane]
+                t73 = t72 - t70
+                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
+                t75 = t69 + all10[lane]
+                t76 = t74 + t75
+                t77 = t76 - t74
+                t78 = (t74 - (t76 - t77)) + (t75 - t77)
+                t79 = <int64>og_bits_float64(t76)
+                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
+                t81 = og_abs_float64(t78)
+                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
+                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
+                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
+                t85 = og_select_float64(t83, t84, t76)
+                t86 = og_abs_float64(t85)
+                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
+                t88 = t72 + t85
+                t89 = t88 - t72
+                t90 = (t72 - (t88 - t89)) + (t85 - t89)
+                t91 = og_abs_float64(t90)
+                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
+                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
+                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
+                t95 = og_select_float64(all11[lane], all5[lane], t93)
+                t96 = og_select_float64(all11[lane], all3[lane], t94)
+                t97 = og_signbit_float64(t96) != all12[lane]
+                t98 = -og_select_float64(t97, -t96, t96)
+                t99 = in_x[lane] + t98
+                t100 = t99 - in_x[lane]
+                t101 = (in_x[lane] - (t99 - t100)) + (t98 - t100)
+                t102 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
+                t103 = t101 + t102
+                t104 = t103 - t101
+                t105 = (t101 - (t103 - t104)) + (t102 - t104)
+                t106 = <int64>og_bits_float64(t103)
+                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
+                t108 = og_abs_float64(t105)
+                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
+                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
+                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
+                t112 = og_select_float64(t110, t111, t103)
+                t113 = og_abs_float64(t112)
+                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
+                t115 = t99 + t112
+                t116 = t115 - t99
+                t117 = (t99 - (t115 - t116)) + (t112 - t116)
+                t118 = og_select_float64(t114, t115, t99)
+                t119 = og_abs_float64(t117)
+                t120 = (t119 > <float64>0.0) & (t119 < <float64>OG_INF)
+                t121 = t118 / in_other[lane]
+                t122 = -t121
+                t123 = og_fma_float64(t122, in_other[lane], t118) + og_select_float64(t120, t117, <float64>0.0)
+                t124 = og_fma_float64(t122, in_other_low[lane], t123)
+                t125 = t124 / in_other[lane]
+                t126 = og_abs_float64(t125)
+                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
+                t128 = t121 + t125
+                t129 = t128 - t121
+                t130 = (t121 - (t128 - t129)) + (t125 - t129)
+                t131 = og_select_float64(t127, t128, t121)
+                t132 = og_abs_float64(t130)
+                t133 = (t132 > <float64>0.0) & (t132 < <float64>OG_INF)
+                t134 = og_select_float64(t133, t130, <float64>0.0)
+                t135 = og_rint_float64(t131)
+                t136 = og_abs_float64(t134)
+                t137 = (t136 > <float64>0.0) & (t136 < <float64>OG_INF)
+                t138 = (og_abs_float64(t135 - t131) == <float64>0.5) & t137
+                t139 = t131 + og_copysign_float64(<float64>0.25, t134)
+                t140 = og_rint_float64(og_select_float64(t138, t139, t131))
+                t141 = og_select_float64(t135 == t131, og_rint_float64(t134), <float64>0.0)
+                t142 = og_abs_float64(t141)
+                t143 = (t142 > <float64>0.0) & (t142 < <float64>OG_INF)
+                t144 = t140 + t141
+                t145 = t144 - t140
+                t146 = (t140 - (t144 - t145)) + (t141 - t145)
+                t147 = og_select_float64(t143, t144, t140)
+                t148 = og_abs_float64(t146)
+                t149 = (t148 > <float64>0.0) & (t148 < <float64>OG_INF)
+                t150 = og_select_float64(t149, t146, <float64>0.0)
+                t151 = og_signbit_float64(t147) != all13[lane]
+                v_y_low = og_select_float64(all14[lane], og_select_float64(t151, -t150, t150), <float64>0.0)
+                v_y = og_select_float64(all14[lane], og_select_float64(t151, -t147, t147), all15[lane])
+                t152 = <int64>og_bits_float64(v_y)
+                t153 = (t152 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t154 = og_abs_float64(v_y_low)
+                t155 = (t154 > <float64>0.0) & (t154 < <float64>OG_INF)
+                t156 = t155 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t157 = og_float64_from_bits((t152 - <int64>t153) | <int64>1)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t156, t157, v_y), OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- R = float32, rounding_mode = floor, x = float32, other = float32
 cdef void run_float32_floor(const Tile* tile) noexcept nogil:
     cdef:
@@ -537,6 +2415,435 @@ cdef void run_float32_floor(const Tile* tile) noexcept nogil:
             in_other = <const float32*>og_fetch(s_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_float32(in_x[lane], in_other[lane])
+            og_write(s_y, group, block, out_y)
+
+
+# ---- R = float32, rounding_mode = floor, x = exact, other = exact
+cdef void run_float32_floor_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        boolean all13[LANES]
+        boolean all14[LANES]
+        float64 all15[LANES]
+        float64 all16[LANES]
+        boolean all17[LANES]
+        float64 t1
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 t8
+        boolean t9
+        float64 t10
+        float64 t11
+        int64 t12
+        int64 t13
+        float64 t14
+        boolean t15
+        uint64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        int64 t31
+        boolean t32
+        float64 t33
+        boolean t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+        float64 t46
+        boolean t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        int64 t55
+        boolean t56
+        float64 t57
+        boolean t58
+        boolean t59
+        float64 t60
+        float64 t61
+        float64 t62
+        boolean t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        boolean t68
+        float64 t69
+        float64 t70
+        boolean t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        float64 t77
+        float64 t78
+        int64 t79
+        boolean t80
+        float64 t81
+        boolean t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        boolean t87
+        float64 t88
+        float64 t89
+        float64 t90
+        float64 t91
+        boolean t92
+        float64 t93
+        float64 t94
+        float64 t95
+        float64 t96
+        boolean t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        float64 t106
+        int64 t107
+        boolean t108
+        float64 t109
+        boolean t110
+        boolean t111
+        float64 t112
+        float64 t113
+        float64 t114
+        boolean t115
+        float64 t116
+        float64 t117
+        float64 t118
+        float64 t119
+        float64 t120
+        boolean t121
+        float64 t122
+        float64 t123
+        float64 t124
+        float64 t125
+        float64 t126
+        float64 t127
+        boolean t128
+        float64 t129
+        float64 t130
+        float64 t131
+        float64 t132
+        float64 t133
+        boolean t134
+        float64 t135
+        float64 t136
+        float64 t137
+        boolean t138
+        boolean t139
+        float64 t140
+        float64 t141
+        float64 t142
+        float64 t143
+        boolean t144
+        float64 t145
+        float64 t146
+        float64 t147
+        float64 t148
+        float64 t149
+        boolean t150
+        float64 t151
+        boolean t152
+        float64 t153
+        float64 t154
+        boolean t155
+        float64 t156
+        float64 t157
+        float64 t158
+        float64 t159
+        float64 t160
+        float64 t161
+        float64 t162
+        int64 t163
+        boolean t164
+        float64 t165
+        boolean t166
+        boolean t167
+        float64 t168
+        float64 t169
+        float64 t170
+        boolean t171
+        float64 t172
+        float64 t173
+        float64 t174
+        float64 t175
+        boolean t176
+        float64 v_y_low
+        float64 v_y
+        int64 t177
+        boolean t178
+        float64 t179
+        boolean t180
+        boolean t181
+        float64 t182
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = og_signbit_float64(in_x[lane])
+                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
+                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
+                t5 = og_signbit_float64(in_other[lane])
+                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
+                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
+                t8 = og_abs_float64(in_other_low[lane])
+                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
+                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
+                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
+                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
+                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
+                t14 = og_abs_float64(t1)
+                all3[lane] = t4
+                all4[lane] = t7
+                all5[lane] = t3
+                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
+                all8[lane] = t6
+                all9[lane] = -t7
+                all10[lane] = -t6
+                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
+                all12[lane] = t2
+                all13[lane] = og_signbit_float64(t1)
+                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                all15[lane] = t1
+                all16[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all17[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t15 = all6[lane] & (all1[lane] == all1[lane])
+                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
+                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
+                t18 = t17 * <float64>4294967296.0
+                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
+                t20 = t18 + t19
+                t21 = t20 - t18
+                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
+                t23 = og_select_float64(t15, t20, all1[lane])
+                t24 = t23 + all2[lane]
+                t25 = t24 - t23
+                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
+                t27 = t22 + <float64>0.0
+                t28 = t26 + t27
+                t29 = t28 - t26
+                t30 = (t26 - (t28 - t29)) + (t27 - t29)
+                t31 = <int64>og_bits_float64(t28)
+                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
+                t33 = og_abs_float64(t30)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
+                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
+                t37 = og_select_float64(t35, t36, t28)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                t40 = t24 + t37
+                t41 = t40 - t24
+                t42 = (t24 - (t40 - t41)) + (t37 - t41)
+                t43 = og_select_float64(t39, t40, t24)
+                t44 = og_abs_float64(t42)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                t46 = og_select_float64(t45, t42, <float64>0.0)
+                t47 = t43 < <float64>0.0
+                t48 = t43 + all4[lane]
+                t49 = t48 - t43
+                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
+                t51 = t46 + all8[lane]
+                t52 = t50 + t51
+                t53 = t52 - t50
+                t54 = (t50 - (t52 - t53)) + (t51 - t53)
+                t55 = <int64>og_bits_float64(t52)
+                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
+                t57 = og_abs_float64(t54)
+                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
+                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
+                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
+                t61 = og_select_float64(t59, t60, t52)
+                t62 = og_abs_float64(t61)
+                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
+                t64 = t48 + t61
+                t65 = t64 - t48
+                t66 = (t48 - (t64 - t65)) + (t61 - t65)
+                t67 = og_abs_float64(t66)
+                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
+                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
+                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
+                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
+                t72 = t70 + all9[lane]
+                t73 = t72 - t70
+                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
+                t75 = t69 + all10[lane]
+                t76 = t74 + t75
+                t77 = t76 - t74
+                t78 = (t74 - (t76 - t77)) + (t75 - t77)
+                t79 = <int64>og_bits_float64(t76)
+                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
+                t81 = og_abs_float64(t78)
+                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
+                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
+                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
+                t85 = og_select_float64(t83, t84, t76)
+                t86 = og_abs_float64(t85)
+                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
+                t88 = t72 + t85
+                t89 = t88 - t72
+                t90 = (t72 - (t88 - t89)) + (t85 - t89)
+                t91 = og_abs_float64(t90)
+                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
+                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
+                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
+                t95 = og_select_float64(all11[lane], all5[lane], t93)
+                t96 = og_select_float64(all11[lane], all3[lane], t94)
+                t97 = og_signbit_float64(t96) != all12[lane]
+                t98 = og_select_float64(t97, -t96, t96)
+                t99 = -t98
+                t100 = in_x[lane] + t99
+                t101 = t100 - in_x[lane]
+                t102 = (in_x[lane] - (t100 - t101)) + (t99 - t101)
+                t103 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
+                t104 = t102 + t103
+                t105 = t104 - t102
+                t106 = (t102 - (t104 - t105)) + (t103 - t105)
+                t107 = <int64>og_bits_float64(t104)
+                t108 = (t107 ^ (<int64>og_bits_float64(t106))) < <int64>0
+                t109 = og_abs_float64(t106)
+                t110 = (t109 > <float64>0.0) & (t109 < <float64>OG_INF)
+                t111 = t110 & (og_abs_float64(t104) < <float64>OG_INF)
+                t112 = og_float64_from_bits((t107 - <int64>t108) | <int64>1)
+                t113 = og_select_float64(t111, t112, t104)
+                t114 = og_abs_float64(t113)
+                t115 = (t114 > <float64>0.0) & (t114 < <float64>OG_INF)
+                t116 = t100 + t113
+                t117 = t116 - t100
+                t118 = (t100 - (t116 - t117)) + (t113 - t117)
+                t119 = og_select_float64(t115, t116, t100)
+                t120 = og_abs_float64(t118)
+                t121 = (t120 > <float64>0.0) & (t120 < <float64>OG_INF)
+                t122 = t119 / in_other[lane]
+                t123 = -t122
+                t124 = og_fma_float64(t123, in_other[lane], t119) + og_select_float64(t121, t118, <float64>0.0)
+                t125 = og_fma_float64(t123, in_other_low[lane], t124)
+                t126 = t125 / in_other[lane]
+                t127 = og_abs_float64(t126)
+                t128 = (t127 > <float64>0.0) & (t127 < <float64>OG_INF)
+                t129 = t122 + t126
+                t130 = t129 - t122
+                t131 = (t122 - (t129 - t130)) + (t126 - t130)
+                t132 = og_select_float64(t128, t129, t122)
+                t133 = og_abs_float64(t131)
+                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
+                t135 = og_select_float64(t134, t131, <float64>0.0)
+                t136 = og_rint_float64(t132)
+                t137 = og_abs_float64(t135)
+                t138 = (t137 > <float64>0.0) & (t137 < <float64>OG_INF)
+                t139 = (og_abs_float64(t136 - t132) == <float64>0.5) & t138
+                t140 = t132 + og_copysign_float64(<float64>0.25, t135)
+                t141 = og_rint_float64(og_select_float64(t139, t140, t132))
+                t142 = og_select_float64(t136 == t132, og_rint_float64(t135), <float64>0.0)
+                t143 = og_abs_float64(t142)
+                t144 = (t143 > <float64>0.0) & (t143 < <float64>OG_INF)
+                t145 = t141 + t142
+                t146 = t145 - t141
+                t147 = (t141 - (t145 - t146)) + (t142 - t146)
+                t148 = og_select_float64(t144, t145, t141)
+                t149 = og_abs_float64(t147)
+                t150 = (t149 > <float64>0.0) & (t149 < <float64>OG_INF)
+                t151 = og_select_float64(t150, t147, <float64>0.0)
+                t152 = og_signbit_float64(t148) != all13[lane]
+                t153 = og_select_float64(all14[lane], og_select_float64(t152, -t151, t151), <float64>0.0)
+                t154 = og_select_float64(all14[lane], og_select_float64(t152, -t148, t148), all15[lane])
+                t155 = ((t98 * all16[lane]) < <float64>0.0) & all17[lane]
+                t156 = t154 + <float64>-1.0
+                t157 = t156 - t154
+                t158 = (t154 - (t156 - t157)) + (<float64>-1.0 - t157)
+                t159 = t153 + <float64>0.0
+                t160 = t158 + t159
+                t161 = t160 - t158
+                t162 = (t158 - (t160 - t161)) + (t159 - t161)
+                t163 = <int64>og_bits_float64(t160)
+                t164 = (t163 ^ (<int64>og_bits_float64(t162))) < <int64>0
+                t165 = og_abs_float64(t162)
+                t166 = (t165 > <float64>0.0) & (t165 < <float64>OG_INF)
+                t167 = t166 & (og_abs_float64(t160) < <float64>OG_INF)
+                t168 = og_float64_from_bits((t163 - <int64>t164) | <int64>1)
+                t169 = og_select_float64(t167, t168, t160)
+                t170 = og_abs_float64(t169)
+                t171 = (t170 > <float64>0.0) & (t170 < <float64>OG_INF)
+                t172 = t156 + t169
+                t173 = t172 - t156
+                t174 = (t156 - (t172 - t173)) + (t169 - t173)
+                t175 = og_abs_float64(t174)
+                t176 = (t175 > <float64>0.0) & (t175 < <float64>OG_INF)
+                v_y_low = og_select_float64(t155, og_select_float64(t176, t174, <float64>0.0), t153)
+                v_y = og_select_float64(t155, og_select_float64(t171, t172, t156), t154)
+                t177 = <int64>og_bits_float64(v_y)
+                t178 = (t177 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t179 = og_abs_float64(v_y_low)
+                t180 = (t179 > <float64>0.0) & (t179 < <float64>OG_INF)
+                t181 = t180 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t182 = og_float64_from_bits((t177 - <int64>t178) | <int64>1)
+                out_y[lane] = <float32>og_select_float64(t181, t182, v_y)
             og_write(s_y, group, block, out_y)
 
 
@@ -560,23 +2867,378 @@ cdef void run_float32_trunc(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- R = float64, x = float64, other = float64; when rounding_mode == 'none'
-cdef void run_float64_case1(const Tile* tile) noexcept nogil:
+# ---- R = float32, rounding_mode = trunc, x = exact, other = exact
+cdef void run_float32_trunc_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_other = tile.streams[1]
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
         const float64* in_other
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        boolean all13[LANES]
+        boolean all14[LANES]
+        float64 all15[LANES]
+        float64 t1
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 t8
+        boolean t9
+        float64 t10
+        float64 t11
+        int64 t12
+        int64 t13
+        float64 t14
+        boolean t15
+        uint64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        int64 t31
+        boolean t32
+        float64 t33
+        boolean t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+        float64 t46
+        boolean t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        int64 t55
+        boolean t56
+        float64 t57
+        boolean t58
+        boolean t59
+        float64 t60
+        float64 t61
+        float64 t62
+        boolean t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        boolean t68
+        float64 t69
+        float64 t70
+        boolean t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        float64 t77
+        float64 t78
+        int64 t79
+        boolean t80
+        float64 t81
+        boolean t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        boolean t87
+        float64 t88
+        float64 t89
+        float64 t90
+        float64 t91
+        boolean t92
+        float64 t93
+        float64 t94
+        float64 t95
+        float64 t96
+        boolean t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        int64 t106
+        boolean t107
+        float64 t108
+        boolean t109
+        boolean t110
+        float64 t111
+        float64 t112
+        float64 t113
+        boolean t114
+        float64 t115
+        float64 t116
+        float64 t117
+        float64 t118
+        float64 t119
+        boolean t120
+        float64 t121
+        float64 t122
+        float64 t123
+        float64 t124
+        float64 t125
+        float64 t126
+        boolean t127
+        float64 t128
+        float64 t129
+        float64 t130
+        float64 t131
+        float64 t132
+        boolean t133
+        float64 t134
+        float64 t135
+        float64 t136
+        boolean t137
+        boolean t138
+        float64 t139
+        float64 t140
+        float64 t141
+        float64 t142
+        boolean t143
+        float64 t144
+        float64 t145
+        float64 t146
+        float64 t147
+        float64 t148
+        boolean t149
+        float64 t150
+        boolean t151
+        float64 v_y_low
+        float64 v_y
+        int64 t152
+        boolean t153
+        float64 t154
+        boolean t155
+        boolean t156
+        float64 t157
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = in_x[lane] / in_other[lane]
+                t1 = in_x[lane] / in_other[lane]
+                t2 = og_signbit_float64(in_x[lane])
+                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
+                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
+                t5 = og_signbit_float64(in_other[lane])
+                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
+                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
+                t8 = og_abs_float64(in_other_low[lane])
+                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
+                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
+                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
+                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
+                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
+                t14 = og_abs_float64(t1)
+                all3[lane] = t4
+                all4[lane] = t7
+                all5[lane] = t3
+                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
+                all8[lane] = t6
+                all9[lane] = -t7
+                all10[lane] = -t6
+                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
+                all12[lane] = t2
+                all13[lane] = og_signbit_float64(t1)
+                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                all15[lane] = t1
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t15 = all6[lane] & (all1[lane] == all1[lane])
+                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
+                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
+                t18 = t17 * <float64>4294967296.0
+                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
+                t20 = t18 + t19
+                t21 = t20 - t18
+                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
+                t23 = og_select_float64(t15, t20, all1[lane])
+                t24 = t23 + all2[lane]
+                t25 = t24 - t23
+                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
+                t27 = t22 + <float64>0.0
+                t28 = t26 + t27
+                t29 = t28 - t26
+                t30 = (t26 - (t28 - t29)) + (t27 - t29)
+                t31 = <int64>og_bits_float64(t28)
+                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
+                t33 = og_abs_float64(t30)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
+                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
+                t37 = og_select_float64(t35, t36, t28)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                t40 = t24 + t37
+                t41 = t40 - t24
+                t42 = (t24 - (t40 - t41)) + (t37 - t41)
+                t43 = og_select_float64(t39, t40, t24)
+                t44 = og_abs_float64(t42)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                t46 = og_select_float64(t45, t42, <float64>0.0)
+                t47 = t43 < <float64>0.0
+                t48 = t43 + all4[lane]
+                t49 = t48 - t43
+                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
+                t51 = t46 + all8[lane]
+                t52 = t50 + t51
+                t53 = t52 - t50
+                t54 = (t50 - (t52 - t53)) + (t51 - t53)
+                t55 = <int64>og_bits_float64(t52)
+                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
+                t57 = og_abs_float64(t54)
+                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
+                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
+                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
+                t61 = og_select_float64(t59, t60, t52)
+                t62 = og_abs_float64(t61)
+                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
+                t64 = t48 + t61
+                t65 = t64 - t48
+                t66 = (t48 - (t64 - t65)) + (t61 - t65)
+                t67 = og_abs_float64(t66)
+                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
+                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
+                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
+                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
+                t72 = t70 + all9[lane]
+                t73 = t72 - t70
+                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
+                t75 = t69 + all10[lane]
+                t76 = t74 + t75
+                t77 = t76 - t74
+                t78 = (t74 - (t76 - t77)) + (t75 - t77)
+                t79 = <int64>og_bits_float64(t76)
+                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
+                t81 = og_abs_float64(t78)
+                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
+                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
+                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
+                t85 = og_select_float64(t83, t84, t76)
+                t86 = og_abs_float64(t85)
+                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
+                t88 = t72 + t85
+                t89 = t88 - t72
+                t90 = (t72 - (t88 - t89)) + (t85 - t89)
+                t91 = og_abs_float64(t90)
+                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
+                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
+                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
+                t95 = og_select_float64(all11[lane], all5[lane], t93)
+                t96 = og_select_float64(all11[lane], all3[lane], t94)
+                t97 = og_signbit_float64(t96) != all12[lane]
+                t98 = -og_select_float64(t97, -t96, t96)
+                t99 = in_x[lane] + t98
+                t100 = t99 - in_x[lane]
+                t101 = (in_x[lane] - (t99 - t100)) + (t98 - t100)
+                t102 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
+                t103 = t101 + t102
+                t104 = t103 - t101
+                t105 = (t101 - (t103 - t104)) + (t102 - t104)
+                t106 = <int64>og_bits_float64(t103)
+                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
+                t108 = og_abs_float64(t105)
+                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
+                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
+                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
+                t112 = og_select_float64(t110, t111, t103)
+                t113 = og_abs_float64(t112)
+                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
+                t115 = t99 + t112
+                t116 = t115 - t99
+                t117 = (t99 - (t115 - t116)) + (t112 - t116)
+                t118 = og_select_float64(t114, t115, t99)
+                t119 = og_abs_float64(t117)
+                t120 = (t119 > <float64>0.0) & (t119 < <float64>OG_INF)
+                t121 = t118 / in_other[lane]
+                t122 = -t121
+                t123 = og_fma_float64(t122, in_other[lane], t118) + og_select_float64(t120, t117, <float64>0.0)
+                t124 = og_fma_float64(t122, in_other_low[lane], t123)
+                t125 = t124 / in_other[lane]
+                t126 = og_abs_float64(t125)
+                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
+                t128 = t121 + t125
+                t129 = t128 - t121
+                t130 = (t121 - (t128 - t129)) + (t125 - t129)
+                t131 = og_select_float64(t127, t128, t121)
+                t132 = og_abs_float64(t130)
+                t133 = (t132 > <float64>0.0) & (t132 < <float64>OG_INF)
+                t134 = og_select_float64(t133, t130, <float64>0.0)
+                t135 = og_rint_float64(t131)
+                t136 = og_abs_float64(t134)
+                t137 = (t136 > <float64>0.0) & (t136 < <float64>OG_INF)
+                t138 = (og_abs_float64(t135 - t131) == <float64>0.5) & t137
+                t139 = t131 + og_copysign_float64(<float64>0.25, t134)
+                t140 = og_rint_float64(og_select_float64(t138, t139, t131))
+                t141 = og_select_float64(t135 == t131, og_rint_float64(t134), <float64>0.0)
+                t142 = og_abs_float64(t141)
+                t143 = (t142 > <float64>0.0) & (t142 < <float64>OG_INF)
+                t144 = t140 + t141
+                t145 = t144 - t140
+                t146 = (t140 - (t144 - t145)) + (t141 - t145)
+                t147 = og_select_float64(t143, t144, t140)
+                t148 = og_abs_float64(t146)
+                t149 = (t148 > <float64>0.0) & (t148 < <float64>OG_INF)
+                t150 = og_select_float64(t149, t146, <float64>0.0)
+                t151 = og_signbit_float64(t147) != all13[lane]
+                v_y_low = og_select_float64(all14[lane], og_select_float64(t151, -t150, t150), <float64>0.0)
+                v_y = og_select_float64(all14[lane], og_select_float64(t151, -t147, t147), all15[lane])
+                t152 = <int64>og_bits_float64(v_y)
+                t153 = (t152 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t154 = og_abs_float64(v_y_low)
+                t155 = (t154 > <float64>0.0) & (t154 < <float64>OG_INF)
+                t156 = t155 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t157 = og_float64_from_bits((t152 - <int64>t153) | <int64>1)
+                out_y[lane] = <float32>og_select_float64(t156, t157, v_y)
             og_write(s_y, group, block, out_y)
 
 
@@ -600,6 +3262,409 @@ cdef void run_float64_floor(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
+# ---- R = float64, rounding_mode = floor, x = exact, other = exact
+cdef void run_float64_floor_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        boolean all13[LANES]
+        boolean all14[LANES]
+        float64 all15[LANES]
+        float64 all16[LANES]
+        boolean all17[LANES]
+        float64 t1
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 t8
+        boolean t9
+        float64 t10
+        float64 t11
+        int64 t12
+        int64 t13
+        float64 t14
+        boolean t15
+        uint64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        int64 t31
+        boolean t32
+        float64 t33
+        boolean t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+        float64 t46
+        boolean t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        int64 t55
+        boolean t56
+        float64 t57
+        boolean t58
+        boolean t59
+        float64 t60
+        float64 t61
+        float64 t62
+        boolean t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        boolean t68
+        float64 t69
+        float64 t70
+        boolean t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        float64 t77
+        float64 t78
+        int64 t79
+        boolean t80
+        float64 t81
+        boolean t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        boolean t87
+        float64 t88
+        float64 t89
+        float64 t90
+        float64 t91
+        boolean t92
+        float64 t93
+        float64 t94
+        float64 t95
+        float64 t96
+        boolean t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        float64 t106
+        int64 t107
+        boolean t108
+        float64 t109
+        boolean t110
+        boolean t111
+        float64 t112
+        float64 t113
+        float64 t114
+        boolean t115
+        float64 t116
+        float64 t117
+        float64 t118
+        float64 t119
+        float64 t120
+        boolean t121
+        float64 t122
+        float64 t123
+        float64 t124
+        float64 t125
+        float64 t126
+        float64 t127
+        boolean t128
+        float64 t129
+        float64 t130
+        float64 t131
+        float64 t132
+        float64 t133
+        boolean t134
+        float64 t135
+        float64 t136
+        float64 t137
+        boolean t138
+        boolean t139
+        float64 t140
+        float64 t141
+        float64 t142
+        float64 t143
+        boolean t144
+        float64 t145
+        float64 t146
+        float64 t147
+        float64 t148
+        float64 t149
+        boolean t150
+        float64 t151
+        boolean t152
+        float64 t153
+        float64 t154
+        boolean t155
+        float64 t156
+        float64 t157
+        float64 t158
+        float64 t159
+        float64 t160
+        float64 t161
+        float64 t162
+        int64 t163
+        boolean t164
+        float64 t165
+        boolean t166
+        boolean t167
+        float64 t168
+        float64 t169
+        float64 t170
+        boolean t171
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = og_signbit_float64(in_x[lane])
+                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
+                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
+                t5 = og_signbit_float64(in_other[lane])
+                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
+                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
+                t8 = og_abs_float64(in_other_low[lane])
+                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
+                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
+                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
+                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
+                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
+                t14 = og_abs_float64(t1)
+                all3[lane] = t4
+                all4[lane] = t7
+                all5[lane] = t3
+                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
+                all8[lane] = t6
+                all9[lane] = -t7
+                all10[lane] = -t6
+                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
+                all12[lane] = t2
+                all13[lane] = og_signbit_float64(t1)
+                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                all15[lane] = t1
+                all16[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all17[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t15 = all6[lane] & (all1[lane] == all1[lane])
+                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
+                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
+                t18 = t17 * <float64>4294967296.0
+                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
+                t20 = t18 + t19
+                t21 = t20 - t18
+                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
+                t23 = og_select_float64(t15, t20, all1[lane])
+                t24 = t23 + all2[lane]
+                t25 = t24 - t23
+                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
+                t27 = t22 + <float64>0.0
+                t28 = t26 + t27
+                t29 = t28 - t26
+                t30 = (t26 - (t28 - t29)) + (t27 - t29)
+                t31 = <int64>og_bits_float64(t28)
+                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
+                t33 = og_abs_float64(t30)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
+                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
+                t37 = og_select_float64(t35, t36, t28)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                t40 = t24 + t37
+                t41 = t40 - t24
+                t42 = (t24 - (t40 - t41)) + (t37 - t41)
+                t43 = og_select_float64(t39, t40, t24)
+                t44 = og_abs_float64(t42)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                t46 = og_select_float64(t45, t42, <float64>0.0)
+                t47 = t43 < <float64>0.0
+                t48 = t43 + all4[lane]
+                t49 = t48 - t43
+                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
+                t51 = t46 + all8[lane]
+                t52 = t50 + t51
+                t53 = t52 - t50
+                t54 = (t50 - (t52 - t53)) + (t51 - t53)
+                t55 = <int64>og_bits_float64(t52)
+                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
+                t57 = og_abs_float64(t54)
+                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
+                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
+                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
+                t61 = og_select_float64(t59, t60, t52)
+                t62 = og_abs_float64(t61)
+                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
+                t64 = t48 + t61
+                t65 = t64 - t48
+                t66 = (t48 - (t64 - t65)) + (t61 - t65)
+                t67 = og_abs_float64(t66)
+                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
+                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
+                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
+                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
+                t72 = t70 + all9[lane]
+                t73 = t72 - t70
+                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
+                t75 = t69 + all10[lane]
+                t76 = t74 + t75
+                t77 = t76 - t74
+                t78 = (t74 - (t76 - t77)) + (t75 - t77)
+                t79 = <int64>og_bits_float64(t76)
+                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
+                t81 = og_abs_float64(t78)
+                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
+                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
+                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
+                t85 = og_select_float64(t83, t84, t76)
+                t86 = og_abs_float64(t85)
+                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
+                t88 = t72 + t85
+                t89 = t88 - t72
+                t90 = (t72 - (t88 - t89)) + (t85 - t89)
+                t91 = og_abs_float64(t90)
+                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
+                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
+                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
+                t95 = og_select_float64(all11[lane], all5[lane], t93)
+                t96 = og_select_float64(all11[lane], all3[lane], t94)
+                t97 = og_signbit_float64(t96) != all12[lane]
+                t98 = og_select_float64(t97, -t96, t96)
+                t99 = -t98
+                t100 = in_x[lane] + t99
+                t101 = t100 - in_x[lane]
+                t102 = (in_x[lane] - (t100 - t101)) + (t99 - t101)
+                t103 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
+                t104 = t102 + t103
+                t105 = t104 - t102
+                t106 = (t102 - (t104 - t105)) + (t103 - t105)
+                t107 = <int64>og_bits_float64(t104)
+                t108 = (t107 ^ (<int64>og_bits_float64(t106))) < <int64>0
+                t109 = og_abs_float64(t106)
+                t110 = (t109 > <float64>0.0) & (t109 < <float64>OG_INF)
+                t111 = t110 & (og_abs_float64(t104) < <float64>OG_INF)
+                t112 = og_float64_from_bits((t107 - <int64>t108) | <int64>1)
+                t113 = og_select_float64(t111, t112, t104)
+                t114 = og_abs_float64(t113)
+                t115 = (t114 > <float64>0.0) & (t114 < <float64>OG_INF)
+                t116 = t100 + t113
+                t117 = t116 - t100
+                t118 = (t100 - (t116 - t117)) + (t113 - t117)
+                t119 = og_select_float64(t115, t116, t100)
+                t120 = og_abs_float64(t118)
+                t121 = (t120 > <float64>0.0) & (t120 < <float64>OG_INF)
+                t122 = t119 / in_other[lane]
+                t123 = -t122
+                t124 = og_fma_float64(t123, in_other[lane], t119) + og_select_float64(t121, t118, <float64>0.0)
+                t125 = og_fma_float64(t123, in_other_low[lane], t124)
+                t126 = t125 / in_other[lane]
+                t127 = og_abs_float64(t126)
+                t128 = (t127 > <float64>0.0) & (t127 < <float64>OG_INF)
+                t129 = t122 + t126
+                t130 = t129 - t122
+                t131 = (t122 - (t129 - t130)) + (t126 - t130)
+                t132 = og_select_float64(t128, t129, t122)
+                t133 = og_abs_float64(t131)
+                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
+                t135 = og_select_float64(t134, t131, <float64>0.0)
+                t136 = og_rint_float64(t132)
+                t137 = og_abs_float64(t135)
+                t138 = (t137 > <float64>0.0) & (t137 < <float64>OG_INF)
+                t139 = (og_abs_float64(t136 - t132) == <float64>0.5) & t138
+                t140 = t132 + og_copysign_float64(<float64>0.25, t135)
+                t141 = og_rint_float64(og_select_float64(t139, t140, t132))
+                t142 = og_select_float64(t136 == t132, og_rint_float64(t135), <float64>0.0)
+                t143 = og_abs_float64(t142)
+                t144 = (t143 > <float64>0.0) & (t143 < <float64>OG_INF)
+                t145 = t141 + t142
+                t146 = t145 - t141
+                t147 = (t141 - (t145 - t146)) + (t142 - t146)
+                t148 = og_select_float64(t144, t145, t141)
+                t149 = og_abs_float64(t147)
+                t150 = (t149 > <float64>0.0) & (t149 < <float64>OG_INF)
+                t151 = og_select_float64(t150, t147, <float64>0.0)
+                t152 = og_signbit_float64(t148) != all13[lane]
+                t153 = og_select_float64(all14[lane], og_select_float64(t152, -t151, t151), <float64>0.0)
+                t154 = og_select_float64(all14[lane], og_select_float64(t152, -t148, t148), all15[lane])
+                t155 = ((t98 * all16[lane]) < <float64>0.0) & all17[lane]
+                t156 = t154 + <float64>-1.0
+                t157 = t156 - t154
+                t158 = (t154 - (t156 - t157)) + (<float64>-1.0 - t157)
+                t159 = t153 + <float64>0.0
+                t160 = t158 + t159
+                t161 = t160 - t158
+                t162 = (t158 - (t160 - t161)) + (t159 - t161)
+                t163 = <int64>og_bits_float64(t160)
+                t164 = (t163 ^ (<int64>og_bits_float64(t162))) < <int64>0
+                t165 = og_abs_float64(t162)
+                t166 = (t165 > <float64>0.0) & (t165 < <float64>OG_INF)
+                t167 = t166 & (og_abs_float64(t160) < <float64>OG_INF)
+                t168 = og_float64_from_bits((t163 - <int64>t164) | <int64>1)
+                t169 = og_select_float64(t167, t168, t160)
+                t170 = og_abs_float64(t169)
+                t171 = (t170 > <float64>0.0) & (t170 < <float64>OG_INF)
+                out_y[lane] = og_select_float64(t155, og_select_float64(t171, t156 + t169, t156), t154)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- R = float64, rounding_mode = trunc, x = float64, other = float64
 cdef void run_float64_trunc(const Tile* tile) noexcept nogil:
     cdef:
@@ -620,36 +3685,395 @@ cdef void run_float64_trunc(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-cdef void* og_functions[29]
-og_functions[0] = <void*>&og_runtime
-og_functions[1] = <void*>run_float32_case1
-og_functions[2] = <void*>run_int8_floor
-og_functions[3] = <void*>run_int8_trunc
-og_functions[4] = <void*>run_uint8_floor
-og_functions[5] = <void*>run_uint8_trunc
-og_functions[6] = <void*>run_int16_floor
-og_functions[7] = <void*>run_int16_trunc
-og_functions[8] = <void*>run_uint16_floor
-og_functions[9] = <void*>run_uint16_trunc
-og_functions[10] = <void*>run_int32_floor
-og_functions[11] = <void*>run_int32_trunc
-og_functions[12] = <void*>run_uint32_floor
-og_functions[13] = <void*>run_uint32_trunc
-og_functions[14] = <void*>run_int64_floor
-og_functions[15] = <void*>run_int64_trunc
-og_functions[16] = <void*>run_uint64_floor
-og_functions[17] = <void*>run_uint64_trunc
-og_functions[18] = <void*>run_float16_case1
-og_functions[19] = <void*>run_float16_floor
-og_functions[20] = <void*>run_float16_trunc
-og_functions[21] = <void*>run_bfloat16_case1
-og_functions[22] = <void*>run_bfloat16_floor
-og_functions[23] = <void*>run_bfloat16_trunc
-og_functions[24] = <void*>run_float32_floor
-og_functions[25] = <void*>run_float32_trunc
-og_functions[26] = <void*>run_float64_case1
-og_functions[27] = <void*>run_float64_floor
-og_functions[28] = <void*>run_float64_trunc
+# ---- R = float64, rounding_mode = trunc, x = exact, other = exact
+cdef void run_float64_trunc_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        boolean all13[LANES]
+        boolean all14[LANES]
+        float64 all15[LANES]
+        float64 t1
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 t8
+        boolean t9
+        float64 t10
+        float64 t11
+        int64 t12
+        int64 t13
+        float64 t14
+        boolean t15
+        uint64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        float64 t29
+        float64 t30
+        int64 t31
+        boolean t32
+        float64 t33
+        boolean t34
+        boolean t35
+        float64 t36
+        float64 t37
+        float64 t38
+        boolean t39
+        float64 t40
+        float64 t41
+        float64 t42
+        float64 t43
+        float64 t44
+        boolean t45
+        float64 t46
+        boolean t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        float64 t53
+        float64 t54
+        int64 t55
+        boolean t56
+        float64 t57
+        boolean t58
+        boolean t59
+        float64 t60
+        float64 t61
+        float64 t62
+        boolean t63
+        float64 t64
+        float64 t65
+        float64 t66
+        float64 t67
+        boolean t68
+        float64 t69
+        float64 t70
+        boolean t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        float64 t77
+        float64 t78
+        int64 t79
+        boolean t80
+        float64 t81
+        boolean t82
+        boolean t83
+        float64 t84
+        float64 t85
+        float64 t86
+        boolean t87
+        float64 t88
+        float64 t89
+        float64 t90
+        float64 t91
+        boolean t92
+        float64 t93
+        float64 t94
+        float64 t95
+        float64 t96
+        boolean t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        int64 t106
+        boolean t107
+        float64 t108
+        boolean t109
+        boolean t110
+        float64 t111
+        float64 t112
+        float64 t113
+        boolean t114
+        float64 t115
+        float64 t116
+        float64 t117
+        float64 t118
+        float64 t119
+        boolean t120
+        float64 t121
+        float64 t122
+        float64 t123
+        float64 t124
+        float64 t125
+        float64 t126
+        boolean t127
+        float64 t128
+        float64 t129
+        float64 t130
+        float64 t131
+        float64 t132
+        boolean t133
+        float64 t134
+        float64 t135
+        float64 t136
+        boolean t137
+        boolean t138
+        float64 t139
+        float64 t140
+        float64 t141
+        float64 t142
+        boolean t143
+        float64 t144
+        float64 t145
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] / in_other[lane]
+                t2 = og_signbit_float64(in_x[lane])
+                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
+                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
+                t5 = og_signbit_float64(in_other[lane])
+                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
+                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
+                t8 = og_abs_float64(in_other_low[lane])
+                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
+                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
+                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
+                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
+                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
+                t14 = og_abs_float64(t1)
+                all3[lane] = t4
+                all4[lane] = t7
+                all5[lane] = t3
+                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
+                all8[lane] = t6
+                all9[lane] = -t7
+                all10[lane] = -t6
+                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
+                all12[lane] = t2
+                all13[lane] = og_signbit_float64(t1)
+                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                all15[lane] = t1
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t15 = all6[lane] & (all1[lane] == all1[lane])
+                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
+                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
+                t18 = t17 * <float64>4294967296.0
+                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
+                t20 = t18 + t19
+                t21 = t20 - t18
+                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
+                t23 = og_select_float64(t15, t20, all1[lane])
+                t24 = t23 + all2[lane]
+                t25 = t24 - t23
+                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
+                t27 = t22 + <float64>0.0
+                t28 = t26 + t27
+                t29 = t28 - t26
+                t30 = (t26 - (t28 - t29)) + (t27 - t29)
+                t31 = <int64>og_bits_float64(t28)
+                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
+                t33 = og_abs_float64(t30)
+                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
+                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
+                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
+                t37 = og_select_float64(t35, t36, t28)
+                t38 = og_abs_float64(t37)
+                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
+                t40 = t24 + t37
+                t41 = t40 - t24
+                t42 = (t24 - (t40 - t41)) + (t37 - t41)
+                t43 = og_select_float64(t39, t40, t24)
+                t44 = og_abs_float64(t42)
+                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
+                t46 = og_select_float64(t45, t42, <float64>0.0)
+                t47 = t43 < <float64>0.0
+                t48 = t43 + all4[lane]
+                t49 = t48 - t43
+                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
+                t51 = t46 + all8[lane]
+                t52 = t50 + t51
+                t53 = t52 - t50
+                t54 = (t50 - (t52 - t53)) + (t51 - t53)
+                t55 = <int64>og_bits_float64(t52)
+                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
+                t57 = og_abs_float64(t54)
+                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
+                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
+                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
+                t61 = og_select_float64(t59, t60, t52)
+                t62 = og_abs_float64(t61)
+                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
+                t64 = t48 + t61
+                t65 = t64 - t48
+                t66 = (t48 - (t64 - t65)) + (t61 - t65)
+                t67 = og_abs_float64(t66)
+                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
+                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
+                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
+                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
+                t72 = t70 + all9[lane]
+                t73 = t72 - t70
+                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
+                t75 = t69 + all10[lane]
+                t76 = t74 + t75
+                t77 = t76 - t74
+                t78 = (t74 - (t76 - t77)) + (t75 - t77)
+                t79 = <int64>og_bits_float64(t76)
+                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
+                t81 = og_abs_float64(t78)
+                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
+                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
+                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
+                t85 = og_select_float64(t83, t84, t76)
+                t86 = og_abs_float64(t85)
+                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
+                t88 = t72 + t85
+                t89 = t88 - t72
+                t90 = (t72 - (t88 - t89)) + (t85 - t89)
+                t91 = og_abs_float64(t90)
+                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
+                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
+                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
+                t95 = og_select_float64(all11[lane], all5[lane], t93)
+                t96 = og_select_float64(all11[lane], all3[lane], t94)
+                t97 = og_signbit_float64(t96) != all12[lane]
+                t98 = -og_select_float64(t97, -t96, t96)
+                t99 = in_x[lane] + t98
+                t100 = t99 - in_x[lane]
+                t101 = (in_x[lane] - (t99 - t100)) + (t98 - t100)
+                t102 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
+                t103 = t101 + t102
+                t104 = t103 - t101
+                t105 = (t101 - (t103 - t104)) + (t102 - t104)
+                t106 = <int64>og_bits_float64(t103)
+                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
+                t108 = og_abs_float64(t105)
+                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
+                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
+                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
+                t112 = og_select_float64(t110, t111, t103)
+                t113 = og_abs_float64(t112)
+                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
+                t115 = t99 + t112
+                t116 = t115 - t99
+                t117 = (t99 - (t115 - t116)) + (t112 - t116)
+                t118 = og_select_float64(t114, t115, t99)
+                t119 = og_abs_float64(t117)
+                t120 = (t119 > <float64>0.0) & (t119 < <float64>OG_INF)
+                t121 = t118 / in_other[lane]
+                t122 = -t121
+                t123 = og_fma_float64(t122, in_other[lane], t118) + og_select_float64(t120, t117, <float64>0.0)
+                t124 = og_fma_float64(t122, in_other_low[lane], t123)
+                t125 = t124 / in_other[lane]
+                t126 = og_abs_float64(t125)
+                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
+                t128 = t121 + t125
+                t129 = t128 - t121
+                t130 = (t121 - (t128 - t129)) + (t125 - t129)
+                t131 = og_select_float64(t127, t128, t121)
+                t132 = og_abs_float64(t130)
+                t133 = (t132 > <float64>0.0) & (t132 < <float64>OG_INF)
+                t134 = og_select_float64(t133, t130, <float64>0.0)
+                t135 = og_rint_float64(t131)
+                t136 = og_abs_float64(t134)
+                t137 = (t136 > <float64>0.0) & (t136 < <float64>OG_INF)
+                t138 = (og_abs_float64(t135 - t131) == <float64>0.5) & t137
+                t139 = t131 + og_copysign_float64(<float64>0.25, t134)
+                t140 = og_rint_float64(og_select_float64(t138, t139, t131))
+                t141 = og_select_float64(t135 == t131, og_rint_float64(t134), <float64>0.0)
+                t142 = og_abs_float64(t141)
+                t143 = (t142 > <float64>0.0) & (t142 < <float64>OG_INF)
+                t144 = og_select_float64(t143, t140 + t141, t140)
+                t145 = og_select_float64(og_signbit_float64(t144) != all13[lane], -t144, t144)
+                out_y[lane] = og_select_float64(all14[lane], t145, all15[lane])
+            og_write(s_y, group, block, out_y)
 
-ABI_VERSION = 1
+
+cdef void* og_functions[41]
+og_functions[0] = <void*>&og_runtime
+og_functions[1] = <void*>run_float64_case1
+og_functions[2] = <void*>run_float64_exact_case1
+og_functions[3] = <void*>run_float32_case2
+og_functions[4] = <void*>run_float32_exact_case2
+og_functions[5] = <void*>run_int8_floor
+og_functions[6] = <void*>run_int8_trunc
+og_functions[7] = <void*>run_uint8_floor
+og_functions[8] = <void*>run_uint8_trunc
+og_functions[9] = <void*>run_int16_floor
+og_functions[10] = <void*>run_int16_trunc
+og_functions[11] = <void*>run_uint16_floor
+og_functions[12] = <void*>run_uint16_trunc
+og_functions[13] = <void*>run_int32_floor
+og_functions[14] = <void*>run_int32_trunc
+og_functions[15] = <void*>run_uint32_floor
+og_functions[16] = <void*>run_uint32_trunc
+og_functions[17] = <void*>run_int64_floor
+og_functions[18] = <void*>run_int64_trunc
+og_functions[19] = <void*>run_uint64_floor
+og_functions[20] = <void*>run_uint64_trunc
+og_functions[21] = <void*>run_float16_case2
+og_functions[22] = <void*>run_float16_exact_case2
+og_functions[23] = <void*>run_float16_floor
+og_functions[24] = <void*>run_float16_floor_exact
+og_functions[25] = <void*>run_float16_trunc
+og_functions[26] = <void*>run_float16_trunc_exact
+og_functions[27] = <void*>run_bfloat16_case2
+og_functions[28] = <void*>run_bfloat16_exact_case2
+og_functions[29] = <void*>run_bfloat16_floor
+og_functions[30] = <void*>run_bfloat16_floor_exact
+og_functions[31] = <void*>run_bfloat16_trunc
+og_functions[32] = <void*>run_bfloat16_trunc_exact
+og_functions[33] = <void*>run_float32_floor
+og_functions[34] = <void*>run_float32_floor_exact
+og_functions[35] = <void*>run_float32_trunc
+og_functions[36] = <void*>run_float32_trunc_exact
+og_functions[37] = <void*>run_float64_floor
+og_functions[38] = <void*>run_float64_floor_exact
+og_functions[39] = <void*>run_float64_trunc
+og_functions[40] = <void*>run_float64_trunc_exact
+
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

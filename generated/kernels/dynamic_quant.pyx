@@ -1208,5 +1208,5 @@ og_functions[58] = <void*>fold1_int8_float64
 og_functions[59] = <void*>finish1_int8_float64
 og_functions[60] = <void*>run2_int8_float64
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

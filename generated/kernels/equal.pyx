@@ -8,6 +8,7 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    boolean og_select_bool(boolean, boolean, boolean)
     void og_write_bool_from_int32(Stream, int64, int64, int32*)
     void og_write_bool_from_int64(Stream, int64, int64, int64*)
 
@@ -212,6 +213,34 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_write_bool_from_int32(s_y, group, block, out_y)
 
 
+# ---- x = exact, other = exact
+cdef void run_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        int64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        boolean t1
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] == in_other[lane]
+                out_y[lane] = og_select_bool(t1, in_x_low[lane] == in_other_low[lane], t1)
+            og_write_bool_from_int64(s_y, group, block, out_y)
+
+
 # ---- x = bfloat16, other = bfloat16
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
@@ -272,7 +301,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             og_write_bool_from_int64(s_y, group, block, out_y)
 
 
-cdef void* og_functions[14]
+cdef void* og_functions[15]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool
 og_functions[2] = <void*>run_int8
@@ -284,9 +313,10 @@ og_functions[7] = <void*>run_uint32
 og_functions[8] = <void*>run_int64
 og_functions[9] = <void*>run_uint64
 og_functions[10] = <void*>run_float16
-og_functions[11] = <void*>run_bfloat16
-og_functions[12] = <void*>run_float32
-og_functions[13] = <void*>run_float64
+og_functions[11] = <void*>run_exact
+og_functions[12] = <void*>run_bfloat16
+og_functions[13] = <void*>run_float32
+og_functions[14] = <void*>run_float64
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -2849,5 +2849,5 @@ og_functions[86] = <void*>run_float32_int_ascend910b_case4
 og_functions[87] = <void*>setup_float32_int_ascend910b
 og_functions[88] = <void*>run_float32_int_ascend910b
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -1169,5 +1169,5 @@ og_functions[58] = <void*>fold1_float4_e2m1fn_float64
 og_functions[59] = <void*>finish1_float4_e2m1fn_float64
 og_functions[60] = <void*>run2_float4_e2m1fn_float64
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

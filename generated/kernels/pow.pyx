@@ -6,6 +6,12 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    float64 og_abs_float64(float64)
+    bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
+    float16 og_cast_float64_to_float16(float64, int, bint)
+    float64 og_copysign_float64(float64, float64)
+    float64 og_floor_float64(float64)
+    float64 og_log_float64(float64)
     void og_pow_block_float32(float32*, float32*, float32*)
     void og_pow_block_float64(float64*, float64*, float64*)
     void og_pow_block_int16(int16*, int16*, int16*)
@@ -16,8 +22,11 @@ cdef extern from "og_access.h" nogil:
     void og_pow_block_uint32(uint32*, uint32*, uint32*)
     void og_pow_block_uint64(uint64*, uint64*, uint64*)
     void og_pow_block_uint8(uint8*, uint8*, uint8*)
+    float64 og_pow_sum_float64(float64, float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    float64 og_select_float64(boolean, float64, float64)
+    boolean og_signbit_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
@@ -265,6 +274,65 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
+# ---- T = float16, x = exact, other = exact
+cdef void run_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all_x[LANES]
+        float64 all_other[LANES]
+        float64 all2[LANES]
+        boolean all3[LANES]
+        boolean all4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_abs_float64(in_x[lane])
+                t2 = (in_x_low[lane] / in_x[lane]) / og_log_float64(t1)
+                t3 = t2 * in_other[lane]
+                t4 = og_abs_float64(t3)
+                t5 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
+                t6 = in_other_low[lane] + t5
+                t7 = og_abs_float64(t6)
+                t8 = in_other_low[lane] * <float64>0.5
+                all_x[lane] = in_x[lane]
+                all_other[lane] = in_other[lane]
+                all2[lane] = og_pow_sum_float64(t1, in_other[lane], t6)
+                all3[lane] = (t7 > <float64>0.0) & (t7 < <float64>OG_INF)
+                all4[lane] = ((t8 - og_floor_float64(t8)) == <float64>0.5) & og_signbit_float64(in_x[lane])
+            og_pow_block_float64(all1, all_x, all_other)
+            for lane in range(LANES):
+                t9 = og_select_float64(all3[lane] & (all1[lane] == all1[lane]), og_copysign_float64(all2[lane], all1[lane]), all1[lane])
+                v_y = og_select_float64(all4[lane], -t9, t9)
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = bfloat16
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
@@ -292,6 +360,65 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
+# ---- T = bfloat16, x = exact, other = exact
+cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all_x[LANES]
+        float64 all_other[LANES]
+        float64 all2[LANES]
+        boolean all3[LANES]
+        boolean all4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_abs_float64(in_x[lane])
+                t2 = (in_x_low[lane] / in_x[lane]) / og_log_float64(t1)
+                t3 = t2 * in_other[lane]
+                t4 = og_abs_float64(t3)
+                t5 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
+                t6 = in_other_low[lane] + t5
+                t7 = og_abs_float64(t6)
+                t8 = in_other_low[lane] * <float64>0.5
+                all_x[lane] = in_x[lane]
+                all_other[lane] = in_other[lane]
+                all2[lane] = og_pow_sum_float64(t1, in_other[lane], t6)
+                all3[lane] = (t7 > <float64>0.0) & (t7 < <float64>OG_INF)
+                all4[lane] = ((t8 - og_floor_float64(t8)) == <float64>0.5) & og_signbit_float64(in_x[lane])
+            og_pow_block_float64(all1, all_x, all_other)
+            for lane in range(LANES):
+                t9 = og_select_float64(all3[lane] & (all1[lane] == all1[lane]), og_copysign_float64(all2[lane], all1[lane]), all1[lane])
+                v_y = og_select_float64(all4[lane], -t9, t9)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = float32
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
@@ -316,6 +443,65 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
             og_pow_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = float32, x = exact, other = exact
+cdef void run_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all_x[LANES]
+        float64 all_other[LANES]
+        float64 all2[LANES]
+        boolean all3[LANES]
+        boolean all4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_abs_float64(in_x[lane])
+                t2 = (in_x_low[lane] / in_x[lane]) / og_log_float64(t1)
+                t3 = t2 * in_other[lane]
+                t4 = og_abs_float64(t3)
+                t5 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
+                t6 = in_other_low[lane] + t5
+                t7 = og_abs_float64(t6)
+                t8 = in_other_low[lane] * <float64>0.5
+                all_x[lane] = in_x[lane]
+                all_other[lane] = in_other[lane]
+                all2[lane] = og_pow_sum_float64(t1, in_other[lane], t6)
+                all3[lane] = (t7 > <float64>0.0) & (t7 < <float64>OG_INF)
+                all4[lane] = ((t8 - og_floor_float64(t8)) == <float64>0.5) & og_signbit_float64(in_x[lane])
+            og_pow_block_float64(all1, all_x, all_other)
+            for lane in range(LANES):
+                t9 = og_select_float64(all3[lane] & (all1[lane] == all1[lane]), og_copysign_float64(all2[lane], all1[lane]), all1[lane])
+                v_y = og_select_float64(all4[lane], -t9, t9)
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -346,7 +532,64 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-cdef void* og_functions[13]
+# ---- T = float64, x = exact, other = exact
+cdef void run_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all_x[LANES]
+        float64 all_other[LANES]
+        float64 all2[LANES]
+        boolean all3[LANES]
+        boolean all4[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_abs_float64(in_x[lane])
+                t2 = (in_x_low[lane] / in_x[lane]) / og_log_float64(t1)
+                t3 = t2 * in_other[lane]
+                t4 = og_abs_float64(t3)
+                t5 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
+                t6 = in_other_low[lane] + t5
+                t7 = og_abs_float64(t6)
+                t8 = in_other_low[lane] * <float64>0.5
+                all_x[lane] = in_x[lane]
+                all_other[lane] = in_other[lane]
+                all2[lane] = og_pow_sum_float64(t1, in_other[lane], t6)
+                all3[lane] = (t7 > <float64>0.0) & (t7 < <float64>OG_INF)
+                all4[lane] = ((t8 - og_floor_float64(t8)) == <float64>0.5) & og_signbit_float64(in_x[lane])
+            og_pow_block_float64(all1, all_x, all_other)
+            for lane in range(LANES):
+                t9 = og_select_float64(all3[lane] & (all1[lane] == all1[lane]), og_copysign_float64(all2[lane], all1[lane]), all1[lane])
+                out_y[lane] = og_select_float64(all4[lane], -t9, t9)
+            og_write(s_y, group, block, out_y)
+
+
+cdef void* og_functions[17]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_int8
 og_functions[2] = <void*>run_uint8
@@ -357,9 +600,13 @@ og_functions[6] = <void*>run_uint32
 og_functions[7] = <void*>run_int64
 og_functions[8] = <void*>run_uint64
 og_functions[9] = <void*>run_float16
-og_functions[10] = <void*>run_bfloat16
-og_functions[11] = <void*>run_float32
-og_functions[12] = <void*>run_float64
+og_functions[10] = <void*>run_float16_exact
+og_functions[11] = <void*>run_bfloat16
+og_functions[12] = <void*>run_bfloat16_exact
+og_functions[13] = <void*>run_float32
+og_functions[14] = <void*>run_float32_exact
+og_functions[15] = <void*>run_float64
+og_functions[16] = <void*>run_float64_exact
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -952,5 +952,5 @@ og_functions[46] = <void*>merge_float32_hifloat8_hybrid
 og_functions[47] = <void*>fold_float32_hifloat8_hybrid
 og_functions[48] = <void*>finish_float32_hifloat8_hybrid
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

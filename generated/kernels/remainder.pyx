@@ -6,6 +6,19 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    float64 og_abs_float64(float64)
+    uint64 og_bits_float64(float64)
+    bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
+    float16 og_cast_float64_to_float16(float64, int, bint)
+    int64 og_cast_float64_to_int64(float64, int, bint)
+    float64 og_cast_uint32_to_float64(uint32, int, bint)
+    float64 og_cast_uint64_to_float64(uint64, int, bint)
+    float64 og_copysign_float64(float64, float64)
+    float64 og_float64_from_bits(uint64)
+    float64 og_floor_float64(float64)
+    float64 og_fma_float64(float64, float64, float64)
+    void og_fmod_block_float64(float64*, float64*, float64*)
+    uint64 og_long_fmod_uint64(float64, uint64)
     void og_modulo_block_float32(float32*, float32*, float32*)
     void og_modulo_block_float64(float64*, float64*, float64*)
     void og_modulo_block_int64(int64*, int64*, int64*)
@@ -18,6 +31,12 @@ cdef extern from "og_access.h" nogil:
     uint8 og_modulo_uint8(uint8, uint8)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    boolean og_select_bool(boolean, boolean, boolean)
+    float64 og_select_float64(boolean, float64, float64)
+    uint64 og_select_uint64(boolean, uint64, uint64)
+    int64 og_shift_left_int64(int64, int64)
+    uint64 og_shift_right_uint64(uint64, uint64)
+    boolean og_signbit_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
@@ -223,6 +242,321 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
+# ---- T = float16, x = exact, other = exact
+cdef void run_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        float64 all13[LANES]
+        boolean all14[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+        boolean t4
+        float64 t5
+        float64 t6
+        float64 t7
+        boolean t8
+        float64 t9
+        float64 t10
+        int64 t11
+        int64 t12
+        boolean t13
+        uint64 t14
+        float64 t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        int64 t29
+        boolean t30
+        float64 t31
+        boolean t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        boolean t37
+        float64 t38
+        float64 t39
+        float64 t40
+        float64 t41
+        float64 t42
+        boolean t43
+        float64 t44
+        boolean t45
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        int64 t53
+        boolean t54
+        float64 t55
+        boolean t56
+        boolean t57
+        float64 t58
+        float64 t59
+        float64 t60
+        boolean t61
+        float64 t62
+        float64 t63
+        float64 t64
+        float64 t65
+        boolean t66
+        float64 t67
+        float64 t68
+        boolean t69
+        float64 t70
+        float64 t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        int64 t77
+        boolean t78
+        float64 t79
+        boolean t80
+        boolean t81
+        float64 t82
+        float64 t83
+        float64 t84
+        boolean t85
+        float64 t86
+        float64 t87
+        float64 t88
+        float64 t89
+        boolean t90
+        float64 t91
+        float64 t92
+        float64 t93
+        float64 t94
+        boolean t95
+        float64 t96
+        float64 t97
+        boolean t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        int64 t106
+        boolean t107
+        float64 t108
+        boolean t109
+        boolean t110
+        float64 t111
+        float64 t112
+        float64 t113
+        boolean t114
+        float64 t115
+        float64 t116
+        float64 t117
+        float64 t118
+        boolean t119
+        float64 t120
+        float64 t121
+        boolean t122
+        float64 v_y_low
+        float64 v_y
+        int64 t123
+        boolean t124
+        float64 t125
+        boolean t126
+        boolean t127
+        float64 t128
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_signbit_float64(in_x[lane])
+                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
+                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
+                t4 = og_signbit_float64(in_other[lane])
+                t5 = og_select_float64(t4, -in_other_low[lane], in_other_low[lane])
+                t6 = og_select_float64(t4, -in_other[lane], in_other[lane])
+                t7 = og_abs_float64(in_other_low[lane])
+                t8 = ((t7 > <float64>0.0) & (t7 < <float64>OG_INF)) & (t6 >= <float64>9007199254740992.0)
+                t9 = og_floor_float64(t6 * <float64>2.3283064365386963e-10)
+                t10 = og_fma_float64(t9, <float64>-4294967296.0, t6)
+                t11 = og_cast_float64_to_int64(t9, OG_TRUNC, False)
+                t12 = og_cast_float64_to_int64(t10 + t5, OG_TRUNC, False)
+                all3[lane] = t3
+                all4[lane] = t6
+                all5[lane] = t2
+                all6[lane] = t8 & (t6 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t11, <int64>32) + t12)
+                all8[lane] = t5
+                all9[lane] = -t6
+                all10[lane] = -t5
+                all11[lane] = og_select_bool(t3 == t6, t2 < t5, t3 < t6)
+                all12[lane] = t1
+                all13[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all14[lane] = t4
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t13 = all6[lane] & (all1[lane] == all1[lane])
+                t14 = og_long_fmod_uint64(all3[lane], og_select_uint64(t13, all7[lane], <uint64>0))
+                t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
+                t16 = t15 * <float64>4294967296.0
+                t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
+                t18 = t16 + t17
+                t19 = t18 - t16
+                t20 = og_select_float64(t13, (t16 - (t18 - t19)) + (t17 - t19), <float64>0.0)
+                t21 = og_select_float64(t13, t18, all1[lane])
+                t22 = t21 + all2[lane]
+                t23 = t22 - t21
+                t24 = (t21 - (t22 - t23)) + (all2[lane] - t23)
+                t25 = t20 + <float64>0.0
+                t26 = t24 + t25
+                t27 = t26 - t24
+                t28 = (t24 - (t26 - t27)) + (t25 - t27)
+                t29 = <int64>og_bits_float64(t26)
+                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
+                t31 = og_abs_float64(t28)
+                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
+                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
+                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
+                t35 = og_select_float64(t33, t34, t26)
+                t36 = og_abs_float64(t35)
+                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
+                t38 = t22 + t35
+                t39 = t38 - t22
+                t40 = (t22 - (t38 - t39)) + (t35 - t39)
+                t41 = og_select_float64(t37, t38, t22)
+                t42 = og_abs_float64(t40)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = og_select_float64(t43, t40, <float64>0.0)
+                t45 = t41 < <float64>0.0
+                t46 = t41 + all4[lane]
+                t47 = t46 - t41
+                t48 = (t41 - (t46 - t47)) + (all4[lane] - t47)
+                t49 = t44 + all8[lane]
+                t50 = t48 + t49
+                t51 = t50 - t48
+                t52 = (t48 - (t50 - t51)) + (t49 - t51)
+                t53 = <int64>og_bits_float64(t50)
+                t54 = (t53 ^ (<int64>og_bits_float64(t52))) < <int64>0
+                t55 = og_abs_float64(t52)
+                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
+                t57 = t56 & (og_abs_float64(t50) < <float64>OG_INF)
+                t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
+                t59 = og_select_float64(t57, t58, t50)
+                t60 = og_abs_float64(t59)
+                t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
+                t62 = t46 + t59
+                t63 = t62 - t46
+                t64 = (t46 - (t62 - t63)) + (t59 - t63)
+                t65 = og_abs_float64(t64)
+                t66 = (t65 > <float64>0.0) & (t65 < <float64>OG_INF)
+                t67 = og_select_float64(t45, og_select_float64(t66, t64, <float64>0.0), t44)
+                t68 = og_select_float64(t45, og_select_float64(t61, t62, t46), t41)
+                t69 = og_select_bool(t68 == all4[lane], t67 >= all8[lane], t68 >= all4[lane])
+                t70 = t68 + all9[lane]
+                t71 = t70 - t68
+                t72 = (t68 - (t70 - t71)) + (all9[lane] - t71)
+                t73 = t67 + all10[lane]
+                t74 = t72 + t73
+                t75 = t74 - t72
+                t76 = (t72 - (t74 - t75)) + (t73 - t75)
+                t77 = <int64>og_bits_float64(t74)
+                t78 = (t77 ^ (<int64>og_bits_float64(t76))) < <int64>0
+                t79 = og_abs_float64(t76)
+                t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
+                t81 = t80 & (og_abs_float64(t74) < <float64>OG_INF)
+                t82 = og_float64_from_bits((t77 - <int64>t78) | <int64>1)
+                t83 = og_select_float64(t81, t82, t74)
+                t84 = og_abs_float64(t83)
+                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
+                t86 = t70 + t83
+                t87 = t86 - t70
+                t88 = (t70 - (t86 - t87)) + (t83 - t87)
+                t89 = og_abs_float64(t88)
+                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
+                t91 = og_select_float64(t69, og_select_float64(t90, t88, <float64>0.0), t67)
+                t92 = og_select_float64(t69, og_select_float64(t85, t86, t70), t68)
+                t93 = og_select_float64(all11[lane], all5[lane], t91)
+                t94 = og_select_float64(all11[lane], all3[lane], t92)
+                t95 = og_signbit_float64(t94) != all12[lane]
+                t96 = og_select_float64(t95, -t93, t93)
+                t97 = og_select_float64(t95, -t94, t94)
+                t98 = (t97 * all13[lane]) < <float64>0.0
+                t99 = t97 + in_other[lane]
+                t100 = t99 - t97
+                t101 = (t97 - (t99 - t100)) + (in_other[lane] - t100)
+                t102 = t96 + in_other_low[lane]
+                t103 = t101 + t102
+                t104 = t103 - t101
+                t105 = (t101 - (t103 - t104)) + (t102 - t104)
+                t106 = <int64>og_bits_float64(t103)
+                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
+                t108 = og_abs_float64(t105)
+                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
+                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
+                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
+                t112 = og_select_float64(t110, t111, t103)
+                t113 = og_abs_float64(t112)
+                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
+                t115 = t99 + t112
+                t116 = t115 - t99
+                t117 = (t99 - (t115 - t116)) + (t112 - t116)
+                t118 = og_abs_float64(t117)
+                t119 = (t118 > <float64>0.0) & (t118 < <float64>OG_INF)
+                t120 = og_select_float64(t98, og_select_float64(t119, t117, <float64>0.0), t96)
+                t121 = og_select_float64(t98, og_select_float64(t114, t115, t99), t97)
+                t122 = og_signbit_float64(t121) != all14[lane]
+                v_y_low = og_select_float64(t122, -t120, t120)
+                v_y = og_select_float64(t122, -t121, t121)
+                t123 = <int64>og_bits_float64(v_y)
+                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t125 = og_abs_float64(v_y_low)
+                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
+                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
+                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t127, t128, v_y), OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = bfloat16
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
@@ -250,6 +584,321 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
+# ---- T = bfloat16, x = exact, other = exact
+cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        float64 all13[LANES]
+        boolean all14[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+        boolean t4
+        float64 t5
+        float64 t6
+        float64 t7
+        boolean t8
+        float64 t9
+        float64 t10
+        int64 t11
+        int64 t12
+        boolean t13
+        uint64 t14
+        float64 t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        int64 t29
+        boolean t30
+        float64 t31
+        boolean t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        boolean t37
+        float64 t38
+        float64 t39
+        float64 t40
+        float64 t41
+        float64 t42
+        boolean t43
+        float64 t44
+        boolean t45
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        int64 t53
+        boolean t54
+        float64 t55
+        boolean t56
+        boolean t57
+        float64 t58
+        float64 t59
+        float64 t60
+        boolean t61
+        float64 t62
+        float64 t63
+        float64 t64
+        float64 t65
+        boolean t66
+        float64 t67
+        float64 t68
+        boolean t69
+        float64 t70
+        float64 t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        int64 t77
+        boolean t78
+        float64 t79
+        boolean t80
+        boolean t81
+        float64 t82
+        float64 t83
+        float64 t84
+        boolean t85
+        float64 t86
+        float64 t87
+        float64 t88
+        float64 t89
+        boolean t90
+        float64 t91
+        float64 t92
+        float64 t93
+        float64 t94
+        boolean t95
+        float64 t96
+        float64 t97
+        boolean t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        int64 t106
+        boolean t107
+        float64 t108
+        boolean t109
+        boolean t110
+        float64 t111
+        float64 t112
+        float64 t113
+        boolean t114
+        float64 t115
+        float64 t116
+        float64 t117
+        float64 t118
+        boolean t119
+        float64 t120
+        float64 t121
+        boolean t122
+        float64 v_y_low
+        float64 v_y
+        int64 t123
+        boolean t124
+        float64 t125
+        boolean t126
+        boolean t127
+        float64 t128
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_signbit_float64(in_x[lane])
+                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
+                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
+                t4 = og_signbit_float64(in_other[lane])
+                t5 = og_select_float64(t4, -in_other_low[lane], in_other_low[lane])
+                t6 = og_select_float64(t4, -in_other[lane], in_other[lane])
+                t7 = og_abs_float64(in_other_low[lane])
+                t8 = ((t7 > <float64>0.0) & (t7 < <float64>OG_INF)) & (t6 >= <float64>9007199254740992.0)
+                t9 = og_floor_float64(t6 * <float64>2.3283064365386963e-10)
+                t10 = og_fma_float64(t9, <float64>-4294967296.0, t6)
+                t11 = og_cast_float64_to_int64(t9, OG_TRUNC, False)
+                t12 = og_cast_float64_to_int64(t10 + t5, OG_TRUNC, False)
+                all3[lane] = t3
+                all4[lane] = t6
+                all5[lane] = t2
+                all6[lane] = t8 & (t6 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t11, <int64>32) + t12)
+                all8[lane] = t5
+                all9[lane] = -t6
+                all10[lane] = -t5
+                all11[lane] = og_select_bool(t3 == t6, t2 < t5, t3 < t6)
+                all12[lane] = t1
+                all13[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all14[lane] = t4
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t13 = all6[lane] & (all1[lane] == all1[lane])
+                t14 = og_long_fmod_uint64(all3[lane], og_select_uint64(t13, all7[lane], <uint64>0))
+                t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
+                t16 = t15 * <float64>4294967296.0
+                t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
+                t18 = t16 + t17
+                t19 = t18 - t16
+                t20 = og_select_float64(t13, (t16 - (t18 - t19)) + (t17 - t19), <float64>0.0)
+                t21 = og_select_float64(t13, t18, all1[lane])
+                t22 = t21 + all2[lane]
+                t23 = t22 - t21
+                t24 = (t21 - (t22 - t23)) + (all2[lane] - t23)
+                t25 = t20 + <float64>0.0
+                t26 = t24 + t25
+                t27 = t26 - t24
+                t28 = (t24 - (t26 - t27)) + (t25 - t27)
+                t29 = <int64>og_bits_float64(t26)
+                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
+                t31 = og_abs_float64(t28)
+                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
+                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
+                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
+                t35 = og_select_float64(t33, t34, t26)
+                t36 = og_abs_float64(t35)
+                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
+                t38 = t22 + t35
+                t39 = t38 - t22
+                t40 = (t22 - (t38 - t39)) + (t35 - t39)
+                t41 = og_select_float64(t37, t38, t22)
+                t42 = og_abs_float64(t40)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = og_select_float64(t43, t40, <float64>0.0)
+                t45 = t41 < <float64>0.0
+                t46 = t41 + all4[lane]
+                t47 = t46 - t41
+                t48 = (t41 - (t46 - t47)) + (all4[lane] - t47)
+                t49 = t44 + all8[lane]
+                t50 = t48 + t49
+                t51 = t50 - t48
+                t52 = (t48 - (t50 - t51)) + (t49 - t51)
+                t53 = <int64>og_bits_float64(t50)
+                t54 = (t53 ^ (<int64>og_bits_float64(t52))) < <int64>0
+                t55 = og_abs_float64(t52)
+                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
+                t57 = t56 & (og_abs_float64(t50) < <float64>OG_INF)
+                t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
+                t59 = og_select_float64(t57, t58, t50)
+                t60 = og_abs_float64(t59)
+                t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
+                t62 = t46 + t59
+                t63 = t62 - t46
+                t64 = (t46 - (t62 - t63)) + (t59 - t63)
+                t65 = og_abs_float64(t64)
+                t66 = (t65 > <float64>0.0) & (t65 < <float64>OG_INF)
+                t67 = og_select_float64(t45, og_select_float64(t66, t64, <float64>0.0), t44)
+                t68 = og_select_float64(t45, og_select_float64(t61, t62, t46), t41)
+                t69 = og_select_bool(t68 == all4[lane], t67 >= all8[lane], t68 >= all4[lane])
+                t70 = t68 + all9[lane]
+                t71 = t70 - t68
+                t72 = (t68 - (t70 - t71)) + (all9[lane] - t71)
+                t73 = t67 + all10[lane]
+                t74 = t72 + t73
+                t75 = t74 - t72
+                t76 = (t72 - (t74 - t75)) + (t73 - t75)
+                t77 = <int64>og_bits_float64(t74)
+                t78 = (t77 ^ (<int64>og_bits_float64(t76))) < <int64>0
+                t79 = og_abs_float64(t76)
+                t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
+                t81 = t80 & (og_abs_float64(t74) < <float64>OG_INF)
+                t82 = og_float64_from_bits((t77 - <int64>t78) | <int64>1)
+                t83 = og_select_float64(t81, t82, t74)
+                t84 = og_abs_float64(t83)
+                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
+                t86 = t70 + t83
+                t87 = t86 - t70
+                t88 = (t70 - (t86 - t87)) + (t83 - t87)
+                t89 = og_abs_float64(t88)
+                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
+                t91 = og_select_float64(t69, og_select_float64(t90, t88, <float64>0.0), t67)
+                t92 = og_select_float64(t69, og_select_float64(t85, t86, t70), t68)
+                t93 = og_select_float64(all11[lane], all5[lane], t91)
+                t94 = og_select_float64(all11[lane], all3[lane], t92)
+                t95 = og_signbit_float64(t94) != all12[lane]
+                t96 = og_select_float64(t95, -t93, t93)
+                t97 = og_select_float64(t95, -t94, t94)
+                t98 = (t97 * all13[lane]) < <float64>0.0
+                t99 = t97 + in_other[lane]
+                t100 = t99 - t97
+                t101 = (t97 - (t99 - t100)) + (in_other[lane] - t100)
+                t102 = t96 + in_other_low[lane]
+                t103 = t101 + t102
+                t104 = t103 - t101
+                t105 = (t101 - (t103 - t104)) + (t102 - t104)
+                t106 = <int64>og_bits_float64(t103)
+                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
+                t108 = og_abs_float64(t105)
+                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
+                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
+                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
+                t112 = og_select_float64(t110, t111, t103)
+                t113 = og_abs_float64(t112)
+                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
+                t115 = t99 + t112
+                t116 = t115 - t99
+                t117 = (t99 - (t115 - t116)) + (t112 - t116)
+                t118 = og_abs_float64(t117)
+                t119 = (t118 > <float64>0.0) & (t118 < <float64>OG_INF)
+                t120 = og_select_float64(t98, og_select_float64(t119, t117, <float64>0.0), t96)
+                t121 = og_select_float64(t98, og_select_float64(t114, t115, t99), t97)
+                t122 = og_signbit_float64(t121) != all14[lane]
+                v_y_low = og_select_float64(t122, -t120, t120)
+                v_y = og_select_float64(t122, -t121, t121)
+                t123 = <int64>og_bits_float64(v_y)
+                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t125 = og_abs_float64(v_y_low)
+                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
+                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t127, t128, v_y), OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = float32
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
@@ -274,6 +923,321 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
             og_modulo_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = float32, x = exact, other = exact
+cdef void run_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        float64 all13[LANES]
+        boolean all14[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+        boolean t4
+        float64 t5
+        float64 t6
+        float64 t7
+        boolean t8
+        float64 t9
+        float64 t10
+        int64 t11
+        int64 t12
+        boolean t13
+        uint64 t14
+        float64 t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        int64 t29
+        boolean t30
+        float64 t31
+        boolean t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        boolean t37
+        float64 t38
+        float64 t39
+        float64 t40
+        float64 t41
+        float64 t42
+        boolean t43
+        float64 t44
+        boolean t45
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        int64 t53
+        boolean t54
+        float64 t55
+        boolean t56
+        boolean t57
+        float64 t58
+        float64 t59
+        float64 t60
+        boolean t61
+        float64 t62
+        float64 t63
+        float64 t64
+        float64 t65
+        boolean t66
+        float64 t67
+        float64 t68
+        boolean t69
+        float64 t70
+        float64 t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        int64 t77
+        boolean t78
+        float64 t79
+        boolean t80
+        boolean t81
+        float64 t82
+        float64 t83
+        float64 t84
+        boolean t85
+        float64 t86
+        float64 t87
+        float64 t88
+        float64 t89
+        boolean t90
+        float64 t91
+        float64 t92
+        float64 t93
+        float64 t94
+        boolean t95
+        float64 t96
+        float64 t97
+        boolean t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        float64 t104
+        float64 t105
+        int64 t106
+        boolean t107
+        float64 t108
+        boolean t109
+        boolean t110
+        float64 t111
+        float64 t112
+        float64 t113
+        boolean t114
+        float64 t115
+        float64 t116
+        float64 t117
+        float64 t118
+        boolean t119
+        float64 t120
+        float64 t121
+        boolean t122
+        float64 v_y_low
+        float64 v_y
+        int64 t123
+        boolean t124
+        float64 t125
+        boolean t126
+        boolean t127
+        float64 t128
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_signbit_float64(in_x[lane])
+                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
+                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
+                t4 = og_signbit_float64(in_other[lane])
+                t5 = og_select_float64(t4, -in_other_low[lane], in_other_low[lane])
+                t6 = og_select_float64(t4, -in_other[lane], in_other[lane])
+                t7 = og_abs_float64(in_other_low[lane])
+                t8 = ((t7 > <float64>0.0) & (t7 < <float64>OG_INF)) & (t6 >= <float64>9007199254740992.0)
+                t9 = og_floor_float64(t6 * <float64>2.3283064365386963e-10)
+                t10 = og_fma_float64(t9, <float64>-4294967296.0, t6)
+                t11 = og_cast_float64_to_int64(t9, OG_TRUNC, False)
+                t12 = og_cast_float64_to_int64(t10 + t5, OG_TRUNC, False)
+                all3[lane] = t3
+                all4[lane] = t6
+                all5[lane] = t2
+                all6[lane] = t8 & (t6 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t11, <int64>32) + t12)
+                all8[lane] = t5
+                all9[lane] = -t6
+                all10[lane] = -t5
+                all11[lane] = og_select_bool(t3 == t6, t2 < t5, t3 < t6)
+                all12[lane] = t1
+                all13[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all14[lane] = t4
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t13 = all6[lane] & (all1[lane] == all1[lane])
+                t14 = og_long_fmod_uint64(all3[lane], og_select_uint64(t13, all7[lane], <uint64>0))
+                t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
+                t16 = t15 * <float64>4294967296.0
+                t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
+                t18 = t16 + t17
+                t19 = t18 - t16
+                t20 = og_select_float64(t13, (t16 - (t18 - t19)) + (t17 - t19), <float64>0.0)
+                t21 = og_select_float64(t13, t18, all1[lane])
+                t22 = t21 + all2[lane]
+                t23 = t22 - t21
+                t24 = (t21 - (t22 - t23)) + (all2[lane] - t23)
+                t25 = t20 + <float64>0.0
+                t26 = t24 + t25
+                t27 = t26 - t24
+                t28 = (t24 - (t26 - t27)) + (t25 - t27)
+                t29 = <int64>og_bits_float64(t26)
+                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
+                t31 = og_abs_float64(t28)
+                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
+                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
+                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
+                t35 = og_select_float64(t33, t34, t26)
+                t36 = og_abs_float64(t35)
+                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
+                t38 = t22 + t35
+                t39 = t38 - t22
+                t40 = (t22 - (t38 - t39)) + (t35 - t39)
+                t41 = og_select_float64(t37, t38, t22)
+                t42 = og_abs_float64(t40)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = og_select_float64(t43, t40, <float64>0.0)
+                t45 = t41 < <float64>0.0
+                t46 = t41 + all4[lane]
+                t47 = t46 - t41
+                t48 = (t41 - (t46 - t47)) + (all4[lane] - t47)
+                t49 = t44 + all8[lane]
+                t50 = t48 + t49
+                t51 = t50 - t48
+                t52 = (t48 - (t50 - t51)) + (t49 - t51)
+                t53 = <int64>og_bits_float64(t50)
+                t54 = (t53 ^ (<int64>og_bits_float64(t52))) < <int64>0
+                t55 = og_abs_float64(t52)
+                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
+                t57 = t56 & (og_abs_float64(t50) < <float64>OG_INF)
+                t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
+                t59 = og_select_float64(t57, t58, t50)
+                t60 = og_abs_float64(t59)
+                t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
+                t62 = t46 + t59
+                t63 = t62 - t46
+                t64 = (t46 - (t62 - t63)) + (t59 - t63)
+                t65 = og_abs_float64(t64)
+                t66 = (t65 > <float64>0.0) & (t65 < <float64>OG_INF)
+                t67 = og_select_float64(t45, og_select_float64(t66, t64, <float64>0.0), t44)
+                t68 = og_select_float64(t45, og_select_float64(t61, t62, t46), t41)
+                t69 = og_select_bool(t68 == all4[lane], t67 >= all8[lane], t68 >= all4[lane])
+                t70 = t68 + all9[lane]
+                t71 = t70 - t68
+                t72 = (t68 - (t70 - t71)) + (all9[lane] - t71)
+                t73 = t67 + all10[lane]
+                t74 = t72 + t73
+                t75 = t74 - t72
+                t76 = (t72 - (t74 - t75)) + (t73 - t75)
+                t77 = <int64>og_bits_float64(t74)
+                t78 = (t77 ^ (<int64>og_bits_float64(t76))) < <int64>0
+                t79 = og_abs_float64(t76)
+                t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
+                t81 = t80 & (og_abs_float64(t74) < <float64>OG_INF)
+                t82 = og_float64_from_bits((t77 - <int64>t78) | <int64>1)
+                t83 = og_select_float64(t81, t82, t74)
+                t84 = og_abs_float64(t83)
+                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
+                t86 = t70 + t83
+                t87 = t86 - t70
+                t88 = (t70 - (t86 - t87)) + (t83 - t87)
+                t89 = og_abs_float64(t88)
+                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
+                t91 = og_select_float64(t69, og_select_float64(t90, t88, <float64>0.0), t67)
+                t92 = og_select_float64(t69, og_select_float64(t85, t86, t70), t68)
+                t93 = og_select_float64(all11[lane], all5[lane], t91)
+                t94 = og_select_float64(all11[lane], all3[lane], t92)
+                t95 = og_signbit_float64(t94) != all12[lane]
+                t96 = og_select_float64(t95, -t93, t93)
+                t97 = og_select_float64(t95, -t94, t94)
+                t98 = (t97 * all13[lane]) < <float64>0.0
+                t99 = t97 + in_other[lane]
+                t100 = t99 - t97
+                t101 = (t97 - (t99 - t100)) + (in_other[lane] - t100)
+                t102 = t96 + in_other_low[lane]
+                t103 = t101 + t102
+                t104 = t103 - t101
+                t105 = (t101 - (t103 - t104)) + (t102 - t104)
+                t106 = <int64>og_bits_float64(t103)
+                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
+                t108 = og_abs_float64(t105)
+                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
+                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
+                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
+                t112 = og_select_float64(t110, t111, t103)
+                t113 = og_abs_float64(t112)
+                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
+                t115 = t99 + t112
+                t116 = t115 - t99
+                t117 = (t99 - (t115 - t116)) + (t112 - t116)
+                t118 = og_abs_float64(t117)
+                t119 = (t118 > <float64>0.0) & (t118 < <float64>OG_INF)
+                t120 = og_select_float64(t98, og_select_float64(t119, t117, <float64>0.0), t96)
+                t121 = og_select_float64(t98, og_select_float64(t114, t115, t99), t97)
+                t122 = og_signbit_float64(t121) != all14[lane]
+                v_y_low = og_select_float64(t122, -t120, t120)
+                v_y = og_select_float64(t122, -t121, t121)
+                t123 = <int64>og_bits_float64(v_y)
+                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
+                t125 = og_abs_float64(v_y_low)
+                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
+                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
+                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
+                out_y[lane] = <float32>og_select_float64(t127, t128, v_y)
             og_write(s_y, group, block, out_y)
 
 
@@ -304,7 +1268,288 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-cdef void* og_functions[13]
+# ---- T = float64, x = exact, other = exact
+cdef void run_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        Stream s_other = tile.streams[2]
+        const float64* in_other
+        Stream s_other_low = tile.streams[3]
+        const float64* in_other_low
+        float64 all1[LANES]
+        float64 all2[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[4]
+        float64 all3[LANES]
+        float64 all4[LANES]
+        float64 all5[LANES]
+        boolean all6[LANES]
+        uint64 all7[LANES]
+        float64 all8[LANES]
+        float64 all9[LANES]
+        float64 all10[LANES]
+        boolean all11[LANES]
+        boolean all12[LANES]
+        float64 all13[LANES]
+        boolean all14[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+        boolean t4
+        float64 t5
+        float64 t6
+        float64 t7
+        boolean t8
+        float64 t9
+        float64 t10
+        int64 t11
+        int64 t12
+        boolean t13
+        uint64 t14
+        float64 t15
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 t23
+        float64 t24
+        float64 t25
+        float64 t26
+        float64 t27
+        float64 t28
+        int64 t29
+        boolean t30
+        float64 t31
+        boolean t32
+        boolean t33
+        float64 t34
+        float64 t35
+        float64 t36
+        boolean t37
+        float64 t38
+        float64 t39
+        float64 t40
+        float64 t41
+        float64 t42
+        boolean t43
+        float64 t44
+        boolean t45
+        float64 t46
+        float64 t47
+        float64 t48
+        float64 t49
+        float64 t50
+        float64 t51
+        float64 t52
+        int64 t53
+        boolean t54
+        float64 t55
+        boolean t56
+        boolean t57
+        float64 t58
+        float64 t59
+        float64 t60
+        boolean t61
+        float64 t62
+        float64 t63
+        float64 t64
+        float64 t65
+        boolean t66
+        float64 t67
+        float64 t68
+        boolean t69
+        float64 t70
+        float64 t71
+        float64 t72
+        float64 t73
+        float64 t74
+        float64 t75
+        float64 t76
+        int64 t77
+        boolean t78
+        float64 t79
+        boolean t80
+        boolean t81
+        float64 t82
+        float64 t83
+        float64 t84
+        boolean t85
+        float64 t86
+        float64 t87
+        float64 t88
+        float64 t89
+        boolean t90
+        float64 t91
+        float64 t92
+        float64 t93
+        float64 t94
+        boolean t95
+        float64 t96
+        float64 t97
+        float64 t98
+        float64 t99
+        float64 t100
+        float64 t101
+        float64 t102
+        float64 t103
+        int64 t104
+        boolean t105
+        float64 t106
+        boolean t107
+        boolean t108
+        float64 t109
+        float64 t110
+        float64 t111
+        boolean t112
+        float64 t113
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_signbit_float64(in_x[lane])
+                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
+                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
+                t4 = og_signbit_float64(in_other[lane])
+                t5 = og_select_float64(t4, -in_other_low[lane], in_other_low[lane])
+                t6 = og_select_float64(t4, -in_other[lane], in_other[lane])
+                t7 = og_abs_float64(in_other_low[lane])
+                t8 = ((t7 > <float64>0.0) & (t7 < <float64>OG_INF)) & (t6 >= <float64>9007199254740992.0)
+                t9 = og_floor_float64(t6 * <float64>2.3283064365386963e-10)
+                t10 = og_fma_float64(t9, <float64>-4294967296.0, t6)
+                t11 = og_cast_float64_to_int64(t9, OG_TRUNC, False)
+                t12 = og_cast_float64_to_int64(t10 + t5, OG_TRUNC, False)
+                all3[lane] = t3
+                all4[lane] = t6
+                all5[lane] = t2
+                all6[lane] = t8 & (t6 <= <float64>1.8446744073709552e+19)
+                all7[lane] = <uint64>(og_shift_left_int64(t11, <int64>32) + t12)
+                all8[lane] = t5
+                all9[lane] = -t6
+                all10[lane] = -t5
+                all11[lane] = og_select_bool(t3 == t6, t2 < t5, t3 < t6)
+                all12[lane] = t1
+                all13[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all14[lane] = t4
+            og_fmod_block_float64(all1, all3, all4)
+            og_fmod_block_float64(all2, all5, all4)
+            for lane in range(LANES):
+                t13 = all6[lane] & (all1[lane] == all1[lane])
+                t14 = og_long_fmod_uint64(all3[lane], og_select_uint64(t13, all7[lane], <uint64>0))
+                t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
+                t16 = t15 * <float64>4294967296.0
+                t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
+                t18 = t16 + t17
+                t19 = t18 - t16
+                t20 = og_select_float64(t13, (t16 - (t18 - t19)) + (t17 - t19), <float64>0.0)
+                t21 = og_select_float64(t13, t18, all1[lane])
+                t22 = t21 + all2[lane]
+                t23 = t22 - t21
+                t24 = (t21 - (t22 - t23)) + (all2[lane] - t23)
+                t25 = t20 + <float64>0.0
+                t26 = t24 + t25
+                t27 = t26 - t24
+                t28 = (t24 - (t26 - t27)) + (t25 - t27)
+                t29 = <int64>og_bits_float64(t26)
+                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
+                t31 = og_abs_float64(t28)
+                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
+                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
+                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
+                t35 = og_select_float64(t33, t34, t26)
+                t36 = og_abs_float64(t35)
+                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
+                t38 = t22 + t35
+                t39 = t38 - t22
+                t40 = (t22 - (t38 - t39)) + (t35 - t39)
+                t41 = og_select_float64(t37, t38, t22)
+                t42 = og_abs_float64(t40)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = og_select_float64(t43, t40, <float64>0.0)
+                t45 = t41 < <float64>0.0
+                t46 = t41 + all4[lane]
+                t47 = t46 - t41
+                t48 = (t41 - (t46 - t47)) + (all4[lane] - t47)
+                t49 = t44 + all8[lane]
+                t50 = t48 + t49
+                t51 = t50 - t48
+                t52 = (t48 - (t50 - t51)) + (t49 - t51)
+                t53 = <int64>og_bits_float64(t50)
+                t54 = (t53 ^ (<int64>og_bits_float64(t52))) < <int64>0
+                t55 = og_abs_float64(t52)
+                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
+                t57 = t56 & (og_abs_float64(t50) < <float64>OG_INF)
+                t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
+                t59 = og_select_float64(t57, t58, t50)
+                t60 = og_abs_float64(t59)
+                t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
+                t62 = t46 + t59
+                t63 = t62 - t46
+                t64 = (t46 - (t62 - t63)) + (t59 - t63)
+                t65 = og_abs_float64(t64)
+                t66 = (t65 > <float64>0.0) & (t65 < <float64>OG_INF)
+                t67 = og_select_float64(t45, og_select_float64(t66, t64, <float64>0.0), t44)
+                t68 = og_select_float64(t45, og_select_float64(t61, t62, t46), t41)
+                t69 = og_select_bool(t68 == all4[lane], t67 >= all8[lane], t68 >= all4[lane])
+                t70 = t68 + all9[lane]
+                t71 = t70 - t68
+                t72 = (t68 - (t70 - t71)) + (all9[lane] - t71)
+                t73 = t67 + all10[lane]
+                t74 = t72 + t73
+                t75 = t74 - t72
+                t76 = (t72 - (t74 - t75)) + (t73 - t75)
+                t77 = <int64>og_bits_float64(t74)
+                t78 = (t77 ^ (<int64>og_bits_float64(t76))) < <int64>0
+                t79 = og_abs_float64(t76)
+                t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
+                t81 = t80 & (og_abs_float64(t74) < <float64>OG_INF)
+                t82 = og_float64_from_bits((t77 - <int64>t78) | <int64>1)
+                t83 = og_select_float64(t81, t82, t74)
+                t84 = og_abs_float64(t83)
+                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
+                t86 = t70 + t83
+                t87 = t86 - t70
+                t88 = (t70 - (t86 - t87)) + (t83 - t87)
+                t89 = og_abs_float64(t88)
+                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
+                t91 = og_select_float64(t69, og_select_float64(t90, t88, <float64>0.0), t67)
+                t92 = og_select_float64(t69, og_select_float64(t85, t86, t70), t68)
+                t93 = og_select_float64(all11[lane], all5[lane], t91)
+                t94 = og_select_float64(all11[lane], all3[lane], t92)
+                t95 = og_signbit_float64(t94) != all12[lane]
+                t96 = og_select_float64(t95, -t94, t94)
+                t97 = t96 + in_other[lane]
+                t98 = t97 - t96
+                t99 = (t96 - (t97 - t98)) + (in_other[lane] - t98)
+                t100 = og_select_float64(t95, -t93, t93) + in_other_low[lane]
+                t101 = t99 + t100
+                t102 = t101 - t99
+                t103 = (t99 - (t101 - t102)) + (t100 - t102)
+                t104 = <int64>og_bits_float64(t101)
+                t105 = (t104 ^ (<int64>og_bits_float64(t103))) < <int64>0
+                t106 = og_abs_float64(t103)
+                t107 = (t106 > <float64>0.0) & (t106 < <float64>OG_INF)
+                t108 = t107 & (og_abs_float64(t101) < <float64>OG_INF)
+                t109 = og_float64_from_bits((t104 - <int64>t105) | <int64>1)
+                t110 = og_select_float64(t108, t109, t101)
+                t111 = og_abs_float64(t110)
+                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
+                t113 = og_select_float64((t96 * all13[lane]) < <float64>0.0, og_select_float64(t112, t97 + t110, t97), t96)
+                out_y[lane] = og_select_float64(og_signbit_float64(t113) != all14[lane], -t113, t113)
+            og_write(s_y, group, block, out_y)
+
+
+cdef void* og_functions[17]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_int8
 og_functions[2] = <void*>run_uint8
@@ -315,9 +1560,13 @@ og_functions[6] = <void*>run_uint32
 og_functions[7] = <void*>run_int64
 og_functions[8] = <void*>run_uint64
 og_functions[9] = <void*>run_float16
-og_functions[10] = <void*>run_bfloat16
-og_functions[11] = <void*>run_float32
-og_functions[12] = <void*>run_float64
+og_functions[10] = <void*>run_float16_exact
+og_functions[11] = <void*>run_bfloat16
+og_functions[12] = <void*>run_bfloat16_exact
+og_functions[13] = <void*>run_float32
+og_functions[14] = <void*>run_float32_exact
+og_functions[15] = <void*>run_float64
+og_functions[16] = <void*>run_float64_exact
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

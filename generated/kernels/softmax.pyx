@@ -8,15 +8,21 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    uint64 og_bits_float64(float64)
+    bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
+    float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
+    float64 og_float64_from_bits(uint64)
     float64 og_less_by_fma_float64(float64, float64)
+    float64 og_max_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
+    boolean og_select_bool(boolean, boolean, boolean)
     float64 og_select_float64(boolean, float64, float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
@@ -213,6 +219,445 @@ cdef void rerun3_float16(const Tile* tile) noexcept nogil:
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
+# ---- T = float16, x = exact
+cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_max[lane] = <float64>-OG_INF
+                acc_max_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_max, tile, group, 0)
+            og_get_total(acc_max_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
+                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
+                t3 = og_max_float64(acc_max[lane], in_x[lane])
+                acc_max[lane] = t3
+                acc_max_2[lane] = t2
+        og_put_total(tile, group, 0, acc_max)
+        og_put_total(tile, group, 1, acc_max_2)
+
+
+cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        boolean t2
+        boolean t3
+        float64 t4
+        float64 t5
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
+        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
+        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
+        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+        acc_max[lane] = t5
+        acc_max_2[lane] = t4
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_max[lane]
+        own[1].as_float64[lane] = acc_max_2[lane]
+
+
+cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_max[lane] = totals[0].as_float64[lane]
+            acc_max_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(8):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(4):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(2):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(1):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        og_put_float64(row + 0, group, acc_max[0])
+        og_put_float64(row + 1, group, acc_max_2[0])
+        totals += 2
+
+
+cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+    for lane in range(LANES):
+        row[2].as_float64[lane] = -row[0].as_float64[lane]
+        row[3].as_float64[lane] = -row[1].as_float64[lane]
+
+
+cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 out_power[LANES]
+        Stream s_power = tile.streams[3]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t16 = acc_sum[lane] + v_power
+                t17 = t16 - acc_sum[lane]
+                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
+                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
+                acc_sum[lane] = t16
+                acc_sum_2[lane] = t19
+                out_power[lane] = v_power
+            og_write(s_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t16 = acc_sum[lane] + v_power
+                t17 = t16 - acc_sum[lane]
+                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
+                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
+                acc_sum[lane] = t16
+                acc_sum_2[lane] = t19
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge2_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        boolean t1
+        float64 t2
+        float64 t3
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        row[4].as_float64[lane] = <float64>1.0 / t3
+
+
+cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_power = tile.streams[3]
+        const float64* in_power
+        float64 row1[LANES]
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row1, tile, group, 4)
+        for block in range(blocks):
+            in_power = <const float64*>og_at(s_power, group, block)
+            for lane in range(LANES):
+                v_y = in_power[lane] * row1[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
+cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 row3[LANES]
+        float16 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        og_get_row(row3, tile, group, 4)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                v_y = v_power * row3[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = bfloat16
 cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
@@ -404,6 +849,445 @@ cdef void rerun3_bfloat16(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 
+# ---- T = bfloat16, x = exact
+cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_max[lane] = <float64>-OG_INF
+                acc_max_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_max, tile, group, 0)
+            og_get_total(acc_max_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
+                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
+                t3 = og_max_float64(acc_max[lane], in_x[lane])
+                acc_max[lane] = t3
+                acc_max_2[lane] = t2
+        og_put_total(tile, group, 0, acc_max)
+        og_put_total(tile, group, 1, acc_max_2)
+
+
+cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        boolean t2
+        boolean t3
+        float64 t4
+        float64 t5
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
+        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
+        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
+        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+        acc_max[lane] = t5
+        acc_max_2[lane] = t4
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_max[lane]
+        own[1].as_float64[lane] = acc_max_2[lane]
+
+
+cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_max[lane] = totals[0].as_float64[lane]
+            acc_max_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(8):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(4):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(2):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(1):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        og_put_float64(row + 0, group, acc_max[0])
+        og_put_float64(row + 1, group, acc_max_2[0])
+        totals += 2
+
+
+cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+    for lane in range(LANES):
+        row[2].as_float64[lane] = -row[0].as_float64[lane]
+        row[3].as_float64[lane] = -row[1].as_float64[lane]
+
+
+cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 out_power[LANES]
+        Stream s_power = tile.streams[3]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t16 = acc_sum[lane] + v_power
+                t17 = t16 - acc_sum[lane]
+                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
+                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
+                acc_sum[lane] = t16
+                acc_sum_2[lane] = t19
+                out_power[lane] = v_power
+            og_write(s_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t16 = acc_sum[lane] + v_power
+                t17 = t16 - acc_sum[lane]
+                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
+                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
+                acc_sum[lane] = t16
+                acc_sum_2[lane] = t19
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge2_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        boolean t1
+        float64 t2
+        float64 t3
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        row[4].as_float64[lane] = <float64>1.0 / t3
+
+
+cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_power = tile.streams[3]
+        const float64* in_power
+        float64 row1[LANES]
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row1, tile, group, 4)
+        for block in range(blocks):
+            in_power = <const float64*>og_at(s_power, group, block)
+            for lane in range(LANES):
+                v_y = in_power[lane] * row1[lane]
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
+cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 row3[LANES]
+        bfloat16 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        og_get_row(row3, tile, group, 4)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                v_y = v_power * row3[lane]
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+            og_write(s_y, group, block, out_y)
+
+
 # ---- T = float32
 cdef void run1_float32(const Tile* tile) noexcept nogil:
     cdef:
@@ -592,6 +1476,445 @@ cdef void rerun3_float32(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row1[lane])
                 out_y[lane] = v_power * row2[lane]
+            og_write(s_y, group, block, out_y)
+
+
+# ---- T = float32, x = exact
+cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_max[lane] = <float64>-OG_INF
+                acc_max_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_max, tile, group, 0)
+            og_get_total(acc_max_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
+                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
+                t3 = og_max_float64(acc_max[lane], in_x[lane])
+                acc_max[lane] = t3
+                acc_max_2[lane] = t2
+        og_put_total(tile, group, 0, acc_max)
+        og_put_total(tile, group, 1, acc_max_2)
+
+
+cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        boolean t2
+        boolean t3
+        float64 t4
+        float64 t5
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
+        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
+        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
+        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+        acc_max[lane] = t5
+        acc_max_2[lane] = t4
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_max[lane]
+        own[1].as_float64[lane] = acc_max_2[lane]
+
+
+cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_max[lane] = totals[0].as_float64[lane]
+            acc_max_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(8):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(4):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(2):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(1):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        og_put_float64(row + 0, group, acc_max[0])
+        og_put_float64(row + 1, group, acc_max_2[0])
+        totals += 2
+
+
+cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+    for lane in range(LANES):
+        row[2].as_float64[lane] = -row[0].as_float64[lane]
+        row[3].as_float64[lane] = -row[1].as_float64[lane]
+
+
+cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 out_power[LANES]
+        Stream s_power = tile.streams[3]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t16 = acc_sum[lane] + v_power
+                t17 = t16 - acc_sum[lane]
+                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
+                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
+                acc_sum[lane] = t16
+                acc_sum_2[lane] = t19
+                out_power[lane] = v_power
+            og_write(s_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t16 = acc_sum[lane] + v_power
+                t17 = t16 - acc_sum[lane]
+                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
+                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
+                acc_sum[lane] = t16
+                acc_sum_2[lane] = t19
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge2_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold2_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        boolean t1
+        float64 t2
+        float64 t3
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        row[4].as_float64[lane] = <float64>1.0 / t3
+
+
+cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_power = tile.streams[3]
+        const float64* in_power
+        float64 row1[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row1, tile, group, 4)
+        for block in range(blocks):
+            in_power = <const float64*>og_at(s_power, group, block)
+            for lane in range(LANES):
+                v_y = in_power[lane] * row1[lane]
+                out_y[lane] = <float32>v_y
+            og_write(s_y, group, block, out_y)
+
+
+cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 row3[LANES]
+        float32 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 v_y
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        og_get_row(row3, tile, group, 4)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                v_y = v_power * row3[lane]
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -871,7 +2194,442 @@ cdef void rerun3_float64(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-cdef void* og_functions[45]
+# ---- T = float64, x = exact
+cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+    for group in range(groups):
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_max[lane] = <float64>-OG_INF
+                acc_max_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_max, tile, group, 0)
+            og_get_total(acc_max_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
+                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
+                t3 = og_max_float64(acc_max[lane], in_x[lane])
+                acc_max[lane] = t3
+                acc_max_2[lane] = t2
+        og_put_total(tile, group, 0, acc_max)
+        og_put_total(tile, group, 1, acc_max_2)
+
+
+cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        boolean t2
+        boolean t3
+        float64 t4
+        float64 t5
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
+        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
+        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
+        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
+        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+        acc_max[lane] = t5
+        acc_max_2[lane] = t4
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_max[lane]
+        own[1].as_float64[lane] = acc_max_2[lane]
+
+
+cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_max[LANES]
+        float64 acc_max_2[LANES]
+        boolean t1
+        float64 t2
+        float64 t3
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_max[lane] = totals[0].as_float64[lane]
+            acc_max_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(8):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(4):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(2):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        for lane in range(1):
+            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
+            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
+            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            acc_max[lane] = t3
+            acc_max_2[lane] = t2
+        og_put_float64(row + 0, group, acc_max[0])
+        og_put_float64(row + 1, group, acc_max_2[0])
+        totals += 2
+
+
+cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+    for lane in range(LANES):
+        row[2].as_float64[lane] = -row[0].as_float64[lane]
+        row[3].as_float64[lane] = -row[1].as_float64[lane]
+
+
+cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 out_power[LANES]
+        Stream s_power = tile.streams[3]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t16 = acc_sum[lane] + v_power
+                t17 = t16 - acc_sum[lane]
+                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
+                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
+                acc_sum[lane] = t16
+                acc_sum_2[lane] = t19
+                out_power[lane] = v_power
+            og_write(s_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+        float64 t16
+        float64 t17
+        float64 t18
+        float64 t19
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t16 = acc_sum[lane] + v_power
+                t17 = t16 - acc_sum[lane]
+                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
+                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
+                acc_sum[lane] = t16
+                acc_sum_2[lane] = t19
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+
+
+cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for lane in range(LANES):
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+
+
+cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        totals += 2
+
+
+cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        boolean t1
+        float64 t2
+        float64 t3
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        row[4].as_float64[lane] = <float64>1.0 / t3
+
+
+cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_power = tile.streams[3]
+        const float64* in_power
+        float64 row1[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[2]
+    for group in range(groups):
+        og_get_row(row1, tile, group, 4)
+        for block in range(blocks):
+            in_power = <const float64*>og_at(s_power, group, block)
+            for lane in range(LANES):
+                out_y[lane] = in_power[lane] * row1[lane]
+            og_write(s_y, group, block, out_y)
+
+
+cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row2[LANES]
+        float64 row3[LANES]
+        float64 out_y[LANES]
+        Stream s_y = tile.streams[2]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        int64 t8
+        boolean t9
+        float64 t10
+        boolean t11
+        float64 t12
+        float64 t13
+        float64 t14
+        boolean t15
+        float64 v_power
+    for group in range(groups):
+        og_get_row(row1, tile, group, 2)
+        og_get_row(row2, tile, group, 3)
+        og_get_row(row3, tile, group, 4)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                t1 = in_x[lane] + row1[lane]
+                t2 = t1 - in_x[lane]
+                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
+                t4 = in_x_low[lane] + row2[lane]
+                t5 = t3 + t4
+                t6 = t5 - t3
+                t7 = (t3 - (t5 - t6)) + (t4 - t6)
+                t8 = <int64>og_bits_float64(t5)
+                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
+                t10 = og_abs_float64(t7)
+                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
+                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
+                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
+                t14 = og_abs_float64(t13)
+                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
+                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                out_y[lane] = v_power * row3[lane]
+            og_write(s_y, group, block, out_y)
+
+
+cdef void* og_functions[89]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run1_float16
 og_functions[2] = <void*>merge1_float16
@@ -884,39 +2642,83 @@ og_functions[8] = <void*>fold2_float16
 og_functions[9] = <void*>finish2_float16
 og_functions[10] = <void*>run3_float16
 og_functions[11] = <void*>rerun3_float16
-og_functions[12] = <void*>run1_bfloat16
-og_functions[13] = <void*>merge1_bfloat16
-og_functions[14] = <void*>fold1_bfloat16
-og_functions[15] = <void*>finish1_bfloat16
-og_functions[16] = <void*>run2_bfloat16
-og_functions[17] = <void*>rerun2_bfloat16
-og_functions[18] = <void*>merge2_bfloat16
-og_functions[19] = <void*>fold2_bfloat16
-og_functions[20] = <void*>finish2_bfloat16
-og_functions[21] = <void*>run3_bfloat16
-og_functions[22] = <void*>rerun3_bfloat16
-og_functions[23] = <void*>run1_float32
-og_functions[24] = <void*>merge1_float32
-og_functions[25] = <void*>fold1_float32
-og_functions[26] = <void*>finish1_float32
-og_functions[27] = <void*>run2_float32
-og_functions[28] = <void*>rerun2_float32
-og_functions[29] = <void*>merge2_float32
-og_functions[30] = <void*>fold2_float32
-og_functions[31] = <void*>finish2_float32
-og_functions[32] = <void*>run3_float32
-og_functions[33] = <void*>rerun3_float32
-og_functions[34] = <void*>run1_float64
-og_functions[35] = <void*>merge1_float64
-og_functions[36] = <void*>fold1_float64
-og_functions[37] = <void*>finish1_float64
-og_functions[38] = <void*>run2_float64
-og_functions[39] = <void*>rerun2_float64
-og_functions[40] = <void*>merge2_float64
-og_functions[41] = <void*>fold2_float64
-og_functions[42] = <void*>finish2_float64
-og_functions[43] = <void*>run3_float64
-og_functions[44] = <void*>rerun3_float64
+og_functions[12] = <void*>run1_float16_exact
+og_functions[13] = <void*>merge1_float16_exact
+og_functions[14] = <void*>fold1_float16_exact
+og_functions[15] = <void*>finish1_float16_exact
+og_functions[16] = <void*>run2_float16_exact
+og_functions[17] = <void*>rerun2_float16_exact
+og_functions[18] = <void*>merge2_float16_exact
+og_functions[19] = <void*>fold2_float16_exact
+og_functions[20] = <void*>finish2_float16_exact
+og_functions[21] = <void*>run3_float16_exact
+og_functions[22] = <void*>rerun3_float16_exact
+og_functions[23] = <void*>run1_bfloat16
+og_functions[24] = <void*>merge1_bfloat16
+og_functions[25] = <void*>fold1_bfloat16
+og_functions[26] = <void*>finish1_bfloat16
+og_functions[27] = <void*>run2_bfloat16
+og_functions[28] = <void*>rerun2_bfloat16
+og_functions[29] = <void*>merge2_bfloat16
+og_functions[30] = <void*>fold2_bfloat16
+og_functions[31] = <void*>finish2_bfloat16
+og_functions[32] = <void*>run3_bfloat16
+og_functions[33] = <void*>rerun3_bfloat16
+og_functions[34] = <void*>run1_bfloat16_exact
+og_functions[35] = <void*>merge1_bfloat16_exact
+og_functions[36] = <void*>fold1_bfloat16_exact
+og_functions[37] = <void*>finish1_bfloat16_exact
+og_functions[38] = <void*>run2_bfloat16_exact
+og_functions[39] = <void*>rerun2_bfloat16_exact
+og_functions[40] = <void*>merge2_bfloat16_exact
+og_functions[41] = <void*>fold2_bfloat16_exact
+og_functions[42] = <void*>finish2_bfloat16_exact
+og_functions[43] = <void*>run3_bfloat16_exact
+og_functions[44] = <void*>rerun3_bfloat16_exact
+og_functions[45] = <void*>run1_float32
+og_functions[46] = <void*>merge1_float32
+og_functions[47] = <void*>fold1_float32
+og_functions[48] = <void*>finish1_float32
+og_functions[49] = <void*>run2_float32
+og_functions[50] = <void*>rerun2_float32
+og_functions[51] = <void*>merge2_float32
+og_functions[52] = <void*>fold2_float32
+og_functions[53] = <void*>finish2_float32
+og_functions[54] = <void*>run3_float32
+og_functions[55] = <void*>rerun3_float32
+og_functions[56] = <void*>run1_float32_exact
+og_functions[57] = <void*>merge1_float32_exact
+og_functions[58] = <void*>fold1_float32_exact
+og_functions[59] = <void*>finish1_float32_exact
+og_functions[60] = <void*>run2_float32_exact
+og_functions[61] = <void*>rerun2_float32_exact
+og_functions[62] = <void*>merge2_float32_exact
+og_functions[63] = <void*>fold2_float32_exact
+og_functions[64] = <void*>finish2_float32_exact
+og_functions[65] = <void*>run3_float32_exact
+og_functions[66] = <void*>rerun3_float32_exact
+og_functions[67] = <void*>run1_float64
+og_functions[68] = <void*>merge1_float64
+og_functions[69] = <void*>fold1_float64
+og_functions[70] = <void*>finish1_float64
+og_functions[71] = <void*>run2_float64
+og_functions[72] = <void*>rerun2_float64
+og_functions[73] = <void*>merge2_float64
+og_functions[74] = <void*>fold2_float64
+og_functions[75] = <void*>finish2_float64
+og_functions[76] = <void*>run3_float64
+og_functions[77] = <void*>rerun3_float64
+og_functions[78] = <void*>run1_float64_exact
+og_functions[79] = <void*>merge1_float64_exact
+og_functions[80] = <void*>fold1_float64_exact
+og_functions[81] = <void*>finish1_float64_exact
+og_functions[82] = <void*>run2_float64_exact
+og_functions[83] = <void*>rerun2_float64_exact
+og_functions[84] = <void*>merge2_float64_exact
+og_functions[85] = <void*>fold2_float64_exact
+og_functions[86] = <void*>finish2_float64_exact
+og_functions[87] = <void*>run3_float64_exact
+og_functions[88] = <void*>rerun3_float64_exact
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

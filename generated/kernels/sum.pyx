@@ -1215,5 +1215,5 @@ og_functions[54] = <void*>merge_usual_float64
 og_functions[55] = <void*>fold_usual_float64
 og_functions[56] = <void*>finish_usual_float64
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

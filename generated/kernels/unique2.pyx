@@ -651,5 +651,5 @@ og_functions[26] = <void*>workspace_float64
 og_functions[27] = <void*>run_float16_case1
 og_functions[28] = <void*>workspace_float16_case1
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

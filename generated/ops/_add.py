@@ -40,7 +40,7 @@ def add(  # type: ignore[misc, unused-ignore]
     """`x + alpha * other`, element by element.
 
     Floats round once, as a fused multiply-add does. 16-bit floats do that in float32 and round again
-    at the store, which can matter only with a Python scalar or an `alpha` other than 1 or -1.
+    at the store, which can matter only with a Python float or an `alpha` other than 1 or -1.
     NaN, inf and signed zeros follow IEEE 754: inf + -inf is NaN, and -0 + -0 is -0.
     Integers wrap, and bools give `or`. Empty input gives an empty result.
 

@@ -41,7 +41,7 @@ def divide(  # type: ignore[misc, unused-ignore]
 
     With `"none"`, integers and bools become float32 and the quotient is correctly rounded. The other
     modes keep the dtype and round the true quotient, so 1 over 0.1 floors to 9; from 2^24 up (2^53
-    for float64) they equal `"none"`. 16-bit floats are worked out in float32.
+    for float64) floats equal `"none"`. 16-bit floats are worked out in float32.
     In every mode NaN, inf and signed zeros follow IEEE 754 division: 1 / 0 is inf, 0 / 0 is NaN and
     -1 / inf is -0. An integer quotient by zero is 0, and the lowest integer over -1 wraps to itself.
     Empty input gives an empty result.

@@ -35,8 +35,8 @@ def equal(  # type: ignore[misc, unused-ignore]
 ) -> _hints.Array:
     """True where `x` equals `other`.
 
-    Both are promoted first, a Python scalar too; uint64 and a signed integer have no common dtype,
-    and are refused. NaN equals nothing, -0 equals +0, and inf equals itself.
+    Integers are compared exactly, with anything. A Python float is first rounded to a float array's
+    dtype. NaN equals nothing, -0 equals +0, and inf equals itself.
     Empty input gives an empty result.
 
     Args:
@@ -57,7 +57,8 @@ def equal(  # type: ignore[misc, unused-ignore]
         equal(float32([1, nan, -0.0, inf]), float32([2, nan, 0, inf])) == bool([0, 0, 1, 1])
         equal(int8([-1]), uint8([255])) == bool([False])
         equal(float16([0.1]), 0.1) == bool([True])
-        raises(TypeError, equal(int64([-1]), uint64([2**64 - 1])))
+        equal(int64([-1, 2**63 - 1]), uint64([2**64 - 1, 2**63 - 1])) == bool([False, True])
+        equal(float32([2**24]), 2**24 + 1) == bool([False])
     """
     return _call(x, other, out, arch)
 

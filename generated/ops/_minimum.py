@@ -65,7 +65,9 @@ def minimum(  # type: ignore[misc, unused-ignore]
         minimum(float32([nan, 0.0, 1]), float32([1, -0.0, nan])) == float32([nan, -0.0, nan])
         minimum(uint8([10, 200]), int8([-1, 100])) == int16([-1, 100])
         minimum(int32([200]), int32([100]), out=int8([0]), arch="ascend950") == int8([-56])
-        raises(ValueError, minimum(uint8([10, 200]), 300))
+        minimum(uint8([10, 200]), 300) == uint8([10, 200])
+        raises(ValueError, minimum(uint8([10, 200]), -1))
+        raises(ValueError, minimum(uint8([10, 200]), 300, arch="ascend950"))
     """
     return _call(x, other, out, arch)
 

@@ -35,7 +35,7 @@ def multiply(  # type: ignore[misc, unused-ignore]
 ) -> _hints.Array:
     """`x * other`, element by element.
 
-    Floats are correctly rounded; a 16-bit float times a Python scalar is rounded to float32 first.
+    Floats are correctly rounded; a 16-bit float times a Python float is rounded to float32 first.
     NaN, inf and signed zeros follow IEEE 754: 0 times inf is NaN, and -1 times 0 is -0.
     Integers wrap, and bools give `and`. Empty input gives an empty result.
 

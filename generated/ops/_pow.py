@@ -58,6 +58,7 @@ def pow(  # type: ignore[misc, unused-ignore]
     Examples:
         pow(float32([2, 9, -2, -8]), float32([10, 0.5, 3, 0.5])) == float32([1024, 3, -8, nan])
         pow(float32([nan, 1, -0.0]), float32([0, nan, -1])) == float32([1, 1, -inf])
+        pow(float32([-1]), 2**24 + 1) == float32([-1])
         pow(int64([11]), 17) == int64([505447028499293771])
         pow(int8([2, 2, -1, 0]), int8([7, -1, -3, 0])) == int8([-128, 0, -1, 1])
     """

@@ -13,7 +13,9 @@ require_built(__file__, ops, "add")
 suite = Suite(
     ops.add,
     reference=(
-        "if is_float(T):\n"
+        "if is_exact:\n"
+        "    y = exact_fma(other, alpha, x)\n"
+        "elif is_float(T):\n"
         "    C = float64 if T == float64 else float32\n"
         "    y = rounded(exact_fma(other, rounded(alpha, C), x), C)\n"
         "else:\n"

@@ -28,7 +28,8 @@ suite = Suite(
         "clip(int32([0, 9]), 5, 2) == int32([2, 2])",
         "clip(float32([1]), nan) == float32([nan])",
         "clip(uint8([7])) == uint8([7])",
-        "raises(ValueError, clip(uint8([7]), 0, 300))",
+        "clip(int8([-100, 9]), -500, 500) == int8([-100, 9])",
+        "raises(ValueError, clip(uint8([7]), 300, 400))",
     ],
 )
 

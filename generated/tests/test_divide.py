@@ -17,8 +17,9 @@ suite = Suite(
         "    y = exact_divide(x, other)\n"
         '    if rounding_mode != "none":\n'
         '        whole = np.floor(y) if rounding_mode == "floor" else np.trunc(y)\n'
-        "        y = np.where(np.abs(y) < 2.0 ** (53 if R == float64 else 24), whole, y)\n"
-        "    y = rounded(y, float64 if R == float64 else float32)\n"
+        "        y = np.where(np.abs(y) < 2.0 ** (63 if is_exact else 53 if R == float64 else 24), "
+        "whole, y)\n"
+        "    y = y if is_exact else rounded(y, float64 if R == float64 else float32)\n"
         "else:\n"
         "    def quotient(a, b):\n"
         "        size, rest = divmod(abs(a), abs(b)) if b else (0, 0)\n"

@@ -17,7 +17,8 @@ suite = Suite(
         "equal(float32([1, nan, -0.0, inf]), float32([2, nan, 0, inf])) == bool([0, 0, 1, 1])",
         "equal(int8([-1]), uint8([255])) == bool([False])",
         "equal(float16([0.1]), 0.1) == bool([True])",
-        "raises(TypeError, equal(int64([-1]), uint64([2**64 - 1])))",
+        "equal(int64([-1, 2**63 - 1]), uint64([2**64 - 1, 2**63 - 1])) == bool([False, True])",
+        "equal(float32([2**24]), 2**24 + 1) == bool([False])",
     ],
 )
 

@@ -17,7 +17,9 @@ suite = Suite(
         "less(float32([1, nan, -0.0, inf]), float32([2, 1, 0, inf])) == bool([1, 0, 0, 0])",
         "less(int8([-1]), uint32([2**32 - 1])) == bool([True])",
         "less(float16([0.1]), 0.1) == bool([False])",
-        "raises(TypeError, less(int64([-1]), uint64([1])))",
+        "less(int64([-3]), uint64([2**63])) == bool([True])",
+        "less(int64([1700000001]), 1700000050.0) == bool([True])",
+        "less(uint8([7]), 256) == bool([True])",
     ],
 )
 

@@ -14,7 +14,8 @@ suite = Suite(
     ops.multiply,
     reference=(
         "if is_float(T):\n"
-        "    y = rounded(exact_fma(x, other, -0.0), float64 if T == float64 else float32)\n"
+        "    y = exact_fma(x, other, -0.0)\n"
+        "    y = y if is_exact else rounded(y, float64 if T == float64 else float32)\n"
         "else:\n"
         "    y = exact(x) * exact(other)"
     ),

@@ -17,7 +17,7 @@ suite = Suite(
         "if is_float(T):\n"
         "    rest = np.fmod(x, other)\n"
         "    y = np.where(np.sign(rest) == -np.sign(other), exact_fma(rest, 1, other), y)\n"
-        "    y = rounded(y, float64 if T == float64 else float32)"
+        "    y = y if is_exact else rounded(y, float64 if T == float64 else float32)"
     ),
     examples=[
         "remainder(int32([7, -7, 7, 7]), int32([3, 3, -3, 0])) == int32([1, 2, -2, 0])",

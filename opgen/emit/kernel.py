@@ -19,8 +19,9 @@ from opgen.errors import Place
 from opgen.lang import partials, schedule
 from opgen.lang.analysis import AnalysedKernel, Analysis
 from opgen.lang.variants import static_names
+from opgen.runtime.integers import EXACT
 from opgen.runtime.isa import ABI_VERSION
-from opgen.runtime.kernels import Kernel, Pass, Table, WholeKernel
+from opgen.runtime.kernels import Kernel, Pass, Table, WholeKernel, is_exact
 
 _MAX_STEM_WORDS = 4
 
@@ -43,6 +44,10 @@ def _telling(analysis: Analysis, kernel: AnalysedKernel) -> dict[str, str | None
     """The build-time values that a kernel was made for, less those that its signature implies."""
     signature, statics = analysis.signature, kernel.statics
     implied = {a.name for a in signature.attrs if statics.get(a.name) == "given" and not a.optional}
+    if statics.get(EXACT) == "True":
+        pairs = (i.name for i in signature.inputs if is_exact(signature, i, kernel.variant.scope))
+        statics = statics | dict.fromkeys(pairs, "exact")
+    implied.add(EXACT)
     for declared in signature.inputs:
         if statics.get(declared.name, "") == statics.get(declared.dtype, declared.dtype):
             implied.add(declared.name)
@@ -121,6 +126,8 @@ class _Module:
             positional=plan.positional,
             divisible=divisible,
             argmax_slots=tuple(accumulators(plan.passes[0].sweep)[f.state[0]] for f in moved),
+            discrete=any(n.data in ("pow_sum", "fmod") for n in plan.with_op("primitive"))
+            and kernel.statics.get(EXACT) == "True",
         )
 
     def one_pass(self, plan: schedule.Schedule, number: int, stem: str, slots: Slots) -> Pass:

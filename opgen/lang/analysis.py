@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import BOOL, DTYPES, INT32
 from opgen.errors import Place, Problem, SpecError
 from opgen.lang.alignment import misalignments
@@ -18,10 +21,11 @@ from opgen.lang.overlap import why_unreachable
 from opgen.lang.program import Program, parse_program
 from opgen.lang.schedule import Schedule, Shortcut, schedule
 from opgen.lang.syntax import check_syntax, size_names
-from opgen.lang.values import Builder, Member
+from opgen.lang.values import Builder, Member, Pair
 from opgen.lang.variants import Forecast, Variant, static_names, variants
 from opgen.runtime.expression import Scope
-from opgen.runtime.kernels import Choice, Source, variant_value
+from opgen.runtime.integers import EXACT
+from opgen.runtime.kernels import Choice, Source, is_exact, variant_value
 from opgen.runtime.signature import Attr, Input, Signature
 from opgen.spec import limits
 from opgen.spec.model import Spec
@@ -85,16 +89,23 @@ class _Arguments:
         is_given = any(not i.optional or self.static(i.name) for i in sized)
         return self.build.attr(name, is_float=False) if is_given else None
 
-    def input(self, declared: Input, name: str, part: int) -> Node | None:
+    def input(self, declared: Input, name: str, part: int) -> Node | Pair | None:
         loaded = self.static(declared.name)
         if loaded is None:
             return None
         dtype = DTYPES[loaded].compute
-        if declared.per_call:
-            return self.build.parameter(name, dtype)
-        node = self.build.graph.node("input", dtype, data=Source(declared.name, loaded, part))
-        node.name = name
-        return node
+
+        def load(is_residue: bool) -> Node:
+            if declared.per_call:
+                return self.build.parameter(name, dtype, "residue" if is_residue else "refuse")
+            source = Source(declared.name, loaded, part, is_residue)
+            node = self.build.graph.node("input", dtype, data=source)
+            node.name = name + "_low" * is_residue
+            return node
+
+        self.static(EXACT)
+        is_pair = is_exact(self.signature, declared, self.scope)
+        return Pair(load(False), load(True)) if is_pair else load(False)
 
     def attr(self, attr: Attr) -> Any:
         if attr.kind == "dtype":
@@ -117,7 +128,7 @@ def _lower(program: Program, variant: Variant, session: Session) -> AnalysedKern
     declared = signature.outputs_of(variant.special)
     dtypes = {o.name: DTYPES.get(o.dtype) or arguments(o.dtype) for o in declared}
     if signature.whole_kernel:
-        for name in static_names(signature)[:-1]:
+        for name in static_names(signature)[:-2]:
             arguments.static(name)
         return AnalysedKernel(variant, arguments.read, {})
     if None in dtypes.values():
@@ -281,6 +292,24 @@ def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None,
     return lowered.kernels, {special: _choice(names, served) for special, served in rows.items()}
 
 
+def _exact_names(signature: Signature, kernels: list[AnalysedKernel]) -> tuple[str, ...]:
+    """The variables whose inputs an integer can meet, and the attrs that are read as floats."""
+    rule = signature.promote.get(DEFAULT_ARCH)
+    if signature.whole_kernel or signature.integers != "exact":
+        return ()
+    nodes = (node for kernel in kernels for node in reachable(kernel.outputs.values()))
+    real = {node.data.name for node in nodes if node.op == "parameter" and node.dtype.is_float}
+    attrs = [a.name for a in signature.attrs if a.kind in ("int", "number") and a.name in real]
+    uses = Counter(declared.dtype for declared in signature.inputs)
+    variables = [v for v, count in uses.items() if count > 1 or attrs or rule == "to_float"]
+    return (*variables, *attrs) if variables else ()
+
+
+def _with_exact_kernels(program: Program, names: tuple[str, ...]) -> Program:
+    spec = replace(program.spec, signature=program.spec.signature._replace(exact=names))
+    return replace(program, spec=spec)
+
+
 def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
     """Checks and schedules a spec. `library` has the ops that its body may call."""
     program = parse_program(spec, library)
@@ -289,6 +318,11 @@ def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
         kernels, cases = _lower_all(program)
     except SpecError as error:
         raise SpecError([*program.problems, *error.problems]) from None
+    # A body that needs its inputs' own types, or is near a limit, does without exact kernels.
+    if names := _exact_names(spec.signature, kernels):
+        with contextlib.suppress(SpecError):
+            exact = _with_exact_kernels(program, names)
+            (kernels, cases), spec = _lower_all(exact), exact.spec
     signature = _with_levels(spec, kernels)
     if problems := misalignments(spec, signature):
         raise SpecError(problems)

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from typing import Any
 
 from opgen.dtypes import BOOL, HIFLOAT8, INT32, INT64, ROUNDING_MODES, DType, from_spelling
+from opgen.lang.exact import ExactBuilder
+from opgen.lang.exact_folds import ExactFolds
 from opgen.lang.folds import REDUCTIONS, Folds
 from opgen.lang.ir import BodyError, Level, Node
 from opgen.lang.primitives import CALLABLE
-from opgen.lang.values import Builder, Member, Weak, describe
+from opgen.lang.values import LENGTHS, Member, Weak, describe
 from opgen.runtime import expression
 
 # Those whose first argument is the name of a function.
@@ -31,14 +33,14 @@ def _dtype(value: Any) -> DType:
 class Builtins:
     """Each public method is a function of the language."""
 
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: ExactBuilder) -> None:
         self._build = builder
 
     def index(self) -> Weak:
         return self._build.index()
 
     def count(self) -> Weak:
-        return self._build.weaken(self._build.parameter("count()", INT64))
+        return self._build.weaken(self._build.parameter("count()", INT64), LENGTHS)
 
     def usually(self, condition: Any) -> Node:
         build, node = self._build, self._build.truth(condition)
@@ -48,7 +50,7 @@ class Builtins:
         build.expected.append(node)
         return build.constant(1, BOOL) if build.assumes else node
 
-    def cast(self, value: Any, dtype: Any, round: Any = None, saturate: Any = None) -> Node:
+    def cast(self, value: Any, dtype: Any, round: Any = None, saturate: Any = None) -> Any:
         dtype = _dtype(dtype)
         if isinstance(saturate, Weak) and saturate.literal is not None:
             saturate = bool(saturate.literal)
@@ -127,9 +129,9 @@ SIGNATURES: dict[str, inspect.Signature] = {
 }
 
 
-def lookup(builder: Builder, name: str) -> Callable[..., Any]:
+def lookup(builder: ExactBuilder, name: str) -> Callable[..., Any]:
     if name in CALLABLE:
         return functools.partial(builder.apply, name)
-    owner = Folds(builder) if name in REDUCTIONS else Builtins(builder)
+    owner = ExactFolds(builder) if name in REDUCTIONS else Builtins(builder)
     method: Callable[..., Any] = getattr(owner, name)
     return method

@@ -133,7 +133,7 @@ class Folds:
     def _with_initial(self, primitive: str, total: Node, initial: Any) -> Node:
         return total if initial is None else self.apply(primitive, total, self._start(initial))
 
-    def reduce_max(self, value: Any, initial: Any = None) -> Node:
+    def reduce_max(self, value: Any, initial: Any = None) -> Any:
         node = self._operand(value)
         if not node.dtype.is_float:
             total = self._simple("largest", "max", node, node.dtype.lowest)
@@ -217,10 +217,10 @@ class Folds:
         found = position(self._read(fold))
         return found if initial is None else self._unless_empty(found, self._start(initial))
 
-    def _unless_empty(self, found: Node, fallback: Number) -> Node:
+    def _unless_empty(self, found: Number, fallback: Number) -> Any:
         build = self.build
         is_empty = self.apply("eq", build.parameter("count()", INT64), build.literal(0))
-        return self.select(is_empty, fallback, found)
+        return build.select(is_empty, fallback, found)
 
     def scan_sum(self, value: Any) -> Node:
         node = self._operand(value)

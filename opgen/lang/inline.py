@@ -9,7 +9,7 @@ from typing import Any
 from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, DType, from_spelling
 from opgen.errors import SpecError
-from opgen.lang.ir import BodyError, Node
+from opgen.lang.ir import BodyError
 from opgen.lang.lower import Frame, not_elementwise
 from opgen.lang.program import OtherOp, Program, parse_program
 from opgen.lang.syntax import check_syntax, size_names
@@ -59,7 +59,7 @@ class _Callee:
             if self.values[declared.name] is not None:
                 dtype = resolve.compute_dtype(signature, declared.dtype, self.scope)
                 value = self.build.number(self.values[declared.name])
-                self.values[declared.name] = self.build.store(value, dtype)
+                self.values[declared.name] = self.build.passed(value, dtype)
         for name in (*signature.variables, *signature.derived, "arch"):
             self.values[name] = self.scope[name]
 
@@ -124,9 +124,7 @@ class _Callee:
             return None
 
 
-def _case(
-    caller: Frame, program: Program, callee: _Callee, special: int | None
-) -> tuple[Node, ...]:
+def _case(caller: Frame, program: Program, callee: _Callee, special: int | None) -> tuple[Any, ...]:
     signature = callee.signature
     if special is not None and signature.specials[special].dtypes:
         raise BodyError(f"{signature.name} changes its dtypes in this case, and cannot be inlined")
@@ -137,7 +135,8 @@ def _case(
     declared = {output.name: callee.scope[output.dtype] for output in signature.outputs_of(special)}
     if None in declared.values():
         raise BodyError(f"no argument gives {signature.name}'s output a dtype")
-    return tuple(map(caller.build.decode, frame.outputs(program.body(special), declared).values()))
+    stored = frame.outputs(program.body(special), declared)
+    return tuple(caller.build.returned(frame.names[name], node) for name, node in stored.items())
 
 
 def _means_the_same(program: Program, call: ast.Call) -> bool:

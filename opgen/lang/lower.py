@@ -13,6 +13,7 @@ from opgen import dtypes
 from opgen.dtypes import DType
 from opgen.errors import Problem, SpecError
 from opgen.lang import builtins
+from opgen.lang.exact import ExactBuilder
 from opgen.lang.ir import BodyError, Node
 from opgen.lang.program import (
     Body,
@@ -26,7 +27,7 @@ from opgen.lang.program import (
     assigned,
 )
 from opgen.lang.syntax import BINARY, members
-from opgen.lang.values import IS_NONE, Builder, Member, Weak, describe, is_several
+from opgen.lang.values import IS_NONE, Member, Weak, describe, is_several
 from opgen.runtime import expression
 from opgen.spec import limits
 from opgen.spec.model import Text
@@ -49,7 +50,7 @@ class Session:
     """What all the code that goes into one kernel shares."""
 
     inline: Callable[[Frame, OtherOp, dict[str, Any]], Any]
-    build: Builder = field(default_factory=Builder)
+    build: ExactBuilder = field(default_factory=ExactBuilder)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Frame:
     inlined: bool = False  # inside another op, which must be elementwise
 
     @property
-    def build(self) -> Builder:
+    def build(self) -> ExactBuilder:
         return self.session.build
 
     def entering(self, name: str) -> tuple[str, ...]:

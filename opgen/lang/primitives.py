@@ -34,6 +34,7 @@ _ROWS = (
     # fused multiply-adds they use them, which leaves the adders free for the rest of a sum.
     Primitive("less_by_fma", 2, "real", symbol="internal"),
     Primitive("plus_exact_product", 3, "real", symbol="internal"),
+    Primitive("long_fmod", 2, "any", 30, symbol="internal"),
     Primitive("negate", 1, "number", symbol="-"),
     Primitive("bit_and", 2, "bits", symbol="&"),
     Primitive("bit_or", 2, "bits", symbol="|"),

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import ctypes
+import functools
 import operator
 import reprlib
 from collections.abc import Callable, Sequence
@@ -43,6 +44,7 @@ class Weak:
     literal: int | float | None = None
     attr: str = ""  # set if it is the attr itself, which the caller's side can convert exactly
     name: str = ""
+    span: tuple[float, float] = (INT64.lowest, INT64.largest)  # what an integer lies within
 
     @property
     def natural(self) -> DType:
@@ -59,8 +61,27 @@ class Member:
     choices: tuple[str, ...]
 
 
-Number = Node | Weak
+@dataclass(frozen=True)
+class Pair:
+    """`high + low`, where `high` is the nearest float64. It counts as a float64."""
 
+    high: Node
+    low: Node | None = None  # None for 0
+    dtype = FLOAT64
+
+
+@dataclass(frozen=True)
+class Unwrapped:
+    """An integer of type `dtype` that may lie outside it, and wraps only once it must."""
+
+    dtype: DType
+    value: Node | Pair
+
+
+Number = Node | Weak | Pair | Unwrapped
+
+LENGTHS = (0, 2**53)  # no longer row could be worked through
+_KEEP_SIGN = ("add", "multiply", "quotient", "modulo", "min", "max", "shift_right", "bit_and")
 UINT16 = DTYPES["uint16"]
 IS_NONE = "this is None in some calls"
 
@@ -84,7 +105,7 @@ _FOLDED: dict[str, Callable[..., Any]] = {
 
 
 def describe(value: Any) -> str:
-    if isinstance(value, Node):
+    if isinstance(value, Node | Pair | Unwrapped):
         return f"a {value.dtype} value"
     if isinstance(value, Weak):
         return "a float" if value.is_float else "an integer"
@@ -96,7 +117,7 @@ def describe(value: Any) -> str:
 
 
 def is_float(value: Number) -> bool:
-    return value.dtype.is_float if isinstance(value, Node) else value.is_float
+    return value.is_float if isinstance(value, Weak) else value.dtype.is_float
 
 
 def _is_bool(value: Number) -> bool:
@@ -146,7 +167,8 @@ class Builder:
         return self.graph.node("constant", dtype, data=repr(value))
 
     def literal(self, value: int | float) -> Weak:
-        return Weak(isinstance(value, float), lambda dtype: self.constant(value, dtype), value)
+        make = functools.partial(self.constant, value)
+        return Weak(isinstance(value, float), make, value, span=(value, value))
 
     def parameter(self, name: str, dtype: DType, policy: Policy = "refuse") -> Node:
         node = self.graph.node("parameter", dtype, data=Parameter(name, dtype.name, policy))
@@ -156,13 +178,17 @@ class Builder:
     def attr(self, name: str, is_float: bool) -> Weak:
         return Weak(is_float, lambda dtype: self.parameter(name, dtype), attr=name)
 
-    def weaken(self, node: Node) -> Weak:
-        return Weak(node.dtype.is_float, lambda dtype: self.convert(node, dtype))
+    def weaken(self, node: Node, span: tuple[float, float] | None = None) -> Weak:
+        span = span or (node.dtype.lowest, node.dtype.largest)
+        return Weak(node.dtype.is_float, lambda dtype: self.convert(node, dtype), span=span)
 
     def named(self, value: Any, name: str) -> Any:
         """The same value, which generated code will call `name` unless it has a name already."""
         if isinstance(value, Node) and value.op != "constant":
             value.name = value.name or name
+        if isinstance(value, Pair):
+            self.named(value.high, name)
+            self.named(value.low, f"{name}_low")
         if isinstance(value, Weak) and _is_computed(value) and not value.name:
             return replace(value, make=lambda dtype: self.named(value.make(dtype), name), name=name)
         return value
@@ -172,10 +198,10 @@ class Builder:
             counted = FLOAT64 if dtype.is_float else INT32 if dtype.bits <= 32 else INT64
             return self.convert(self.graph.node("index", counted), dtype)
 
-        return Weak(False, make)
+        return Weak(False, make, span=LENGTHS)
 
     def number(self, value: Any) -> Number:
-        if isinstance(value, Node | Weak):
+        if isinstance(value, Number):
             return value
         if isinstance(value, bool):
             return self.constant(value, BOOL)
@@ -186,11 +212,14 @@ class Builder:
     def typed(self, value: Any) -> Node:
         """The value in its own type, or in int64 or float64 if it has none."""
         number = self.number(value)
-        return number if isinstance(number, Node) else number.make(number.natural)
+        return self.convert(number, number.natural if isinstance(number, Weak) else number.dtype)
 
     def convert(self, value: Number, dtype: DType) -> Node:
         """The value in a compute type, by the default cast."""
-        return value.make(dtype) if isinstance(value, Weak) else self.encode(value, dtype)
+        if isinstance(value, Weak):
+            return value.make(dtype)
+        assert isinstance(value, Node)
+        return value if value.dtype is dtype else self.encode(value, dtype)
 
     def encode(
         self, node: Node, dtype: DType, mode: Node | None = None, saturate: Node | None = None
@@ -267,7 +296,7 @@ class Builder:
 
     def common_dtype(self, values: Sequence[Number]) -> DType | None:
         """The type in which these meet, or None if all are weak."""
-        typed = [value.dtype for value in values if isinstance(value, Node)]
+        typed = [value.dtype for value in values if not isinstance(value, Weak)]
         if not typed:
             return None
         dtype = promotion.common(typed)
@@ -301,7 +330,10 @@ class Builder:
             return made[dtype]
 
         dtype = self.common_dtype(arms)
-        return make(dtype) if dtype else Weak(any(map(is_float, arms)), make)
+        if dtype:
+            return make(dtype)
+        ends = [end for arm in arms for end in getattr(arm, "span", (0, 1))]
+        return Weak(any(map(is_float, arms)), make, span=(min(ends), max(ends)))
 
     def typed_select(self, condition: Node, first: Any, second: Any) -> Node:
         return self.typed(self.select(condition, first, second))
@@ -328,14 +360,15 @@ class Builder:
             dtype = FLOAT64
         if name in primitives.WHOLE_ALREADY and not dtype.is_float:
             return values[0]
-        if primitive.is_test and dtype.is_integer:
-            if any(v is not None and not dtype.lowest <= v <= dtype.largest for v in literals):
-                return _FOLDED[name](*(literal or 0 for literal in literals))
-            if dtype is not UINT64 and any(_is_computed(value) for value in values):
-                dtype = INT64  # count() and index() may not fit the other side's type
+        is_beyond = any(v is not None and not dtype.lowest <= v <= dtype.largest for v in literals)
+        if primitive.is_test and dtype.is_integer and is_beyond:
+            return _FOLDED[name](*(literal or 0 for literal in literals))
         args = tuple(self._fitted(value, dtype, name in primitives.MODULAR) for value in values)
         node = self._primitive(name, BOOL if primitive.is_test else dtype, args)
-        return node if common or primitive.is_test else self.weaken(node)
+        if common or primitive.is_test:
+            return node
+        keeps_sign = name in _KEEP_SIGN and all(getattr(v, "span", (0,))[0] >= 0 for v in values)
+        return self.weaken(node, (0, INT64.largest) if keeps_sign else None)
 
     def _primitive(self, name: str, dtype: DType, args: tuple[Node, ...]) -> Node:
         # An assumption often leaves a factor of 1. Without it, equal reductions are found equal.

@@ -13,6 +13,7 @@ from opgen.errors import Place, Problem, SpecError
 from opgen.lang.syntax import size_names
 from opgen.runtime import resolve
 from opgen.runtime.expression import UNKNOWN, ExpressionError, Scope, Symbol, Unknown, evaluate
+from opgen.runtime.integers import EXACT, exact_variables
 from opgen.runtime.kernels import variant_value
 from opgen.runtime.signature import Attr, Signature
 from opgen.spec import limits
@@ -30,7 +31,7 @@ def static_names(signature: Signature) -> list[str]:
     """The names on which the choice of a kernel may depend, the most telling first."""
     valued = [attr.name for attr in signature.attrs if attr.kind != "dtype"]
     inputs = [declared.name for declared in signature.inputs]
-    return [*signature.variables, *signature.derived, *valued, *inputs, "arch"]
+    return [*signature.variables, *signature.derived, *valued, *inputs, EXACT, "arch"]
 
 
 def _attr_options(attr: Attr) -> list[Any]:
@@ -153,7 +154,13 @@ def _reachable(spec: Spec) -> Iterator[Variant]:
         if any(_settled(c, scope, spec.place(f"require.{i}")) is False for i, c in checks):
             continue
         if all(scope[output.dtype] is not None for output in signature.outputs):
-            yield from _cases(spec, scope)
+            for variant in _cases(spec, scope):
+                variant.scope[EXACT] = False
+                yield variant
+                if exact_variables(signature, variant.scope):
+                    exact = copy.copy(variant.scope)
+                    exact[EXACT] = True
+                    yield Variant(variant.special, exact)
 
 
 def variants(spec: Spec) -> list[Variant]:

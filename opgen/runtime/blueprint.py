@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, UINT8, DType
+from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT8, UINT64, DType
+from opgen.errors import OpValueError
 from opgen.runtime import feeds, layout, shapes
 from opgen.runtime.call import Call, OutputInfo
 from opgen.runtime.feeds import Feed
+from opgen.runtime.integers import RESIDUE, holds
 from opgen.runtime.kernels import Kernel, Source, WholeKernel
 from opgen.runtime.layout import Dimension, Loop
 from opgen.runtime.shapes import Domain, Shape
@@ -84,6 +86,8 @@ class _Binder:
             given = arguments[position] if position >= 0 else None
             if parameter.name == "count()":
                 self.count_slot = slot
+            elif parameter.policy == "residue":
+                self.residue(parameter.name, slot)
             elif parameter.name in call.inputs:
                 self.feeds.append(feeds.input_feed(call, parameter.name, slot, position, given))
             else:
@@ -121,13 +125,36 @@ class _Binder:
         self.feeds.append(feed)
         return Stream(~slot, feed.seen, feed.seen, feed.seen, widened=loaded.is_narrow)
 
+    def residue(self, name: str, slot: int) -> None:
+        call, position = self.call, self.positions[name]
+        given, info = self.arguments[position], call.inputs.get(name)
+        if given is None:  # an attr that `defaults` gave its value
+            given, position = call.scope[name], -1
+        is_long = type(given) is int and abs(given) > 2**64 and not holds(FLOAT64, given)
+        if is_long and getattr(self.code.kernel, "discrete", False):
+            cause = f"{name} has {given.bit_length()} bits, and only 64 can be kept exact here"
+            raise OpValueError(
+                f"{call.signature.name}: {cause}; to round it, pass a float (arch {call.arch})"
+            )
+        self.feeds.append(feeds.residue_feed(slot, position, given, info and info.operand.dtype))
+
+    def is_streamed(self, source: Source) -> bool:
+        operand = self.call.inputs[source.name].operand
+        return operand.ndim > 0 and (not source.is_residue or operand.dtype in (INT64, UINT64))
+
     def source(self, source: Source) -> Stream:
         info, position = self.call.inputs[source.name], self.positions[source.name]
         loaded, array = DTYPES[source.dtype], self.arguments[position]
-        if info.operand.dtype is None or array.ndim == 0:
+        if self.is_streamed(source):
+            assert info.operand.dtype is not None
+            irregular = not array.dtype.isnative, not array.flags.aligned
+            via = RESIDUE if source.is_residue else info.via
+            return Stream(position, info.operand.dtype, via, loaded, *irregular)
+        if not source.is_residue:
             return self.scalar(source.name, loaded)
-        irregular = not array.dtype.isnative, not array.flags.aligned
-        return Stream(position, info.operand.dtype, info.promoted, loaded, *irregular)
+        self.residue(source.name, self.slot_count)
+        self.slot_count += 1
+        return Stream(-self.slot_count, loaded, loaded, loaded)
 
     def target(self, number: int, slot: int = 0) -> Stream:
         info, out = self.call.outputs[number], self.outs[number]
@@ -147,7 +174,7 @@ class _Binder:
         return layout.broadcast_strides(tuple(shape), array.strides, ndim)
 
     def part_offset(self, source: Source) -> int:
-        if not source.part:
+        if not (source.part and self.is_streamed(source)):
             return 0
         array, domain = self.arguments[self.positions[source.name]], self.call.domain
         axis = domain.axes[0] - len(domain.shape)
@@ -193,7 +220,7 @@ class _Binder:
         ]
         streams = [self.source(source) for source in kernel.sources]
         streams += map(self.target, per_element)
-        strides = [by_name[source.name] for source in kernel.sources]
+        strides = [by_name[s.name] if self.is_streamed(s) else (0,) * ndim for s in kernel.sources]
         strides += [given.get(n, fresh[n]) for n in per_element]
         offsets = [self.part_offset(source) for source in kernel.sources]
         if any_shape:

@@ -20,13 +20,14 @@ class Unusable(NamedTuple):
 
 
 class InputInfo(NamedTuple):
-    """An input is converted to `promoted`, then to `compute`. A Python scalar skips the first
-    step, unless the op is a comparison (`rounds_scalar`)."""
+    """An input is converted to `via`, which for most arrays is `promoted`, then to `compute`."""
 
     operand: Operand
     promoted: DType
+    via: DType
     compute: DType
-    rounds_scalar: bool
+    is_exact: bool = False  # whether the kernel reads its residue too
+    is_clamped: bool = False  # whether it is a bound beyond the range of `via`
 
 
 class OutputInfo(NamedTuple):

@@ -30,7 +30,7 @@ cdef class Dispatcher:
     cdef list entries
     cdef dict families
     cdef int input_count, argument_count, output_count
-    cdef uint64_t by_value, traced, floats, integers
+    cdef uint64_t by_value, traced, floats, integers, exact
     cdef bint any_shape
 
     def __init__(self, planner):
@@ -38,16 +38,17 @@ cdef class Dispatcher:
 
     def configure(
         self, input_count, argument_count, output_count, *, by_value, traced, floats, integers,
-        any_shape,
+        exact, any_shape,
     ):
         """`by_value` lists the arguments whose value, and not only whose type, decides the plan,
         and `traced` those of them that a trace reads. `floats` and `integers` are attrs that take
-        such numbers.
+        such numbers, and `exact` those whose integers can call for an exact kernel.
         With `any_shape`, one plan serves contiguous arrays of every shape."""
         self.input_count, self.argument_count = input_count, argument_count
         self.output_count, self.any_shape = output_count, any_shape
         self.by_value, self.traced = as_bits(by_value), as_bits(traced)
         self.floats, self.integers = as_bits(floats), as_bits(integers)
+        self.exact = as_bits(exact)
         self.families = {}
         self.entries = [None] * (WAYS << SET_BITS)
 
@@ -89,6 +90,8 @@ cdef class Dispatcher:
                 key.fits = False
             else:
                 add_value(key, value, by_value >> number & 1)
+                if number < self.input_count or self.exact >> number & 1:
+                    add_number(key, value, number < self.input_count)
         for number in range(self.output_count if out != <PyObject*>None else 0):
             value = given_out(out, number)
             if PyArray_Check(value):

@@ -10,6 +10,7 @@ from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT64, DType
 from opgen.errors import OpValueError
 from opgen.runtime.call import Call
 from opgen.runtime.expression import to_float
+from opgen.runtime.integers import RESIDUE, residue
 from opgen.runtime.kernels import Parameter
 
 
@@ -56,15 +57,24 @@ def _number(value: int | float, slot: int, via: DType, seen: DType, argument: in
     return feed._replace(lowest=value, largest=value) if via.is_integer else feed
 
 
+def residue_feed(slot: int, argument: int, given: Any, stored: DType | None) -> Feed:
+    """For a number, or with `stored` for an array of one value."""
+    if stored is INT64 or stored is UINT64:
+        return Feed(slot, stored, RESIDUE, FLOAT64, argument, swapped=not given.dtype.isnative)
+    if isinstance(given, int) and INT64.lowest <= given <= INT64.largest:
+        return Feed(slot, INT64, RESIDUE, FLOAT64, argument, given)
+    return Feed(slot, FLOAT64, FLOAT64, FLOAT64, -1, residue(given) if type(given) is int else 0.0)
+
+
 def input_feed(call: Call, name: str, slot: int, argument: int, given: Any) -> Feed:
     info = call.inputs[name]
-    operand = info.operand
+    operand, via = info.operand, info.via
     if operand.dtype is not None:
         swapped = not given.dtype.isnative
-        return Feed(slot, operand.dtype, info.promoted, info.compute, argument, swapped=swapped)
+        return Feed(slot, operand.dtype, via, info.compute, argument, swapped=swapped)
     assert operand.scalar is not None
-    is_narrow_integer = info.promoted.is_integer and info.promoted.compute is info.compute
-    via = info.promoted if info.rounds_scalar or is_narrow_integer else info.compute
+    if info.is_clamped:
+        return _number(operand.scalar, slot, FLOAT64, info.compute, argument)  # a float clamps
     feed = _number(operand.scalar, slot, via, info.compute, argument)
     is_truncated = via.is_integer and isinstance(operand.scalar, float)
     return _within(feed, via)._replace(bounded=True) if is_truncated else feed

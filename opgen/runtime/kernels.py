@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from opgen.dtypes import DType
+from opgen.dtypes import FLOAT64, DType
 from opgen.runtime.expression import Scope, Symbol
+from opgen.runtime.integers import EXACT, exact_variables
 from opgen.runtime.rules import as_dtype, compute_dtype
 from opgen.runtime.signature import Input, Signature
 
 # What to do with a value that an integer dtype cannot hold; "member" passes an enum's position.
-Policy = Literal["refuse", "wrap", "clamp", "member"]
+# "residue" passes what a float64 leaves out of an integer.
+Policy = Literal["refuse", "wrap", "clamp", "member", "residue"]
 
 
 class Parameter(NamedTuple):
@@ -28,6 +30,7 @@ class Source(NamedTuple):
     name: str
     dtype: str
     part: int = 0  # of a split input
+    is_residue: bool = False  # what a float64 leaves out of each element
 
 
 class Pass(NamedTuple):
@@ -61,6 +64,7 @@ class Kernel(NamedTuple):
     positional: bool = False  # whether the order of a row's elements matters
     divisible: bool = False  # whether parts of a row can be reduced apart, and then merged
     argmax_slots: tuple[int, ...] = ()  # if so, the first accumulator of each argmax
+    discrete: bool = False  # whether an integer's last bit can change the whole result
 
     @property
     def is_map(self) -> bool:
@@ -92,8 +96,17 @@ class Table(NamedTuple):
     cases: Mapping[int | None, Choice]  # by special case; None is the general one
 
 
+def is_exact(signature: Signature, declared: Input, scope: Scope) -> bool:
+    """Whether the kernel reads this input as a pair."""
+    if scope[EXACT] is not True or declared.dtype not in exact_variables(signature, scope):
+        return False
+    return compute_dtype(signature, declared.dtype, scope).is_float
+
+
 def loaded_dtype(signature: Signature, declared: Input, scope: Scope) -> DType:
     """The dtype in which the runtime hands a kernel this input."""
+    if is_exact(signature, declared, scope):
+        return FLOAT64
     source = signature.compute.get(declared.dtype)
     if declared.per_call or (source and as_dtype(source, scope) is not scope[declared.dtype]):
         return compute_dtype(signature, declared.dtype, scope)

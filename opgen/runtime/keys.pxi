@@ -1,5 +1,8 @@
 # Spells out a call's arguments as words that can be hashed and compared.
 
+cdef extern from *:
+    int __builtin_ctzll(unsigned long long) noexcept nogil
+
 cdef enum:
     KEY_WORDS = 192
 
@@ -47,6 +50,27 @@ cdef inline void add_text(Key* key, PyObject* text) noexcept:
         word = word << 8 | data[start]
         if start % 8 == 7 or start == length - 1:
             add(key, word)
+
+
+cdef inline void add_number(Key* key, PyObject* value, bint is_input) noexcept:
+    """Which dtypes hold a Python number, since that chooses a kernel; see integers.py."""
+    cdef int overflow = 0
+    cdef int64_t whole
+    cdef uint64_t size, odd
+    cdef double real
+    if is_input and PyFloat_CheckExact(value):
+        real = PyFloat_AS_DOUBLE(value)
+        add(key, <float>real == real or real != real)
+    elif PyLong_CheckExact(value):
+        whole = PyLong_AsLongLongAndOverflow(value, &overflow)
+        size = ~whole if whole < 0 else whole
+        odd = size + (whole < 0)
+        odd >>= __builtin_ctzll(odd | 1ULL << 63)
+        add(key, (whole < 0) | (
+            (size >> 7 > 0) + (size >> 8 > 0) + (size >> 15 > 0) + (size >> 16 > 0)
+            + (size >> 31 > 0) + (size >> 32 > 0)
+        ) << 1 | ((odd >> 8 > 0) + (odd >> 11 > 0) + (odd >> 24 > 0) + (odd >> 53 > 0)) << 4
+            | (whole == -65536) << 7)
 
 
 cdef inline int add_value(Key* key, PyObject* value, bint by_value) except -1:

@@ -74,6 +74,7 @@ class Op:
             traced=built.traced(),
             floats=built.attrs_of("float", "number"),
             integers=built.attrs_of("float", "number", "int", "axes", "shape"),
+            exact=[n for n, p in enumerate(own.parameters) if p.name in own.exact],
             any_shape=built.takes_any_shape(),
         )
 

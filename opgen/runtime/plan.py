@@ -57,7 +57,7 @@ class Plan:
         for name, info in call.inputs.items():
             operand = info.operand
             steps = [operand.dtype or f"Python {type(operand.scalar).__name__}"]
-            steps += [info.promoted] * bool(operand.dtype or info.rounds_scalar) + [info.compute]
+            steps += [info.via, info.compute]
             computed.append(info.compute)
             casts.append((name, steps))
         casts += [(output.name, [output.result, output.stored]) for output in call.outputs]

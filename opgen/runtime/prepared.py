@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from opgen.errors import OpValueError
-from opgen.runtime import _core, blueprint, copies, layout, operands
+from opgen.runtime import _core, blueprint, copies, integers, layout, operands
 from opgen.runtime.call import Call
 from opgen.runtime.library import BuiltOp
 from opgen.runtime.shapes import MAX_SIZE
@@ -65,7 +65,7 @@ class Prepared:
         A list has the inputs that it must first copy in C order. If that is empty, only `run` can.
         """
         call, arguments = self.call, self.arguments
-        if operands.half_byte_codes(call):
+        if operands.half_byte_codes(call) or integers.unchecked(call):
             return []
         if not (self.rearranged or self.temporaries):
             return blueprint.bind(call, self.code, arguments, self.outs, any_shape)
@@ -95,6 +95,7 @@ class Prepared:
     def run(self, then: Iterable[copies.Step] = ()) -> Any:
         call, arguments, outs = self.call, list(self.arguments), list(self.outs)
         operands.check_codes(call, arguments)
+        integers.refuse_rounding(call, arguments)
         for position in copies.overlapping_inputs(call, arguments, outs):
             arguments[position] = copies.copy_of(arguments[position])
         for position, dtype in self.rearranged.items():

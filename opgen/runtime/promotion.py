@@ -68,8 +68,13 @@ def _of_arrays(rule: str, arrays: Sequence[tuple[DType, int]]) -> DType | None:
     return common(types)
 
 
-def promote(rule: str, operands: Sequence[Operand], accepted: Sequence[DType]) -> DType | None:
-    """The dtype that `rule` gives these inputs, or None if it refuses them."""
+def promote(
+    rule: str, operands: Sequence[Operand], accepted: Sequence[DType], alone: DType = FLOAT32
+) -> DType | None:
+    """The dtype that `rule` gives these inputs, or None if it refuses them.
+
+    `alone` is the float dtype for Python scalars that share their variable with no array.
+    """
     arrays = [(operand.dtype, operand.ndim) for operand in operands if operand.dtype]
     scalars = [scalar_dtype(operand.scalar) for operand in operands if not operand.dtype]
     result = _of_arrays(rule, arrays) if arrays else BOOL
@@ -80,10 +85,12 @@ def promote(rule: str, operands: Sequence[Operand], accepted: Sequence[DType]) -
             result = FLOAT64 if rule == "numpy" and dtype.is_float else dtype
     if rule == "to_float" and not result.is_float:
         result = FLOAT32
+    if not arrays and result.is_float and alone in accepted and rule != "numpy":
+        return alone
     if not arrays and result not in accepted:
         # Scalars alone have no dtype to insist on: take the widest of the nearest kind.
         fitting = [dtype for dtype in accepted if rank(dtype) >= rank(result)]
-        preferred = sorted(fitting, key=lambda t: (rank(t), t is not FLOAT32, -t.bits))
+        preferred = sorted(fitting, key=lambda t: (rank(t), t is not alone, -t.bits))
         return preferred[0] if preferred else result
     return result
 

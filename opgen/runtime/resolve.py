@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opgen.archs import find_arch
-from opgen.dtypes import BOOL, DTYPES, HIFLOAT8, UINT8, DType, holds_codes
+from opgen.archs import DEFAULT_ARCH, find_arch
+from opgen.dtypes import BOOL, DTYPES, FLOAT32, FLOAT64, HIFLOAT8, UINT8, DType, holds_codes
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError, OpTypeError, OpValueError
-from opgen.runtime import attrs, promotion, shapes
+from opgen.runtime import attrs, integers, promotion, shapes
 from opgen.runtime.call import Call, InputInfo, OutputInfo, Unusable
 from opgen.runtime.expression import (
     ExpressionError,
@@ -24,6 +24,7 @@ from opgen.runtime.expression import (
     evaluate,
     fill,
 )
+from opgen.runtime.kernels import is_exact
 from opgen.runtime.rules import as_dtype, compute_dtype, is_legal_combination, new_scope, rule_stage
 from opgen.runtime.shapes import Domain, ShapeError
 from opgen.runtime.signature import Attr, Input, Output, Signature
@@ -98,6 +99,7 @@ class _Checks:
             scope["count()"] = shapes.with_rows(signature, scope, spanned).count
         self.require("shape")
         special = self.choose_special()
+        scope[integers.EXACT] = integers.needs_exact(signature, scope)
         declared = signature.outputs_of(special)
         if not signature.whole_kernel:
             spanned = shapes.generated_shape(declared, scope, spanned)
@@ -229,7 +231,7 @@ class _Checks:
         if not named:
             return None
         accepted = self.scope[f"accepted({variable})"]
-        dtype = promotion.promote(self.rule, list(named.values()), accepted)
+        dtype = self.common_dtype(variable, list(named.values()), accepted)
         if dtype not in accepted:
             got = " and ".join(
                 f"{name} ({operand.dtype or 'Python ' + type(operand.scalar).__name__})"
@@ -243,6 +245,25 @@ class _Checks:
                 cause = f"have no common dtype under the rule {self.rule}"
             self.refuse(OpTypeError, f"{got} {cause}")
         return dtype
+
+    def common_dtype(
+        self, variable: str, operands: Sequence[Operand], accepted: Sequence[DType]
+    ) -> DType | None:
+        """The rule's dtype; on `cpu`, one that loses less, if no array's result depends on it."""
+        if self.arch != DEFAULT_ARCH:
+            return promotion.promote(self.rule, operands, accepted)
+        is_test = all(output.dtype == "bool" for output in self.signature.outputs)
+        is_free = is_test or not any(self.scope[i.name].dtype for i in self.given_inputs())
+        dtype = promotion.promote(self.rule, operands, accepted, FLOAT64 if is_free else FLOAT32)
+        kinds = [own.dtype or promotion.scalar_dtype(own.scalar) for own in operands]
+        if not is_test or any(kind.is_float for kind in kinds) or (dtype and dtype.is_float):
+            return dtype
+        scalars = [own.scalar for own in operands if own.scalar is not None]
+        if dtype and all(dtype.lowest <= scalar <= dtype.largest for scalar in scalars):
+            return dtype
+        wider = integers.comparable(operands, accepted) if dtype or self.rule != "same" else None
+        is_lossy = wider is FLOAT64 and variable not in self.signature.exact
+        return dtype if wider is None or is_lossy else wider
 
     def bind_dtype_attr(self, attr: Attr) -> None:
         scope, variable = self.scope, attr.variable
@@ -314,16 +335,45 @@ class _Checks:
         return OutputInfo(output.name, out.shape, dtype, result, out.dtype, output.per_row)
 
     def describe_input(self, declared: Input, outputs: Sequence[OutputInfo]) -> InputInfo:
-        operand, promoted = self.scope[declared.name], self.scope[declared.dtype]
-        compute = compute_dtype(self.signature, declared.dtype, self.scope)
-        overridden = declared.dtype in self.signature.compute
+        signature, scope = self.signature, self.scope
+        operand, promoted = scope[declared.name], scope[declared.dtype]
+        compute = compute_dtype(signature, declared.dtype, scope)
+        overridden = declared.dtype in signature.compute
         is_comparison = not overridden and all(output.result is BOOL for output in outputs)
-        holder = compute if overridden else promoted
-        is_number = operand.dtype is None and holder.is_integer
-        if is_number and not holder.lowest <= operand.scalar <= holder.largest:
-            self.refuse(
-                OpValueError,
-                f"{declared.name} is {reprlib.repr(operand.scalar)}, which {holder} cannot hold; "
-                f"accepted are {holder.lowest} to {holder.largest}",
+        is_int4 = promoted.is_integer and promoted.compute is compute
+        via = promoted if operand.dtype or is_comparison or is_int4 else compute
+        sharing = integers.sharing(signature, scope, declared.dtype)
+        if is_exact(signature, declared, scope):
+            via = FLOAT64 if integers.is_loose(operand, sharing) else via
+            return InputInfo(operand, promoted, via, FLOAT64, is_exact=True)
+        info, holder = (
+            InputInfo(operand, promoted, via, compute),
+            compute if overridden else promoted,
+        )
+        number, is_ours = operand.scalar, self.arch == DEFAULT_ARCH
+        if (
+            operand.dtype is None
+            and holder.is_integer
+            and not holder.lowest <= number <= holder.largest
+        ):
+            side = "lower" if number < holder.lowest else "upper"
+            is_bound = (
+                is_ours and isinstance(number, int) and signature.bounds.get(declared.name) == side
             )
-        return InputInfo(operand, promoted, compute, is_comparison)
+            if is_bound and any(own.dtype for own in sharing):
+                return info._replace(is_clamped=True)
+            accepted = f"accepted are {holder.lowest} to {holder.largest}"
+            self.refuse_number(declared, holder, accepted)
+        if is_ours and isinstance(number, int) and compute.is_float and len(sharing) > 1:
+            if integers.holds(compute, number):
+                return info._replace(via=compute)
+            if signature.integers != "rounded":
+                self.refuse_number(declared, compute, "to round it, pass a float")
+            return info._replace(via=promoted)
+        return info
+
+    def refuse_number(self, declared: Input, dtype: DType, advice: str) -> NoReturn:
+        number = reprlib.repr(self.scope[declared.name].scalar)
+        self.refuse(
+            OpValueError, f"{declared.name} is {number}, which {dtype} cannot hold; {advice}"
+        )

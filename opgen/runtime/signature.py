@@ -14,6 +14,8 @@ from opgen.archs import ARCHS, Arch
 AttrKind = Literal["int", "float", "bool", "number", "enum", "axes", "shape", "dtype"]
 
 PROMOTION_RULES = ("same", "by_kind", "by_kind_and_rank", "numpy", "to_float")
+INTEGER_RULES = ("exact", "rounded", "refused")
+BOUNDS = ("lower", "upper")
 
 _EMPTY: Mapping[Any, Any] = MappingProxyType({})
 
@@ -85,6 +87,10 @@ class Signature(NamedTuple):
     whole_kernel: bool = False  # whether inline Cython stands in place of a body
     independent_rows: bool = False  # whether that kernel treats each row by itself
     own_archs: tuple[Arch, ...] = ()  # those that the op's project declares
+    integers: str = "exact"  # one of INTEGER_RULES: for those that a float dtype cannot hold
+    bounds: Mapping[str, str] = _EMPTY  # input -> "lower" or "upper"
+    # The variables and attrs that exact kernels read. The compiler infers these from the body.
+    exact: tuple[str, ...] = ()
 
     @property
     def known_archs(self) -> tuple[Arch, ...]:

@@ -32,6 +32,8 @@ SPEC = {
     "combinations": Key("combinations", "The dtypes that go together; one entry must hold."),
     "promote": Key("promote", "How inputs that share a variable find a common dtype."),
     "compute": Key("compute", "The type in which the body sees inputs: for all, or by variable."),
+    "integers": Key("integers", "What becomes of integers that the promoted float cannot hold."),
+    "bounds": Key("bounds", "Inputs that only limit the result, each as `lower` or `upper`."),
     "axis": Key("axis", "What a row is: a number, `all`, or the name of an int or axes attr."),
     "block": Key("block", "Cuts the axis into rows of this length: a number or an int attr."),
     "split": Key("split", "For an input, the names of its equal parts along the axis."),

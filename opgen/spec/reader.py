@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opgen.archs import Arch
 from opgen.errors import Place, Problem, SpecError
-from opgen.runtime.signature import Rule, Signature, Special
+from opgen.runtime.signature import INTEGER_RULES, Rule, Signature, Special
 from opgen.spec import arguments, expressions, keys, limits, outputs, variables, words
 from opgen.spec.checks import read_checks
 from opgen.spec.decoding import decode
@@ -132,6 +132,8 @@ def _read_signature(
         independent_rows=draft.choice(nodes.get("rows"), "rule for rows", keys.ROWS)
         == "independent",
         own_archs=own_archs,
+        integers=draft.choice(nodes.get("integers"), "rule for integers", INTEGER_RULES) or "exact",
+        bounds=variables.read_bounds(draft, nodes.get("bounds")),
     )
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from opgen import dtypes
 from opgen.archs import ARCHS
-from opgen.runtime.signature import PROMOTION_RULES
+from opgen.runtime.signature import BOUNDS, INTEGER_RULES, PROMOTION_RULES
 from opgen.spec import keys, limits
 
 __all__ = ["SCHEMA_FILE", "json_schema"]
@@ -96,6 +96,8 @@ def _forms() -> dict[str, Schema]:
         "combinations": _list(_mapping(_one_or_list(_ref("dtype"), 1), minProperties=1)),
         "promote": _either(rule, _mapping(rule)),
         "compute": _either(_STRING, _mapping(_STRING)),
+        "integers": {"enum": list(INTEGER_RULES)},
+        "bounds": _mapping({"enum": list(BOUNDS)}),
         "axis": _either({"type": "integer"}, _offering(["all"])),
         "block": _either({"type": "integer", "minimum": 1}, _STRING),
         "split": _mapping(_list(_STRING, 2)),

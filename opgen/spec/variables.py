@@ -9,7 +9,7 @@ from typing import TypeVar
 from opgen import dtypes
 from opgen.archs import family_members, find_arch
 from opgen.errors import Place
-from opgen.runtime.signature import PROMOTION_RULES
+from opgen.runtime.signature import BOUNDS, PROMOTION_RULES
 from opgen.spec import expressions, keys, limits, words
 from opgen.spec.arguments import listed_dtype
 from opgen.spec.document import Collection, Map, Node, Scalar
@@ -198,6 +198,14 @@ def read_promote(draft: Draft, node: Node | None) -> dict[str, str]:
     if node is None:
         return {}
     return _by_arch(draft, node, lambda n: draft.choice(n, "promotion rule", PROMOTION_RULES) or "")
+
+
+def read_bounds(draft: Draft, node: Node | None) -> dict[str, str]:
+    return {
+        name: draft.choice(value, "kind of bound", BOUNDS) or ""
+        for name, place, value in draft.entries(node, "inputs to `lower` or `upper`")
+        if draft.refer(name, place, "an input", list(draft.inputs))
+    }
 
 
 def _compute_type(draft: Draft, node: Node) -> str:

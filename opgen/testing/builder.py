@@ -12,7 +12,7 @@ import numpy as np
 
 from opgen.dtypes import DType
 from opgen.errors import OpError
-from opgen.runtime import promotion
+from opgen.runtime import integers, promotion
 from opgen.runtime.expression import Operand
 from opgen.runtime.resolve import Call, Resolver
 from opgen.runtime.signature import Input
@@ -277,6 +277,8 @@ class Builder:
             order = [axis for axis in range(operand.ndim) if axis not in along] + along
             length = math.prod(operand.shape[axis] for axis in along)
             values = self.values(declared, operand.dtype)
+            if limit := integers.unchecked(draft.call).get(declared.name):
+                values = values_of(values.dtype, (max(values.low, -limit), min(values.high, limit)))
             if operand.size:
                 flat = fill(Slot(position, values, operand.size // length, length))
                 flat = flat if flat.size == operand.size else repeated(flat, operand.size)

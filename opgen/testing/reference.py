@@ -17,6 +17,7 @@ from opgen.dtypes import DType
 from opgen.errors import ChecksError
 from opgen.runtime import shapes
 from opgen.runtime.expression import ExpressionError, evaluate
+from opgen.runtime.integers import EXACT
 from opgen.runtime.resolve import Call, InputInfo, OutputInfo
 from opgen.testing import formats, names, precise
 from opgen.testing.case import Case
@@ -65,14 +66,18 @@ def _run(source: str, field: str, variables: dict[str, Any], case: Case) -> Any:
 
 def _as_seen(value: Any, info: InputInfo, overridden: bool) -> Array:
     """An input after the conversions that come before the body, widened."""
-    source = info.operand.dtype
-    if source is None:
-        source = info.promoted if info.rounds_scalar else info.compute
+    source = info.via
+    if info.is_exact and source is dtypes.FLOAT64:
+        own = info.operand.dtype
+        values = formats.widen(np.asarray(value), own) if own else np.array(value, object)
+        return precise.as_floats(values).astype(np.longdouble)
+    if info.is_clamped:
+        value = min(max(value, source.lowest), source.largest)
+    if info.operand.dtype is None:
         array = formats.convert(value, source)
     else:
-        array = formats.recast(np.asarray(value), source, info.promoted)
-        source = info.promoted
-    if overridden:
+        array = formats.recast(np.asarray(value), info.operand.dtype, source)
+    if overridden or info.is_exact:
         array, source = formats.recast(array, source, info.compute), info.compute
     return formats.widen(array, source)
 
@@ -87,6 +92,7 @@ def _variables(case: Case) -> dict[str, Any]:
     sizes = [size for i in signature.inputs for size in i.shape or () if isinstance(size, str)]
     for name in (*signature.variables, *signature.derived, *sizes, *case.arguments, "arch"):
         variables[name] = names.named(call.scope.get(name))
+    variables.setdefault("is_exact", call.scope[EXACT])
     for declared in signature.inputs:
         if declared.name in call.inputs:
             info, overridden = call.inputs[declared.name], declared.dtype in signature.compute

@@ -5,11 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="abs",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -31,8 +31,8 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    digest="6ee510cc44a9",
-    kernels=(
+    "471e182efe08",
+    (
         Kernel(
             sources=(Source("x", "bool"),),
             passes=(Pass(run=1, reads=(0,), tabulable=True),),
@@ -75,7 +75,7 @@ TABLE = Table(
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=12, reads=(0,)),), cost=2),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=13, reads=(0,)),), cost=4),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

@@ -5,14 +5,14 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Rule, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="amax",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="axis", kind="axes", required=False),
             Attr(name="keepdims", kind="bool", required=False, default=False),
         ),
-        outputs=(Output(name="y", dtype="T", per_row=True),),
+        outputs=(Output("y", "T", per_row=True),),
         dtypes={
             "cpu": {
                 "T": (
@@ -41,8 +41,8 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="0b909b176d45",
-    kernels=(
+    "d1432a255291",
+    (
         Kernel(
             sources=(Source("x", "bool"),),
             passes=(Pass(run=1, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
@@ -148,7 +148,7 @@ TABLE = Table(
             divisible=True,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

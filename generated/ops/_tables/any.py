@@ -5,14 +5,14 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="any",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="axis", kind="axes", required=False),
             Attr(name="keepdims", kind="bool", required=False, default=False),
         ),
-        outputs=(Output(name="y", dtype="bool", per_row=True),),
+        outputs=(Output("y", "bool", per_row=True),),
         dtypes={
             "cpu": {
                 "T": (
@@ -35,8 +35,8 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         axis="axis",
     ),
-    digest="242eab5d05b9",
-    kernels=(
+    "c2b674039cc6",
+    (
         Kernel(
             sources=(Source("x", "bool"),),
             passes=(Pass(run=1, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
@@ -142,7 +142,7 @@ TABLE = Table(
             divisible=True,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

@@ -5,7 +5,7 @@ from opgen.runtime.kernels import Choice, Kernel, Parameter, Pass, Table
 from opgen.runtime.signature import Attr, Output, Rule, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="arange",
         inputs=(),
         attrs=(
@@ -22,8 +22,8 @@ TABLE = Table(
         ),
         outputs=(
             Output(
-                name="y",
-                dtype="T",
+                "y",
+                "T",
                 shape="[0 if (start >= stop if step > 0 else start <= stop) else -((start - stop) // step) if is_integer(start + stop + step) else max(1, ceil((stop - start) / step))]",
             ),
         ),
@@ -56,8 +56,8 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="1f1c6c55187a",
-    kernels=(
+    "93dddb192670",
+    (
         Kernel(
             sources=(),
             passes=(Pass(run=1),),
@@ -327,7 +327,7 @@ TABLE = Table(
             positional=True,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T", "start", "step"),
             {

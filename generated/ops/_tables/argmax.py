@@ -5,14 +5,14 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Rule, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="argmax",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="axis", kind="int", required=False),
             Attr(name="keepdims", kind="bool", required=False, default=False),
         ),
-        outputs=(Output(name="y", dtype="int64", per_row=True),),
+        outputs=(Output("y", "int64", per_row=True),),
         dtypes={
             "cpu": {
                 "T": (
@@ -41,8 +41,8 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="8cc3e1b2d84f",
-    kernels=(
+    "92d6d88d7ed4",
+    (
         Kernel(
             sources=(Source("x", "bool"),),
             passes=(Pass(run=1, reads=(0,), totals=(1, 4, 8), merge=2, fold=3, finish=4),),
@@ -174,7 +174,7 @@ TABLE = Table(
             argmax_slots=(0,),
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

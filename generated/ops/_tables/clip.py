@@ -5,15 +5,15 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="clip",
         inputs=(
-            Input(name="x", dtype="T"),
-            Input(name="min", dtype="T", optional=True),
-            Input(name="max", dtype="T", optional=True),
+            Input("x", "T"),
+            Input("min", "T", optional=True),
+            Input("max", "T", optional=True),
         ),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -34,9 +34,11 @@ TABLE = Table(
             },
         },
         promote={"cpu": "by_kind"},
+        integers="rounded",
+        bounds={"min": "lower", "max": "upper"},
     ),
-    digest="84c75688fe15",
-    kernels=(
+    "f9bb07934417",
+    (
         Kernel(
             sources=(Source("min", "bool"), Source("x", "bool"), Source("max", "bool")),
             passes=(Pass(run=1, reads=(0, 1, 2), tabulable=True),),
@@ -274,7 +276,7 @@ TABLE = Table(
         ),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=52, reads=(0,)),), cost=2),
     ),
-    cases={
+    {
         None: Choice(
             ("T", "min", "max"),
             {

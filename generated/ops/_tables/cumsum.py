@@ -5,11 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="cumsum",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(Attr(name="axis", kind="int", required=False, default=-1),),
-        outputs=(Output(name="y", dtype="R"),),
+        outputs=(Output("y", "R"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -35,8 +35,8 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    digest="f4c10fd9f3b9",
-    kernels=(
+    "bb2bf72da890",
+    (
         Kernel(
             sources=(Source("x", "bool"),),
             passes=(Pass(run=1, reads=(0,), sequential=1),),
@@ -129,7 +129,7 @@ TABLE = Table(
             positional=True,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

@@ -5,18 +5,14 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="dequantize_linear",
-        inputs=(
-            Input(name="x", dtype="Q"),
-            Input(name="scale", dtype="S"),
-            Input(name="zero_point", dtype="Z", optional=True),
-        ),
+        inputs=(Input("x", "Q"), Input("scale", "S"), Input("zero_point", "Z", optional=True)),
         attrs=(
             Attr(name="dtype", kind="dtype", required=False, default="float32", variable="D"),
             Attr(name="src_dtype", kind="dtype", required=False, variable="Q"),
         ),
-        outputs=(Output(name="y", dtype="D"),),
+        outputs=(Output("y", "D"),),
         dtypes={
             "cpu": {
                 "Q": (
@@ -60,8 +56,8 @@ TABLE = Table(
             "Z": "float64 if float64 in (S, D) or Q == int32 else float32",
         },
     ),
-    digest="bb93e88b63ce",
-    kernels=(
+    "444d59891cdb",
+    (
         Kernel(
             sources=(
                 Source("zero_point", "float32"),
@@ -581,7 +577,7 @@ TABLE = Table(
             cost=3,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("D", "x", "scale", "zero_point"),
             {

@@ -5,13 +5,13 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="dynamic_quant",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="dtype", kind="dtype", required=False, default="float8_e4m3fn", variable="Q"),
         ),
-        outputs=(Output(name="y", dtype="Q"), Output(name="scale", dtype="float32", per_row=True)),
+        outputs=(Output("y", "Q"), Output("scale", "float32", per_row=True)),
         dtypes={
             "cpu": {
                 "T": ("float16", "bfloat16", "float32", "float64"),
@@ -20,8 +20,8 @@ TABLE = Table(
         },
         axis=-1,
     ),
-    digest="57ebaed22950",
-    kernels=(
+    "1f0ac0029c92",
+    (
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(
@@ -143,7 +143,7 @@ TABLE = Table(
             row_outputs=(1,),
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T", "Q"),
             {

@@ -5,23 +5,22 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="frexp",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(),
-        outputs=(Output(name="mantissa", dtype="T"), Output(name="exponent", dtype="int32")),
+        outputs=(Output("mantissa", "T"), Output("exponent", "int32")),
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
         derived={"Word": "int64 if T == float64 else int32"},
+        integers="rounded",
     ),
-    digest="b5d01108f834",
-    kernels=(
+    "21060e58fb51",
+    (
         Kernel(sources=(Source("x", "float16"),), passes=(Pass(run=1, reads=(0,)),), cost=19),
         Kernel(sources=(Source("x", "bfloat16"),), passes=(Pass(run=2, reads=(0,)),), cost=26),
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=24),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=46),
     ),
-    cases={
-        None: Choice(("T",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3}),
-    },
+    {None: Choice(("T",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3})},
 )

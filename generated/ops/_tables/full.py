@@ -5,7 +5,7 @@ from opgen.runtime.kernels import Choice, Kernel, Parameter, Pass, Table
 from opgen.runtime.signature import Attr, Output, Rule, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="full",
         inputs=(),
         attrs=(
@@ -13,7 +13,7 @@ TABLE = Table(
             Attr(name="value", kind="number"),
             Attr(name="dtype", kind="dtype", required=False, default="float32", variable="T"),
         ),
-        outputs=(Output(name="y", dtype="T", shape="[*shape]"),),
+        outputs=(Output("y", "T", shape="[*shape]"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -40,8 +40,8 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="c69d4346b788",
-    kernels=(
+    "d70dc20b8b14",
+    (
         Kernel(
             sources=(),
             passes=(Pass(run=1),),
@@ -134,7 +134,7 @@ TABLE = Table(
             call_slots=1,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

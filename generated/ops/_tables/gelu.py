@@ -5,9 +5,9 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Signature, Special
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="gelu",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(
                 name="approximate",
@@ -17,13 +17,14 @@ TABLE = Table(
                 choices=("none", "tanh"),
             ),
         ),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
         specials=(Special("approximate == 'tanh'"),),
+        integers="rounded",
     ),
-    digest="3a42d1914b6d",
-    kernels=(
+    "e53c458349cc",
+    (
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=1, reads=(0,), tabulable=True),),
@@ -49,7 +50,7 @@ TABLE = Table(
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=7, reads=(0,)),), cost=78),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=8, reads=(0,)),), cost=74),
     ),
-    cases={
+    {
         None: Choice(("T",), {("float16",): 0, ("bfloat16",): 2, ("float32",): 4, ("float64",): 6}),
         0: Choice(("T",), {("float16",): 1, ("bfloat16",): 3, ("float32",): 5, ("float64",): 7}),
     },

@@ -5,7 +5,7 @@ from opgen.runtime.kernels import Choice, Kernel, Parameter, Pass, Table
 from opgen.runtime.signature import Attr, Output, Rule, Signature, Special
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="linspace",
         inputs=(),
         attrs=(
@@ -20,7 +20,7 @@ TABLE = Table(
                 fallback="float32 if out is None else out.dtype",
             ),
         ),
-        outputs=(Output(name="y", dtype="T", shape="[steps]"),),
+        outputs=(Output("y", "T", shape="[steps]"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -102,8 +102,8 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="f066b8b22788",
-    kernels=(
+    "e08f3c0e3cfd",
+    (
         Kernel(
             sources=(),
             passes=(Pass(run=1),),
@@ -153,7 +153,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=9),),
-            cost=28,
+            cost=30,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -162,7 +162,7 @@ TABLE = Table(
                 Parameter("end", "int8", policy="wrap"),
             ),
             setup=8,
-            call_slots=9,
+            call_slots=11,
             positional=True,
         ),
         Kernel(
@@ -227,7 +227,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=20),),
-            cost=28,
+            cost=30,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -236,7 +236,7 @@ TABLE = Table(
                 Parameter("end", "uint8", policy="wrap"),
             ),
             setup=19,
-            call_slots=9,
+            call_slots=11,
             positional=True,
         ),
         Kernel(
@@ -301,7 +301,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=31),),
-            cost=28,
+            cost=30,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -310,7 +310,7 @@ TABLE = Table(
                 Parameter("end", "int16", policy="wrap"),
             ),
             setup=30,
-            call_slots=9,
+            call_slots=11,
             positional=True,
         ),
         Kernel(
@@ -375,7 +375,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=42),),
-            cost=28,
+            cost=30,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -384,7 +384,7 @@ TABLE = Table(
                 Parameter("end", "uint16", policy="wrap"),
             ),
             setup=41,
-            call_slots=9,
+            call_slots=11,
             positional=True,
         ),
         Kernel(
@@ -449,7 +449,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=53),),
-            cost=28,
+            cost=30,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -458,7 +458,7 @@ TABLE = Table(
                 Parameter("end", "int32", policy="wrap"),
             ),
             setup=52,
-            call_slots=9,
+            call_slots=11,
             positional=True,
         ),
         Kernel(
@@ -523,7 +523,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=64),),
-            cost=28,
+            cost=30,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -532,7 +532,7 @@ TABLE = Table(
                 Parameter("end", "uint32", policy="wrap"),
             ),
             setup=63,
-            call_slots=9,
+            call_slots=11,
             positional=True,
         ),
         Kernel(
@@ -597,7 +597,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=75),),
-            cost=34,
+            cost=36,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -606,7 +606,7 @@ TABLE = Table(
                 Parameter("end", "int64", policy="wrap"),
             ),
             setup=74,
-            call_slots=9,
+            call_slots=11,
             positional=True,
         ),
         Kernel(
@@ -671,7 +671,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=86),),
-            cost=34,
+            cost=36,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -680,7 +680,7 @@ TABLE = Table(
                 Parameter("end", "uint64", policy="wrap"),
             ),
             setup=85,
-            call_slots=9,
+            call_slots=11,
             positional=True,
         ),
         Kernel(
@@ -706,7 +706,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=91),),
-            cost=38,
+            cost=40,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -715,7 +715,7 @@ TABLE = Table(
                 Parameter("end", "float16", policy="wrap"),
             ),
             setup=90,
-            call_slots=16,
+            call_slots=18,
             positional=True,
         ),
         Kernel(
@@ -741,7 +741,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=96),),
-            cost=38,
+            cost=40,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -750,7 +750,7 @@ TABLE = Table(
                 Parameter("end", "bfloat16", policy="wrap"),
             ),
             setup=95,
-            call_slots=16,
+            call_slots=18,
             positional=True,
         ),
         Kernel(
@@ -776,7 +776,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=101),),
-            cost=38,
+            cost=40,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -785,7 +785,7 @@ TABLE = Table(
                 Parameter("end", "float32", policy="wrap"),
             ),
             setup=100,
-            call_slots=16,
+            call_slots=18,
             positional=True,
         ),
         Kernel(
@@ -811,14 +811,14 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=106),),
-            cost=36,
+            cost=38,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=105,
-            call_slots=12,
+            call_slots=14,
             positional=True,
         ),
         Kernel(
@@ -837,109 +837,109 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=110),),
-            cost=16,
+            cost=19,
             parameters=(
                 Parameter("start", "int8", policy="clamp"),
                 Parameter("end", "int8", policy="clamp"),
                 Parameter("steps", "int64"),
             ),
             setup=109,
-            call_slots=8,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=112),),
-            cost=16,
+            cost=19,
             parameters=(
                 Parameter("start", "uint8", policy="clamp"),
                 Parameter("end", "uint8", policy="clamp"),
                 Parameter("steps", "int64"),
             ),
             setup=111,
-            call_slots=8,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=114),),
-            cost=16,
+            cost=19,
             parameters=(
                 Parameter("start", "int32", policy="clamp"),
                 Parameter("end", "int32", policy="clamp"),
                 Parameter("steps", "int64"),
             ),
             setup=113,
-            call_slots=8,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=116),),
-            cost=16,
+            cost=19,
             parameters=(
                 Parameter("start", "float16", policy="wrap"),
                 Parameter("end", "float16", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=115,
-            call_slots=8,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=118),),
-            cost=14,
+            cost=17,
             parameters=(
                 Parameter("start", "float32", policy="wrap"),
                 Parameter("end", "float32", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=117,
-            call_slots=6,
+            call_slots=7,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=120),),
-            cost=16,
+            cost=19,
             parameters=(
                 Parameter("start", "int16", policy="clamp"),
                 Parameter("end", "int16", policy="clamp"),
                 Parameter("steps", "int64"),
             ),
             setup=119,
-            call_slots=8,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=122),),
-            cost=18,
+            cost=21,
             parameters=(
                 Parameter("start", "float32", policy="wrap"),
                 Parameter("end", "float32", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=121,
-            call_slots=6,
+            call_slots=7,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=124),),
-            cost=16,
+            cost=19,
             parameters=(
                 Parameter("start", "bfloat16", policy="wrap"),
                 Parameter("end", "bfloat16", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=123,
-            call_slots=8,
+            call_slots=9,
             positional=True,
         ),
     ),
-    cases={
+    {
         0: Choice(
             ("T",),
             {

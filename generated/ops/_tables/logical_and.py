@@ -5,11 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="logical_and",
-        inputs=(Input(name="x", dtype="A"), Input(name="other", dtype="B")),
+        inputs=(Input("x", "A"), Input("other", "B")),
         attrs=(),
-        outputs=(Output(name="y", dtype="bool"),),
+        outputs=(Output("y", "bool"),),
         dtypes={
             "cpu": {
                 "A": (
@@ -49,8 +49,8 @@ TABLE = Table(
             "B": "B if A == B else float32 if is_float(A) and is_float(B) and (float64 not in (A, B)) else bool",
         },
     ),
-    digest="b02a0b5158af",
-    kernels=(
+    "01f56ab4f2b5",
+    (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
@@ -117,7 +117,7 @@ TABLE = Table(
             cost=9,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("other",),
             {

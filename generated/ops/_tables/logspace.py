@@ -5,7 +5,7 @@ from opgen.runtime.kernels import Choice, Kernel, Parameter, Pass, Table
 from opgen.runtime.signature import Attr, Output, Rule, Signature, Special
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="logspace",
         inputs=(),
         attrs=(
@@ -21,7 +21,7 @@ TABLE = Table(
                 fallback="float32 if out is None else out.dtype",
             ),
         ),
-        outputs=(Output(name="y", dtype="T", shape="[steps]"),),
+        outputs=(Output("y", "T", shape="[steps]"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -80,8 +80,8 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="cb70bc03b5d9",
-    kernels=(
+    "81f78c93ed02",
+    (
         Kernel(
             sources=(),
             passes=(Pass(run=2),),
@@ -650,7 +650,7 @@ TABLE = Table(
             positional=True,
         ),
     ),
-    cases={
+    {
         0: Choice(
             ("T", "arch"),
             {

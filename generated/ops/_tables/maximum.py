@@ -5,11 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="maximum",
-        inputs=(Input(name="x", dtype="T"), Input(name="other", dtype="T")),
+        inputs=(Input("x", "T"), Input("other", "T")),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -30,9 +30,11 @@ TABLE = Table(
             },
         },
         promote={"cpu": "by_kind"},
+        integers="rounded",
+        bounds={"x": "lower", "other": "lower"},
     ),
-    digest="a5f51b9d3719",
-    kernels=(
+    "577c83ae5683",
+    (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
@@ -99,7 +101,7 @@ TABLE = Table(
             cost=14,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

@@ -5,11 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Rule, Signature, Special
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="minimum",
-        inputs=(Input(name="x", dtype="T"), Input(name="other", dtype="T")),
+        inputs=(Input("x", "T"), Input("other", "T")),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -121,9 +121,11 @@ TABLE = Table(
                 dtypes={"T": "out.dtype"},
             ),
         ),
+        integers="rounded",
+        bounds={"x": "upper", "other": "upper"},
     ),
-    digest="141ee9b6705a",
-    kernels=(
+    "bfe61dd5f653",
+    (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
@@ -195,7 +197,7 @@ TABLE = Table(
             cost=5,
         ),
     ),
-    cases={
+    {
         0: Choice((), {(): 0}),
         None: Choice(
             ("T",),

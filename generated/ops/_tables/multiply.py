@@ -5,11 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="multiply",
-        inputs=(Input(name="x", dtype="T"), Input(name="other", dtype="T")),
+        inputs=(Input("x", "T"), Input("other", "T")),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -30,9 +30,10 @@ TABLE = Table(
             },
         },
         promote={"cpu": "by_kind"},
+        exact=("T",),
     ),
-    digest="fec1ea653f86",
-    kernels=(
+    "f37cb79a4b84",
+    (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
@@ -84,38 +85,82 @@ TABLE = Table(
             cost=5,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("other", "float64"),
+                Source("other", "float64", is_residue=True),
+            ),
+            passes=(Pass(run=11, reads=(0, 1, 2, 3)),),
+            cost=74,
+        ),
+        Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
-            passes=(Pass(run=11, reads=(0, 1), tabulable=True),),
+            passes=(Pass(run=12, reads=(0, 1), tabulable=True),),
             cost=5,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("other", "float64"),
+                Source("other", "float64", is_residue=True),
+            ),
+            passes=(Pass(run=13, reads=(0, 1, 2, 3)),),
+            cost=74,
+        ),
+        Kernel(
             sources=(Source("x", "float32"), Source("other", "float32")),
-            passes=(Pass(run=12, reads=(0, 1)),),
+            passes=(Pass(run=14, reads=(0, 1)),),
             cost=3,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("other", "float64"),
+                Source("other", "float64", is_residue=True),
+            ),
+            passes=(Pass(run=15, reads=(0, 1, 2, 3)),),
+            cost=74,
+        ),
+        Kernel(
             sources=(Source("x", "float64"), Source("other", "float64")),
-            passes=(Pass(run=13, reads=(0, 1)),),
+            passes=(Pass(run=16, reads=(0, 1)),),
             cost=6,
         ),
+        Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("other", "float64"),
+                Source("other", "float64", is_residue=True),
+            ),
+            passes=(Pass(run=17, reads=(0, 1, 2, 3)),),
+            cost=29,
+        ),
     ),
-    cases={
+    {
         None: Choice(
-            ("T",),
+            ("T", "exact()"),
             {
-                ("bool",): 0,
-                ("int8",): 1,
-                ("uint8",): 2,
-                ("int16",): 3,
-                ("uint16",): 4,
-                ("int32",): 5,
-                ("uint32",): 6,
-                ("int64",): 7,
-                ("uint64",): 8,
-                ("float16",): 9,
-                ("bfloat16",): 10,
-                ("float32",): 11,
-                ("float64",): 12,
+                ("bool", "False"): 0,
+                ("int8", "False"): 1,
+                ("uint8", "False"): 2,
+                ("int16", "False"): 3,
+                ("uint16", "False"): 4,
+                ("int32", "False"): 5,
+                ("uint32", "False"): 6,
+                ("int64", "False"): 7,
+                ("uint64", "False"): 8,
+                ("float16", "False"): 9,
+                ("float16", "True"): 10,
+                ("bfloat16", "False"): 11,
+                ("bfloat16", "True"): 12,
+                ("float32", "False"): 13,
+                ("float32", "True"): 14,
+                ("float64", "False"): 15,
+                ("float64", "True"): 16,
             },
         ),
     },

@@ -5,16 +5,13 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="mx_quant",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="dtype", kind="dtype", required=False, default="float8_e4m3fn", variable="Q"),
         ),
-        outputs=(
-            Output(name="y", dtype="Q"),
-            Output(name="scale", dtype="float8_e8m0fnu", per_row=True),
-        ),
+        outputs=(Output("y", "Q"), Output("scale", "float8_e8m0fnu", per_row=True)),
         dtypes={
             "cpu": {
                 "T": ("float16", "bfloat16", "float32", "float64"),
@@ -24,8 +21,8 @@ TABLE = Table(
         axis=-1,
         block=32,
     ),
-    digest="7544aa11225c",
-    kernels=(
+    "a8ef3dfbadbe",
+    (
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(
@@ -147,7 +144,7 @@ TABLE = Table(
             row_outputs=(1,),
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T", "Q"),
             {

@@ -5,9 +5,9 @@ from opgen.runtime.kernels import Choice, Kernel, Parameter, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Rule, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="quant_max",
-        inputs=(Input(name="x", dtype="T"), Input(name="scale", dtype="float32", shape=(1,))),
+        inputs=(Input("x", "T"), Input("scale", "float32", shape=(1,))),
         attrs=(
             Attr(
                 name="round_mode",
@@ -34,10 +34,7 @@ TABLE = Table(
                 },
             ),
         ),
-        outputs=(
-            Output(name="y", dtype="D"),
-            Output(name="amax", dtype="T", shape="[1]", per_row=True),
-        ),
+        outputs=(Output("y", "D"), Output("amax", "T", shape="[1]", per_row=True)),
         dtypes={
             "cpu": {
                 "T": ("float16", "bfloat16", "float32"),
@@ -69,8 +66,8 @@ TABLE = Table(
             ),
         ),
     ),
-    digest="e5833025cdd2",
-    kernels=(
+    "6ea900c921ce",
+    (
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=4),),
@@ -192,7 +189,7 @@ TABLE = Table(
             divisible=True,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T", "D", "round_mode"),
             {

@@ -5,15 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="quantize_linear",
-        inputs=(
-            Input(name="x", dtype="T"),
-            Input(name="scale", dtype="T"),
-            Input(name="zero_point", dtype="Z", optional=True),
-        ),
+        inputs=(Input("x", "T"), Input("scale", "T"), Input("zero_point", "Z", optional=True)),
         attrs=(Attr(name="dtype", kind="dtype", required=False, default="int8", variable="Q"),),
-        outputs=(Output(name="y", dtype="Q"),),
+        outputs=(Output("y", "Q"),),
         dtypes={
             "cpu": {
                 "T": ("float16", "bfloat16", "float32", "float64"),
@@ -50,9 +46,10 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
         compute={"Z": "float64 if T == float64 or Q == int32 else float32"},
+        integers="refused",
     ),
-    digest="ba3300347d43",
-    kernels=(
+    "68070a1fa217",
+    (
         Kernel(
             sources=(
                 Source("x", "float16"),
@@ -558,7 +555,7 @@ TABLE = Table(
             cost=26,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("Q", "scale", "zero_point"),
             {

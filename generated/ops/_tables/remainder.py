@@ -5,11 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="remainder",
-        inputs=(Input(name="x", dtype="T"), Input(name="other", dtype="T")),
+        inputs=(Input("x", "T"), Input("other", "T")),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -29,9 +29,10 @@ TABLE = Table(
             },
         },
         promote={"cpu": "by_kind"},
+        exact=("T",),
     ),
-    digest="cb4986b4e420",
-    kernels=(
+    "3233b6afe1db",
+    (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
@@ -78,37 +79,85 @@ TABLE = Table(
             cost=34,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("other", "float64"),
+                Source("other", "float64", is_residue=True),
+            ),
+            passes=(Pass(run=10, reads=(0, 1, 2, 3)),),
+            cost=723,
+            discrete=True,
+        ),
+        Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
-            passes=(Pass(run=10, reads=(0, 1), tabulable=True),),
+            passes=(Pass(run=11, reads=(0, 1), tabulable=True),),
             cost=34,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("other", "float64"),
+                Source("other", "float64", is_residue=True),
+            ),
+            passes=(Pass(run=12, reads=(0, 1, 2, 3)),),
+            cost=723,
+            discrete=True,
+        ),
+        Kernel(
             sources=(Source("x", "float32"), Source("other", "float32")),
-            passes=(Pass(run=11, reads=(0, 1)),),
+            passes=(Pass(run=13, reads=(0, 1)),),
             cost=32,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("other", "float64"),
+                Source("other", "float64", is_residue=True),
+            ),
+            passes=(Pass(run=14, reads=(0, 1, 2, 3)),),
+            cost=723,
+            discrete=True,
+        ),
+        Kernel(
             sources=(Source("x", "float64"), Source("other", "float64")),
-            passes=(Pass(run=12, reads=(0, 1)),),
+            passes=(Pass(run=15, reads=(0, 1)),),
             cost=64,
         ),
+        Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("other", "float64"),
+                Source("other", "float64", is_residue=True),
+            ),
+            passes=(Pass(run=16, reads=(0, 1, 2, 3)),),
+            cost=668,
+            discrete=True,
+        ),
     ),
-    cases={
+    {
         None: Choice(
-            ("T",),
+            ("T", "exact()"),
             {
-                ("int8",): 0,
-                ("uint8",): 1,
-                ("int16",): 2,
-                ("uint16",): 3,
-                ("int32",): 4,
-                ("uint32",): 5,
-                ("int64",): 6,
-                ("uint64",): 7,
-                ("float16",): 8,
-                ("bfloat16",): 9,
-                ("float32",): 10,
-                ("float64",): 11,
+                ("int8", "False"): 0,
+                ("uint8", "False"): 1,
+                ("int16", "False"): 2,
+                ("uint16", "False"): 3,
+                ("int32", "False"): 4,
+                ("uint32", "False"): 5,
+                ("int64", "False"): 6,
+                ("uint64", "False"): 7,
+                ("float16", "False"): 8,
+                ("float16", "True"): 9,
+                ("bfloat16", "False"): 10,
+                ("bfloat16", "True"): 11,
+                ("float32", "False"): 12,
+                ("float32", "True"): 13,
+                ("float64", "False"): 14,
+                ("float64", "True"): 15,
             },
         ),
     },

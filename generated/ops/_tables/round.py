@@ -5,11 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="round",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -30,8 +30,8 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    digest="3813bd89e78a",
-    kernels=(
+    "2f362a2c0f37",
+    (
         Kernel(
             sources=(Source("x", "int8"),),
             passes=(Pass(run=1, reads=(0,), tabulable=True),),
@@ -69,7 +69,7 @@ TABLE = Table(
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=11, reads=(0,)),), cost=2),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=12, reads=(0,)),), cost=4),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

@@ -5,16 +5,17 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="sigmoid",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
+        integers="rounded",
     ),
-    digest="66d98e13e634",
-    kernels=(
+    "466154830922",
+    (
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=1, reads=(0,), tabulable=True),),
@@ -28,7 +29,5 @@ TABLE = Table(
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=33),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=65),
     ),
-    cases={
-        None: Choice(("T",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3}),
-    },
+    {None: Choice(("T",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3})},
 )

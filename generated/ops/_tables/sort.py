@@ -5,14 +5,14 @@ from opgen.runtime.kernels import Choice, Parameter, Table, WholeKernel
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="sort",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="axis", kind="int", required=False, default=-1),
             Attr(name="descending", kind="bool", required=False, default=False),
         ),
-        outputs=(Output(name="values", dtype="T"), Output(name="indices", dtype="int64")),
+        outputs=(Output("values", "T"), Output("indices", "int64")),
         dtypes={
             "cpu": {
                 "T": (
@@ -37,8 +37,8 @@ TABLE = Table(
         whole_kernel=True,
         independent_rows=True,
     ),
-    digest="4c470db1a1cc",
-    kernels=(
+    "22336399e07d",
+    (
         WholeKernel(1, 2, (Parameter("axis", "int64"), Parameter("descending", "bool"))),
         WholeKernel(3, 4, (Parameter("axis", "int64"), Parameter("descending", "bool"))),
         WholeKernel(5, 6, (Parameter("axis", "int64"), Parameter("descending", "bool"))),
@@ -53,7 +53,7 @@ TABLE = Table(
         WholeKernel(23, 24, (Parameter("axis", "int64"), Parameter("descending", "bool"))),
         WholeKernel(25, 26, (Parameter("axis", "int64"), Parameter("descending", "bool"))),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

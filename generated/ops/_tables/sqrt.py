@@ -5,30 +5,63 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="sqrt",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
+        exact=("T",),
     ),
-    digest="ed267669a5d7",
-    kernels=(
+    "bd6c7c41896a",
+    (
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=1, reads=(0,), tabulable=True),),
             cost=11,
         ),
         Kernel(
+            sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
+            passes=(Pass(run=2, reads=(0, 1)),),
+            cost=96,
+        ),
+        Kernel(
             sources=(Source("x", "bfloat16"),),
-            passes=(Pass(run=2, reads=(0,), tabulable=True),),
+            passes=(Pass(run=3, reads=(0,), tabulable=True),),
             cost=11,
         ),
-        Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=9),
-        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=18),
+        Kernel(
+            sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
+            passes=(Pass(run=4, reads=(0, 1)),),
+            cost=96,
+        ),
+        Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=5, reads=(0,)),), cost=9),
+        Kernel(
+            sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
+            passes=(Pass(run=6, reads=(0, 1)),),
+            cost=96,
+        ),
+        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=7, reads=(0,)),), cost=18),
+        Kernel(
+            sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
+            passes=(Pass(run=8, reads=(0, 1)),),
+            cost=51,
+        ),
     ),
-    cases={
-        None: Choice(("T",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3}),
+    {
+        None: Choice(
+            ("T", "exact()"),
+            {
+                ("float16", "False"): 0,
+                ("float16", "True"): 1,
+                ("bfloat16", "False"): 2,
+                ("bfloat16", "True"): 3,
+                ("float32", "False"): 4,
+                ("float32", "True"): 5,
+                ("float64", "False"): 6,
+                ("float64", "True"): 7,
+            },
+        ),
     },
 )

@@ -5,14 +5,14 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Attr, Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="sum",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="axis", kind="axes", required=False),
             Attr(name="keepdims", kind="bool", required=False, default=False),
         ),
-        outputs=(Output(name="y", dtype="R", per_row=True),),
+        outputs=(Output("y", "R", per_row=True),),
         dtypes={
             "cpu": {
                 "T": (
@@ -38,8 +38,8 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    digest="087c9b3e3bf0",
-    kernels=(
+    "e71f5198b35e",
+    (
         Kernel(
             sources=(Source("x", "bool"),),
             passes=(Pass(run=1, reads=(0,), totals=(8,), merge=2, fold=3, finish=4),),
@@ -175,7 +175,7 @@ TABLE = Table(
             divisible=True,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

@@ -5,40 +5,93 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="swiglu",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
         axis=-1,
         split={"x": ("gate", "up")},
+        exact=("T",),
     ),
-    digest="819373f957d0",
-    kernels=(
+    "f26dc83dc5aa",
+    (
         Kernel(
             sources=(Source("x", "float16"), Source("x", "float16", part=1)),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
             cost=42,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("x", "float64", part=1),
+                Source("x", "float64", part=1, is_residue=True),
+            ),
+            passes=(Pass(run=2, reads=(0, 1, 2, 3)),),
+            cost=261,
+        ),
+        Kernel(
             sources=(Source("x", "bfloat16"), Source("x", "bfloat16", part=1)),
-            passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
+            passes=(Pass(run=3, reads=(0, 1), tabulable=True),),
             cost=47,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("x", "float64", part=1),
+                Source("x", "float64", part=1, is_residue=True),
+            ),
+            passes=(Pass(run=4, reads=(0, 1, 2, 3)),),
+            cost=273,
+        ),
+        Kernel(
             sources=(Source("x", "float32"), Source("x", "float32", part=1)),
-            passes=(Pass(run=3, reads=(0, 1)),),
+            passes=(Pass(run=5, reads=(0, 1)),),
             cost=45,
         ),
         Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("x", "float64", part=1),
+                Source("x", "float64", part=1, is_residue=True),
+            ),
+            passes=(Pass(run=6, reads=(0, 1, 2, 3)),),
+            cost=273,
+        ),
+        Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", part=1)),
-            passes=(Pass(run=4, reads=(0, 1)),),
+            passes=(Pass(run=7, reads=(0, 1)),),
             cost=87,
         ),
+        Kernel(
+            sources=(
+                Source("x", "float64"),
+                Source("x", "float64", is_residue=True),
+                Source("x", "float64", part=1),
+                Source("x", "float64", part=1, is_residue=True),
+            ),
+            passes=(Pass(run=8, reads=(0, 1, 2, 3)),),
+            cost=228,
+        ),
     ),
-    cases={
-        None: Choice(("T",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3}),
+    {
+        None: Choice(
+            ("T", "exact()"),
+            {
+                ("float16", "False"): 0,
+                ("float16", "True"): 1,
+                ("bfloat16", "False"): 2,
+                ("bfloat16", "True"): 3,
+                ("float32", "False"): 4,
+                ("float32", "True"): 5,
+                ("float64", "False"): 6,
+                ("float64", "True"): 7,
+            },
+        ),
     },
 )

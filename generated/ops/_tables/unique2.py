@@ -5,9 +5,9 @@ from opgen.runtime.kernels import Choice, Parameter, Table, WholeKernel
 from opgen.runtime.signature import Attr, Input, Output, Rule, Signature, Special
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="unique2",
-        inputs=(Input(name="x", dtype="T"),),
+        inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="sorted", kind="bool", required=False, default=True),
             Attr(name="return_inverse", kind="bool", required=False, default=False),
@@ -15,9 +15,9 @@ TABLE = Table(
             Attr(name="equal_nan", kind="bool", required=False, default=False),
         ),
         outputs=(
-            Output(name="values", dtype="T", shape="[at_most(x.size)]"),
-            Output(name="inverse", dtype="int64", shape="[*(x.shape if return_inverse else [0])]"),
-            Output(name="counts", dtype="int64", shape="[at_most(x.size) if return_counts else 0]"),
+            Output("values", "T", shape="[at_most(x.size)]"),
+            Output("inverse", "int64", shape="[*(x.shape if return_inverse else [0])]"),
+            Output("counts", "int64", shape="[at_most(x.size) if return_counts else 0]"),
         ),
         dtypes={
             "cpu": {
@@ -127,38 +127,34 @@ TABLE = Table(
             Special(
                 "arch in ascend and x.size == 0 and (T == float16)",
                 outputs=(
-                    Output(name="values", dtype="float32", shape="[0]"),
-                    Output(name="inverse", dtype="int64", shape="[0]"),
-                    Output(name="counts", dtype="int64", shape="[0]"),
+                    Output("values", "float32", shape="[0]"),
+                    Output("inverse", "int64", shape="[0]"),
+                    Output("counts", "int64", shape="[0]"),
                 ),
             ),
             Special(
                 "arch in ascend and x.size == 0",
                 outputs=(
-                    Output(name="inverse", dtype="int64", shape="[0]"),
-                    Output(name="counts", dtype="int64", shape="[0]"),
+                    Output("inverse", "int64", shape="[0]"),
+                    Output("counts", "int64", shape="[0]"),
                 ),
             ),
             Special(
                 "arch in ascend and return_counts",
-                outputs=(Output(name="inverse", dtype="int64", shape="[*x.shape]"),),
+                outputs=(Output("inverse", "int64", shape="[*x.shape]"),),
             ),
             Special(
                 "arch in ascend",
                 outputs=(
-                    Output(
-                        name="inverse",
-                        dtype="int64",
-                        shape="[*(x.shape if return_inverse else [1])]",
-                    ),
-                    Output(name="counts", dtype="int64", shape="[1]"),
+                    Output("inverse", "int64", shape="[*(x.shape if return_inverse else [1])]"),
+                    Output("counts", "int64", shape="[1]"),
                 ),
             ),
         ),
         whole_kernel=True,
     ),
-    digest="7f44e89b6775",
-    kernels=(
+    "99e77f39f0e5",
+    (
         WholeKernel(
             1,
             2,
@@ -300,7 +296,7 @@ TABLE = Table(
             ),
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

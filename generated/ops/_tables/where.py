@@ -5,15 +5,11 @@ from opgen.runtime.kernels import Choice, Kernel, Pass, Source, Table
 from opgen.runtime.signature import Input, Output, Signature
 
 TABLE = Table(
-    signature=Signature(
+    Signature(
         name="where",
-        inputs=(
-            Input(name="condition", dtype="bool"),
-            Input(name="x", dtype="T"),
-            Input(name="other", dtype="T"),
-        ),
+        inputs=(Input("condition", "bool"), Input("x", "T"), Input("other", "T")),
         attrs=(),
-        outputs=(Output(name="y", dtype="T"),),
+        outputs=(Output("y", "T"),),
         dtypes={
             "cpu": {
                 "T": (
@@ -34,9 +30,10 @@ TABLE = Table(
             },
         },
         promote={"cpu": "by_kind"},
+        integers="rounded",
     ),
-    digest="f0c8717ca6b2",
-    kernels=(
+    "f75d9d8975ee",
+    (
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "bool"), Source("other", "bool")),
             passes=(Pass(run=1, reads=(0, 1, 2), tabulable=True),),
@@ -119,7 +116,7 @@ TABLE = Table(
             cost=9,
         ),
     ),
-    cases={
+    {
         None: Choice(
             ("T",),
             {

@@ -44,9 +44,12 @@ OG_DTYPES(OG_DEFINE_TYPE)
 #define OG_DEFINE_CODE(name, type) OG_DTYPE_##name,
 enum { OG_DTYPES(OG_DEFINE_CODE) OG_DTYPE_COUNT };
 
+/* Only a step of a conversion, from a 64-bit integer to float64: what rounding leaves out. */
+enum { OG_RESIDUE = OG_DTYPE_COUNT };
+
 OG_INLINE int og_itemsize(int dtype) {
 #define OG_SIZE_OF(name, type) sizeof(type),
-    static const uint8_t sizes[] = {OG_DTYPES(OG_SIZE_OF)};
+    static const uint8_t sizes[] = {OG_DTYPES(OG_SIZE_OF) sizeof(double)};
     return sizes[dtype];
 }
 

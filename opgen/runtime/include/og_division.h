@@ -118,6 +118,16 @@ OG_WIDE_DIVISION(uint64)
 OG_REAL_DIVISION(float32, f, 0x1p24f)
 OG_REAL_DIVISION(float64, , 0x1p53)
 
+/* |a| modulo a divisor of at least 2^53, which float64 need not hold; 0 for a divisor of 0. */
+OG_INLINE uint64_t og_long_fmod_uint64(double a, uint64_t divisor) {
+    if (!divisor) return 0;
+    int doublings = (int)(og_bits_float64(a) >> 52 & 0x7FF) - 1075;
+    uint64_t rest = (og_bits_float64(a) & ((1ULL << 52) - 1)) | 1ULL << 52;
+    if (doublings < 0) return doublings < -52 ? 0 : rest >> -doublings;
+    while (doublings--) rest = rest < divisor - rest ? rest + rest : rest - (divisor - rest);
+    return rest;
+}
+
 /* Powers wrap. A negative exponent gives the truncated value: 0, unless the base is 1 or -1. */
 #define OG_INTEGER_POWER(T, U)                                                           \
     OG_INLINE U og_power_start_##T(og_##T a, og_##T n) {                                 \

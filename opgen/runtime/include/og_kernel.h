@@ -5,7 +5,7 @@
 #include "og_base.h"
 #include "og_team.h"
 
-#define OG_MAX_STREAMS 48 /* more than a spec's inputs, outputs and kept values can be */
+#define OG_MAX_STREAMS 56 /* a spec's inputs and their residues, outputs and kept values */
 
 /* An `ahead` for an input that is read densely, and in order, for many such windows. */
 #define OG_NEXT_WINDOW 1

@@ -16,7 +16,7 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, UINT8, from_numpy
 from opgen.errors import OpTypeError
-from opgen.runtime import _core, blueprint, operands
+from opgen.runtime import _core, blueprint, integers, operands
 from opgen.runtime.blueprint import Code
 from opgen.runtime.interop import transport
 from opgen.runtime.kernels import Kernel
@@ -123,6 +123,7 @@ class Job:
                 # Dask does not promise that a chunk has the dtype that its array declares.
                 arguments[position] = array = np.asarray(array, whole.dtype).view(whole.dtype)
                 shapes[declared.name] = array.shape
+        integers.refuse_rounding(call, arguments)
         domain = call.domain._replace(shape=spanned_shape(call, shapes))
         outputs = [
             own._replace(shape=domain.row_shape(True) if own.per_row else domain.shape)

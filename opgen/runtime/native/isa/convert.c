@@ -125,6 +125,16 @@ static loop *const to_odd[OG_DTYPE_COUNT] = {
     [OG_DTYPE_uint64] = uint64_to_odd,
 };
 
+/* Each half of the word is a float64, and so is the error of their sum. */
+#define TO_RESIDUE(S, Half)                                                                   \
+    EACH_BLOCK(S, residue, OG_EACH_LANE {                                                     \
+        double upper = (Half)(from[lane] >> 32) * 0x1p32, lower = (uint32_t)from[lane];       \
+        to[lane] = lower - ((upper + lower) - upper);                                         \
+    })
+typedef double og_residue;
+TO_RESIDUE(int64, int32_t)
+TO_RESIDUE(uint64, uint32_t)
+
 /* `second` is NULL where one loop does it all. */
 typedef struct {
     loop *first, *second;
@@ -141,6 +151,8 @@ static int signed_twin(int dtype) {
 }
 
 static route find_route(int from, int to) {
+    if (to == OG_RESIDUE)
+        return (route){from == OG_DTYPE_int64 ? int64_to_residue : uint64_to_residue, NULL};
     if (is_whole(from)) to = signed_twin(to);
     if (loops[from][to]) return (route){loops[from][to], NULL};
     if (is_whole(from) && is_whole(to))
@@ -166,7 +178,7 @@ static void convert_blocks(route way, const char *source, int source_size, char 
 void OG_PER_ISA(og_convert)(int from, const void *source, int to, void *target, int64_t count) {
     if (count <= 0) return;
     const int source_size = og_itemsize(from), target_size = og_itemsize(to);
-    if (from == to && from != OG_DTYPE_bool) {
+    if ((from == to && from != OG_DTYPE_bool) || from == OG_RESIDUE) {
         memcpy(target, source, (size_t)count * source_size);
         return;
     }

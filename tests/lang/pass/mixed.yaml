@@ -1,0 +1,15 @@
+doc: Integers that meet floats inside a body.
+archs: [cpu]
+inputs: {x: T, real: float32}
+attrs: {limit: float, k: int}
+outputs: {below: bool, gap: float32, ratio: float32, power: float32, same: bool}
+dtypes: {T: [int8, int32, int64]}
+body: |
+  below = x < limit
+  gap = x - real
+  ratio = x / 3
+  power = real ** k
+  same = real == 16777217
+test:
+  reference: pass
+  examples: [True]
