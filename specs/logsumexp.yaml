@@ -12,6 +12,7 @@ attrs:
   keepdims: bool = False
 outputs: {y: T}
 promote: to_float
+integers: float64
 dtypes: {T: [floats]}
 axis: axis
 define: |

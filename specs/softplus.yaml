@@ -9,6 +9,7 @@ inputs: {x: T}
 attrs: {beta: float = 1}
 outputs: {y: T}
 promote: to_float
+integers: float64
 dtypes: {T: [floats]}
 require:
   - check: isfinite(beta) and beta != 0

@@ -9,6 +9,7 @@ archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
+integers: float64
 dtypes: {T: [floats]}
 axis: -1
 split: {x: [gate, up]}

@@ -6,14 +6,16 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
-    float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
-    float64 og_float64_from_bits(uint64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
     boolean og_isinf_float64(float64)
+    float64 og_pair_add_float64(float64, float64, float64, float64)
+    float64 og_pair_add_low_float64(float64, float64, float64, float64)
+    float64 og_pair_multiply_float64(float64, float64, float64, float64)
+    float64 og_pair_multiply_low_float64(float64, float64, float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     float64 og_select_float64(boolean, float64, float64)
@@ -411,34 +413,8 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float16 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_y
-        float64 t19
-        boolean t20
         float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -446,35 +422,9 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_other[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_other[lane] - t2)
-                t4 = in_x_low[lane] + in_other_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t25, t26, v_y), OG_RINT, False)
+                v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -519,44 +469,11 @@ cdef void run_float16_int_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
+        boolean t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
         float64 v_y_low
         float64 v_y
-        int64 t34
-        boolean t35
-        float64 t36
-        boolean t37
-        boolean t38
-        float64 t39
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -565,47 +482,14 @@ cdef void run_float16_int_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = c_alpha * in_other[lane]
-                t3 = og_fma_float64(c_alpha_2, in_other[lane], og_fma_float64(c_alpha, in_other[lane], -t2))
-                t4 = og_fma_float64(in_other_low[lane], c_alpha, t3)
-                t5 = og_abs_float64(t4)
-                t6 = t2 + t4
-                t7 = t6 - t2
-                t8 = (t2 - (t6 - t7)) + (t4 - t7)
-                t9 = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t2)
-                t10 = og_abs_float64(t8)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_isinf_float64(t9)
-                t13 = t9 + in_x[lane]
-                t14 = t13 - t9
-                t15 = (t9 - (t13 - t14)) + (in_x[lane] - t14)
-                t16 = og_select_float64(t11, t8, <float64>0.0) + in_x_low[lane]
-                t17 = t15 + t16
-                t18 = t17 - t15
-                t19 = (t15 - (t17 - t18)) + (t16 - t18)
-                t20 = <int64>og_bits_float64(t17)
-                t21 = (t20 ^ (<int64>og_bits_float64(t19))) < <int64>0
-                t22 = og_abs_float64(t19)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t23 & (og_abs_float64(t17) < <float64>OG_INF)
-                t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-                t26 = og_select_float64(t24, t25, t17)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t13 + t26
-                t30 = t29 - t13
-                t31 = (t13 - (t29 - t30)) + (t26 - t30)
-                t32 = og_abs_float64(t31)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                v_y_low = og_select_float64(t12, <float64>0.0, og_select_float64(t33, t31, <float64>0.0))
-                v_y = og_select_float64(t12, t1, og_select_float64(t28, t29, t13))
-                t34 = <int64>og_bits_float64(v_y)
-                t35 = (t34 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t36 = og_abs_float64(v_y_low)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t37 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t39 = og_float64_from_bits((t34 - <int64>t35) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t38, t39, v_y), OG_RINT, False)
+                t2 = og_pair_multiply_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
+                t3 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
+                t4 = og_isinf_float64(t2)
+                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
+                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t4, <float64>0.0, t6)
+                v_y = og_select_float64(t4, t1, t5)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -628,43 +512,11 @@ cdef void run_float16_float_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
+        boolean t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
         float64 v_y_low
         float64 v_y
-        int64 t33
-        boolean t34
-        float64 t35
-        boolean t36
-        boolean t37
-        float64 t38
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -673,46 +525,14 @@ cdef void run_float16_float_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = c_alpha * in_other[lane]
-                t3 = og_fma_float64(in_other_low[lane], c_alpha, og_fma_float64(c_alpha, in_other[lane], -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = og_isinf_float64(t8)
-                t12 = t8 + in_x[lane]
-                t13 = t12 - t8
-                t14 = (t8 - (t12 - t13)) + (in_x[lane] - t13)
-                t15 = t10 + in_x_low[lane]
-                t16 = t14 + t15
-                t17 = t16 - t14
-                t18 = (t14 - (t16 - t17)) + (t15 - t17)
-                t19 = <int64>og_bits_float64(t16)
-                t20 = (t19 ^ (<int64>og_bits_float64(t18))) < <int64>0
-                t21 = og_abs_float64(t18)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(t16) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                t25 = og_select_float64(t23, t24, t16)
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t12 + t25
-                t29 = t28 - t12
-                t30 = (t12 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, <float64>0.0, og_select_float64(t32, t30, <float64>0.0))
-                v_y = og_select_float64(t11, t1, og_select_float64(t27, t28, t12))
-                t33 = <int64>og_bits_float64(v_y)
-                t34 = (t33 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t35 = og_abs_float64(v_y_low)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t36 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t38 = og_float64_from_bits((t33 - <int64>t34) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t37, t38, v_y), OG_RINT, False)
+                t2 = og_pair_multiply_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                t3 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                t4 = og_isinf_float64(t2)
+                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
+                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t4, <float64>0.0, t6)
+                v_y = og_select_float64(t4, t1, t5)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -751,34 +571,8 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         bfloat16 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_y
-        float64 t19
-        boolean t20
         float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -786,35 +580,9 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_other[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_other[lane] - t2)
-                t4 = in_x_low[lane] + in_other_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t25, t26, v_y), OG_RINT, False)
+                v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -859,44 +627,11 @@ cdef void run_bfloat16_int_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
+        boolean t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
         float64 v_y_low
         float64 v_y
-        int64 t34
-        boolean t35
-        float64 t36
-        boolean t37
-        boolean t38
-        float64 t39
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -905,47 +640,14 @@ cdef void run_bfloat16_int_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = c_alpha * in_other[lane]
-                t3 = og_fma_float64(c_alpha_2, in_other[lane], og_fma_float64(c_alpha, in_other[lane], -t2))
-                t4 = og_fma_float64(in_other_low[lane], c_alpha, t3)
-                t5 = og_abs_float64(t4)
-                t6 = t2 + t4
-                t7 = t6 - t2
-                t8 = (t2 - (t6 - t7)) + (t4 - t7)
-                t9 = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t2)
-                t10 = og_abs_float64(t8)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_isinf_float64(t9)
-                t13 = t9 + in_x[lane]
-                t14 = t13 - t9
-                t15 = (t9 - (t13 - t14)) + (in_x[lane] - t14)
-                t16 = og_select_float64(t11, t8, <float64>0.0) + in_x_low[lane]
-                t17 = t15 + t16
-                t18 = t17 - t15
-                t19 = (t15 - (t17 - t18)) + (t16 - t18)
-                t20 = <int64>og_bits_float64(t17)
-                t21 = (t20 ^ (<int64>og_bits_float64(t19))) < <int64>0
-                t22 = og_abs_float64(t19)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t23 & (og_abs_float64(t17) < <float64>OG_INF)
-                t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-                t26 = og_select_float64(t24, t25, t17)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t13 + t26
-                t30 = t29 - t13
-                t31 = (t13 - (t29 - t30)) + (t26 - t30)
-                t32 = og_abs_float64(t31)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                v_y_low = og_select_float64(t12, <float64>0.0, og_select_float64(t33, t31, <float64>0.0))
-                v_y = og_select_float64(t12, t1, og_select_float64(t28, t29, t13))
-                t34 = <int64>og_bits_float64(v_y)
-                t35 = (t34 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t36 = og_abs_float64(v_y_low)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t37 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t39 = og_float64_from_bits((t34 - <int64>t35) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t38, t39, v_y), OG_RINT, False)
+                t2 = og_pair_multiply_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
+                t3 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
+                t4 = og_isinf_float64(t2)
+                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
+                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t4, <float64>0.0, t6)
+                v_y = og_select_float64(t4, t1, t5)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -968,43 +670,11 @@ cdef void run_bfloat16_float_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
+        boolean t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
         float64 v_y_low
         float64 v_y
-        int64 t33
-        boolean t34
-        float64 t35
-        boolean t36
-        boolean t37
-        float64 t38
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1013,46 +683,14 @@ cdef void run_bfloat16_float_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = c_alpha * in_other[lane]
-                t3 = og_fma_float64(in_other_low[lane], c_alpha, og_fma_float64(c_alpha, in_other[lane], -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = og_isinf_float64(t8)
-                t12 = t8 + in_x[lane]
-                t13 = t12 - t8
-                t14 = (t8 - (t12 - t13)) + (in_x[lane] - t13)
-                t15 = t10 + in_x_low[lane]
-                t16 = t14 + t15
-                t17 = t16 - t14
-                t18 = (t14 - (t16 - t17)) + (t15 - t17)
-                t19 = <int64>og_bits_float64(t16)
-                t20 = (t19 ^ (<int64>og_bits_float64(t18))) < <int64>0
-                t21 = og_abs_float64(t18)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(t16) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                t25 = og_select_float64(t23, t24, t16)
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t12 + t25
-                t29 = t28 - t12
-                t30 = (t12 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, <float64>0.0, og_select_float64(t32, t30, <float64>0.0))
-                v_y = og_select_float64(t11, t1, og_select_float64(t27, t28, t12))
-                t33 = <int64>og_bits_float64(v_y)
-                t34 = (t33 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t35 = og_abs_float64(v_y_low)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t36 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t38 = og_float64_from_bits((t33 - <int64>t34) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t37, t38, v_y), OG_RINT, False)
+                t2 = og_pair_multiply_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                t3 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                t4 = og_isinf_float64(t2)
+                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
+                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t4, <float64>0.0, t6)
+                v_y = og_select_float64(t4, t1, t5)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1091,34 +729,8 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float32 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_y
-        float64 t19
-        boolean t20
         float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1126,35 +738,9 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_other[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_other[lane] - t2)
-                t4 = in_x_low[lane] + in_other_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t25, t26, v_y)
+                v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -1199,44 +785,11 @@ cdef void run_float32_int_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
+        boolean t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
         float64 v_y_low
         float64 v_y
-        int64 t34
-        boolean t35
-        float64 t36
-        boolean t37
-        boolean t38
-        float64 t39
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1245,47 +798,14 @@ cdef void run_float32_int_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = c_alpha * in_other[lane]
-                t3 = og_fma_float64(c_alpha_2, in_other[lane], og_fma_float64(c_alpha, in_other[lane], -t2))
-                t4 = og_fma_float64(in_other_low[lane], c_alpha, t3)
-                t5 = og_abs_float64(t4)
-                t6 = t2 + t4
-                t7 = t6 - t2
-                t8 = (t2 - (t6 - t7)) + (t4 - t7)
-                t9 = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t2)
-                t10 = og_abs_float64(t8)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_isinf_float64(t9)
-                t13 = t9 + in_x[lane]
-                t14 = t13 - t9
-                t15 = (t9 - (t13 - t14)) + (in_x[lane] - t14)
-                t16 = og_select_float64(t11, t8, <float64>0.0) + in_x_low[lane]
-                t17 = t15 + t16
-                t18 = t17 - t15
-                t19 = (t15 - (t17 - t18)) + (t16 - t18)
-                t20 = <int64>og_bits_float64(t17)
-                t21 = (t20 ^ (<int64>og_bits_float64(t19))) < <int64>0
-                t22 = og_abs_float64(t19)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t23 & (og_abs_float64(t17) < <float64>OG_INF)
-                t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-                t26 = og_select_float64(t24, t25, t17)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t13 + t26
-                t30 = t29 - t13
-                t31 = (t13 - (t29 - t30)) + (t26 - t30)
-                t32 = og_abs_float64(t31)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                v_y_low = og_select_float64(t12, <float64>0.0, og_select_float64(t33, t31, <float64>0.0))
-                v_y = og_select_float64(t12, t1, og_select_float64(t28, t29, t13))
-                t34 = <int64>og_bits_float64(v_y)
-                t35 = (t34 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t36 = og_abs_float64(v_y_low)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t37 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t39 = og_float64_from_bits((t34 - <int64>t35) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t38, t39, v_y)
+                t2 = og_pair_multiply_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
+                t3 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
+                t4 = og_isinf_float64(t2)
+                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
+                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t4, <float64>0.0, t6)
+                v_y = og_select_float64(t4, t1, t5)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -1308,43 +828,11 @@ cdef void run_float32_float_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
+        boolean t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
         float64 v_y_low
         float64 v_y
-        int64 t33
-        boolean t34
-        float64 t35
-        boolean t36
-        boolean t37
-        float64 t38
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1353,46 +841,14 @@ cdef void run_float32_float_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = c_alpha * in_other[lane]
-                t3 = og_fma_float64(in_other_low[lane], c_alpha, og_fma_float64(c_alpha, in_other[lane], -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = og_isinf_float64(t8)
-                t12 = t8 + in_x[lane]
-                t13 = t12 - t8
-                t14 = (t8 - (t12 - t13)) + (in_x[lane] - t13)
-                t15 = t10 + in_x_low[lane]
-                t16 = t14 + t15
-                t17 = t16 - t14
-                t18 = (t14 - (t16 - t17)) + (t15 - t17)
-                t19 = <int64>og_bits_float64(t16)
-                t20 = (t19 ^ (<int64>og_bits_float64(t18))) < <int64>0
-                t21 = og_abs_float64(t18)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(t16) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                t25 = og_select_float64(t23, t24, t16)
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t12 + t25
-                t29 = t28 - t12
-                t30 = (t12 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, <float64>0.0, og_select_float64(t32, t30, <float64>0.0))
-                v_y = og_select_float64(t11, t1, og_select_float64(t27, t28, t12))
-                t33 = <int64>og_bits_float64(v_y)
-                t34 = (t33 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t35 = og_abs_float64(v_y_low)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t36 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t38 = og_float64_from_bits((t33 - <int64>t34) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t37, t38, v_y)
+                t2 = og_pair_multiply_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                t3 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                t4 = og_isinf_float64(t2)
+                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
+                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t4, <float64>0.0, t6)
+                v_y = og_select_float64(t4, t1, t5)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -1431,21 +887,6 @@ cdef void run_float64_exact_case2(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float64 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1453,22 +894,7 @@ cdef void run_float64_exact_case2(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_other[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_other[lane] - t2)
-                t4 = in_x_low[lane] + in_other_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t15, t1 + t13, t1)
+                out_y[lane] = og_pair_add_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
             og_write(s_y, group, block, out_y)
 
 
@@ -1514,29 +940,6 @@ cdef void run_float64_int_exact(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1545,33 +948,10 @@ cdef void run_float64_int_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = c_alpha * in_other[lane]
-                t3 = og_fma_float64(c_alpha_2, in_other[lane], og_fma_float64(c_alpha, in_other[lane], -t2))
-                t4 = og_fma_float64(in_other_low[lane], c_alpha, t3)
-                t5 = og_abs_float64(t4)
-                t6 = t2 + t4
-                t7 = t6 - t2
-                t8 = (t2 - (t6 - t7)) + (t4 - t7)
-                t9 = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t2)
-                t10 = og_abs_float64(t8)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = t9 + in_x[lane]
-                t13 = t12 - t9
-                t14 = (t9 - (t12 - t13)) + (in_x[lane] - t13)
-                t15 = og_select_float64(t11, t8, <float64>0.0) + in_x_low[lane]
-                t16 = t14 + t15
-                t17 = t16 - t14
-                t18 = (t14 - (t16 - t17)) + (t15 - t17)
-                t19 = <int64>og_bits_float64(t16)
-                t20 = (t19 ^ (<int64>og_bits_float64(t18))) < <int64>0
-                t21 = og_abs_float64(t18)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(t16) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                t25 = og_select_float64(t23, t24, t16)
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(og_isinf_float64(t9), t1, og_select_float64(t27, t12 + t25, t12))
+                t2 = og_pair_multiply_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
+                t3 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
+                t4 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
+                out_y[lane] = og_select_float64(og_isinf_float64(t2), t1, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -1595,28 +975,6 @@ cdef void run_float64_float_exact(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1625,32 +983,10 @@ cdef void run_float64_float_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = c_alpha * in_other[lane]
-                t3 = og_fma_float64(in_other_low[lane], c_alpha, og_fma_float64(c_alpha, in_other[lane], -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = t8 + in_x[lane]
-                t12 = t11 - t8
-                t13 = (t8 - (t11 - t12)) + (in_x[lane] - t12)
-                t14 = t10 + in_x_low[lane]
-                t15 = t13 + t14
-                t16 = t15 - t13
-                t17 = (t13 - (t15 - t16)) + (t14 - t16)
-                t18 = <int64>og_bits_float64(t15)
-                t19 = (t18 ^ (<int64>og_bits_float64(t17))) < <int64>0
-                t20 = og_abs_float64(t17)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(t15) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                t24 = og_select_float64(t22, t23, t15)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(og_isinf_float64(t8), t1, og_select_float64(t26, t11 + t24, t11))
+                t2 = og_pair_multiply_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                t3 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                t4 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
+                out_y[lane] = og_select_float64(og_isinf_float64(t2), t1, t4)
             og_write(s_y, group, block, out_y)
 
 

@@ -18,23 +18,25 @@ cdef extern from "og_access.h" nogil:
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
     float64 og_float64_from_bits(uint64)
-    float64 og_fma_float64(float64, float64, float64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
     float32 og_min_float32(float32, float32)
     int64 og_min_int64(int64, int64)
+    float64 og_pair_add_float64(float64, float64, float64, float64)
+    float64 og_pair_add_low_float64(float64, float64, float64, float64)
+    float64 og_pair_multiply_float64(float64, float64, float64, float64)
+    float64 og_pair_multiply_low_float64(float64, float64, float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    boolean og_select_bool(boolean, boolean, boolean)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
-    boolean og_signbit_float64(float64)
     float64 og_sqrt_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
@@ -207,35 +209,9 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[9]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float16 t29
+        float16 t3
         float32 v_total
-        float64 t30
+        float64 t4
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -248,39 +224,13 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_float16(t29)
-                t30 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
-                out1[lane] = t29
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_float16(t3)
+                t4 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
+                out1[lane] = t3
                 out_total[lane] = v_total
             og_write(s1, group, block, out1)
             og_write(s_total, group, block, out_total)
@@ -302,35 +252,9 @@ cdef void rerun1_float16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float16 t29
+        float16 t3
         float32 v_total
-        float64 t30
+        float64 t4
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -343,38 +267,12 @@ cdef void rerun1_float16_exact(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_float16(t29)
-                t30 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_float16(t3)
+                t4 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -459,21 +357,8 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         Stream s_total_2 = tile.streams[7]
         float32 v_normed
         float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
         float64 v_y
-        float64 t8
         float64 v_y_low
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        boolean t13
-        float64 t14
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
@@ -485,22 +370,9 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
                 t1 = <float64>v_normed
-                t2 = t1 * in_weight[lane]
-                t3 = og_fma_float64(in_weight_low[lane], t1, og_fma_float64(t1, in_weight[lane], -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t8 = og_abs_float64(t7)
-                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = <int64>og_bits_float64(v_y)
-                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t11 = og_abs_float64(v_y_low)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t13, t14, v_y), OG_RINT, False)
+                v_y = og_pair_multiply_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = in1[lane]
             og_write(s_y, group, block, out_y)
             og_write(s_total_2, group, block, out_total)
@@ -530,53 +402,12 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[7]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float16 t29
+        float16 t3
         float32 v_total
         float32 v_normed
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
+        float64 t4
         float64 v_y
-        float64 t38
-        boolean t39
         float64 v_y_low
-        int64 t40
-        boolean t41
-        float64 t42
-        boolean t43
-        boolean t44
-        float64 t45
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
@@ -588,57 +419,16 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_float16(t29)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_float16(t3)
                 v_normed = (v_total * row1[lane]) * row_finite[lane]
-                t30 = <float64>v_normed
-                t31 = t30 * in_weight[lane]
-                t32 = og_fma_float64(in_weight_low[lane], t30, og_fma_float64(t30, in_weight[lane], -t31))
-                t33 = og_abs_float64(t32)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t31 + t32
-                t36 = t35 - t31
-                t37 = (t31 - (t35 - t36)) + (t32 - t36)
-                v_y = og_select_float64(t34, t35, t31)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                v_y_low = og_select_float64(t39, t37, <float64>0.0)
-                t40 = <int64>og_bits_float64(v_y)
-                t41 = (t40 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t42 = og_abs_float64(v_y_low)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = t43 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t45 = og_float64_from_bits((t40 - <int64>t41) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t44, t45, v_y), OG_RINT, False)
-                out_total[lane] = t29
+                t4 = <float64>v_normed
+                v_y = og_pair_multiply_float64(t4, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(t4, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
+                out_total[lane] = t3
             og_write(s_y, group, block, out_y)
             og_write(s_total, group, block, out_total)
 
@@ -807,35 +597,9 @@ cdef void run1_float16_exact_2(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[7]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float16 t29
+        float16 t3
         float32 v_total
-        float64 t30
+        float64 t4
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -848,39 +612,13 @@ cdef void run1_float16_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_float16(t29)
-                t30 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
-                out1[lane] = t29
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_float16(t3)
+                t4 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
+                out1[lane] = t3
                 out_total[lane] = v_total
             og_write(s1, group, block, out1)
             og_write(s_total, group, block, out_total)
@@ -902,35 +640,9 @@ cdef void rerun1_float16_exact_2(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float16 t29
+        float16 t3
         float32 v_total
-        float64 t30
+        float64 t4
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -943,38 +655,12 @@ cdef void rerun1_float16_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_float16(t29)
-                t30 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_float16(t3)
+                t4 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -1088,33 +774,7 @@ cdef void rerun2_float16_exact_2(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[5]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float16 t29
+        float16 t3
         float32 v_total
         float32 v_normed
     for group in range(groups):
@@ -1126,39 +786,13 @@ cdef void rerun2_float16_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_float16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_float16(t29)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_float16(t3)
                 v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
-                out_total[lane] = t29
+                out_total[lane] = t3
             og_write_float16_from_float32(s_y, group, block, out_y)
             og_write(s_total, group, block, out_total)
 
@@ -1330,35 +964,9 @@ cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[9]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        bfloat16 t29
+        bfloat16 t3
         float32 v_total
-        float64 t30
+        float64 t4
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1371,39 +979,13 @@ cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_bfloat16(t29)
-                t30 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
-                out1[lane] = t29
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_bfloat16(t3)
+                t4 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
+                out1[lane] = t3
                 out_total[lane] = v_total
             og_write(s1, group, block, out1)
             og_write(s_total, group, block, out_total)
@@ -1425,35 +1007,9 @@ cdef void rerun1_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        bfloat16 t29
+        bfloat16 t3
         float32 v_total
-        float64 t30
+        float64 t4
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1466,38 +1022,12 @@ cdef void rerun1_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_bfloat16(t29)
-                t30 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_bfloat16(t3)
+                t4 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -1582,21 +1112,8 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream s_total_2 = tile.streams[7]
         float32 v_normed
         float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
         float64 v_y
-        float64 t8
         float64 v_y_low
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        boolean t13
-        float64 t14
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
@@ -1608,22 +1125,9 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
                 t1 = <float64>v_normed
-                t2 = t1 * in_weight[lane]
-                t3 = og_fma_float64(in_weight_low[lane], t1, og_fma_float64(t1, in_weight[lane], -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t8 = og_abs_float64(t7)
-                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = <int64>og_bits_float64(v_y)
-                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t11 = og_abs_float64(v_y_low)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t13, t14, v_y), OG_RINT, False)
+                v_y = og_pair_multiply_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = in1[lane]
             og_write(s_y, group, block, out_y)
             og_write(s_total_2, group, block, out_total)
@@ -1653,53 +1157,12 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[7]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        bfloat16 t29
+        bfloat16 t3
         float32 v_total
         float32 v_normed
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
+        float64 t4
         float64 v_y
-        float64 t38
-        boolean t39
         float64 v_y_low
-        int64 t40
-        boolean t41
-        float64 t42
-        boolean t43
-        boolean t44
-        float64 t45
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
@@ -1711,57 +1174,16 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_bfloat16(t29)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_bfloat16(t3)
                 v_normed = (v_total * row1[lane]) * row_finite[lane]
-                t30 = <float64>v_normed
-                t31 = t30 * in_weight[lane]
-                t32 = og_fma_float64(in_weight_low[lane], t30, og_fma_float64(t30, in_weight[lane], -t31))
-                t33 = og_abs_float64(t32)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t31 + t32
-                t36 = t35 - t31
-                t37 = (t31 - (t35 - t36)) + (t32 - t36)
-                v_y = og_select_float64(t34, t35, t31)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                v_y_low = og_select_float64(t39, t37, <float64>0.0)
-                t40 = <int64>og_bits_float64(v_y)
-                t41 = (t40 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t42 = og_abs_float64(v_y_low)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = t43 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t45 = og_float64_from_bits((t40 - <int64>t41) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t44, t45, v_y), OG_RINT, False)
-                out_total[lane] = t29
+                t4 = <float64>v_normed
+                v_y = og_pair_multiply_float64(t4, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(t4, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
+                out_total[lane] = t3
             og_write(s_y, group, block, out_y)
             og_write(s_total, group, block, out_total)
 
@@ -1930,35 +1352,9 @@ cdef void run1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[7]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        bfloat16 t29
+        bfloat16 t3
         float32 v_total
-        float64 t30
+        float64 t4
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1971,39 +1367,13 @@ cdef void run1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_bfloat16(t29)
-                t30 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
-                out1[lane] = t29
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_bfloat16(t3)
+                t4 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
+                out1[lane] = t3
                 out_total[lane] = v_total
             og_write(s1, group, block, out1)
             og_write(s_total, group, block, out_total)
@@ -2025,35 +1395,9 @@ cdef void rerun1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        bfloat16 t29
+        bfloat16 t3
         float32 v_total
-        float64 t30
+        float64 t4
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -2066,38 +1410,12 @@ cdef void rerun1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_bfloat16(t29)
-                t30 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t30, t30)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_bfloat16(t3)
+                t4 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -2211,33 +1529,7 @@ cdef void rerun2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[5]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        bfloat16 t29
+        bfloat16 t3
         float32 v_total
         float32 v_normed
     for group in range(groups):
@@ -2249,39 +1541,13 @@ cdef void rerun2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_cast_float64_to_bfloat16(og_select_float64(t27, t28, t19), OG_RINT, False)
-                v_total = og_decode_bfloat16(t29)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
+                v_total = og_decode_bfloat16(t3)
                 v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
-                out_total[lane] = t29
+                out_total[lane] = t3
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
             og_write(s_total, group, block, out_total)
 
@@ -2445,34 +1711,8 @@ cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[8]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
         float32 v_total
-        float64 t29
+        float64 t3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -2485,37 +1725,11 @@ cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                v_total = <float32>og_select_float64(t27, t28, t19)
-                t29 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t29, t29)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total = <float32>og_pair_to_odd_float64(t1, t2)
+                t3 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t3, t3)
                 out_total[lane] = v_total
             og_write(s_total, group, block, out_total)
         og_put_total(tile, group, 0, acc_sum)
@@ -2536,34 +1750,8 @@ cdef void rerun1_float32_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
         float32 v_total
-        float64 t29
+        float64 t3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -2576,37 +1764,11 @@ cdef void rerun1_float32_exact(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                v_total = <float32>og_select_float64(t27, t28, t19)
-                t29 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t29, t29)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total = <float32>og_pair_to_odd_float64(t1, t2)
+                t3 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t3, t3)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -2689,21 +1851,8 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         Stream s_total_2 = tile.streams[7]
         float32 v_normed
         float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
         float64 v_y
-        float64 t8
         float64 v_y_low
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        boolean t13
-        float64 t14
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
@@ -2714,22 +1863,9 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
                 t1 = <float64>v_normed
-                t2 = t1 * in_weight[lane]
-                t3 = og_fma_float64(in_weight_low[lane], t1, og_fma_float64(t1, in_weight[lane], -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t8 = og_abs_float64(t7)
-                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = <int64>og_bits_float64(v_y)
-                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t11 = og_abs_float64(v_y_low)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t13, t14, v_y)
+                v_y = og_pair_multiply_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
                 out_total[lane] = in_total[lane]
             og_write(s_y, group, block, out_y)
             og_write(s_total_2, group, block, out_total)
@@ -2759,52 +1895,11 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[7]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
         float32 v_total
         float32 v_normed
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
+        float64 t3
         float64 v_y
-        float64 t37
-        boolean t38
         float64 v_y_low
-        int64 t39
-        boolean t40
-        float64 t41
-        boolean t42
-        boolean t43
-        float64 t44
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
         og_get_row(row1, tile, group, 1)
@@ -2816,55 +1911,14 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                v_total = <float32>og_select_float64(t27, t28, t19)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total = <float32>og_pair_to_odd_float64(t1, t2)
                 v_normed = (v_total * row1[lane]) * row_finite[lane]
-                t29 = <float64>v_normed
-                t30 = t29 * in_weight[lane]
-                t31 = og_fma_float64(in_weight_low[lane], t29, og_fma_float64(t29, in_weight[lane], -t30))
-                t32 = og_abs_float64(t31)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                t34 = t30 + t31
-                t35 = t34 - t30
-                t36 = (t30 - (t34 - t35)) + (t31 - t35)
-                v_y = og_select_float64(t33, t34, t30)
-                t37 = og_abs_float64(t36)
-                t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-                v_y_low = og_select_float64(t38, t36, <float64>0.0)
-                t39 = <int64>og_bits_float64(v_y)
-                t40 = (t39 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t41 = og_abs_float64(v_y_low)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                t43 = t42 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t44 = og_float64_from_bits((t39 - <int64>t40) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t43, t44, v_y)
+                t3 = <float64>v_normed
+                v_y = og_pair_multiply_float64(t3, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(t3, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
                 out_total[lane] = v_total
             og_write(s_y, group, block, out_y)
             og_write(s_total, group, block, out_total)
@@ -3026,34 +2080,8 @@ cdef void run1_float32_exact_2(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[6]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
         float32 v_total
-        float64 t29
+        float64 t3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -3066,37 +2094,11 @@ cdef void run1_float32_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                v_total = <float32>og_select_float64(t27, t28, t19)
-                t29 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t29, t29)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total = <float32>og_pair_to_odd_float64(t1, t2)
+                t3 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t3, t3)
                 out_total[lane] = v_total
             og_write(s_total, group, block, out_total)
         og_put_total(tile, group, 0, acc_sum)
@@ -3117,34 +2119,8 @@ cdef void rerun1_float32_exact_2(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
         float32 v_total
-        float64 t29
+        float64 t3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -3157,37 +2133,11 @@ cdef void rerun1_float32_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                v_total = <float32>og_select_float64(t27, t28, t19)
-                t29 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t29, t29)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total = <float32>og_pair_to_odd_float64(t1, t2)
+                t3 = <float64>v_total
+                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t3, t3)
         og_put_total(tile, group, 0, acc_sum)
 
 
@@ -3298,32 +2248,6 @@ cdef void rerun2_float32_exact_2(const Tile* tile) noexcept nogil:
         Stream s_total = tile.streams[5]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
         float32 v_total
         float32 v_normed
     for group in range(groups):
@@ -3335,35 +2259,9 @@ cdef void rerun2_float32_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                t19 = og_select_float64(t15, t16, t1)
-                t20 = og_abs_float64(t18)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = og_select_float64(t21, t18, <float64>0.0)
-                t23 = <int64>og_bits_float64(t19)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t19) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                v_total = <float32>og_select_float64(t27, t28, t19)
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total = <float32>og_pair_to_odd_float64(t1, t2)
                 v_normed = (v_total * row1[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
@@ -4035,130 +2933,49 @@ cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 out_total[LANES]
         Stream s_total = tile.streams[8]
-        float64 out_total_low[LANES]
-        Stream s_total_low = tile.streams[9]
+        float64 v_total
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        boolean t40
-        float64 t41
-        float64 t42
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * v_total
-                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
-                t23 = og_fma_float64(v_total_low, v_total, t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                t29 = og_select_float64(t25, t26, t21)
-                t30 = og_abs_float64(t28)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
-                t33 = acc_sum[lane] + t29
-                t34 = t33 - acc_sum[lane]
-                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
-                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
-                t37 = og_signbit_float64(v_total)
-                t38 = og_select_float64(t37, -v_total_low, v_total_low)
-                t39 = og_select_float64(t37, -v_total, v_total)
-                t40 = og_select_bool(acc_max[lane] == t39, acc_max_2[lane] > t38, acc_max[lane] > t39)
-                t41 = og_select_float64(t40, acc_max_2[lane], t38)
-                t42 = og_max_float64(acc_max[lane], t39)
-                acc_sum[lane] = t33
-                acc_sum_2[lane] = t36
-                acc_max[lane] = t42
-                acc_max_2[lane] = t41
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
                 out_total[lane] = v_total
-                out_total_low[lane] = v_total_low
             og_write(s_total, group, block, out_total)
-            og_write(s_total_low, group, block, out_total_low)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void rerun1_float64_exact(const Tile* tile) noexcept nogil:
@@ -4175,122 +2992,45 @@ cdef void rerun1_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 v_total
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        boolean t40
-        float64 t41
-        float64 t42
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * v_total
-                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
-                t23 = og_fma_float64(v_total_low, v_total, t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                t29 = og_select_float64(t25, t26, t21)
-                t30 = og_abs_float64(t28)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
-                t33 = acc_sum[lane] + t29
-                t34 = t33 - acc_sum[lane]
-                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
-                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
-                t37 = og_signbit_float64(v_total)
-                t38 = og_select_float64(t37, -v_total_low, v_total_low)
-                t39 = og_select_float64(t37, -v_total, v_total)
-                t40 = og_select_bool(acc_max[lane] == t39, acc_max_2[lane] > t38, acc_max[lane] > t39)
-                t41 = og_select_float64(t40, acc_max_2[lane], t38)
-                t42 = og_max_float64(acc_max[lane], t39)
-                acc_sum[lane] = t33
-                acc_sum_2[lane] = t36
-                acc_max[lane] = t42
-                acc_max_2[lane] = t41
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -4298,19 +3038,14 @@ cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
+        int64 t7
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -4318,20 +3053,14 @@ cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -4340,92 +3069,72 @@ cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -4434,112 +3143,36 @@ cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
         float64 c2 = call[4].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t45
-        int64 t46
+        int64 t8
+        int64 t9
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
@@ -4548,43 +3181,19 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_total = tile.streams[8]
         const float64* in_total
-        Stream s_total_low = tile.streams[9]
-        const float64* in_total_low
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[10]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[11]
+        Stream s_guarded = tile.streams[9]
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -4594,40 +3203,17 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_total = <const float64*>og_at(s_total, group, block)
-            in_total_low = <const float64*>og_at(s_total_low, group, block)
             for lane in range(LANES):
-                t1 = in_total[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_total[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_total_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
+                v_guarded = in_total[lane] * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
                 out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
             og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -4647,58 +3233,15 @@ cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 v_total
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_guarded
-        float64 t29
-        boolean t30
-        float64 v_guarded_low
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        boolean t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -4712,58 +3255,15 @@ cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * row_guard[lane]
-                t22 = og_fma_float64(v_total, row_guard[lane], -t21)
-                t23 = og_fma_float64(v_total_low, row_guard[lane], t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                v_guarded = og_select_float64(t25, t26, t21)
-                t29 = og_abs_float64(t28)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t30, t28, <float64>0.0)
-                t31 = v_guarded * v_guarded
-                t32 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t31))
-                t33 = og_fma_float64(v_guarded_low, v_guarded, t32)
-                t34 = og_abs_float64(t33)
-                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-                t36 = t31 + t33
-                t37 = t36 - t31
-                t38 = (t31 - (t36 - t37)) + (t33 - t37)
-                t39 = og_select_float64(t35, t36, t31)
-                t40 = og_abs_float64(t38)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = acc_sum_2[lane] + og_select_float64(t41, t38, <float64>0.0)
-                t43 = acc_sum[lane] + t39
-                t44 = t43 - acc_sum[lane]
-                t45 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t43, t44))
-                t46 = t42 + (t45 + og_less_by_fma_float64(t39, t44))
-                acc_sum[lane] = t43
-                acc_sum_2[lane] = t46
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_guarded = v_total * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -4857,133 +3357,16 @@ cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
         float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
@@ -4992,12 +3375,9 @@ cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_total = tile.streams[8]
         const float64* in_total
-        Stream s_guarded = tile.streams[10]
+        Stream s_guarded = tile.streams[9]
         const float64* in_guarded
-        Stream s_guarded_low = tile.streams[11]
-        const float64* in_guarded_low
         float64 row1[LANES]
-        float64 row2[LANES]
         Stream s_weight = tile.streams[4]
         const float64* in_weight
         Stream s_weight_low = tile.streams[5]
@@ -5006,51 +3386,17 @@ cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[6]
         float64 out_total[LANES]
         Stream s_total_2 = tile.streams[7]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
         float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_total = <const float64*>og_at(s_total, group, block)
             in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t15, t10 + t13, t10)
+                v_normed = in_guarded[lane] * row1[lane]
+                out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = in_total[lane]
             og_write(s_y, group, block, out_y)
             og_write(s_total_2, group, block, out_total)
@@ -5070,7 +3416,6 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 row_guard[LANES]
         float64 row1[LANES]
-        float64 row2[LANES]
         Stream s_weight = tile.streams[4]
         const float64* in_weight
         Stream s_weight_low = tile.streams[5]
@@ -5079,62 +3424,12 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[6]
         float64 out_total[LANES]
         Stream s_total = tile.streams[7]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
         float64 v_guarded
-        float64 t29
-        boolean t30
-        float64 v_guarded_low
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
         float64 v_normed
-        float64 t39
-        boolean t40
-        float64 v_normed_low
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        boolean t46
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
@@ -5143,59 +3438,10 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * row_guard[lane]
-                t22 = og_fma_float64(v_total, row_guard[lane], -t21)
-                t23 = og_fma_float64(v_total_low, row_guard[lane], t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                v_guarded = og_select_float64(t25, t26, t21)
-                t29 = og_abs_float64(t28)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t30, t28, <float64>0.0)
-                t31 = v_guarded * row1[lane]
-                t32 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t31))
-                t33 = og_fma_float64(row2[lane], v_guarded, t32)
-                t34 = og_abs_float64(t33)
-                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-                t36 = t31 + t33
-                t37 = t36 - t31
-                t38 = (t31 - (t36 - t37)) + (t33 - t37)
-                v_normed = og_select_float64(t35, t36, t31)
-                t39 = og_abs_float64(t38)
-                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t40, t38, <float64>0.0)
-                t41 = v_normed * in_weight[lane]
-                t42 = og_fma_float64(v_normed, in_weight[lane], -t41)
-                t43 = og_fma_float64(v_normed_low, in_weight[lane], t42)
-                t44 = og_fma_float64(in_weight_low[lane], v_normed, t43)
-                t45 = og_abs_float64(t44)
-                t46 = (t45 > <float64>0.0) & (t45 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t46, t41 + t44, t41)
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_guarded = v_total * row_guard[lane]
+                v_normed = v_guarded * row1[lane]
+                out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = v_total
             og_write(s_y, group, block, out_y)
             og_write(s_total, group, block, out_total)
@@ -5215,176 +3461,40 @@ cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 out_total[LANES]
         Stream s_total = tile.streams[8]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[12]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[13]
+        float64 v_total
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 v_guarded
-        float64 t44
-        boolean t45
-        float64 v_guarded_low
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * v_total
-                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
-                t23 = og_fma_float64(v_total_low, v_total, t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                t29 = og_select_float64(t25, t26, t21)
-                t30 = og_abs_float64(t28)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
-                t33 = acc_sum[lane] + t29
-                t34 = t33 - acc_sum[lane]
-                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
-                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
-                t37 = og_fma_float64(v_total, <float64>1.0, -v_total)
-                t38 = og_fma_float64(v_total_low, <float64>1.0, t37)
-                t39 = og_abs_float64(t38)
-                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-                t41 = v_total + t38
-                t42 = t41 - v_total
-                t43 = (v_total - (t41 - t42)) + (t38 - t42)
-                v_guarded = og_select_float64(t40, t41, v_total)
-                t44 = og_abs_float64(t43)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t45, t43, <float64>0.0)
-                t46 = v_guarded * v_guarded
-                t47 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t46))
-                t48 = og_fma_float64(v_guarded_low, v_guarded, t47)
-                t49 = og_abs_float64(t48)
-                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-                t51 = t46 + t48
-                t52 = t51 - t46
-                t53 = (t46 - (t51 - t52)) + (t48 - t52)
-                t54 = og_select_float64(t50, t51, t46)
-                t55 = og_abs_float64(t53)
-                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-                t57 = acc_sum_4[lane] + og_select_float64(t56, t53, <float64>0.0)
-                t58 = acc_sum_3[lane] + t54
-                t59 = t58 - acc_sum_3[lane]
-                t60 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t58, t59))
-                t61 = t57 + (t60 + og_less_by_fma_float64(t54, t59))
-                acc_sum[lane] = t33
-                acc_sum_2[lane] = t36
-                acc_sum_3[lane] = t58
-                acc_sum_4[lane] = t61
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
                 out_total[lane] = v_total
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
             og_write(s_total, group, block, out_total)
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
@@ -5401,164 +3511,36 @@ cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
+        float64 v_total
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 v_guarded
-        float64 t44
-        boolean t45
-        float64 v_guarded_low
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * v_total
-                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
-                t23 = og_fma_float64(v_total_low, v_total, t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                t29 = og_select_float64(t25, t26, t21)
-                t30 = og_abs_float64(t28)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
-                t33 = acc_sum[lane] + t29
-                t34 = t33 - acc_sum[lane]
-                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
-                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
-                t37 = og_fma_float64(v_total, <float64>1.0, -v_total)
-                t38 = og_fma_float64(v_total_low, <float64>1.0, t37)
-                t39 = og_abs_float64(t38)
-                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-                t41 = v_total + t38
-                t42 = t41 - v_total
-                t43 = (v_total - (t41 - t42)) + (t38 - t42)
-                v_guarded = og_select_float64(t40, t41, v_total)
-                t44 = og_abs_float64(t43)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t45, t43, <float64>0.0)
-                t46 = v_guarded * v_guarded
-                t47 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t46))
-                t48 = og_fma_float64(v_guarded_low, v_guarded, t47)
-                t49 = og_abs_float64(t48)
-                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-                t51 = t46 + t48
-                t52 = t51 - t46
-                t53 = (t46 - (t51 - t52)) + (t48 - t52)
-                t54 = og_select_float64(t50, t51, t46)
-                t55 = og_abs_float64(t53)
-                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-                t57 = acc_sum_4[lane] + og_select_float64(t56, t53, <float64>0.0)
-                t58 = acc_sum_3[lane] + t54
-                t59 = t58 - acc_sum_3[lane]
-                t60 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t58, t59))
-                t61 = t57 + (t60 + og_less_by_fma_float64(t54, t59))
-                acc_sum[lane] = t33
-                acc_sum_2[lane] = t36
-                acc_sum_3[lane] = t58
-                acc_sum_4[lane] = t61
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void merge1_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -5566,20 +3548,12 @@ cdef void merge1_usual_float64_exact(Lanes* own, const Lanes* other, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -5587,21 +3561,11 @@ cdef void merge1_usual_float64_exact(Lanes* own, const Lanes* other, const Value
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
 
 
 cdef void fold1_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -5610,104 +3574,58 @@ cdef void fold1_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+        totals += 2
 
 
 cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -5715,226 +3633,21 @@ cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept no
         int lane
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
+        boolean t4
         float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
@@ -5947,61 +3660,21 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_weight
         Stream s_weight_low = tile.streams[5]
         const float64* in_weight_low
-        Stream s_guarded = tile.streams[12]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[13]
-        const float64* in_guarded_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[6]
         float64 out_total[LANES]
         Stream s_total_2 = tile.streams[7]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
         float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_total = <const float64*>og_at(s_total, group, block)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
             for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t15, t10 + t13, t10)
+                v_normed = in_total[lane] * row1[lane]
+                out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = in_total[lane]
             og_write(s_y, group, block, out_y)
             og_write(s_total_2, group, block, out_total)
@@ -6024,65 +3697,14 @@ cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
         Stream s_weight_low = tile.streams[5]
         const float64* in_weight_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[6]
         float64 out_total[LANES]
         Stream s_total = tile.streams[7]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 v_guarded
-        float64 t28
-        boolean t29
-        float64 v_guarded_low
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
         float64 v_normed
-        float64 t38
-        boolean t39
-        float64 v_normed_low
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-        boolean t45
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
@@ -6091,58 +3713,9 @@ cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = og_fma_float64(v_total, <float64>1.0, -v_total)
-                t22 = og_fma_float64(v_total_low, <float64>1.0, t21)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = v_total + t22
-                t26 = t25 - v_total
-                t27 = (v_total - (t25 - t26)) + (t22 - t26)
-                v_guarded = og_select_float64(t24, t25, v_total)
-                t28 = og_abs_float64(t27)
-                t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t29, t27, <float64>0.0)
-                t30 = v_guarded * row1[lane]
-                t31 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t30))
-                t32 = og_fma_float64(row2[lane], v_guarded, t31)
-                t33 = og_abs_float64(t32)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t30 + t32
-                t36 = t35 - t30
-                t37 = (t30 - (t35 - t36)) + (t32 - t36)
-                v_normed = og_select_float64(t34, t35, t30)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t39, t37, <float64>0.0)
-                t40 = v_normed * in_weight[lane]
-                t41 = og_fma_float64(v_normed, in_weight[lane], -t40)
-                t42 = og_fma_float64(v_normed_low, in_weight[lane], t41)
-                t43 = og_fma_float64(in_weight_low[lane], v_normed, t42)
-                t44 = og_abs_float64(t43)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t45, t40 + t43, t40)
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_normed = v_total * row1[lane]
+                out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = v_total
             og_write(s_y, group, block, out_y)
             og_write(s_total, group, block, out_total)
@@ -6803,130 +4376,49 @@ cdef void run1_float64_exact_2(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 out_total[LANES]
         Stream s_total = tile.streams[6]
-        float64 out_total_low[LANES]
-        Stream s_total_low = tile.streams[7]
+        float64 v_total
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        boolean t40
-        float64 t41
-        float64 t42
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * v_total
-                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
-                t23 = og_fma_float64(v_total_low, v_total, t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                t29 = og_select_float64(t25, t26, t21)
-                t30 = og_abs_float64(t28)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
-                t33 = acc_sum[lane] + t29
-                t34 = t33 - acc_sum[lane]
-                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
-                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
-                t37 = og_signbit_float64(v_total)
-                t38 = og_select_float64(t37, -v_total_low, v_total_low)
-                t39 = og_select_float64(t37, -v_total, v_total)
-                t40 = og_select_bool(acc_max[lane] == t39, acc_max_2[lane] > t38, acc_max[lane] > t39)
-                t41 = og_select_float64(t40, acc_max_2[lane], t38)
-                t42 = og_max_float64(acc_max[lane], t39)
-                acc_sum[lane] = t33
-                acc_sum_2[lane] = t36
-                acc_max[lane] = t42
-                acc_max_2[lane] = t41
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
                 out_total[lane] = v_total
-                out_total_low[lane] = v_total_low
             og_write(s_total, group, block, out_total)
-            og_write(s_total_low, group, block, out_total_low)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void rerun1_float64_exact_2(const Tile* tile) noexcept nogil:
@@ -6943,122 +4435,45 @@ cdef void rerun1_float64_exact_2(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 v_total
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        boolean t40
-        float64 t41
-        float64 t42
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * v_total
-                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
-                t23 = og_fma_float64(v_total_low, v_total, t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                t29 = og_select_float64(t25, t26, t21)
-                t30 = og_abs_float64(t28)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
-                t33 = acc_sum[lane] + t29
-                t34 = t33 - acc_sum[lane]
-                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
-                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
-                t37 = og_signbit_float64(v_total)
-                t38 = og_select_float64(t37, -v_total_low, v_total_low)
-                t39 = og_select_float64(t37, -v_total, v_total)
-                t40 = og_select_bool(acc_max[lane] == t39, acc_max_2[lane] > t38, acc_max[lane] > t39)
-                t41 = og_select_float64(t40, acc_max_2[lane], t38)
-                t42 = og_max_float64(acc_max[lane], t39)
-                acc_sum[lane] = t33
-                acc_sum_2[lane] = t36
-                acc_max[lane] = t42
-                acc_max_2[lane] = t41
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -7066,19 +4481,14 @@ cdef void merge1_float64_exact_2(Lanes* own, const Lanes* other, const Value* ca
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
+        int64 t7
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -7086,20 +4496,14 @@ cdef void merge1_float64_exact_2(Lanes* own, const Lanes* other, const Value* ca
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -7108,92 +4512,72 @@ cdef void fold1_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Val
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
@@ -7202,112 +4586,36 @@ cdef void finish1_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
         float64 c2 = call[4].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t45
-        int64 t46
+        int64 t8
+        int64 t9
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64_exact_2(const Tile* tile) noexcept nogil:
@@ -7316,43 +4624,19 @@ cdef void run2_float64_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_total = tile.streams[6]
         const float64* in_total
-        Stream s_total_low = tile.streams[7]
-        const float64* in_total_low
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[8]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[9]
+        Stream s_guarded = tile.streams[7]
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -7362,40 +4646,17 @@ cdef void run2_float64_exact_2(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_total = <const float64*>og_at(s_total, group, block)
-            in_total_low = <const float64*>og_at(s_total_low, group, block)
             for lane in range(LANES):
-                t1 = in_total[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_total[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_total_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
+                v_guarded = in_total[lane] * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
                 out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
             og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -7415,58 +4676,15 @@ cdef void rerun2_float64_exact_2(const Tile* tile) noexcept nogil:
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 v_total
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_guarded
-        float64 t29
-        boolean t30
-        float64 v_guarded_low
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        boolean t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -7480,58 +4698,15 @@ cdef void rerun2_float64_exact_2(const Tile* tile) noexcept nogil:
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * row_guard[lane]
-                t22 = og_fma_float64(v_total, row_guard[lane], -t21)
-                t23 = og_fma_float64(v_total_low, row_guard[lane], t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                v_guarded = og_select_float64(t25, t26, t21)
-                t29 = og_abs_float64(t28)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t30, t28, <float64>0.0)
-                t31 = v_guarded * v_guarded
-                t32 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t31))
-                t33 = og_fma_float64(v_guarded_low, v_guarded, t32)
-                t34 = og_abs_float64(t33)
-                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-                t36 = t31 + t33
-                t37 = t36 - t31
-                t38 = (t31 - (t36 - t37)) + (t33 - t37)
-                t39 = og_select_float64(t35, t36, t31)
-                t40 = og_abs_float64(t38)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = acc_sum_2[lane] + og_select_float64(t41, t38, <float64>0.0)
-                t43 = acc_sum[lane] + t39
-                t44 = t43 - acc_sum[lane]
-                t45 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t43, t44))
-                t46 = t42 + (t45 + og_less_by_fma_float64(t39, t44))
-                acc_sum[lane] = t43
-                acc_sum_2[lane] = t46
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_guarded = v_total * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -7625,133 +4800,16 @@ cdef void finish2_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
         float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float64_exact_2(const Tile* tile) noexcept nogil:
@@ -7760,36 +4818,21 @@ cdef void run3_float64_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_total = tile.streams[6]
         const float64* in_total
-        Stream s_guarded = tile.streams[8]
+        Stream s_guarded = tile.streams[7]
         const float64* in_guarded
-        Stream s_guarded_low = tile.streams[9]
-        const float64* in_guarded_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[4]
         float64 out_total[LANES]
         Stream s_total_2 = tile.streams[5]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_total = <const float64*>og_at(s_total, group, block)
             in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
             for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t1 + t4, t1)
+                v_normed = in_guarded[lane] * row1[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_total[lane]
             og_write(s_y, group, block, out_y)
@@ -7810,101 +4853,25 @@ cdef void rerun3_float64_exact_2(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 row_guard[LANES]
         float64 row1[LANES]
-        float64 row2[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[4]
         float64 out_total[LANES]
         Stream s_total = tile.streams[5]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
         float64 v_guarded
-        float64 t29
-        boolean t30
-        float64 v_guarded_low
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
         float64 v_normed
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * row_guard[lane]
-                t22 = og_fma_float64(v_total, row_guard[lane], -t21)
-                t23 = og_fma_float64(v_total_low, row_guard[lane], t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                v_guarded = og_select_float64(t25, t26, t21)
-                t29 = og_abs_float64(t28)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t30, t28, <float64>0.0)
-                t31 = v_guarded * row1[lane]
-                t32 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t31))
-                t33 = og_fma_float64(row2[lane], v_guarded, t32)
-                t34 = og_abs_float64(t33)
-                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-                v_normed = og_select_float64(t35, t31 + t33, t31)
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_guarded = v_total * row_guard[lane]
+                v_normed = v_guarded * row1[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
             og_write(s_y, group, block, out_y)
@@ -7925,176 +4892,40 @@ cdef void run1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 out_total[LANES]
         Stream s_total = tile.streams[6]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[10]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[11]
+        float64 v_total
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 v_guarded
-        float64 t44
-        boolean t45
-        float64 v_guarded_low
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * v_total
-                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
-                t23 = og_fma_float64(v_total_low, v_total, t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                t29 = og_select_float64(t25, t26, t21)
-                t30 = og_abs_float64(t28)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
-                t33 = acc_sum[lane] + t29
-                t34 = t33 - acc_sum[lane]
-                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
-                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
-                t37 = og_fma_float64(v_total, <float64>1.0, -v_total)
-                t38 = og_fma_float64(v_total_low, <float64>1.0, t37)
-                t39 = og_abs_float64(t38)
-                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-                t41 = v_total + t38
-                t42 = t41 - v_total
-                t43 = (v_total - (t41 - t42)) + (t38 - t42)
-                v_guarded = og_select_float64(t40, t41, v_total)
-                t44 = og_abs_float64(t43)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t45, t43, <float64>0.0)
-                t46 = v_guarded * v_guarded
-                t47 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t46))
-                t48 = og_fma_float64(v_guarded_low, v_guarded, t47)
-                t49 = og_abs_float64(t48)
-                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-                t51 = t46 + t48
-                t52 = t51 - t46
-                t53 = (t46 - (t51 - t52)) + (t48 - t52)
-                t54 = og_select_float64(t50, t51, t46)
-                t55 = og_abs_float64(t53)
-                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-                t57 = acc_sum_4[lane] + og_select_float64(t56, t53, <float64>0.0)
-                t58 = acc_sum_3[lane] + t54
-                t59 = t58 - acc_sum_3[lane]
-                t60 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t58, t59))
-                t61 = t57 + (t60 + og_less_by_fma_float64(t54, t59))
-                acc_sum[lane] = t33
-                acc_sum_2[lane] = t36
-                acc_sum_3[lane] = t58
-                acc_sum_4[lane] = t61
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
                 out_total[lane] = v_total
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
             og_write(s_total, group, block, out_total)
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void rerun1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
@@ -8111,164 +4942,36 @@ cdef void rerun1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
         const float64* in_residual_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
+        float64 v_total
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 v_guarded
-        float64 t44
-        boolean t45
-        float64 v_guarded_low
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_total * v_total
-                t22 = og_fma_float64(v_total_low, v_total, og_fma_float64(v_total, v_total, -t21))
-                t23 = og_fma_float64(v_total_low, v_total, t22)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t21 + t23
-                t27 = t26 - t21
-                t28 = (t21 - (t26 - t27)) + (t23 - t27)
-                t29 = og_select_float64(t25, t26, t21)
-                t30 = og_abs_float64(t28)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = acc_sum_2[lane] + og_select_float64(t31, t28, <float64>0.0)
-                t33 = acc_sum[lane] + t29
-                t34 = t33 - acc_sum[lane]
-                t35 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t33, t34))
-                t36 = t32 + (t35 + og_less_by_fma_float64(t29, t34))
-                t37 = og_fma_float64(v_total, <float64>1.0, -v_total)
-                t38 = og_fma_float64(v_total_low, <float64>1.0, t37)
-                t39 = og_abs_float64(t38)
-                t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-                t41 = v_total + t38
-                t42 = t41 - v_total
-                t43 = (v_total - (t41 - t42)) + (t38 - t42)
-                v_guarded = og_select_float64(t40, t41, v_total)
-                t44 = og_abs_float64(t43)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t45, t43, <float64>0.0)
-                t46 = v_guarded * v_guarded
-                t47 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t46))
-                t48 = og_fma_float64(v_guarded_low, v_guarded, t47)
-                t49 = og_abs_float64(t48)
-                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-                t51 = t46 + t48
-                t52 = t51 - t46
-                t53 = (t46 - (t51 - t52)) + (t48 - t52)
-                t54 = og_select_float64(t50, t51, t46)
-                t55 = og_abs_float64(t53)
-                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-                t57 = acc_sum_4[lane] + og_select_float64(t56, t53, <float64>0.0)
-                t58 = acc_sum_3[lane] + t54
-                t59 = t58 - acc_sum_3[lane]
-                t60 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t58, t59))
-                t61 = t57 + (t60 + og_less_by_fma_float64(t54, t59))
-                acc_sum[lane] = t33
-                acc_sum_2[lane] = t36
-                acc_sum_3[lane] = t58
-                acc_sum_4[lane] = t61
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                t1 = v_total * v_total
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void merge1_usual_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -8276,20 +4979,12 @@ cdef void merge1_usual_float64_exact_2(Lanes* own, const Lanes* other, const Val
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -8297,21 +4992,11 @@ cdef void merge1_usual_float64_exact_2(Lanes* own, const Lanes* other, const Val
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
 
 
 cdef void fold1_usual_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -8320,104 +5005,58 @@ cdef void fold1_usual_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, con
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+        totals += 2
 
 
 cdef void finish1_usual_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
@@ -8425,226 +5064,21 @@ cdef void finish1_usual_float64_exact_2(Lanes* row, const Value* call) noexcept 
         int lane
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
+        boolean t4
         float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
@@ -8653,36 +5087,18 @@ cdef void run2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_total = tile.streams[6]
         const float64* in_total
-        Stream s_guarded = tile.streams[10]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[11]
-        const float64* in_guarded_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[4]
         float64 out_total[LANES]
         Stream s_total_2 = tile.streams[5]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_total = <const float64*>og_at(s_total, group, block)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
             for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t1 + t4, t1)
+                v_normed = in_total[lane] * row1[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_total[lane]
             og_write(s_y, group, block, out_y)
@@ -8702,98 +5118,22 @@ cdef void rerun2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
         Stream s_residual_low = tile.streams[3]
         const float64* in_residual_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[4]
         float64 out_total[LANES]
         Stream s_total = tile.streams[5]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_total
-        float64 t19
-        boolean t20
-        float64 v_total_low
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 v_guarded
-        float64 t28
-        boolean t29
-        float64 v_guarded_low
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
             in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (in_residual[lane] - t2)
-                t4 = in_x_low[lane] + in_residual_low[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_total = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_total_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = og_fma_float64(v_total, <float64>1.0, -v_total)
-                t22 = og_fma_float64(v_total_low, <float64>1.0, t21)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = v_total + t22
-                t26 = t25 - v_total
-                t27 = (v_total - (t25 - t26)) + (t22 - t26)
-                v_guarded = og_select_float64(t24, t25, v_total)
-                t28 = og_abs_float64(t27)
-                t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t29, t27, <float64>0.0)
-                t30 = v_guarded * row1[lane]
-                t31 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t30))
-                t32 = og_fma_float64(row2[lane], v_guarded, t31)
-                t33 = og_abs_float64(t32)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                v_normed = og_select_float64(t34, t30 + t32, t30)
+                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_normed = v_total * row1[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
             og_write(s_y, group, block, out_y)

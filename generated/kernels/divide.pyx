@@ -7,18 +7,23 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     int64 og_cast_float64_to_int64(float64, int, bint)
     float64 og_cast_uint32_to_float64(uint32, int, bint)
     float64 og_cast_uint64_to_float64(uint64, int, bint)
     float64 og_copysign_float64(float64, float64)
-    float64 og_float64_from_bits(uint64)
     float64 og_floor_float64(float64)
     float64 og_fma_float64(float64, float64, float64)
     void og_fmod_block_float64(float64*, float64*, float64*)
     uint64 og_long_fmod_uint64(float64, uint64)
+    float64 og_pair_add_float64(float64, float64, float64, float64)
+    float64 og_pair_add_low_float64(float64, float64, float64, float64)
+    float64 og_pair_divide_float64(float64, float64, float64, float64)
+    float64 og_pair_divide_low_float64(float64, float64, float64, float64)
+    float64 og_pair_join_float64(float64, float64)
+    float64 og_pair_join_low_float64(float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     void og_quotient_block_int64(int64*, int64*, int64*)
     void og_quotient_block_uint64(uint64*, uint64*, uint64*)
     float32 og_quotient_float32(float32, float32)
@@ -87,12 +92,6 @@ cdef void run_float64_exact_case1(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float64 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -100,13 +99,7 @@ cdef void run_float64_exact_case1(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = -t1
-                t3 = og_fma_float64(t2, in_other[lane], in_x[lane])
-                t4 = og_fma_float64(t2, in_other_low[lane], t3 + in_x_low[lane])
-                t5 = t4 / in_other[lane]
-                t6 = og_abs_float64(t5)
-                out_y[lane] = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t1 + t5, t1)
+                out_y[lane] = og_pair_divide_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
             og_write(s_y, group, block, out_y)
 
 
@@ -145,25 +138,8 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float32 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
         float64 v_y
-        float64 t10
-        boolean t11
         float64 v_y_low
-        int64 t12
-        boolean t13
-        float64 t14
-        boolean t15
-        boolean t16
-        float64 t17
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -171,26 +147,9 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = -t1
-                t3 = og_fma_float64(t2, in_other[lane], in_x[lane])
-                t4 = og_fma_float64(t2, in_other_low[lane], t3 + in_x_low[lane])
-                t5 = t4 / in_other[lane]
-                t6 = og_abs_float64(t5)
-                t7 = t1 + t5
-                t8 = t7 - t1
-                t9 = (t1 - (t7 - t8)) + (t5 - t8)
-                v_y = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t7, t1)
-                t10 = og_abs_float64(t9)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, t9, <float64>0.0)
-                t12 = <int64>og_bits_float64(v_y)
-                t13 = (t12 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t14 = og_abs_float64(v_y_low)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t15 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t17 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t16, t17, v_y)
+                v_y = og_pair_divide_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_divide_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -577,25 +536,8 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float16 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
         float64 v_y
-        float64 t10
-        boolean t11
         float64 v_y_low
-        int64 t12
-        boolean t13
-        float64 t14
-        boolean t15
-        boolean t16
-        float64 t17
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -603,26 +545,9 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = -t1
-                t3 = og_fma_float64(t2, in_other[lane], in_x[lane])
-                t4 = og_fma_float64(t2, in_other_low[lane], t3 + in_x_low[lane])
-                t5 = t4 / in_other[lane]
-                t6 = og_abs_float64(t5)
-                t7 = t1 + t5
-                t8 = t7 - t1
-                t9 = (t1 - (t7 - t8)) + (t5 - t8)
-                v_y = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t7, t1)
-                t10 = og_abs_float64(t9)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, t9, <float64>0.0)
-                t12 = <int64>og_bits_float64(v_y)
-                t13 = (t12 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t14 = og_abs_float64(v_y_low)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t15 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t17 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t16, t17, v_y), OG_RINT, False)
+                v_y = og_pair_divide_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_divide_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -701,167 +626,41 @@ cdef void run_float16_floor_exact(const Tile* tile) noexcept nogil:
         float64 t21
         float64 t22
         float64 t23
-        float64 t24
+        boolean t24
         float64 t25
         float64 t26
         float64 t27
         float64 t28
-        float64 t29
+        boolean t29
         float64 t30
-        int64 t31
-        boolean t32
+        float64 t31
+        float64 t32
         float64 t33
         boolean t34
-        boolean t35
+        float64 t35
         float64 t36
         float64 t37
         float64 t38
-        boolean t39
+        float64 t39
         float64 t40
         float64 t41
         float64 t42
         float64 t43
-        float64 t44
+        boolean t44
         boolean t45
         float64 t46
-        boolean t47
+        float64 t47
         float64 t48
         float64 t49
         float64 t50
-        float64 t51
+        boolean t51
         float64 t52
         float64 t53
-        float64 t54
-        int64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        boolean t59
-        float64 t60
-        float64 t61
-        float64 t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        boolean t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        int64 t79
-        boolean t80
-        float64 t81
-        boolean t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        boolean t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        int64 t107
-        boolean t108
-        float64 t109
-        boolean t110
-        boolean t111
-        float64 t112
-        float64 t113
-        float64 t114
-        boolean t115
-        float64 t116
-        float64 t117
-        float64 t118
-        float64 t119
-        float64 t120
-        boolean t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        float64 t126
-        float64 t127
-        boolean t128
-        float64 t129
-        float64 t130
-        float64 t131
-        float64 t132
-        float64 t133
-        boolean t134
-        float64 t135
-        float64 t136
-        float64 t137
-        boolean t138
-        boolean t139
-        float64 t140
-        float64 t141
-        float64 t142
-        float64 t143
-        boolean t144
-        float64 t145
-        float64 t146
-        float64 t147
-        float64 t148
-        float64 t149
-        boolean t150
-        float64 t151
-        boolean t152
-        float64 t153
-        float64 t154
-        boolean t155
-        float64 t156
-        float64 t157
-        float64 t158
-        float64 t159
-        float64 t160
-        float64 t161
-        float64 t162
-        int64 t163
-        boolean t164
-        float64 t165
-        boolean t166
-        boolean t167
-        float64 t168
-        float64 t169
-        float64 t170
-        boolean t171
-        float64 t172
-        float64 t173
-        float64 t174
-        float64 t175
-        boolean t176
+        boolean t54
+        float64 t55
+        float64 t56
         float64 v_y_low
         float64 v_y
-        int64 t177
-        boolean t178
-        float64 t179
-        boolean t180
-        boolean t181
-        float64 t182
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -906,172 +705,46 @@ cdef void run_float16_floor_exact(const Tile* tile) noexcept nogil:
                 t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
                 t18 = t17 * <float64>4294967296.0
                 t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
-                t23 = og_select_float64(t15, t20, all1[lane])
-                t24 = t23 + all2[lane]
-                t25 = t24 - t23
-                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
-                t27 = t22 + <float64>0.0
-                t28 = t26 + t27
-                t29 = t28 - t26
-                t30 = (t26 - (t28 - t29)) + (t27 - t29)
-                t31 = <int64>og_bits_float64(t28)
-                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
-                t33 = og_abs_float64(t30)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
-                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
-                t37 = og_select_float64(t35, t36, t28)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t24 + t37
-                t41 = t40 - t24
-                t42 = (t24 - (t40 - t41)) + (t37 - t41)
-                t43 = og_select_float64(t39, t40, t24)
-                t44 = og_abs_float64(t42)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = og_select_float64(t45, t42, <float64>0.0)
-                t47 = t43 < <float64>0.0
-                t48 = t43 + all4[lane]
-                t49 = t48 - t43
-                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
-                t51 = t46 + all8[lane]
-                t52 = t50 + t51
-                t53 = t52 - t50
-                t54 = (t50 - (t52 - t53)) + (t51 - t53)
-                t55 = <int64>og_bits_float64(t52)
-                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
-                t57 = og_abs_float64(t54)
-                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
-                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
-                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
-                t61 = og_select_float64(t59, t60, t52)
-                t62 = og_abs_float64(t61)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t48 + t61
-                t65 = t64 - t48
-                t66 = (t48 - (t64 - t65)) + (t61 - t65)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
-                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
-                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
-                t72 = t70 + all9[lane]
-                t73 = t72 - t70
-                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
-                t75 = t69 + all10[lane]
-                t76 = t74 + t75
-                t77 = t76 - t74
-                t78 = (t74 - (t76 - t77)) + (t75 - t77)
-                t79 = <int64>og_bits_float64(t76)
-                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
-                t81 = og_abs_float64(t78)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
-                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
-                t85 = og_select_float64(t83, t84, t76)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t72 + t85
-                t89 = t88 - t72
-                t90 = (t72 - (t88 - t89)) + (t85 - t89)
-                t91 = og_abs_float64(t90)
-                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
-                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
-                t95 = og_select_float64(all11[lane], all5[lane], t93)
-                t96 = og_select_float64(all11[lane], all3[lane], t94)
-                t97 = og_signbit_float64(t96) != all12[lane]
-                t98 = og_select_float64(t97, -t96, t96)
-                t99 = -t98
-                t100 = in_x[lane] + t99
-                t101 = t100 - in_x[lane]
-                t102 = (in_x[lane] - (t100 - t101)) + (t99 - t101)
-                t103 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
-                t104 = t102 + t103
-                t105 = t104 - t102
-                t106 = (t102 - (t104 - t105)) + (t103 - t105)
-                t107 = <int64>og_bits_float64(t104)
-                t108 = (t107 ^ (<int64>og_bits_float64(t106))) < <int64>0
-                t109 = og_abs_float64(t106)
-                t110 = (t109 > <float64>0.0) & (t109 < <float64>OG_INF)
-                t111 = t110 & (og_abs_float64(t104) < <float64>OG_INF)
-                t112 = og_float64_from_bits((t107 - <int64>t108) | <int64>1)
-                t113 = og_select_float64(t111, t112, t104)
-                t114 = og_abs_float64(t113)
-                t115 = (t114 > <float64>0.0) & (t114 < <float64>OG_INF)
-                t116 = t100 + t113
-                t117 = t116 - t100
-                t118 = (t100 - (t116 - t117)) + (t113 - t117)
-                t119 = og_select_float64(t115, t116, t100)
-                t120 = og_abs_float64(t118)
-                t121 = (t120 > <float64>0.0) & (t120 < <float64>OG_INF)
-                t122 = t119 / in_other[lane]
-                t123 = -t122
-                t124 = og_fma_float64(t123, in_other[lane], t119) + og_select_float64(t121, t118, <float64>0.0)
-                t125 = og_fma_float64(t123, in_other_low[lane], t124)
-                t126 = t125 / in_other[lane]
-                t127 = og_abs_float64(t126)
-                t128 = (t127 > <float64>0.0) & (t127 < <float64>OG_INF)
-                t129 = t122 + t126
-                t130 = t129 - t122
-                t131 = (t122 - (t129 - t130)) + (t126 - t130)
-                t132 = og_select_float64(t128, t129, t122)
-                t133 = og_abs_float64(t131)
-                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
-                t135 = og_select_float64(t134, t131, <float64>0.0)
-                t136 = og_rint_float64(t132)
-                t137 = og_abs_float64(t135)
-                t138 = (t137 > <float64>0.0) & (t137 < <float64>OG_INF)
-                t139 = (og_abs_float64(t136 - t132) == <float64>0.5) & t138
-                t140 = t132 + og_copysign_float64(<float64>0.25, t135)
-                t141 = og_rint_float64(og_select_float64(t139, t140, t132))
-                t142 = og_select_float64(t136 == t132, og_rint_float64(t135), <float64>0.0)
-                t143 = og_abs_float64(t142)
-                t144 = (t143 > <float64>0.0) & (t143 < <float64>OG_INF)
-                t145 = t141 + t142
-                t146 = t145 - t141
-                t147 = (t141 - (t145 - t146)) + (t142 - t146)
-                t148 = og_select_float64(t144, t145, t141)
-                t149 = og_abs_float64(t147)
-                t150 = (t149 > <float64>0.0) & (t149 < <float64>OG_INF)
-                t151 = og_select_float64(t150, t147, <float64>0.0)
-                t152 = og_signbit_float64(t148) != all13[lane]
-                t153 = og_select_float64(all14[lane], og_select_float64(t152, -t151, t151), <float64>0.0)
-                t154 = og_select_float64(all14[lane], og_select_float64(t152, -t148, t148), all15[lane])
-                t155 = ((t98 * all16[lane]) < <float64>0.0) & all17[lane]
-                t156 = t154 + <float64>-1.0
-                t157 = t156 - t154
-                t158 = (t154 - (t156 - t157)) + (<float64>-1.0 - t157)
-                t159 = t153 + <float64>0.0
-                t160 = t158 + t159
-                t161 = t160 - t158
-                t162 = (t158 - (t160 - t161)) + (t159 - t161)
-                t163 = <int64>og_bits_float64(t160)
-                t164 = (t163 ^ (<int64>og_bits_float64(t162))) < <int64>0
-                t165 = og_abs_float64(t162)
-                t166 = (t165 > <float64>0.0) & (t165 < <float64>OG_INF)
-                t167 = t166 & (og_abs_float64(t160) < <float64>OG_INF)
-                t168 = og_float64_from_bits((t163 - <int64>t164) | <int64>1)
-                t169 = og_select_float64(t167, t168, t160)
-                t170 = og_abs_float64(t169)
-                t171 = (t170 > <float64>0.0) & (t170 < <float64>OG_INF)
-                t172 = t156 + t169
-                t173 = t172 - t156
-                t174 = (t156 - (t172 - t173)) + (t169 - t173)
-                t175 = og_abs_float64(t174)
-                t176 = (t175 > <float64>0.0) & (t175 < <float64>OG_INF)
-                v_y_low = og_select_float64(t155, og_select_float64(t176, t174, <float64>0.0), t153)
-                v_y = og_select_float64(t155, og_select_float64(t171, t172, t156), t154)
-                t177 = <int64>og_bits_float64(v_y)
-                t178 = (t177 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t179 = og_abs_float64(v_y_low)
-                t180 = (t179 > <float64>0.0) & (t179 < <float64>OG_INF)
-                t181 = t180 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t182 = og_float64_from_bits((t177 - <int64>t178) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t181, t182, v_y), OG_RINT, False)
+                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
+                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
+                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
+                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
+                t24 = t22 < <float64>0.0
+                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
+                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
+                t27 = og_select_float64(t24, t26, t23)
+                t28 = og_select_float64(t24, t25, t22)
+                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
+                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
+                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
+                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
+                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
+                t34 = og_signbit_float64(t33) != all12[lane]
+                t35 = og_select_float64(t34, -t33, t33)
+                t36 = -t35
+                t37 = -og_select_float64(t34, -t32, t32)
+                t38 = og_pair_add_float64(in_x[lane], in_x_low[lane], t36, t37)
+                t39 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t36, t37)
+                t40 = og_pair_divide_float64(t38, t39, in_other[lane], in_other_low[lane])
+                t41 = og_pair_divide_low_float64(t38, t39, in_other[lane], in_other_low[lane])
+                t42 = og_rint_float64(t40)
+                t43 = og_abs_float64(t41)
+                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
+                t45 = (og_abs_float64(t42 - t40) == <float64>0.5) & t44
+                t46 = t40 + og_copysign_float64(<float64>0.25, t41)
+                t47 = og_rint_float64(og_select_float64(t45, t46, t40))
+                t48 = og_select_float64(t42 == t40, og_rint_float64(t41), <float64>0.0)
+                t49 = og_pair_join_float64(t47, t48)
+                t50 = og_pair_join_low_float64(t47, t48)
+                t51 = og_signbit_float64(t49) != all13[lane]
+                t52 = og_select_float64(all14[lane], og_select_float64(t51, -t50, t50), <float64>0.0)
+                t53 = og_select_float64(all14[lane], og_select_float64(t51, -t49, t49), all15[lane])
+                t54 = ((t35 * all16[lane]) < <float64>0.0) & all17[lane]
+                t55 = og_pair_add_float64(t53, t52, <float64>-1.0, <float64>0.0)
+                t56 = og_pair_add_low_float64(t53, t52, <float64>-1.0, <float64>0.0)
+                v_y_low = og_select_float64(t54, t56, t52)
+                v_y = og_select_float64(t54, t55, t53)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1148,142 +821,35 @@ cdef void run_float16_trunc_exact(const Tile* tile) noexcept nogil:
         float64 t21
         float64 t22
         float64 t23
-        float64 t24
+        boolean t24
         float64 t25
         float64 t26
         float64 t27
         float64 t28
-        float64 t29
+        boolean t29
         float64 t30
-        int64 t31
-        boolean t32
+        float64 t31
+        float64 t32
         float64 t33
         boolean t34
-        boolean t35
+        float64 t35
         float64 t36
         float64 t37
         float64 t38
-        boolean t39
+        float64 t39
         float64 t40
         float64 t41
         float64 t42
-        float64 t43
-        float64 t44
-        boolean t45
+        boolean t43
+        boolean t44
+        float64 t45
         float64 t46
-        boolean t47
+        float64 t47
         float64 t48
         float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        int64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        boolean t59
-        float64 t60
-        float64 t61
-        float64 t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        boolean t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        int64 t79
-        boolean t80
-        float64 t81
-        boolean t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        boolean t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        int64 t106
-        boolean t107
-        float64 t108
-        boolean t109
-        boolean t110
-        float64 t111
-        float64 t112
-        float64 t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        float64 t118
-        float64 t119
-        boolean t120
-        float64 t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        float64 t126
-        boolean t127
-        float64 t128
-        float64 t129
-        float64 t130
-        float64 t131
-        float64 t132
-        boolean t133
-        float64 t134
-        float64 t135
-        float64 t136
-        boolean t137
-        boolean t138
-        float64 t139
-        float64 t140
-        float64 t141
-        float64 t142
-        boolean t143
-        float64 t144
-        float64 t145
-        float64 t146
-        float64 t147
-        float64 t148
-        boolean t149
-        float64 t150
-        boolean t151
+        boolean t50
         float64 v_y_low
         float64 v_y
-        int64 t152
-        boolean t153
-        float64 t154
-        boolean t155
-        boolean t156
-        float64 t157
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1326,147 +892,40 @@ cdef void run_float16_trunc_exact(const Tile* tile) noexcept nogil:
                 t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
                 t18 = t17 * <float64>4294967296.0
                 t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
-                t23 = og_select_float64(t15, t20, all1[lane])
-                t24 = t23 + all2[lane]
-                t25 = t24 - t23
-                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
-                t27 = t22 + <float64>0.0
-                t28 = t26 + t27
-                t29 = t28 - t26
-                t30 = (t26 - (t28 - t29)) + (t27 - t29)
-                t31 = <int64>og_bits_float64(t28)
-                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
-                t33 = og_abs_float64(t30)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
-                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
-                t37 = og_select_float64(t35, t36, t28)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t24 + t37
-                t41 = t40 - t24
-                t42 = (t24 - (t40 - t41)) + (t37 - t41)
-                t43 = og_select_float64(t39, t40, t24)
-                t44 = og_abs_float64(t42)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = og_select_float64(t45, t42, <float64>0.0)
-                t47 = t43 < <float64>0.0
-                t48 = t43 + all4[lane]
-                t49 = t48 - t43
-                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
-                t51 = t46 + all8[lane]
-                t52 = t50 + t51
-                t53 = t52 - t50
-                t54 = (t50 - (t52 - t53)) + (t51 - t53)
-                t55 = <int64>og_bits_float64(t52)
-                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
-                t57 = og_abs_float64(t54)
-                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
-                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
-                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
-                t61 = og_select_float64(t59, t60, t52)
-                t62 = og_abs_float64(t61)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t48 + t61
-                t65 = t64 - t48
-                t66 = (t48 - (t64 - t65)) + (t61 - t65)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
-                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
-                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
-                t72 = t70 + all9[lane]
-                t73 = t72 - t70
-                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
-                t75 = t69 + all10[lane]
-                t76 = t74 + t75
-                t77 = t76 - t74
-                t78 = (t74 - (t76 - t77)) + (t75 - t77)
-                t79 = <int64>og_bits_float64(t76)
-                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
-                t81 = og_abs_float64(t78)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
-                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
-                t85 = og_select_float64(t83, t84, t76)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t72 + t85
-                t89 = t88 - t72
-                t90 = (t72 - (t88 - t89)) + (t85 - t89)
-                t91 = og_abs_float64(t90)
-                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
-                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
-                t95 = og_select_float64(all11[lane], all5[lane], t93)
-                t96 = og_select_float64(all11[lane], all3[lane], t94)
-                t97 = og_signbit_float64(t96) != all12[lane]
-                t98 = -og_select_float64(t97, -t96, t96)
-                t99 = in_x[lane] + t98
-                t100 = t99 - in_x[lane]
-                t101 = (in_x[lane] - (t99 - t100)) + (t98 - t100)
-                t102 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
-                t103 = t101 + t102
-                t104 = t103 - t101
-                t105 = (t101 - (t103 - t104)) + (t102 - t104)
-                t106 = <int64>og_bits_float64(t103)
-                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
-                t108 = og_abs_float64(t105)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
-                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
-                t112 = og_select_float64(t110, t111, t103)
-                t113 = og_abs_float64(t112)
-                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
-                t115 = t99 + t112
-                t116 = t115 - t99
-                t117 = (t99 - (t115 - t116)) + (t112 - t116)
-                t118 = og_select_float64(t114, t115, t99)
-                t119 = og_abs_float64(t117)
-                t120 = (t119 > <float64>0.0) & (t119 < <float64>OG_INF)
-                t121 = t118 / in_other[lane]
-                t122 = -t121
-                t123 = og_fma_float64(t122, in_other[lane], t118) + og_select_float64(t120, t117, <float64>0.0)
-                t124 = og_fma_float64(t122, in_other_low[lane], t123)
-                t125 = t124 / in_other[lane]
-                t126 = og_abs_float64(t125)
-                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
-                t128 = t121 + t125
-                t129 = t128 - t121
-                t130 = (t121 - (t128 - t129)) + (t125 - t129)
-                t131 = og_select_float64(t127, t128, t121)
-                t132 = og_abs_float64(t130)
-                t133 = (t132 > <float64>0.0) & (t132 < <float64>OG_INF)
-                t134 = og_select_float64(t133, t130, <float64>0.0)
-                t135 = og_rint_float64(t131)
-                t136 = og_abs_float64(t134)
-                t137 = (t136 > <float64>0.0) & (t136 < <float64>OG_INF)
-                t138 = (og_abs_float64(t135 - t131) == <float64>0.5) & t137
-                t139 = t131 + og_copysign_float64(<float64>0.25, t134)
-                t140 = og_rint_float64(og_select_float64(t138, t139, t131))
-                t141 = og_select_float64(t135 == t131, og_rint_float64(t134), <float64>0.0)
-                t142 = og_abs_float64(t141)
-                t143 = (t142 > <float64>0.0) & (t142 < <float64>OG_INF)
-                t144 = t140 + t141
-                t145 = t144 - t140
-                t146 = (t140 - (t144 - t145)) + (t141 - t145)
-                t147 = og_select_float64(t143, t144, t140)
-                t148 = og_abs_float64(t146)
-                t149 = (t148 > <float64>0.0) & (t148 < <float64>OG_INF)
-                t150 = og_select_float64(t149, t146, <float64>0.0)
-                t151 = og_signbit_float64(t147) != all13[lane]
-                v_y_low = og_select_float64(all14[lane], og_select_float64(t151, -t150, t150), <float64>0.0)
-                v_y = og_select_float64(all14[lane], og_select_float64(t151, -t147, t147), all15[lane])
-                t152 = <int64>og_bits_float64(v_y)
-                t153 = (t152 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t154 = og_abs_float64(v_y_low)
-                t155 = (t154 > <float64>0.0) & (t154 < <float64>OG_INF)
-                t156 = t155 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t157 = og_float64_from_bits((t152 - <int64>t153) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t156, t157, v_y), OG_RINT, False)
+                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
+                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
+                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
+                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
+                t24 = t22 < <float64>0.0
+                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
+                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
+                t27 = og_select_float64(t24, t26, t23)
+                t28 = og_select_float64(t24, t25, t22)
+                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
+                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
+                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
+                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
+                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
+                t34 = og_signbit_float64(t33) != all12[lane]
+                t35 = -og_select_float64(t34, -t33, t33)
+                t36 = -og_select_float64(t34, -t32, t32)
+                t37 = og_pair_add_float64(in_x[lane], in_x_low[lane], t35, t36)
+                t38 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t35, t36)
+                t39 = og_pair_divide_float64(t37, t38, in_other[lane], in_other_low[lane])
+                t40 = og_pair_divide_low_float64(t37, t38, in_other[lane], in_other_low[lane])
+                t41 = og_rint_float64(t39)
+                t42 = og_abs_float64(t40)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = (og_abs_float64(t41 - t39) == <float64>0.5) & t43
+                t45 = t39 + og_copysign_float64(<float64>0.25, t40)
+                t46 = og_rint_float64(og_select_float64(t44, t45, t39))
+                t47 = og_select_float64(t41 == t39, og_rint_float64(t40), <float64>0.0)
+                t48 = og_pair_join_float64(t46, t47)
+                t49 = og_pair_join_low_float64(t46, t47)
+                t50 = og_signbit_float64(t48) != all13[lane]
+                v_y_low = og_select_float64(all14[lane], og_select_float64(t50, -t49, t49), <float64>0.0)
+                v_y = og_select_float64(all14[lane], og_select_float64(t50, -t48, t48), all15[lane])
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1505,25 +964,8 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         bfloat16 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
         float64 v_y
-        float64 t10
-        boolean t11
         float64 v_y_low
-        int64 t12
-        boolean t13
-        float64 t14
-        boolean t15
-        boolean t16
-        float64 t17
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1531,26 +973,9 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = -t1
-                t3 = og_fma_float64(t2, in_other[lane], in_x[lane])
-                t4 = og_fma_float64(t2, in_other_low[lane], t3 + in_x_low[lane])
-                t5 = t4 / in_other[lane]
-                t6 = og_abs_float64(t5)
-                t7 = t1 + t5
-                t8 = t7 - t1
-                t9 = (t1 - (t7 - t8)) + (t5 - t8)
-                v_y = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t7, t1)
-                t10 = og_abs_float64(t9)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, t9, <float64>0.0)
-                t12 = <int64>og_bits_float64(v_y)
-                t13 = (t12 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t14 = og_abs_float64(v_y_low)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t15 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t17 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t16, t17, v_y), OG_RINT, False)
+                v_y = og_pair_divide_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_divide_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1629,167 +1054,41 @@ cdef void run_bfloat16_floor_exact(const Tile* tile) noexcept nogil:
         float64 t21
         float64 t22
         float64 t23
-        float64 t24
+        boolean t24
         float64 t25
         float64 t26
         float64 t27
         float64 t28
-        float64 t29
+        boolean t29
         float64 t30
-        int64 t31
-        boolean t32
+        float64 t31
+        float64 t32
         float64 t33
         boolean t34
-        boolean t35
+        float64 t35
         float64 t36
         float64 t37
         float64 t38
-        boolean t39
+        float64 t39
         float64 t40
         float64 t41
         float64 t42
         float64 t43
-        float64 t44
+        boolean t44
         boolean t45
         float64 t46
-        boolean t47
+        float64 t47
         float64 t48
         float64 t49
         float64 t50
-        float64 t51
+        boolean t51
         float64 t52
         float64 t53
-        float64 t54
-        int64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        boolean t59
-        float64 t60
-        float64 t61
-        float64 t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        boolean t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        int64 t79
-        boolean t80
-        float64 t81
-        boolean t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        boolean t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        int64 t107
-        boolean t108
-        float64 t109
-        boolean t110
-        boolean t111
-        float64 t112
-        float64 t113
-        float64 t114
-        boolean t115
-        float64 t116
-        float64 t117
-        float64 t118
-        float64 t119
-        float64 t120
-        boolean t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        float64 t126
-        float64 t127
-        boolean t128
-        float64 t129
-        float64 t130
-        float64 t131
-        float64 t132
-        float64 t133
-        boolean t134
-        float64 t135
-        float64 t136
-        float64 t137
-        boolean t138
-        boolean t139
-        float64 t140
-        float64 t141
-        float64 t142
-        float64 t143
-        boolean t144
-        float64 t145
-        float64 t146
-        float64 t147
-        float64 t148
-        float64 t149
-        boolean t150
-        float64 t151
-        boolean t152
-        float64 t153
-        float64 t154
-        boolean t155
-        float64 t156
-        float64 t157
-        float64 t158
-        float64 t159
-        float64 t160
-        float64 t161
-        float64 t162
-        int64 t163
-        boolean t164
-        float64 t165
-        boolean t166
-        boolean t167
-        float64 t168
-        float64 t169
-        float64 t170
-        boolean t171
-        float64 t172
-        float64 t173
-        float64 t174
-        float64 t175
-        boolean t176
+        boolean t54
+        float64 t55
+        float64 t56
         float64 v_y_low
         float64 v_y
-        int64 t177
-        boolean t178
-        float64 t179
-        boolean t180
-        boolean t181
-        float64 t182
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1834,172 +1133,46 @@ cdef void run_bfloat16_floor_exact(const Tile* tile) noexcept nogil:
                 t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
                 t18 = t17 * <float64>4294967296.0
                 t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
-                t23 = og_select_float64(t15, t20, all1[lane])
-                t24 = t23 + all2[lane]
-                t25 = t24 - t23
-                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
-                t27 = t22 + <float64>0.0
-                t28 = t26 + t27
-                t29 = t28 - t26
-                t30 = (t26 - (t28 - t29)) + (t27 - t29)
-                t31 = <int64>og_bits_float64(t28)
-                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
-                t33 = og_abs_float64(t30)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
-                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
-                t37 = og_select_float64(t35, t36, t28)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t24 + t37
-                t41 = t40 - t24
-                t42 = (t24 - (t40 - t41)) + (t37 - t41)
-                t43 = og_select_float64(t39, t40, t24)
-                t44 = og_abs_float64(t42)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = og_select_float64(t45, t42, <float64>0.0)
-                t47 = t43 < <float64>0.0
-                t48 = t43 + all4[lane]
-                t49 = t48 - t43
-                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
-                t51 = t46 + all8[lane]
-                t52 = t50 + t51
-                t53 = t52 - t50
-                t54 = (t50 - (t52 - t53)) + (t51 - t53)
-                t55 = <int64>og_bits_float64(t52)
-                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
-                t57 = og_abs_float64(t54)
-                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
-                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
-                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
-                t61 = og_select_float64(t59, t60, t52)
-                t62 = og_abs_float64(t61)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t48 + t61
-                t65 = t64 - t48
-                t66 = (t48 - (t64 - t65)) + (t61 - t65)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
-                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
-                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
-                t72 = t70 + all9[lane]
-                t73 = t72 - t70
-                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
-                t75 = t69 + all10[lane]
-                t76 = t74 + t75
-                t77 = t76 - t74
-                t78 = (t74 - (t76 - t77)) + (t75 - t77)
-                t79 = <int64>og_bits_float64(t76)
-                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
-                t81 = og_abs_float64(t78)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
-                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
-                t85 = og_select_float64(t83, t84, t76)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t72 + t85
-                t89 = t88 - t72
-                t90 = (t72 - (t88 - t89)) + (t85 - t89)
-                t91 = og_abs_float64(t90)
-                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
-                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
-                t95 = og_select_float64(all11[lane], all5[lane], t93)
-                t96 = og_select_float64(all11[lane], all3[lane], t94)
-                t97 = og_signbit_float64(t96) != all12[lane]
-                t98 = og_select_float64(t97, -t96, t96)
-                t99 = -t98
-                t100 = in_x[lane] + t99
-                t101 = t100 - in_x[lane]
-                t102 = (in_x[lane] - (t100 - t101)) + (t99 - t101)
-                t103 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
-                t104 = t102 + t103
-                t105 = t104 - t102
-                t106 = (t102 - (t104 - t105)) + (t103 - t105)
-                t107 = <int64>og_bits_float64(t104)
-                t108 = (t107 ^ (<int64>og_bits_float64(t106))) < <int64>0
-                t109 = og_abs_float64(t106)
-                t110 = (t109 > <float64>0.0) & (t109 < <float64>OG_INF)
-                t111 = t110 & (og_abs_float64(t104) < <float64>OG_INF)
-                t112 = og_float64_from_bits((t107 - <int64>t108) | <int64>1)
-                t113 = og_select_float64(t111, t112, t104)
-                t114 = og_abs_float64(t113)
-                t115 = (t114 > <float64>0.0) & (t114 < <float64>OG_INF)
-                t116 = t100 + t113
-                t117 = t116 - t100
-                t118 = (t100 - (t116 - t117)) + (t113 - t117)
-                t119 = og_select_float64(t115, t116, t100)
-                t120 = og_abs_float64(t118)
-                t121 = (t120 > <float64>0.0) & (t120 < <float64>OG_INF)
-                t122 = t119 / in_other[lane]
-                t123 = -t122
-                t124 = og_fma_float64(t123, in_other[lane], t119) + og_select_float64(t121, t118, <float64>0.0)
-                t125 = og_fma_float64(t123, in_other_low[lane], t124)
-                t126 = t125 / in_other[lane]
-                t127 = og_abs_float64(t126)
-                t128 = (t127 > <float64>0.0) & (t127 < <float64>OG_INF)
-                t129 = t122 + t126
-                t130 = t129 - t122
-                t131 = (t122 - (t129 - t130)) + (t126 - t130)
-                t132 = og_select_float64(t128, t129, t122)
-                t133 = og_abs_float64(t131)
-                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
-                t135 = og_select_float64(t134, t131, <float64>0.0)
-                t136 = og_rint_float64(t132)
-                t137 = og_abs_float64(t135)
-                t138 = (t137 > <float64>0.0) & (t137 < <float64>OG_INF)
-                t139 = (og_abs_float64(t136 - t132) == <float64>0.5) & t138
-                t140 = t132 + og_copysign_float64(<float64>0.25, t135)
-                t141 = og_rint_float64(og_select_float64(t139, t140, t132))
-                t142 = og_select_float64(t136 == t132, og_rint_float64(t135), <float64>0.0)
-                t143 = og_abs_float64(t142)
-                t144 = (t143 > <float64>0.0) & (t143 < <float64>OG_INF)
-                t145 = t141 + t142
-                t146 = t145 - t141
-                t147 = (t141 - (t145 - t146)) + (t142 - t146)
-                t148 = og_select_float64(t144, t145, t141)
-                t149 = og_abs_float64(t147)
-                t150 = (t149 > <float64>0.0) & (t149 < <float64>OG_INF)
-                t151 = og_select_float64(t150, t147, <float64>0.0)
-                t152 = og_signbit_float64(t148) != all13[lane]
-                t153 = og_select_float64(all14[lane], og_select_float64(t152, -t151, t151), <float64>0.0)
-                t154 = og_select_float64(all14[lane], og_select_float64(t152, -t148, t148), all15[lane])
-                t155 = ((t98 * all16[lane]) < <float64>0.0) & all17[lane]
-                t156 = t154 + <float64>-1.0
-                t157 = t156 - t154
-                t158 = (t154 - (t156 - t157)) + (<float64>-1.0 - t157)
-                t159 = t153 + <float64>0.0
-                t160 = t158 + t159
-                t161 = t160 - t158
-                t162 = (t158 - (t160 - t161)) + (t159 - t161)
-                t163 = <int64>og_bits_float64(t160)
-                t164 = (t163 ^ (<int64>og_bits_float64(t162))) < <int64>0
-                t165 = og_abs_float64(t162)
-                t166 = (t165 > <float64>0.0) & (t165 < <float64>OG_INF)
-                t167 = t166 & (og_abs_float64(t160) < <float64>OG_INF)
-                t168 = og_float64_from_bits((t163 - <int64>t164) | <int64>1)
-                t169 = og_select_float64(t167, t168, t160)
-                t170 = og_abs_float64(t169)
-                t171 = (t170 > <float64>0.0) & (t170 < <float64>OG_INF)
-                t172 = t156 + t169
-                t173 = t172 - t156
-                t174 = (t156 - (t172 - t173)) + (t169 - t173)
-                t175 = og_abs_float64(t174)
-                t176 = (t175 > <float64>0.0) & (t175 < <float64>OG_INF)
-                v_y_low = og_select_float64(t155, og_select_float64(t176, t174, <float64>0.0), t153)
-                v_y = og_select_float64(t155, og_select_float64(t171, t172, t156), t154)
-                t177 = <int64>og_bits_float64(v_y)
-                t178 = (t177 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t179 = og_abs_float64(v_y_low)
-                t180 = (t179 > <float64>0.0) & (t179 < <float64>OG_INF)
-                t181 = t180 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t182 = og_float64_from_bits((t177 - <int64>t178) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t181, t182, v_y), OG_RINT, False)
+                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
+                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
+                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
+                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
+                t24 = t22 < <float64>0.0
+                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
+                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
+                t27 = og_select_float64(t24, t26, t23)
+                t28 = og_select_float64(t24, t25, t22)
+                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
+                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
+                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
+                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
+                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
+                t34 = og_signbit_float64(t33) != all12[lane]
+                t35 = og_select_float64(t34, -t33, t33)
+                t36 = -t35
+                t37 = -og_select_float64(t34, -t32, t32)
+                t38 = og_pair_add_float64(in_x[lane], in_x_low[lane], t36, t37)
+                t39 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t36, t37)
+                t40 = og_pair_divide_float64(t38, t39, in_other[lane], in_other_low[lane])
+                t41 = og_pair_divide_low_float64(t38, t39, in_other[lane], in_other_low[lane])
+                t42 = og_rint_float64(t40)
+                t43 = og_abs_float64(t41)
+                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
+                t45 = (og_abs_float64(t42 - t40) == <float64>0.5) & t44
+                t46 = t40 + og_copysign_float64(<float64>0.25, t41)
+                t47 = og_rint_float64(og_select_float64(t45, t46, t40))
+                t48 = og_select_float64(t42 == t40, og_rint_float64(t41), <float64>0.0)
+                t49 = og_pair_join_float64(t47, t48)
+                t50 = og_pair_join_low_float64(t47, t48)
+                t51 = og_signbit_float64(t49) != all13[lane]
+                t52 = og_select_float64(all14[lane], og_select_float64(t51, -t50, t50), <float64>0.0)
+                t53 = og_select_float64(all14[lane], og_select_float64(t51, -t49, t49), all15[lane])
+                t54 = ((t35 * all16[lane]) < <float64>0.0) & all17[lane]
+                t55 = og_pair_add_float64(t53, t52, <float64>-1.0, <float64>0.0)
+                t56 = og_pair_add_low_float64(t53, t52, <float64>-1.0, <float64>0.0)
+                v_y_low = og_select_float64(t54, t56, t52)
+                v_y = og_select_float64(t54, t55, t53)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -2076,142 +1249,35 @@ cdef void run_bfloat16_trunc_exact(const Tile* tile) noexcept nogil:
         float64 t21
         float64 t22
         float64 t23
-        float64 t24
+        boolean t24
         float64 t25
         float64 t26
         float64 t27
         float64 t28
-        float64 t29
+        boolean t29
         float64 t30
-        int64 t31
-        boolean t32
+        float64 t31
+        float64 t32
         float64 t33
         boolean t34
-        boolean t35
+        float64 t35
         float64 t36
         float64 t37
         float64 t38
-        boolean t39
+        float64 t39
         float64 t40
         float64 t41
         float64 t42
-        float64 t43
-        float64 t44
-        boolean t45
+        boolean t43
+        boolean t44
+        float64 t45
         float64 t46
-        boolean t47
+        float64 t47
         float64 t48
         float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        int64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        boolean t59
-        float64 t60
-        float64 t61
-        float64 t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        boolean t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        int64 t79
-        boolean t80
-        float64 t81
-        boolean t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        boolean t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        int64 t106
-        boolean t107
-        float64 t108
-        boolean t109
-        boolean t110
-        float64 t111
-        float64 t112
-        float64 t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        float64 t118
-        float64 t119
-        boolean t120
-        float64 t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        float64 t126
-        boolean t127
-        float64 t128
-        float64 t129
-        float64 t130
-        float64 t131
-        float64 t132
-        boolean t133
-        float64 t134
-        float64 t135
-        float64 t136
-        boolean t137
-        boolean t138
-        float64 t139
-        float64 t140
-        float64 t141
-        float64 t142
-        boolean t143
-        float64 t144
-        float64 t145
-        float64 t146
-        float64 t147
-        float64 t148
-        boolean t149
-        float64 t150
-        boolean t151
+        boolean t50
         float64 v_y_low
         float64 v_y
-        int64 t152
-        boolean t153
-        float64 t154
-        boolean t155
-        boolean t156
-        float64 t157
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -2254,147 +1320,40 @@ cdef void run_bfloat16_trunc_exact(const Tile* tile) noexcept nogil:
                 t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
                 t18 = t17 * <float64>4294967296.0
                 t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
-                t23 = og_select_float64(t15, t20, all1[lane])
-                t24 = t23 + all2[lane]
-                t25 = t24 - t23
-                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
-                t27 = t22 + <float64>0.0
-                t28 = t26 + t27
-                t29 = t28 - t26
-                t30 = (t26 - (t28 - t29)) + (t27 - t29)
-                t31 = <int64>og_bits_float64(t28)
-                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
-                t33 = og_abs_float64(t30)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
-                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
-                t37 = og_select_float64(t35, t36, t28)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t24 + t37
-                t41 = t40 - t24
-                t42 = (t24 - (t40 - t41)) + (t37 - t41)
-                t43 = og_select_float64(t39, t40, t24)
-                t44 = og_abs_float64(t42)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = og_select_float64(t45, t42, <float64>0.0)
-                t47 = t43 < <float64>0.0
-                t48 = t43 + all4[lane]
-                t49 = t48 - t43
-                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
-                t51 = t46 + all8[lane]
-                t52 = t50 + t51
-                t53 = t52 - t50
-                t54 = (t50 - (t52 - t53)) + (t51 - t53)
-                t55 = <int64>og_bits_float64(t52)
-                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
-                t57 = og_abs_float64(t54)
-                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
-                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
-                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
-                t61 = og_select_float64(t59, t60, t52)
-                t62 = og_abs_float64(t61)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t48 + t61
-                t65 = t64 - t48
-                t66 = (t48 - (t64 - t65)) + (t61 - t65)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
-                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
-                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
-                t72 = t70 + all9[lane]
-                t73 = t72 - t70
-                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
-                t75 = t69 + all10[lane]
-                t76 = t74 + t75
-                t77 = t76 - t74
-                t78 = (t74 - (t76 - t77)) + (t75 - t77)
-                t79 = <int64>og_bits_float64(t76)
-                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
-                t81 = og_abs_float64(t78)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
-                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
-                t85 = og_select_float64(t83, t84, t76)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t72 + t85
-                t89 = t88 - t72
-                t90 = (t72 - (t88 - t89)) + (t85 - t89)
-                t91 = og_abs_float64(t90)
-                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
-                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
-                t95 = og_select_float64(all11[lane], all5[lane], t93)
-                t96 = og_select_float64(all11[lane], all3[lane], t94)
-                t97 = og_signbit_float64(t96) != all12[lane]
-                t98 = -og_select_float64(t97, -t96, t96)
-                t99 = in_x[lane] + t98
-                t100 = t99 - in_x[lane]
-                t101 = (in_x[lane] - (t99 - t100)) + (t98 - t100)
-                t102 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
-                t103 = t101 + t102
-                t104 = t103 - t101
-                t105 = (t101 - (t103 - t104)) + (t102 - t104)
-                t106 = <int64>og_bits_float64(t103)
-                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
-                t108 = og_abs_float64(t105)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
-                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
-                t112 = og_select_float64(t110, t111, t103)
-                t113 = og_abs_float64(t112)
-                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
-                t115 = t99 + t112
-                t116 = t115 - t99
-                t117 = (t99 - (t115 - t116)) + (t112 - t116)
-                t118 = og_select_float64(t114, t115, t99)
-                t119 = og_abs_float64(t117)
-                t120 = (t119 > <float64>0.0) & (t119 < <float64>OG_INF)
-                t121 = t118 / in_other[lane]
-                t122 = -t121
-                t123 = og_fma_float64(t122, in_other[lane], t118) + og_select_float64(t120, t117, <float64>0.0)
-                t124 = og_fma_float64(t122, in_other_low[lane], t123)
-                t125 = t124 / in_other[lane]
-                t126 = og_abs_float64(t125)
-                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
-                t128 = t121 + t125
-                t129 = t128 - t121
-                t130 = (t121 - (t128 - t129)) + (t125 - t129)
-                t131 = og_select_float64(t127, t128, t121)
-                t132 = og_abs_float64(t130)
-                t133 = (t132 > <float64>0.0) & (t132 < <float64>OG_INF)
-                t134 = og_select_float64(t133, t130, <float64>0.0)
-                t135 = og_rint_float64(t131)
-                t136 = og_abs_float64(t134)
-                t137 = (t136 > <float64>0.0) & (t136 < <float64>OG_INF)
-                t138 = (og_abs_float64(t135 - t131) == <float64>0.5) & t137
-                t139 = t131 + og_copysign_float64(<float64>0.25, t134)
-                t140 = og_rint_float64(og_select_float64(t138, t139, t131))
-                t141 = og_select_float64(t135 == t131, og_rint_float64(t134), <float64>0.0)
-                t142 = og_abs_float64(t141)
-                t143 = (t142 > <float64>0.0) & (t142 < <float64>OG_INF)
-                t144 = t140 + t141
-                t145 = t144 - t140
-                t146 = (t140 - (t144 - t145)) + (t141 - t145)
-                t147 = og_select_float64(t143, t144, t140)
-                t148 = og_abs_float64(t146)
-                t149 = (t148 > <float64>0.0) & (t148 < <float64>OG_INF)
-                t150 = og_select_float64(t149, t146, <float64>0.0)
-                t151 = og_signbit_float64(t147) != all13[lane]
-                v_y_low = og_select_float64(all14[lane], og_select_float64(t151, -t150, t150), <float64>0.0)
-                v_y = og_select_float64(all14[lane], og_select_float64(t151, -t147, t147), all15[lane])
-                t152 = <int64>og_bits_float64(v_y)
-                t153 = (t152 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t154 = og_abs_float64(v_y_low)
-                t155 = (t154 > <float64>0.0) & (t154 < <float64>OG_INF)
-                t156 = t155 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t157 = og_float64_from_bits((t152 - <int64>t153) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t156, t157, v_y), OG_RINT, False)
+                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
+                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
+                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
+                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
+                t24 = t22 < <float64>0.0
+                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
+                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
+                t27 = og_select_float64(t24, t26, t23)
+                t28 = og_select_float64(t24, t25, t22)
+                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
+                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
+                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
+                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
+                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
+                t34 = og_signbit_float64(t33) != all12[lane]
+                t35 = -og_select_float64(t34, -t33, t33)
+                t36 = -og_select_float64(t34, -t32, t32)
+                t37 = og_pair_add_float64(in_x[lane], in_x_low[lane], t35, t36)
+                t38 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t35, t36)
+                t39 = og_pair_divide_float64(t37, t38, in_other[lane], in_other_low[lane])
+                t40 = og_pair_divide_low_float64(t37, t38, in_other[lane], in_other_low[lane])
+                t41 = og_rint_float64(t39)
+                t42 = og_abs_float64(t40)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = (og_abs_float64(t41 - t39) == <float64>0.5) & t43
+                t45 = t39 + og_copysign_float64(<float64>0.25, t40)
+                t46 = og_rint_float64(og_select_float64(t44, t45, t39))
+                t47 = og_select_float64(t41 == t39, og_rint_float64(t40), <float64>0.0)
+                t48 = og_pair_join_float64(t46, t47)
+                t49 = og_pair_join_low_float64(t46, t47)
+                t50 = og_signbit_float64(t48) != all13[lane]
+                v_y_low = og_select_float64(all14[lane], og_select_float64(t50, -t49, t49), <float64>0.0)
+                v_y = og_select_float64(all14[lane], og_select_float64(t50, -t48, t48), all15[lane])
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -2473,167 +1432,41 @@ cdef void run_float32_floor_exact(const Tile* tile) noexcept nogil:
         float64 t21
         float64 t22
         float64 t23
-        float64 t24
+        boolean t24
         float64 t25
         float64 t26
         float64 t27
         float64 t28
-        float64 t29
+        boolean t29
         float64 t30
-        int64 t31
-        boolean t32
+        float64 t31
+        float64 t32
         float64 t33
         boolean t34
-        boolean t35
+        float64 t35
         float64 t36
         float64 t37
         float64 t38
-        boolean t39
+        float64 t39
         float64 t40
         float64 t41
         float64 t42
         float64 t43
-        float64 t44
+        boolean t44
         boolean t45
         float64 t46
-        boolean t47
+        float64 t47
         float64 t48
         float64 t49
         float64 t50
-        float64 t51
+        boolean t51
         float64 t52
         float64 t53
-        float64 t54
-        int64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        boolean t59
-        float64 t60
-        float64 t61
-        float64 t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        boolean t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        int64 t79
-        boolean t80
-        float64 t81
-        boolean t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        boolean t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        int64 t107
-        boolean t108
-        float64 t109
-        boolean t110
-        boolean t111
-        float64 t112
-        float64 t113
-        float64 t114
-        boolean t115
-        float64 t116
-        float64 t117
-        float64 t118
-        float64 t119
-        float64 t120
-        boolean t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        float64 t126
-        float64 t127
-        boolean t128
-        float64 t129
-        float64 t130
-        float64 t131
-        float64 t132
-        float64 t133
-        boolean t134
-        float64 t135
-        float64 t136
-        float64 t137
-        boolean t138
-        boolean t139
-        float64 t140
-        float64 t141
-        float64 t142
-        float64 t143
-        boolean t144
-        float64 t145
-        float64 t146
-        float64 t147
-        float64 t148
-        float64 t149
-        boolean t150
-        float64 t151
-        boolean t152
-        float64 t153
-        float64 t154
-        boolean t155
-        float64 t156
-        float64 t157
-        float64 t158
-        float64 t159
-        float64 t160
-        float64 t161
-        float64 t162
-        int64 t163
-        boolean t164
-        float64 t165
-        boolean t166
-        boolean t167
-        float64 t168
-        float64 t169
-        float64 t170
-        boolean t171
-        float64 t172
-        float64 t173
-        float64 t174
-        float64 t175
-        boolean t176
+        boolean t54
+        float64 t55
+        float64 t56
         float64 v_y_low
         float64 v_y
-        int64 t177
-        boolean t178
-        float64 t179
-        boolean t180
-        boolean t181
-        float64 t182
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -2678,172 +1511,46 @@ cdef void run_float32_floor_exact(const Tile* tile) noexcept nogil:
                 t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
                 t18 = t17 * <float64>4294967296.0
                 t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
-                t23 = og_select_float64(t15, t20, all1[lane])
-                t24 = t23 + all2[lane]
-                t25 = t24 - t23
-                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
-                t27 = t22 + <float64>0.0
-                t28 = t26 + t27
-                t29 = t28 - t26
-                t30 = (t26 - (t28 - t29)) + (t27 - t29)
-                t31 = <int64>og_bits_float64(t28)
-                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
-                t33 = og_abs_float64(t30)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
-                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
-                t37 = og_select_float64(t35, t36, t28)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t24 + t37
-                t41 = t40 - t24
-                t42 = (t24 - (t40 - t41)) + (t37 - t41)
-                t43 = og_select_float64(t39, t40, t24)
-                t44 = og_abs_float64(t42)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = og_select_float64(t45, t42, <float64>0.0)
-                t47 = t43 < <float64>0.0
-                t48 = t43 + all4[lane]
-                t49 = t48 - t43
-                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
-                t51 = t46 + all8[lane]
-                t52 = t50 + t51
-                t53 = t52 - t50
-                t54 = (t50 - (t52 - t53)) + (t51 - t53)
-                t55 = <int64>og_bits_float64(t52)
-                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
-                t57 = og_abs_float64(t54)
-                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
-                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
-                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
-                t61 = og_select_float64(t59, t60, t52)
-                t62 = og_abs_float64(t61)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t48 + t61
-                t65 = t64 - t48
-                t66 = (t48 - (t64 - t65)) + (t61 - t65)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
-                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
-                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
-                t72 = t70 + all9[lane]
-                t73 = t72 - t70
-                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
-                t75 = t69 + all10[lane]
-                t76 = t74 + t75
-                t77 = t76 - t74
-                t78 = (t74 - (t76 - t77)) + (t75 - t77)
-                t79 = <int64>og_bits_float64(t76)
-                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
-                t81 = og_abs_float64(t78)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
-                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
-                t85 = og_select_float64(t83, t84, t76)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t72 + t85
-                t89 = t88 - t72
-                t90 = (t72 - (t88 - t89)) + (t85 - t89)
-                t91 = og_abs_float64(t90)
-                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
-                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
-                t95 = og_select_float64(all11[lane], all5[lane], t93)
-                t96 = og_select_float64(all11[lane], all3[lane], t94)
-                t97 = og_signbit_float64(t96) != all12[lane]
-                t98 = og_select_float64(t97, -t96, t96)
-                t99 = -t98
-                t100 = in_x[lane] + t99
-                t101 = t100 - in_x[lane]
-                t102 = (in_x[lane] - (t100 - t101)) + (t99 - t101)
-                t103 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
-                t104 = t102 + t103
-                t105 = t104 - t102
-                t106 = (t102 - (t104 - t105)) + (t103 - t105)
-                t107 = <int64>og_bits_float64(t104)
-                t108 = (t107 ^ (<int64>og_bits_float64(t106))) < <int64>0
-                t109 = og_abs_float64(t106)
-                t110 = (t109 > <float64>0.0) & (t109 < <float64>OG_INF)
-                t111 = t110 & (og_abs_float64(t104) < <float64>OG_INF)
-                t112 = og_float64_from_bits((t107 - <int64>t108) | <int64>1)
-                t113 = og_select_float64(t111, t112, t104)
-                t114 = og_abs_float64(t113)
-                t115 = (t114 > <float64>0.0) & (t114 < <float64>OG_INF)
-                t116 = t100 + t113
-                t117 = t116 - t100
-                t118 = (t100 - (t116 - t117)) + (t113 - t117)
-                t119 = og_select_float64(t115, t116, t100)
-                t120 = og_abs_float64(t118)
-                t121 = (t120 > <float64>0.0) & (t120 < <float64>OG_INF)
-                t122 = t119 / in_other[lane]
-                t123 = -t122
-                t124 = og_fma_float64(t123, in_other[lane], t119) + og_select_float64(t121, t118, <float64>0.0)
-                t125 = og_fma_float64(t123, in_other_low[lane], t124)
-                t126 = t125 / in_other[lane]
-                t127 = og_abs_float64(t126)
-                t128 = (t127 > <float64>0.0) & (t127 < <float64>OG_INF)
-                t129 = t122 + t126
-                t130 = t129 - t122
-                t131 = (t122 - (t129 - t130)) + (t126 - t130)
-                t132 = og_select_float64(t128, t129, t122)
-                t133 = og_abs_float64(t131)
-                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
-                t135 = og_select_float64(t134, t131, <float64>0.0)
-                t136 = og_rint_float64(t132)
-                t137 = og_abs_float64(t135)
-                t138 = (t137 > <float64>0.0) & (t137 < <float64>OG_INF)
-                t139 = (og_abs_float64(t136 - t132) == <float64>0.5) & t138
-                t140 = t132 + og_copysign_float64(<float64>0.25, t135)
-                t141 = og_rint_float64(og_select_float64(t139, t140, t132))
-                t142 = og_select_float64(t136 == t132, og_rint_float64(t135), <float64>0.0)
-                t143 = og_abs_float64(t142)
-                t144 = (t143 > <float64>0.0) & (t143 < <float64>OG_INF)
-                t145 = t141 + t142
-                t146 = t145 - t141
-                t147 = (t141 - (t145 - t146)) + (t142 - t146)
-                t148 = og_select_float64(t144, t145, t141)
-                t149 = og_abs_float64(t147)
-                t150 = (t149 > <float64>0.0) & (t149 < <float64>OG_INF)
-                t151 = og_select_float64(t150, t147, <float64>0.0)
-                t152 = og_signbit_float64(t148) != all13[lane]
-                t153 = og_select_float64(all14[lane], og_select_float64(t152, -t151, t151), <float64>0.0)
-                t154 = og_select_float64(all14[lane], og_select_float64(t152, -t148, t148), all15[lane])
-                t155 = ((t98 * all16[lane]) < <float64>0.0) & all17[lane]
-                t156 = t154 + <float64>-1.0
-                t157 = t156 - t154
-                t158 = (t154 - (t156 - t157)) + (<float64>-1.0 - t157)
-                t159 = t153 + <float64>0.0
-                t160 = t158 + t159
-                t161 = t160 - t158
-                t162 = (t158 - (t160 - t161)) + (t159 - t161)
-                t163 = <int64>og_bits_float64(t160)
-                t164 = (t163 ^ (<int64>og_bits_float64(t162))) < <int64>0
-                t165 = og_abs_float64(t162)
-                t166 = (t165 > <float64>0.0) & (t165 < <float64>OG_INF)
-                t167 = t166 & (og_abs_float64(t160) < <float64>OG_INF)
-                t168 = og_float64_from_bits((t163 - <int64>t164) | <int64>1)
-                t169 = og_select_float64(t167, t168, t160)
-                t170 = og_abs_float64(t169)
-                t171 = (t170 > <float64>0.0) & (t170 < <float64>OG_INF)
-                t172 = t156 + t169
-                t173 = t172 - t156
-                t174 = (t156 - (t172 - t173)) + (t169 - t173)
-                t175 = og_abs_float64(t174)
-                t176 = (t175 > <float64>0.0) & (t175 < <float64>OG_INF)
-                v_y_low = og_select_float64(t155, og_select_float64(t176, t174, <float64>0.0), t153)
-                v_y = og_select_float64(t155, og_select_float64(t171, t172, t156), t154)
-                t177 = <int64>og_bits_float64(v_y)
-                t178 = (t177 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t179 = og_abs_float64(v_y_low)
-                t180 = (t179 > <float64>0.0) & (t179 < <float64>OG_INF)
-                t181 = t180 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t182 = og_float64_from_bits((t177 - <int64>t178) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t181, t182, v_y)
+                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
+                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
+                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
+                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
+                t24 = t22 < <float64>0.0
+                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
+                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
+                t27 = og_select_float64(t24, t26, t23)
+                t28 = og_select_float64(t24, t25, t22)
+                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
+                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
+                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
+                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
+                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
+                t34 = og_signbit_float64(t33) != all12[lane]
+                t35 = og_select_float64(t34, -t33, t33)
+                t36 = -t35
+                t37 = -og_select_float64(t34, -t32, t32)
+                t38 = og_pair_add_float64(in_x[lane], in_x_low[lane], t36, t37)
+                t39 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t36, t37)
+                t40 = og_pair_divide_float64(t38, t39, in_other[lane], in_other_low[lane])
+                t41 = og_pair_divide_low_float64(t38, t39, in_other[lane], in_other_low[lane])
+                t42 = og_rint_float64(t40)
+                t43 = og_abs_float64(t41)
+                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
+                t45 = (og_abs_float64(t42 - t40) == <float64>0.5) & t44
+                t46 = t40 + og_copysign_float64(<float64>0.25, t41)
+                t47 = og_rint_float64(og_select_float64(t45, t46, t40))
+                t48 = og_select_float64(t42 == t40, og_rint_float64(t41), <float64>0.0)
+                t49 = og_pair_join_float64(t47, t48)
+                t50 = og_pair_join_low_float64(t47, t48)
+                t51 = og_signbit_float64(t49) != all13[lane]
+                t52 = og_select_float64(all14[lane], og_select_float64(t51, -t50, t50), <float64>0.0)
+                t53 = og_select_float64(all14[lane], og_select_float64(t51, -t49, t49), all15[lane])
+                t54 = ((t35 * all16[lane]) < <float64>0.0) & all17[lane]
+                t55 = og_pair_add_float64(t53, t52, <float64>-1.0, <float64>0.0)
+                t56 = og_pair_add_low_float64(t53, t52, <float64>-1.0, <float64>0.0)
+                v_y_low = og_select_float64(t54, t56, t52)
+                v_y = og_select_float64(t54, t55, t53)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -2920,142 +1627,35 @@ cdef void run_float32_trunc_exact(const Tile* tile) noexcept nogil:
         float64 t21
         float64 t22
         float64 t23
-        float64 t24
+        boolean t24
         float64 t25
         float64 t26
         float64 t27
         float64 t28
-        float64 t29
+        boolean t29
         float64 t30
-        int64 t31
-        boolean t32
+        float64 t31
+        float64 t32
         float64 t33
         boolean t34
-        boolean t35
+        float64 t35
         float64 t36
         float64 t37
         float64 t38
-        boolean t39
+        float64 t39
         float64 t40
         float64 t41
         float64 t42
-        float64 t43
-        float64 t44
-        boolean t45
+        boolean t43
+        boolean t44
+        float64 t45
         float64 t46
-        boolean t47
+        float64 t47
         float64 t48
         float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        int64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        boolean t59
-        float64 t60
-        float64 t61
-        float64 t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        boolean t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        int64 t79
-        boolean t80
-        float64 t81
-        boolean t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        boolean t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        int64 t106
-        boolean t107
-        float64 t108
-        boolean t109
-        boolean t110
-        float64 t111
-        float64 t112
-        float64 t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        float64 t118
-        float64 t119
-        boolean t120
-        float64 t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        float64 t126
-        boolean t127
-        float64 t128
-        float64 t129
-        float64 t130
-        float64 t131
-        float64 t132
-        boolean t133
-        float64 t134
-        float64 t135
-        float64 t136
-        boolean t137
-        boolean t138
-        float64 t139
-        float64 t140
-        float64 t141
-        float64 t142
-        boolean t143
-        float64 t144
-        float64 t145
-        float64 t146
-        float64 t147
-        float64 t148
-        boolean t149
-        float64 t150
-        boolean t151
+        boolean t50
         float64 v_y_low
         float64 v_y
-        int64 t152
-        boolean t153
-        float64 t154
-        boolean t155
-        boolean t156
-        float64 t157
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -3098,147 +1698,40 @@ cdef void run_float32_trunc_exact(const Tile* tile) noexcept nogil:
                 t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
                 t18 = t17 * <float64>4294967296.0
                 t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
-                t23 = og_select_float64(t15, t20, all1[lane])
-                t24 = t23 + all2[lane]
-                t25 = t24 - t23
-                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
-                t27 = t22 + <float64>0.0
-                t28 = t26 + t27
-                t29 = t28 - t26
-                t30 = (t26 - (t28 - t29)) + (t27 - t29)
-                t31 = <int64>og_bits_float64(t28)
-                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
-                t33 = og_abs_float64(t30)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
-                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
-                t37 = og_select_float64(t35, t36, t28)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t24 + t37
-                t41 = t40 - t24
-                t42 = (t24 - (t40 - t41)) + (t37 - t41)
-                t43 = og_select_float64(t39, t40, t24)
-                t44 = og_abs_float64(t42)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = og_select_float64(t45, t42, <float64>0.0)
-                t47 = t43 < <float64>0.0
-                t48 = t43 + all4[lane]
-                t49 = t48 - t43
-                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
-                t51 = t46 + all8[lane]
-                t52 = t50 + t51
-                t53 = t52 - t50
-                t54 = (t50 - (t52 - t53)) + (t51 - t53)
-                t55 = <int64>og_bits_float64(t52)
-                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
-                t57 = og_abs_float64(t54)
-                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
-                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
-                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
-                t61 = og_select_float64(t59, t60, t52)
-                t62 = og_abs_float64(t61)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t48 + t61
-                t65 = t64 - t48
-                t66 = (t48 - (t64 - t65)) + (t61 - t65)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
-                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
-                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
-                t72 = t70 + all9[lane]
-                t73 = t72 - t70
-                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
-                t75 = t69 + all10[lane]
-                t76 = t74 + t75
-                t77 = t76 - t74
-                t78 = (t74 - (t76 - t77)) + (t75 - t77)
-                t79 = <int64>og_bits_float64(t76)
-                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
-                t81 = og_abs_float64(t78)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
-                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
-                t85 = og_select_float64(t83, t84, t76)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t72 + t85
-                t89 = t88 - t72
-                t90 = (t72 - (t88 - t89)) + (t85 - t89)
-                t91 = og_abs_float64(t90)
-                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
-                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
-                t95 = og_select_float64(all11[lane], all5[lane], t93)
-                t96 = og_select_float64(all11[lane], all3[lane], t94)
-                t97 = og_signbit_float64(t96) != all12[lane]
-                t98 = -og_select_float64(t97, -t96, t96)
-                t99 = in_x[lane] + t98
-                t100 = t99 - in_x[lane]
-                t101 = (in_x[lane] - (t99 - t100)) + (t98 - t100)
-                t102 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
-                t103 = t101 + t102
-                t104 = t103 - t101
-                t105 = (t101 - (t103 - t104)) + (t102 - t104)
-                t106 = <int64>og_bits_float64(t103)
-                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
-                t108 = og_abs_float64(t105)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
-                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
-                t112 = og_select_float64(t110, t111, t103)
-                t113 = og_abs_float64(t112)
-                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
-                t115 = t99 + t112
-                t116 = t115 - t99
-                t117 = (t99 - (t115 - t116)) + (t112 - t116)
-                t118 = og_select_float64(t114, t115, t99)
-                t119 = og_abs_float64(t117)
-                t120 = (t119 > <float64>0.0) & (t119 < <float64>OG_INF)
-                t121 = t118 / in_other[lane]
-                t122 = -t121
-                t123 = og_fma_float64(t122, in_other[lane], t118) + og_select_float64(t120, t117, <float64>0.0)
-                t124 = og_fma_float64(t122, in_other_low[lane], t123)
-                t125 = t124 / in_other[lane]
-                t126 = og_abs_float64(t125)
-                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
-                t128 = t121 + t125
-                t129 = t128 - t121
-                t130 = (t121 - (t128 - t129)) + (t125 - t129)
-                t131 = og_select_float64(t127, t128, t121)
-                t132 = og_abs_float64(t130)
-                t133 = (t132 > <float64>0.0) & (t132 < <float64>OG_INF)
-                t134 = og_select_float64(t133, t130, <float64>0.0)
-                t135 = og_rint_float64(t131)
-                t136 = og_abs_float64(t134)
-                t137 = (t136 > <float64>0.0) & (t136 < <float64>OG_INF)
-                t138 = (og_abs_float64(t135 - t131) == <float64>0.5) & t137
-                t139 = t131 + og_copysign_float64(<float64>0.25, t134)
-                t140 = og_rint_float64(og_select_float64(t138, t139, t131))
-                t141 = og_select_float64(t135 == t131, og_rint_float64(t134), <float64>0.0)
-                t142 = og_abs_float64(t141)
-                t143 = (t142 > <float64>0.0) & (t142 < <float64>OG_INF)
-                t144 = t140 + t141
-                t145 = t144 - t140
-                t146 = (t140 - (t144 - t145)) + (t141 - t145)
-                t147 = og_select_float64(t143, t144, t140)
-                t148 = og_abs_float64(t146)
-                t149 = (t148 > <float64>0.0) & (t148 < <float64>OG_INF)
-                t150 = og_select_float64(t149, t146, <float64>0.0)
-                t151 = og_signbit_float64(t147) != all13[lane]
-                v_y_low = og_select_float64(all14[lane], og_select_float64(t151, -t150, t150), <float64>0.0)
-                v_y = og_select_float64(all14[lane], og_select_float64(t151, -t147, t147), all15[lane])
-                t152 = <int64>og_bits_float64(v_y)
-                t153 = (t152 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t154 = og_abs_float64(v_y_low)
-                t155 = (t154 > <float64>0.0) & (t154 < <float64>OG_INF)
-                t156 = t155 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t157 = og_float64_from_bits((t152 - <int64>t153) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t156, t157, v_y)
+                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
+                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
+                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
+                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
+                t24 = t22 < <float64>0.0
+                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
+                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
+                t27 = og_select_float64(t24, t26, t23)
+                t28 = og_select_float64(t24, t25, t22)
+                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
+                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
+                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
+                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
+                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
+                t34 = og_signbit_float64(t33) != all12[lane]
+                t35 = -og_select_float64(t34, -t33, t33)
+                t36 = -og_select_float64(t34, -t32, t32)
+                t37 = og_pair_add_float64(in_x[lane], in_x_low[lane], t35, t36)
+                t38 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t35, t36)
+                t39 = og_pair_divide_float64(t37, t38, in_other[lane], in_other_low[lane])
+                t40 = og_pair_divide_low_float64(t37, t38, in_other[lane], in_other_low[lane])
+                t41 = og_rint_float64(t39)
+                t42 = og_abs_float64(t40)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = (og_abs_float64(t41 - t39) == <float64>0.5) & t43
+                t45 = t39 + og_copysign_float64(<float64>0.25, t40)
+                t46 = og_rint_float64(og_select_float64(t44, t45, t39))
+                t47 = og_select_float64(t41 == t39, og_rint_float64(t40), <float64>0.0)
+                t48 = og_pair_join_float64(t46, t47)
+                t49 = og_pair_join_low_float64(t46, t47)
+                t50 = og_signbit_float64(t48) != all13[lane]
+                v_y_low = og_select_float64(all14[lane], og_select_float64(t50, -t49, t49), <float64>0.0)
+                v_y = og_select_float64(all14[lane], og_select_float64(t50, -t48, t48), all15[lane])
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -3317,154 +1810,38 @@ cdef void run_float64_floor_exact(const Tile* tile) noexcept nogil:
         float64 t21
         float64 t22
         float64 t23
-        float64 t24
+        boolean t24
         float64 t25
         float64 t26
         float64 t27
         float64 t28
-        float64 t29
+        boolean t29
         float64 t30
-        int64 t31
-        boolean t32
+        float64 t31
+        float64 t32
         float64 t33
         boolean t34
-        boolean t35
+        float64 t35
         float64 t36
         float64 t37
         float64 t38
-        boolean t39
+        float64 t39
         float64 t40
         float64 t41
         float64 t42
         float64 t43
-        float64 t44
+        boolean t44
         boolean t45
         float64 t46
-        boolean t47
+        float64 t47
         float64 t48
         float64 t49
         float64 t50
-        float64 t51
+        boolean t51
         float64 t52
         float64 t53
-        float64 t54
-        int64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        boolean t59
-        float64 t60
-        float64 t61
-        float64 t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        boolean t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        int64 t79
-        boolean t80
-        float64 t81
-        boolean t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        boolean t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        int64 t107
-        boolean t108
-        float64 t109
-        boolean t110
-        boolean t111
-        float64 t112
-        float64 t113
-        float64 t114
-        boolean t115
-        float64 t116
-        float64 t117
-        float64 t118
-        float64 t119
-        float64 t120
-        boolean t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        float64 t126
-        float64 t127
-        boolean t128
-        float64 t129
-        float64 t130
-        float64 t131
-        float64 t132
-        float64 t133
-        boolean t134
-        float64 t135
-        float64 t136
-        float64 t137
-        boolean t138
-        boolean t139
-        float64 t140
-        float64 t141
-        float64 t142
-        float64 t143
-        boolean t144
-        float64 t145
-        float64 t146
-        float64 t147
-        float64 t148
-        float64 t149
-        boolean t150
-        float64 t151
-        boolean t152
-        float64 t153
-        float64 t154
-        boolean t155
-        float64 t156
-        float64 t157
-        float64 t158
-        float64 t159
-        float64 t160
-        float64 t161
-        float64 t162
-        int64 t163
-        boolean t164
-        float64 t165
-        boolean t166
-        boolean t167
-        float64 t168
-        float64 t169
-        float64 t170
-        boolean t171
+        boolean t54
+        float64 t55
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -3509,159 +1886,43 @@ cdef void run_float64_floor_exact(const Tile* tile) noexcept nogil:
                 t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
                 t18 = t17 * <float64>4294967296.0
                 t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
-                t23 = og_select_float64(t15, t20, all1[lane])
-                t24 = t23 + all2[lane]
-                t25 = t24 - t23
-                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
-                t27 = t22 + <float64>0.0
-                t28 = t26 + t27
-                t29 = t28 - t26
-                t30 = (t26 - (t28 - t29)) + (t27 - t29)
-                t31 = <int64>og_bits_float64(t28)
-                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
-                t33 = og_abs_float64(t30)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
-                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
-                t37 = og_select_float64(t35, t36, t28)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t24 + t37
-                t41 = t40 - t24
-                t42 = (t24 - (t40 - t41)) + (t37 - t41)
-                t43 = og_select_float64(t39, t40, t24)
-                t44 = og_abs_float64(t42)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = og_select_float64(t45, t42, <float64>0.0)
-                t47 = t43 < <float64>0.0
-                t48 = t43 + all4[lane]
-                t49 = t48 - t43
-                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
-                t51 = t46 + all8[lane]
-                t52 = t50 + t51
-                t53 = t52 - t50
-                t54 = (t50 - (t52 - t53)) + (t51 - t53)
-                t55 = <int64>og_bits_float64(t52)
-                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
-                t57 = og_abs_float64(t54)
-                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
-                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
-                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
-                t61 = og_select_float64(t59, t60, t52)
-                t62 = og_abs_float64(t61)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t48 + t61
-                t65 = t64 - t48
-                t66 = (t48 - (t64 - t65)) + (t61 - t65)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
-                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
-                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
-                t72 = t70 + all9[lane]
-                t73 = t72 - t70
-                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
-                t75 = t69 + all10[lane]
-                t76 = t74 + t75
-                t77 = t76 - t74
-                t78 = (t74 - (t76 - t77)) + (t75 - t77)
-                t79 = <int64>og_bits_float64(t76)
-                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
-                t81 = og_abs_float64(t78)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
-                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
-                t85 = og_select_float64(t83, t84, t76)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t72 + t85
-                t89 = t88 - t72
-                t90 = (t72 - (t88 - t89)) + (t85 - t89)
-                t91 = og_abs_float64(t90)
-                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
-                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
-                t95 = og_select_float64(all11[lane], all5[lane], t93)
-                t96 = og_select_float64(all11[lane], all3[lane], t94)
-                t97 = og_signbit_float64(t96) != all12[lane]
-                t98 = og_select_float64(t97, -t96, t96)
-                t99 = -t98
-                t100 = in_x[lane] + t99
-                t101 = t100 - in_x[lane]
-                t102 = (in_x[lane] - (t100 - t101)) + (t99 - t101)
-                t103 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
-                t104 = t102 + t103
-                t105 = t104 - t102
-                t106 = (t102 - (t104 - t105)) + (t103 - t105)
-                t107 = <int64>og_bits_float64(t104)
-                t108 = (t107 ^ (<int64>og_bits_float64(t106))) < <int64>0
-                t109 = og_abs_float64(t106)
-                t110 = (t109 > <float64>0.0) & (t109 < <float64>OG_INF)
-                t111 = t110 & (og_abs_float64(t104) < <float64>OG_INF)
-                t112 = og_float64_from_bits((t107 - <int64>t108) | <int64>1)
-                t113 = og_select_float64(t111, t112, t104)
-                t114 = og_abs_float64(t113)
-                t115 = (t114 > <float64>0.0) & (t114 < <float64>OG_INF)
-                t116 = t100 + t113
-                t117 = t116 - t100
-                t118 = (t100 - (t116 - t117)) + (t113 - t117)
-                t119 = og_select_float64(t115, t116, t100)
-                t120 = og_abs_float64(t118)
-                t121 = (t120 > <float64>0.0) & (t120 < <float64>OG_INF)
-                t122 = t119 / in_other[lane]
-                t123 = -t122
-                t124 = og_fma_float64(t123, in_other[lane], t119) + og_select_float64(t121, t118, <float64>0.0)
-                t125 = og_fma_float64(t123, in_other_low[lane], t124)
-                t126 = t125 / in_other[lane]
-                t127 = og_abs_float64(t126)
-                t128 = (t127 > <float64>0.0) & (t127 < <float64>OG_INF)
-                t129 = t122 + t126
-                t130 = t129 - t122
-                t131 = (t122 - (t129 - t130)) + (t126 - t130)
-                t132 = og_select_float64(t128, t129, t122)
-                t133 = og_abs_float64(t131)
-                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
-                t135 = og_select_float64(t134, t131, <float64>0.0)
-                t136 = og_rint_float64(t132)
-                t137 = og_abs_float64(t135)
-                t138 = (t137 > <float64>0.0) & (t137 < <float64>OG_INF)
-                t139 = (og_abs_float64(t136 - t132) == <float64>0.5) & t138
-                t140 = t132 + og_copysign_float64(<float64>0.25, t135)
-                t141 = og_rint_float64(og_select_float64(t139, t140, t132))
-                t142 = og_select_float64(t136 == t132, og_rint_float64(t135), <float64>0.0)
-                t143 = og_abs_float64(t142)
-                t144 = (t143 > <float64>0.0) & (t143 < <float64>OG_INF)
-                t145 = t141 + t142
-                t146 = t145 - t141
-                t147 = (t141 - (t145 - t146)) + (t142 - t146)
-                t148 = og_select_float64(t144, t145, t141)
-                t149 = og_abs_float64(t147)
-                t150 = (t149 > <float64>0.0) & (t149 < <float64>OG_INF)
-                t151 = og_select_float64(t150, t147, <float64>0.0)
-                t152 = og_signbit_float64(t148) != all13[lane]
-                t153 = og_select_float64(all14[lane], og_select_float64(t152, -t151, t151), <float64>0.0)
-                t154 = og_select_float64(all14[lane], og_select_float64(t152, -t148, t148), all15[lane])
-                t155 = ((t98 * all16[lane]) < <float64>0.0) & all17[lane]
-                t156 = t154 + <float64>-1.0
-                t157 = t156 - t154
-                t158 = (t154 - (t156 - t157)) + (<float64>-1.0 - t157)
-                t159 = t153 + <float64>0.0
-                t160 = t158 + t159
-                t161 = t160 - t158
-                t162 = (t158 - (t160 - t161)) + (t159 - t161)
-                t163 = <int64>og_bits_float64(t160)
-                t164 = (t163 ^ (<int64>og_bits_float64(t162))) < <int64>0
-                t165 = og_abs_float64(t162)
-                t166 = (t165 > <float64>0.0) & (t165 < <float64>OG_INF)
-                t167 = t166 & (og_abs_float64(t160) < <float64>OG_INF)
-                t168 = og_float64_from_bits((t163 - <int64>t164) | <int64>1)
-                t169 = og_select_float64(t167, t168, t160)
-                t170 = og_abs_float64(t169)
-                t171 = (t170 > <float64>0.0) & (t170 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t155, og_select_float64(t171, t156 + t169, t156), t154)
+                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
+                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
+                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
+                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
+                t24 = t22 < <float64>0.0
+                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
+                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
+                t27 = og_select_float64(t24, t26, t23)
+                t28 = og_select_float64(t24, t25, t22)
+                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
+                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
+                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
+                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
+                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
+                t34 = og_signbit_float64(t33) != all12[lane]
+                t35 = og_select_float64(t34, -t33, t33)
+                t36 = -t35
+                t37 = -og_select_float64(t34, -t32, t32)
+                t38 = og_pair_add_float64(in_x[lane], in_x_low[lane], t36, t37)
+                t39 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t36, t37)
+                t40 = og_pair_divide_float64(t38, t39, in_other[lane], in_other_low[lane])
+                t41 = og_pair_divide_low_float64(t38, t39, in_other[lane], in_other_low[lane])
+                t42 = og_rint_float64(t40)
+                t43 = og_abs_float64(t41)
+                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
+                t45 = (og_abs_float64(t42 - t40) == <float64>0.5) & t44
+                t46 = t40 + og_copysign_float64(<float64>0.25, t41)
+                t47 = og_rint_float64(og_select_float64(t45, t46, t40))
+                t48 = og_select_float64(t42 == t40, og_rint_float64(t41), <float64>0.0)
+                t49 = og_pair_join_float64(t47, t48)
+                t50 = og_pair_join_low_float64(t47, t48)
+                t51 = og_signbit_float64(t49) != all13[lane]
+                t52 = og_select_float64(all14[lane], og_select_float64(t51, -t50, t50), <float64>0.0)
+                t53 = og_select_float64(all14[lane], og_select_float64(t51, -t49, t49), all15[lane])
+                t54 = ((t35 * all16[lane]) < <float64>0.0) & all17[lane]
+                t55 = og_pair_add_float64(t53, t52, <float64>-1.0, <float64>0.0)
+                out_y[lane] = og_select_float64(t54, t55, t53)
             og_write(s_y, group, block, out_y)
 
 
@@ -3738,128 +1999,32 @@ cdef void run_float64_trunc_exact(const Tile* tile) noexcept nogil:
         float64 t21
         float64 t22
         float64 t23
-        float64 t24
+        boolean t24
         float64 t25
         float64 t26
         float64 t27
         float64 t28
-        float64 t29
+        boolean t29
         float64 t30
-        int64 t31
-        boolean t32
+        float64 t31
+        float64 t32
         float64 t33
         boolean t34
-        boolean t35
+        float64 t35
         float64 t36
         float64 t37
         float64 t38
-        boolean t39
+        float64 t39
         float64 t40
         float64 t41
         float64 t42
-        float64 t43
-        float64 t44
-        boolean t45
+        boolean t43
+        boolean t44
+        float64 t45
         float64 t46
-        boolean t47
+        float64 t47
         float64 t48
         float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        int64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        boolean t59
-        float64 t60
-        float64 t61
-        float64 t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        boolean t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        int64 t79
-        boolean t80
-        float64 t81
-        boolean t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        boolean t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        int64 t106
-        boolean t107
-        float64 t108
-        boolean t109
-        boolean t110
-        float64 t111
-        float64 t112
-        float64 t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        float64 t118
-        float64 t119
-        boolean t120
-        float64 t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        float64 t126
-        boolean t127
-        float64 t128
-        float64 t129
-        float64 t130
-        float64 t131
-        float64 t132
-        boolean t133
-        float64 t134
-        float64 t135
-        float64 t136
-        boolean t137
-        boolean t138
-        float64 t139
-        float64 t140
-        float64 t141
-        float64 t142
-        boolean t143
-        float64 t144
-        float64 t145
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -3902,133 +2067,37 @@ cdef void run_float64_trunc_exact(const Tile* tile) noexcept nogil:
                 t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
                 t18 = t17 * <float64>4294967296.0
                 t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = og_select_float64(t15, (t18 - (t20 - t21)) + (t19 - t21), <float64>0.0)
-                t23 = og_select_float64(t15, t20, all1[lane])
-                t24 = t23 + all2[lane]
-                t25 = t24 - t23
-                t26 = (t23 - (t24 - t25)) + (all2[lane] - t25)
-                t27 = t22 + <float64>0.0
-                t28 = t26 + t27
-                t29 = t28 - t26
-                t30 = (t26 - (t28 - t29)) + (t27 - t29)
-                t31 = <int64>og_bits_float64(t28)
-                t32 = (t31 ^ (<int64>og_bits_float64(t30))) < <int64>0
-                t33 = og_abs_float64(t30)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t34 & (og_abs_float64(t28) < <float64>OG_INF)
-                t36 = og_float64_from_bits((t31 - <int64>t32) | <int64>1)
-                t37 = og_select_float64(t35, t36, t28)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t24 + t37
-                t41 = t40 - t24
-                t42 = (t24 - (t40 - t41)) + (t37 - t41)
-                t43 = og_select_float64(t39, t40, t24)
-                t44 = og_abs_float64(t42)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = og_select_float64(t45, t42, <float64>0.0)
-                t47 = t43 < <float64>0.0
-                t48 = t43 + all4[lane]
-                t49 = t48 - t43
-                t50 = (t43 - (t48 - t49)) + (all4[lane] - t49)
-                t51 = t46 + all8[lane]
-                t52 = t50 + t51
-                t53 = t52 - t50
-                t54 = (t50 - (t52 - t53)) + (t51 - t53)
-                t55 = <int64>og_bits_float64(t52)
-                t56 = (t55 ^ (<int64>og_bits_float64(t54))) < <int64>0
-                t57 = og_abs_float64(t54)
-                t58 = (t57 > <float64>0.0) & (t57 < <float64>OG_INF)
-                t59 = t58 & (og_abs_float64(t52) < <float64>OG_INF)
-                t60 = og_float64_from_bits((t55 - <int64>t56) | <int64>1)
-                t61 = og_select_float64(t59, t60, t52)
-                t62 = og_abs_float64(t61)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t48 + t61
-                t65 = t64 - t48
-                t66 = (t48 - (t64 - t65)) + (t61 - t65)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = og_select_float64(t47, og_select_float64(t68, t66, <float64>0.0), t46)
-                t70 = og_select_float64(t47, og_select_float64(t63, t64, t48), t43)
-                t71 = og_select_bool(t70 == all4[lane], t69 >= all8[lane], t70 >= all4[lane])
-                t72 = t70 + all9[lane]
-                t73 = t72 - t70
-                t74 = (t70 - (t72 - t73)) + (all9[lane] - t73)
-                t75 = t69 + all10[lane]
-                t76 = t74 + t75
-                t77 = t76 - t74
-                t78 = (t74 - (t76 - t77)) + (t75 - t77)
-                t79 = <int64>og_bits_float64(t76)
-                t80 = (t79 ^ (<int64>og_bits_float64(t78))) < <int64>0
-                t81 = og_abs_float64(t78)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t82 & (og_abs_float64(t76) < <float64>OG_INF)
-                t84 = og_float64_from_bits((t79 - <int64>t80) | <int64>1)
-                t85 = og_select_float64(t83, t84, t76)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t72 + t85
-                t89 = t88 - t72
-                t90 = (t72 - (t88 - t89)) + (t85 - t89)
-                t91 = og_abs_float64(t90)
-                t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-                t93 = og_select_float64(t71, og_select_float64(t92, t90, <float64>0.0), t69)
-                t94 = og_select_float64(t71, og_select_float64(t87, t88, t72), t70)
-                t95 = og_select_float64(all11[lane], all5[lane], t93)
-                t96 = og_select_float64(all11[lane], all3[lane], t94)
-                t97 = og_signbit_float64(t96) != all12[lane]
-                t98 = -og_select_float64(t97, -t96, t96)
-                t99 = in_x[lane] + t98
-                t100 = t99 - in_x[lane]
-                t101 = (in_x[lane] - (t99 - t100)) + (t98 - t100)
-                t102 = in_x_low[lane] + (-og_select_float64(t97, -t95, t95))
-                t103 = t101 + t102
-                t104 = t103 - t101
-                t105 = (t101 - (t103 - t104)) + (t102 - t104)
-                t106 = <int64>og_bits_float64(t103)
-                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
-                t108 = og_abs_float64(t105)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
-                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
-                t112 = og_select_float64(t110, t111, t103)
-                t113 = og_abs_float64(t112)
-                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
-                t115 = t99 + t112
-                t116 = t115 - t99
-                t117 = (t99 - (t115 - t116)) + (t112 - t116)
-                t118 = og_select_float64(t114, t115, t99)
-                t119 = og_abs_float64(t117)
-                t120 = (t119 > <float64>0.0) & (t119 < <float64>OG_INF)
-                t121 = t118 / in_other[lane]
-                t122 = -t121
-                t123 = og_fma_float64(t122, in_other[lane], t118) + og_select_float64(t120, t117, <float64>0.0)
-                t124 = og_fma_float64(t122, in_other_low[lane], t123)
-                t125 = t124 / in_other[lane]
-                t126 = og_abs_float64(t125)
-                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
-                t128 = t121 + t125
-                t129 = t128 - t121
-                t130 = (t121 - (t128 - t129)) + (t125 - t129)
-                t131 = og_select_float64(t127, t128, t121)
-                t132 = og_abs_float64(t130)
-                t133 = (t132 > <float64>0.0) & (t132 < <float64>OG_INF)
-                t134 = og_select_float64(t133, t130, <float64>0.0)
-                t135 = og_rint_float64(t131)
-                t136 = og_abs_float64(t134)
-                t137 = (t136 > <float64>0.0) & (t136 < <float64>OG_INF)
-                t138 = (og_abs_float64(t135 - t131) == <float64>0.5) & t137
-                t139 = t131 + og_copysign_float64(<float64>0.25, t134)
-                t140 = og_rint_float64(og_select_float64(t138, t139, t131))
-                t141 = og_select_float64(t135 == t131, og_rint_float64(t134), <float64>0.0)
-                t142 = og_abs_float64(t141)
-                t143 = (t142 > <float64>0.0) & (t142 < <float64>OG_INF)
-                t144 = og_select_float64(t143, t140 + t141, t140)
-                t145 = og_select_float64(og_signbit_float64(t144) != all13[lane], -t144, t144)
-                out_y[lane] = og_select_float64(all14[lane], t145, all15[lane])
+                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
+                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
+                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
+                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
+                t24 = t22 < <float64>0.0
+                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
+                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
+                t27 = og_select_float64(t24, t26, t23)
+                t28 = og_select_float64(t24, t25, t22)
+                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
+                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
+                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
+                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
+                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
+                t34 = og_signbit_float64(t33) != all12[lane]
+                t35 = -og_select_float64(t34, -t33, t33)
+                t36 = -og_select_float64(t34, -t32, t32)
+                t37 = og_pair_add_float64(in_x[lane], in_x_low[lane], t35, t36)
+                t38 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t35, t36)
+                t39 = og_pair_divide_float64(t37, t38, in_other[lane], in_other_low[lane])
+                t40 = og_pair_divide_low_float64(t37, t38, in_other[lane], in_other_low[lane])
+                t41 = og_rint_float64(t39)
+                t42 = og_abs_float64(t40)
+                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
+                t44 = (og_abs_float64(t41 - t39) == <float64>0.5) & t43
+                t45 = t39 + og_copysign_float64(<float64>0.25, t40)
+                t46 = og_rint_float64(og_select_float64(t44, t45, t39))
+                t47 = og_select_float64(t41 == t39, og_rint_float64(t40), <float64>0.0)
+                t48 = og_pair_join_float64(t46, t47)
+                t49 = og_select_float64(og_signbit_float64(t48) != all13[lane], -t48, t48)
+                out_y[lane] = og_select_float64(all14[lane], t49, all15[lane])
             og_write(s_y, group, block, out_y)
 
 

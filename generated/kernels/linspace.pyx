@@ -25,7 +25,6 @@ cdef extern from "og_access.h" nogil:
     uint8 og_cast_float64_to_uint8(float64, int, bint)
     float32 og_cast_int64_to_float32(int64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
-    float64 og_cast_uint32_to_float64(uint32, int, bint)
     float64 og_cast_uint64_to_float64(uint64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
@@ -52,7 +51,6 @@ cdef extern from "og_access.h" nogil:
     int64 og_quotient_int64(int64, int64)
     uint64 og_quotient_uint64(uint64, uint64)
     float64 og_rint_float64(float64)
-    boolean og_select_bool(boolean, boolean, boolean)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
     int16 og_select_int16(boolean, int16, int16)
@@ -63,7 +61,6 @@ cdef extern from "og_access.h" nogil:
     uint32 og_select_uint32(boolean, uint32, uint32)
     uint64 og_select_uint64(boolean, uint64, uint64)
     uint8 og_select_uint8(boolean, uint8, uint8)
-    int64 og_shift_right_int64(int64, int64)
     float64 og_trunc_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
@@ -247,26 +244,12 @@ cdef void setup_int8_int_case8(Value* call) noexcept nogil:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
         int64 c_steps = call[2].as_int64
-        int64 t1
         float64 v_n
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    t1 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t1, OG_RINT, False)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = (c_end - c_start) / v_n
     call[8].as_float64 = (c_start + c_end) / <float64>2.0
-    call[9].as_float64 = t5
-    call[10].as_bool = <float64>0.0 == ((t3 - (t5 - t6)) + (t4 - t6))
 
 
 cdef void run_int8_int_case8(const Tile* tile) noexcept nogil:
@@ -280,8 +263,6 @@ cdef void run_int8_int_case8(const Tile* tile) noexcept nogil:
         float64 c2 = tile.call[8].as_float64
         float64 c3 = tile.call[7].as_float64
         int8 c_start_2 = tile.call[3].as_int8
-        float64 c4 = tile.call[9].as_float64
-        boolean c5 = tile.call[10].as_bool
         int8 c_end_2 = tile.call[4].as_int8
         float64 lane_offset[LANES]
         float64 block_start
@@ -292,9 +273,8 @@ cdef void run_int8_int_case8(const Tile* tile) noexcept nogil:
         float64 v_origin
         float64 v_inner
         boolean t2
-        boolean t3
+        int8 t3
         int8 t4
-        int8 t5
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -305,10 +285,9 @@ cdef void run_int8_int_case8(const Tile* tile) noexcept nogil:
                 v_origin = og_select_float64(t1, c_start, c_end)
                 v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
                 t2 = (block_start + lane_offset[lane]) == <float64>0.0
-                t3 = (block_start + lane_offset[lane]) == c4
-                t4 = og_cast_float64_to_int8(v_inner, OG_TRUNC, False)
-                t5 = og_select_int8(og_select_bool(t3, c5, t3), c_end_2, t4)
-                out_y[lane] = og_select_int8(t2, c_start_2, t5)
+                t3 = og_cast_float64_to_int8(v_inner, OG_TRUNC, False)
+                t4 = og_select_int8((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_int8(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -535,26 +514,12 @@ cdef void setup_uint8_int_case8(Value* call) noexcept nogil:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
         int64 c_steps = call[2].as_int64
-        int64 t1
         float64 v_n
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    t1 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t1, OG_RINT, False)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = (c_end - c_start) / v_n
     call[8].as_float64 = (c_start + c_end) / <float64>2.0
-    call[9].as_float64 = t5
-    call[10].as_bool = <float64>0.0 == ((t3 - (t5 - t6)) + (t4 - t6))
 
 
 cdef void run_uint8_int_case8(const Tile* tile) noexcept nogil:
@@ -568,8 +533,6 @@ cdef void run_uint8_int_case8(const Tile* tile) noexcept nogil:
         float64 c2 = tile.call[8].as_float64
         float64 c3 = tile.call[7].as_float64
         uint8 c_start_2 = tile.call[3].as_uint8
-        float64 c4 = tile.call[9].as_float64
-        boolean c5 = tile.call[10].as_bool
         uint8 c_end_2 = tile.call[4].as_uint8
         float64 lane_offset[LANES]
         float64 block_start
@@ -580,9 +543,8 @@ cdef void run_uint8_int_case8(const Tile* tile) noexcept nogil:
         float64 v_origin
         float64 v_inner
         boolean t2
-        boolean t3
+        uint8 t3
         uint8 t4
-        uint8 t5
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -593,10 +555,9 @@ cdef void run_uint8_int_case8(const Tile* tile) noexcept nogil:
                 v_origin = og_select_float64(t1, c_start, c_end)
                 v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
                 t2 = (block_start + lane_offset[lane]) == <float64>0.0
-                t3 = (block_start + lane_offset[lane]) == c4
-                t4 = og_cast_float64_to_uint8(v_inner, OG_TRUNC, False)
-                t5 = og_select_uint8(og_select_bool(t3, c5, t3), c_end_2, t4)
-                out_y[lane] = og_select_uint8(t2, c_start_2, t5)
+                t3 = og_cast_float64_to_uint8(v_inner, OG_TRUNC, False)
+                t4 = og_select_uint8((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_uint8(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -823,26 +784,12 @@ cdef void setup_int16_int_case8(Value* call) noexcept nogil:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
         int64 c_steps = call[2].as_int64
-        int64 t1
         float64 v_n
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    t1 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t1, OG_RINT, False)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = (c_end - c_start) / v_n
     call[8].as_float64 = (c_start + c_end) / <float64>2.0
-    call[9].as_float64 = t5
-    call[10].as_bool = <float64>0.0 == ((t3 - (t5 - t6)) + (t4 - t6))
 
 
 cdef void run_int16_int_case8(const Tile* tile) noexcept nogil:
@@ -856,8 +803,6 @@ cdef void run_int16_int_case8(const Tile* tile) noexcept nogil:
         float64 c2 = tile.call[8].as_float64
         float64 c3 = tile.call[7].as_float64
         int16 c_start_2 = tile.call[3].as_int16
-        float64 c4 = tile.call[9].as_float64
-        boolean c5 = tile.call[10].as_bool
         int16 c_end_2 = tile.call[4].as_int16
         float64 lane_offset[LANES]
         float64 block_start
@@ -868,9 +813,8 @@ cdef void run_int16_int_case8(const Tile* tile) noexcept nogil:
         float64 v_origin
         float64 v_inner
         boolean t2
-        boolean t3
+        int16 t3
         int16 t4
-        int16 t5
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -881,10 +825,9 @@ cdef void run_int16_int_case8(const Tile* tile) noexcept nogil:
                 v_origin = og_select_float64(t1, c_start, c_end)
                 v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
                 t2 = (block_start + lane_offset[lane]) == <float64>0.0
-                t3 = (block_start + lane_offset[lane]) == c4
-                t4 = og_cast_float64_to_int16(v_inner, OG_TRUNC, False)
-                t5 = og_select_int16(og_select_bool(t3, c5, t3), c_end_2, t4)
-                out_y[lane] = og_select_int16(t2, c_start_2, t5)
+                t3 = og_cast_float64_to_int16(v_inner, OG_TRUNC, False)
+                t4 = og_select_int16((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_int16(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -1111,26 +1054,12 @@ cdef void setup_uint16_int_case8(Value* call) noexcept nogil:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
         int64 c_steps = call[2].as_int64
-        int64 t1
         float64 v_n
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    t1 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t1, OG_RINT, False)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = (c_end - c_start) / v_n
     call[8].as_float64 = (c_start + c_end) / <float64>2.0
-    call[9].as_float64 = t5
-    call[10].as_bool = <float64>0.0 == ((t3 - (t5 - t6)) + (t4 - t6))
 
 
 cdef void run_uint16_int_case8(const Tile* tile) noexcept nogil:
@@ -1144,8 +1073,6 @@ cdef void run_uint16_int_case8(const Tile* tile) noexcept nogil:
         float64 c2 = tile.call[8].as_float64
         float64 c3 = tile.call[7].as_float64
         uint16 c_start_2 = tile.call[3].as_uint16
-        float64 c4 = tile.call[9].as_float64
-        boolean c5 = tile.call[10].as_bool
         uint16 c_end_2 = tile.call[4].as_uint16
         float64 lane_offset[LANES]
         float64 block_start
@@ -1156,9 +1083,8 @@ cdef void run_uint16_int_case8(const Tile* tile) noexcept nogil:
         float64 v_origin
         float64 v_inner
         boolean t2
-        boolean t3
+        uint16 t3
         uint16 t4
-        uint16 t5
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1169,10 +1095,9 @@ cdef void run_uint16_int_case8(const Tile* tile) noexcept nogil:
                 v_origin = og_select_float64(t1, c_start, c_end)
                 v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
                 t2 = (block_start + lane_offset[lane]) == <float64>0.0
-                t3 = (block_start + lane_offset[lane]) == c4
-                t4 = og_cast_float64_to_uint16(v_inner, OG_TRUNC, False)
-                t5 = og_select_uint16(og_select_bool(t3, c5, t3), c_end_2, t4)
-                out_y[lane] = og_select_uint16(t2, c_start_2, t5)
+                t3 = og_cast_float64_to_uint16(v_inner, OG_TRUNC, False)
+                t4 = og_select_uint16((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_uint16(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -1399,26 +1324,12 @@ cdef void setup_int32_int_case8(Value* call) noexcept nogil:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
         int64 c_steps = call[2].as_int64
-        int64 t1
         float64 v_n
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    t1 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t1, OG_RINT, False)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = (c_end - c_start) / v_n
     call[8].as_float64 = (c_start + c_end) / <float64>2.0
-    call[9].as_float64 = t5
-    call[10].as_bool = <float64>0.0 == ((t3 - (t5 - t6)) + (t4 - t6))
 
 
 cdef void run_int32_int_case8(const Tile* tile) noexcept nogil:
@@ -1432,8 +1343,6 @@ cdef void run_int32_int_case8(const Tile* tile) noexcept nogil:
         float64 c2 = tile.call[8].as_float64
         float64 c3 = tile.call[7].as_float64
         int32 c_start_2 = tile.call[3].as_int32
-        float64 c4 = tile.call[9].as_float64
-        boolean c5 = tile.call[10].as_bool
         int32 c_end_2 = tile.call[4].as_int32
         float64 lane_offset[LANES]
         float64 block_start
@@ -1444,9 +1353,8 @@ cdef void run_int32_int_case8(const Tile* tile) noexcept nogil:
         float64 v_origin
         float64 v_inner
         boolean t2
-        boolean t3
+        int32 t3
         int32 t4
-        int32 t5
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1457,10 +1365,9 @@ cdef void run_int32_int_case8(const Tile* tile) noexcept nogil:
                 v_origin = og_select_float64(t1, c_start, c_end)
                 v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
                 t2 = (block_start + lane_offset[lane]) == <float64>0.0
-                t3 = (block_start + lane_offset[lane]) == c4
-                t4 = og_cast_float64_to_int32(v_inner, OG_TRUNC, False)
-                t5 = og_select_int32(og_select_bool(t3, c5, t3), c_end_2, t4)
-                out_y[lane] = og_select_int32(t2, c_start_2, t5)
+                t3 = og_cast_float64_to_int32(v_inner, OG_TRUNC, False)
+                t4 = og_select_int32((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_int32(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -1687,26 +1594,12 @@ cdef void setup_uint32_int_case8(Value* call) noexcept nogil:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
         int64 c_steps = call[2].as_int64
-        int64 t1
         float64 v_n
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    t1 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t1, OG_RINT, False)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = (c_end - c_start) / v_n
     call[8].as_float64 = (c_start + c_end) / <float64>2.0
-    call[9].as_float64 = t5
-    call[10].as_bool = <float64>0.0 == ((t3 - (t5 - t6)) + (t4 - t6))
 
 
 cdef void run_uint32_int_case8(const Tile* tile) noexcept nogil:
@@ -1720,8 +1613,6 @@ cdef void run_uint32_int_case8(const Tile* tile) noexcept nogil:
         float64 c2 = tile.call[8].as_float64
         float64 c3 = tile.call[7].as_float64
         uint32 c_start_2 = tile.call[3].as_uint32
-        float64 c4 = tile.call[9].as_float64
-        boolean c5 = tile.call[10].as_bool
         uint32 c_end_2 = tile.call[4].as_uint32
         float64 lane_offset[LANES]
         float64 block_start
@@ -1732,9 +1623,8 @@ cdef void run_uint32_int_case8(const Tile* tile) noexcept nogil:
         float64 v_origin
         float64 v_inner
         boolean t2
-        boolean t3
+        uint32 t3
         uint32 t4
-        uint32 t5
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1745,10 +1635,9 @@ cdef void run_uint32_int_case8(const Tile* tile) noexcept nogil:
                 v_origin = og_select_float64(t1, c_start, c_end)
                 v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
                 t2 = (block_start + lane_offset[lane]) == <float64>0.0
-                t3 = (block_start + lane_offset[lane]) == c4
-                t4 = og_cast_float64_to_uint32(v_inner, OG_TRUNC, False)
-                t5 = og_select_uint32(og_select_bool(t3, c5, t3), c_end_2, t4)
-                out_y[lane] = og_select_uint32(t2, c_start_2, t5)
+                t3 = og_cast_float64_to_uint32(v_inner, OG_TRUNC, False)
+                t4 = og_select_uint32((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_uint32(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -1970,26 +1859,12 @@ cdef void setup_int64_int_case8(Value* call) noexcept nogil:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
         int64 c_steps = call[2].as_int64
-        int64 t1
         float64 v_n
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    t1 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t1, OG_RINT, False)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = (c_end - c_start) / v_n
     call[8].as_float64 = (c_start + c_end) / <float64>2.0
-    call[9].as_float64 = t5
-    call[10].as_bool = <float64>0.0 == ((t3 - (t5 - t6)) + (t4 - t6))
 
 
 cdef void run_int64_int_case8(const Tile* tile) noexcept nogil:
@@ -2003,8 +1878,6 @@ cdef void run_int64_int_case8(const Tile* tile) noexcept nogil:
         float64 c2 = tile.call[8].as_float64
         float64 c3 = tile.call[7].as_float64
         int64 c_start_2 = tile.call[3].as_int64
-        float64 c4 = tile.call[9].as_float64
-        boolean c5 = tile.call[10].as_bool
         int64 c_end_2 = tile.call[4].as_int64
         float64 lane_offset[LANES]
         float64 block_start
@@ -2015,9 +1888,8 @@ cdef void run_int64_int_case8(const Tile* tile) noexcept nogil:
         float64 v_origin
         float64 v_inner
         boolean t2
-        boolean t3
+        int64 t3
         int64 t4
-        int64 t5
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -2028,10 +1900,9 @@ cdef void run_int64_int_case8(const Tile* tile) noexcept nogil:
                 v_origin = og_select_float64(t1, c_start, c_end)
                 v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
                 t2 = (block_start + lane_offset[lane]) == <float64>0.0
-                t3 = (block_start + lane_offset[lane]) == c4
-                t4 = og_cast_float64_to_int64(v_inner, OG_TRUNC, False)
-                t5 = og_select_int64(og_select_bool(t3, c5, t3), c_end_2, t4)
-                out_y[lane] = og_select_int64(t2, c_start_2, t5)
+                t3 = og_cast_float64_to_int64(v_inner, OG_TRUNC, False)
+                t4 = og_select_int64((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_int64(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -2258,26 +2129,12 @@ cdef void setup_uint64_int_case8(Value* call) noexcept nogil:
         float64 c_start = call[0].as_float64
         float64 c_end = call[1].as_float64
         int64 c_steps = call[2].as_int64
-        int64 t1
         float64 v_n
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    t1 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t1, OG_RINT, False)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = (c_end - c_start) / v_n
     call[8].as_float64 = (c_start + c_end) / <float64>2.0
-    call[9].as_float64 = t5
-    call[10].as_bool = <float64>0.0 == ((t3 - (t5 - t6)) + (t4 - t6))
 
 
 cdef void run_uint64_int_case8(const Tile* tile) noexcept nogil:
@@ -2291,8 +2148,6 @@ cdef void run_uint64_int_case8(const Tile* tile) noexcept nogil:
         float64 c2 = tile.call[8].as_float64
         float64 c3 = tile.call[7].as_float64
         uint64 c_start_2 = tile.call[3].as_uint64
-        float64 c4 = tile.call[9].as_float64
-        boolean c5 = tile.call[10].as_bool
         uint64 c_end_2 = tile.call[4].as_uint64
         float64 lane_offset[LANES]
         float64 block_start
@@ -2303,9 +2158,8 @@ cdef void run_uint64_int_case8(const Tile* tile) noexcept nogil:
         float64 v_origin
         float64 v_inner
         boolean t2
-        boolean t3
+        uint64 t3
         uint64 t4
-        uint64 t5
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -2316,10 +2170,9 @@ cdef void run_uint64_int_case8(const Tile* tile) noexcept nogil:
                 v_origin = og_select_float64(t1, c_start, c_end)
                 v_inner = og_select_float64((block_start + lane_offset[lane]) == c1, c2, og_fma_float64(v_offset, c3, v_origin))
                 t2 = (block_start + lane_offset[lane]) == <float64>0.0
-                t3 = (block_start + lane_offset[lane]) == c4
-                t4 = og_cast_float64_to_uint64(v_inner, OG_TRUNC, False)
-                t5 = og_select_uint64(og_select_bool(t3, c5, t3), c_end_2, t4)
-                out_y[lane] = og_select_uint64(t2, c_start_2, t5)
+                t3 = og_cast_float64_to_uint64(v_inner, OG_TRUNC, False)
+                t4 = og_select_uint64((block_start + lane_offset[lane]) == c_n, c_end_2, t3)
+                out_y[lane] = og_select_uint64(t2, c_start_2, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -2396,25 +2249,13 @@ cdef void setup_float16_int_case9(Value* call) noexcept nogil:
         float64 v_scale
         float64 t3
         float64 t4
-        int64 t5
         float64 v_n
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     t1 = og_abs_float64(c_start)
     t2 = og_abs_float64(c_end)
     v_scale = og_select_float64(og_max_float64(t1, t2) > <float64>1.0, <float64>0.25, <float64>1.6069380442589903e+60)
     t3 = c_start * v_scale
     t4 = c_end * v_scale
-    t5 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t5, OG_RINT, False)
-    t6 = og_cast_int64_to_float64(og_shift_right_int64(t5, <int64>32), OG_RINT, False)
-    t7 = t6 * <float64>4294967296.0
-    t8 = og_cast_uint32_to_float64(<uint32>t5, OG_RINT, False)
-    t9 = t7 + t8
-    t10 = t9 - t7
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = t3
@@ -2424,10 +2265,8 @@ cdef void setup_float16_int_case9(Value* call) noexcept nogil:
     call[11].as_float64 = <float64>1.0 / v_scale
     call[12].as_bool = (t1 < <float64>OG_INF) & (t2 < <float64>OG_INF)
     call[13].as_float64 = c_start + c_end
-    call[14].as_float64 = t9
-    call[15].as_bool = <float64>0.0 == ((t7 - (t9 - t10)) + (t8 - t10))
-    call[16].as_float64 = <float64>og_decode_float16(c_end_2)
-    call[17].as_float64 = <float64>og_decode_float16(c_start_2)
+    call[14].as_float64 = <float64>og_decode_float16(c_end_2)
+    call[15].as_float64 = <float64>og_decode_float16(c_start_2)
 
 
 cdef void run_float16_int_case9(const Tile* tile) noexcept nogil:
@@ -2444,9 +2283,7 @@ cdef void run_float16_int_case9(const Tile* tile) noexcept nogil:
         boolean c7 = tile.call[12].as_bool
         float64 c8 = tile.call[13].as_float64
         float64 c9 = tile.call[14].as_float64
-        boolean c10 = tile.call[15].as_bool
-        float64 c11 = tile.call[16].as_float64
-        float64 c12 = tile.call[17].as_float64
+        float64 c10 = tile.call[15].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         float16 out_y[LANES]
@@ -2458,8 +2295,7 @@ cdef void run_float16_int_case9(const Tile* tile) noexcept nogil:
         float64 v_scaled
         float64 v_inner
         boolean t3
-        boolean t4
-        float64 t5
+        float64 t4
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
@@ -2473,9 +2309,8 @@ cdef void run_float16_int_case9(const Tile* tile) noexcept nogil:
                 v_scaled = t2 * c6
                 v_inner = og_select_float64(c7, v_scaled, c8)
                 t3 = (block_start + lane_offset[lane]) == <float64>0.0
-                t4 = (block_start + lane_offset[lane]) == c9
-                t5 = og_select_float64(og_select_bool(t4, c10, t4), c11, v_inner)
-                v_y = og_select_float64(t3, c12, t5)
+                t4 = og_select_float64((block_start + lane_offset[lane]) == c_n, c9, v_inner)
+                v_y = og_select_float64(t3, c10, t4)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
@@ -2553,25 +2388,13 @@ cdef void setup_bfloat16_int_case9(Value* call) noexcept nogil:
         float64 v_scale
         float64 t3
         float64 t4
-        int64 t5
         float64 v_n
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     t1 = og_abs_float64(c_start)
     t2 = og_abs_float64(c_end)
     v_scale = og_select_float64(og_max_float64(t1, t2) > <float64>1.0, <float64>0.25, <float64>1.6069380442589903e+60)
     t3 = c_start * v_scale
     t4 = c_end * v_scale
-    t5 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t5, OG_RINT, False)
-    t6 = og_cast_int64_to_float64(og_shift_right_int64(t5, <int64>32), OG_RINT, False)
-    t7 = t6 * <float64>4294967296.0
-    t8 = og_cast_uint32_to_float64(<uint32>t5, OG_RINT, False)
-    t9 = t7 + t8
-    t10 = t9 - t7
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = t3
@@ -2581,10 +2404,8 @@ cdef void setup_bfloat16_int_case9(Value* call) noexcept nogil:
     call[11].as_float64 = <float64>1.0 / v_scale
     call[12].as_bool = (t1 < <float64>OG_INF) & (t2 < <float64>OG_INF)
     call[13].as_float64 = c_start + c_end
-    call[14].as_float64 = t9
-    call[15].as_bool = <float64>0.0 == ((t7 - (t9 - t10)) + (t8 - t10))
-    call[16].as_float64 = <float64>og_decode_bfloat16(c_end_2)
-    call[17].as_float64 = <float64>og_decode_bfloat16(c_start_2)
+    call[14].as_float64 = <float64>og_decode_bfloat16(c_end_2)
+    call[15].as_float64 = <float64>og_decode_bfloat16(c_start_2)
 
 
 cdef void run_bfloat16_int_case9(const Tile* tile) noexcept nogil:
@@ -2601,9 +2422,7 @@ cdef void run_bfloat16_int_case9(const Tile* tile) noexcept nogil:
         boolean c7 = tile.call[12].as_bool
         float64 c8 = tile.call[13].as_float64
         float64 c9 = tile.call[14].as_float64
-        boolean c10 = tile.call[15].as_bool
-        float64 c11 = tile.call[16].as_float64
-        float64 c12 = tile.call[17].as_float64
+        float64 c10 = tile.call[15].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         bfloat16 out_y[LANES]
@@ -2615,8 +2434,7 @@ cdef void run_bfloat16_int_case9(const Tile* tile) noexcept nogil:
         float64 v_scaled
         float64 v_inner
         boolean t3
-        boolean t4
-        float64 t5
+        float64 t4
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
@@ -2630,9 +2448,8 @@ cdef void run_bfloat16_int_case9(const Tile* tile) noexcept nogil:
                 v_scaled = t2 * c6
                 v_inner = og_select_float64(c7, v_scaled, c8)
                 t3 = (block_start + lane_offset[lane]) == <float64>0.0
-                t4 = (block_start + lane_offset[lane]) == c9
-                t5 = og_select_float64(og_select_bool(t4, c10, t4), c11, v_inner)
-                v_y = og_select_float64(t3, c12, t5)
+                t4 = og_select_float64((block_start + lane_offset[lane]) == c_n, c9, v_inner)
+                v_y = og_select_float64(t3, c10, t4)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
@@ -2710,25 +2527,13 @@ cdef void setup_float32_int_case9(Value* call) noexcept nogil:
         float64 v_scale
         float64 t3
         float64 t4
-        int64 t5
         float64 v_n
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     t1 = og_abs_float64(c_start)
     t2 = og_abs_float64(c_end)
     v_scale = og_select_float64(og_max_float64(t1, t2) > <float64>1.0, <float64>0.25, <float64>1.6069380442589903e+60)
     t3 = c_start * v_scale
     t4 = c_end * v_scale
-    t5 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t5, OG_RINT, False)
-    t6 = og_cast_int64_to_float64(og_shift_right_int64(t5, <int64>32), OG_RINT, False)
-    t7 = t6 * <float64>4294967296.0
-    t8 = og_cast_uint32_to_float64(<uint32>t5, OG_RINT, False)
-    t9 = t7 + t8
-    t10 = t9 - t7
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[5].as_float64 = v_n / <float64>2.0
     call[6].as_float64 = v_n
     call[7].as_float64 = t3
@@ -2738,10 +2543,8 @@ cdef void setup_float32_int_case9(Value* call) noexcept nogil:
     call[11].as_float64 = <float64>1.0 / v_scale
     call[12].as_bool = (t1 < <float64>OG_INF) & (t2 < <float64>OG_INF)
     call[13].as_float64 = c_start + c_end
-    call[14].as_float64 = t9
-    call[15].as_bool = <float64>0.0 == ((t7 - (t9 - t10)) + (t8 - t10))
-    call[16].as_float64 = <float64>c_end_2
-    call[17].as_float64 = <float64>c_start_2
+    call[14].as_float64 = <float64>c_end_2
+    call[15].as_float64 = <float64>c_start_2
 
 
 cdef void run_float32_int_case9(const Tile* tile) noexcept nogil:
@@ -2758,9 +2561,7 @@ cdef void run_float32_int_case9(const Tile* tile) noexcept nogil:
         boolean c7 = tile.call[12].as_bool
         float64 c8 = tile.call[13].as_float64
         float64 c9 = tile.call[14].as_float64
-        boolean c10 = tile.call[15].as_bool
-        float64 c11 = tile.call[16].as_float64
-        float64 c12 = tile.call[17].as_float64
+        float64 c10 = tile.call[15].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         float32 out_y[LANES]
@@ -2772,8 +2573,7 @@ cdef void run_float32_int_case9(const Tile* tile) noexcept nogil:
         float64 v_scaled
         float64 v_inner
         boolean t3
-        boolean t4
-        float64 t5
+        float64 t4
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
@@ -2787,9 +2587,8 @@ cdef void run_float32_int_case9(const Tile* tile) noexcept nogil:
                 v_scaled = t2 * c6
                 v_inner = og_select_float64(c7, v_scaled, c8)
                 t3 = (block_start + lane_offset[lane]) == <float64>0.0
-                t4 = (block_start + lane_offset[lane]) == c9
-                t5 = og_select_float64(og_select_bool(t4, c10, t4), c11, v_inner)
-                v_y = og_select_float64(t3, c12, t5)
+                t4 = og_select_float64((block_start + lane_offset[lane]) == c_n, c9, v_inner)
+                v_y = og_select_float64(t3, c10, t4)
                 out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
@@ -2865,25 +2664,13 @@ cdef void setup_float64_int_case9(Value* call) noexcept nogil:
         float64 v_scale
         float64 t3
         float64 t4
-        int64 t5
         float64 v_n
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     t1 = og_abs_float64(c_start)
     t2 = og_abs_float64(c_end)
     v_scale = og_select_float64(og_max_float64(t1, t2) > <float64>1.0, <float64>0.25, <float64>1.6069380442589903e+60)
     t3 = c_start * v_scale
     t4 = c_end * v_scale
-    t5 = c_steps - <int64>1
-    v_n = og_cast_int64_to_float64(t5, OG_RINT, False)
-    t6 = og_cast_int64_to_float64(og_shift_right_int64(t5, <int64>32), OG_RINT, False)
-    t7 = t6 * <float64>4294967296.0
-    t8 = og_cast_uint32_to_float64(<uint32>t5, OG_RINT, False)
-    t9 = t7 + t8
-    t10 = t9 - t7
+    v_n = og_cast_int64_to_float64(c_steps - <int64>1, OG_RINT, False)
     call[3].as_float64 = v_n / <float64>2.0
     call[4].as_float64 = v_n
     call[5].as_float64 = t3
@@ -2893,8 +2680,6 @@ cdef void setup_float64_int_case9(Value* call) noexcept nogil:
     call[9].as_float64 = <float64>1.0 / v_scale
     call[10].as_bool = (t1 < <float64>OG_INF) & (t2 < <float64>OG_INF)
     call[11].as_float64 = c_start + c_end
-    call[12].as_float64 = t9
-    call[13].as_bool = <float64>0.0 == ((t7 - (t9 - t10)) + (t8 - t10))
 
 
 cdef void run_float64_int_case9(const Tile* tile) noexcept nogil:
@@ -2912,8 +2697,6 @@ cdef void run_float64_int_case9(const Tile* tile) noexcept nogil:
         float64 c6 = tile.call[9].as_float64
         boolean c7 = tile.call[10].as_bool
         float64 c8 = tile.call[11].as_float64
-        float64 c9 = tile.call[12].as_float64
-        boolean c10 = tile.call[13].as_bool
         float64 lane_offset[LANES]
         float64 block_start
         float64 out_y[LANES]
@@ -2925,8 +2708,7 @@ cdef void run_float64_int_case9(const Tile* tile) noexcept nogil:
         float64 v_scaled
         float64 v_inner
         boolean t3
-        boolean t4
-        float64 t5
+        float64 t4
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -2939,9 +2721,8 @@ cdef void run_float64_int_case9(const Tile* tile) noexcept nogil:
                 v_scaled = t2 * c6
                 v_inner = og_select_float64(c7, v_scaled, c8)
                 t3 = (block_start + lane_offset[lane]) == <float64>0.0
-                t4 = (block_start + lane_offset[lane]) == c9
-                t5 = og_select_float64(og_select_bool(t4, c10, t4), c_end, v_inner)
-                out_y[lane] = og_select_float64(t3, c_start, t5)
+                t4 = og_select_float64((block_start + lane_offset[lane]) == c_n, c_end, v_inner)
+                out_y[lane] = og_select_float64(t3, c_start, t4)
             og_write(s_y, group, block, out_y)
 
 
@@ -2997,39 +2778,25 @@ cdef void setup_int8_int_case3(Value* call) noexcept nogil:
         float32 v_first
         float32 v_last
         int64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
     v_first = <float32>c_start
     v_last = <float32>c_end
-    t1 = og_quotient_int64(c_steps, <int64>2)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
-    t7 = c_steps - <int64>1
-    call[3].as_float64 = t5
-    call[4].as_bool = <float64>0.0 < ((t3 - (t5 - t6)) + (t4 - t6))
-    call[5].as_float64 = og_cast_int64_to_float64(t7, OG_RINT, False)
-    call[6].as_float32 = v_first
-    call[7].as_float32 = v_last
-    call[8].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t7, OG_RINT, False)
+    t1 = c_steps - <int64>1
+    call[3].as_float64 = og_cast_int64_to_float64(og_quotient_int64(c_steps, <int64>2), OG_RINT, False)
+    call[4].as_float64 = og_cast_int64_to_float64(t1, OG_RINT, False)
+    call[5].as_float32 = v_first
+    call[6].as_float32 = v_last
+    call[7].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t1, OG_RINT, False)
 
 
 cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_first = tile.call[6].as_float32
-        float32 c_last = tile.call[7].as_float32
+        float32 c_first = tile.call[5].as_float32
+        float32 c_last = tile.call[6].as_float32
         float64 c1 = tile.call[3].as_float64
-        boolean c2 = tile.call[4].as_bool
-        float64 c3 = tile.call[5].as_float64
-        float32 c4 = tile.call[8].as_float32
+        float64 c2 = tile.call[4].as_float64
+        float32 c3 = tile.call[7].as_float32
         float64 lane_offset[LANES]
         float64 block_start
         int8 out_y[LANES]
@@ -3043,10 +2810,10 @@ cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = og_select_bool((block_start + lane_offset[lane]) == c1, c2, (block_start + lane_offset[lane]) < c1)
-                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c3)
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_first, c_last)
-                v_y = og_fma_float32(<float32>v_offset, c4, v_origin)
+                v_y = og_fma_float32(<float32>v_offset, c3, v_origin)
                 out_y[lane] = og_cast_float32_to_int8(v_y, OG_TRUNC, False)
             og_write(s_y, group, block, out_y)
 
@@ -3060,39 +2827,25 @@ cdef void setup_uint8_int_case3(Value* call) noexcept nogil:
         float32 v_first
         float32 v_last
         int64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
     v_first = <float32>c_start
     v_last = <float32>c_end
-    t1 = og_quotient_int64(c_steps, <int64>2)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
-    t7 = c_steps - <int64>1
-    call[3].as_float64 = t5
-    call[4].as_bool = <float64>0.0 < ((t3 - (t5 - t6)) + (t4 - t6))
-    call[5].as_float64 = og_cast_int64_to_float64(t7, OG_RINT, False)
-    call[6].as_float32 = v_first
-    call[7].as_float32 = v_last
-    call[8].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t7, OG_RINT, False)
+    t1 = c_steps - <int64>1
+    call[3].as_float64 = og_cast_int64_to_float64(og_quotient_int64(c_steps, <int64>2), OG_RINT, False)
+    call[4].as_float64 = og_cast_int64_to_float64(t1, OG_RINT, False)
+    call[5].as_float32 = v_first
+    call[6].as_float32 = v_last
+    call[7].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t1, OG_RINT, False)
 
 
 cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_first = tile.call[6].as_float32
-        float32 c_last = tile.call[7].as_float32
+        float32 c_first = tile.call[5].as_float32
+        float32 c_last = tile.call[6].as_float32
         float64 c1 = tile.call[3].as_float64
-        boolean c2 = tile.call[4].as_bool
-        float64 c3 = tile.call[5].as_float64
-        float32 c4 = tile.call[8].as_float32
+        float64 c2 = tile.call[4].as_float64
+        float32 c3 = tile.call[7].as_float32
         float64 lane_offset[LANES]
         float64 block_start
         uint8 out_y[LANES]
@@ -3106,10 +2859,10 @@ cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = og_select_bool((block_start + lane_offset[lane]) == c1, c2, (block_start + lane_offset[lane]) < c1)
-                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c3)
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_first, c_last)
-                v_y = og_fma_float32(<float32>v_offset, c4, v_origin)
+                v_y = og_fma_float32(<float32>v_offset, c3, v_origin)
                 out_y[lane] = og_cast_float32_to_uint8(v_y, OG_TRUNC, False)
             og_write(s_y, group, block, out_y)
 
@@ -3123,39 +2876,25 @@ cdef void setup_int32_int_case3(Value* call) noexcept nogil:
         float32 v_first
         float32 v_last
         int64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
     v_first = <float32>c_start
     v_last = <float32>c_end
-    t1 = og_quotient_int64(c_steps, <int64>2)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
-    t7 = c_steps - <int64>1
-    call[3].as_float64 = t5
-    call[4].as_bool = <float64>0.0 < ((t3 - (t5 - t6)) + (t4 - t6))
-    call[5].as_float64 = og_cast_int64_to_float64(t7, OG_RINT, False)
-    call[6].as_float32 = v_first
-    call[7].as_float32 = v_last
-    call[8].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t7, OG_RINT, False)
+    t1 = c_steps - <int64>1
+    call[3].as_float64 = og_cast_int64_to_float64(og_quotient_int64(c_steps, <int64>2), OG_RINT, False)
+    call[4].as_float64 = og_cast_int64_to_float64(t1, OG_RINT, False)
+    call[5].as_float32 = v_first
+    call[6].as_float32 = v_last
+    call[7].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t1, OG_RINT, False)
 
 
 cdef void run_int32_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_first = tile.call[6].as_float32
-        float32 c_last = tile.call[7].as_float32
+        float32 c_first = tile.call[5].as_float32
+        float32 c_last = tile.call[6].as_float32
         float64 c1 = tile.call[3].as_float64
-        boolean c2 = tile.call[4].as_bool
-        float64 c3 = tile.call[5].as_float64
-        float32 c4 = tile.call[8].as_float32
+        float64 c2 = tile.call[4].as_float64
+        float32 c3 = tile.call[7].as_float32
         float64 lane_offset[LANES]
         float64 block_start
         int32 out_y[LANES]
@@ -3169,10 +2908,10 @@ cdef void run_int32_int_case3(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = og_select_bool((block_start + lane_offset[lane]) == c1, c2, (block_start + lane_offset[lane]) < c1)
-                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c3)
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_first, c_last)
-                v_y = og_fma_float32(<float32>v_offset, c4, v_origin)
+                v_y = og_fma_float32(<float32>v_offset, c3, v_origin)
                 out_y[lane] = og_cast_float32_to_int32(v_y, OG_TRUNC, False)
             og_write(s_y, group, block, out_y)
 
@@ -3186,39 +2925,25 @@ cdef void setup_float16_int_case3(Value* call) noexcept nogil:
         float32 v_first
         float32 v_last
         int64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
     v_first = og_decode_float16(c_start)
     v_last = og_decode_float16(c_end)
-    t1 = og_quotient_int64(c_steps, <int64>2)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
-    t7 = c_steps - <int64>1
-    call[3].as_float64 = t5
-    call[4].as_bool = <float64>0.0 < ((t3 - (t5 - t6)) + (t4 - t6))
-    call[5].as_float64 = og_cast_int64_to_float64(t7, OG_RINT, False)
-    call[6].as_float32 = v_first
-    call[7].as_float32 = v_last
-    call[8].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t7, OG_RINT, False)
+    t1 = c_steps - <int64>1
+    call[3].as_float64 = og_cast_int64_to_float64(og_quotient_int64(c_steps, <int64>2), OG_RINT, False)
+    call[4].as_float64 = og_cast_int64_to_float64(t1, OG_RINT, False)
+    call[5].as_float32 = v_first
+    call[6].as_float32 = v_last
+    call[7].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t1, OG_RINT, False)
 
 
 cdef void run_float16_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_first = tile.call[6].as_float32
-        float32 c_last = tile.call[7].as_float32
+        float32 c_first = tile.call[5].as_float32
+        float32 c_last = tile.call[6].as_float32
         float64 c1 = tile.call[3].as_float64
-        boolean c2 = tile.call[4].as_bool
-        float64 c3 = tile.call[5].as_float64
-        float32 c4 = tile.call[8].as_float32
+        float64 c2 = tile.call[4].as_float64
+        float32 c3 = tile.call[7].as_float32
         float64 lane_offset[LANES]
         float64 block_start
         float32 out_y[LANES]
@@ -3231,10 +2956,10 @@ cdef void run_float16_int_case3(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = og_select_bool((block_start + lane_offset[lane]) == c1, c2, (block_start + lane_offset[lane]) < c1)
-                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c3)
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_first, c_last)
-                out_y[lane] = og_fma_float32(<float32>v_offset, c4, v_origin)
+                out_y[lane] = og_fma_float32(<float32>v_offset, c3, v_origin)
             og_write_float16_from_float32(s_y, group, block, out_y)
 
 
@@ -3245,23 +2970,10 @@ cdef void setup_float32_int_case3(Value* call) noexcept nogil:
         float32 c_end = call[1].as_float32
         int64 c_steps = call[2].as_int64
         int64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
-    t1 = og_quotient_int64(c_steps, <int64>2)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
-    t7 = c_steps - <int64>1
-    call[3].as_float64 = t5
-    call[4].as_bool = <float64>0.0 < ((t3 - (t5 - t6)) + (t4 - t6))
-    call[5].as_float64 = og_cast_int64_to_float64(t7, OG_RINT, False)
-    call[6].as_float32 = (c_end - c_start) / og_cast_int64_to_float32(t7, OG_RINT, False)
+    t1 = c_steps - <int64>1
+    call[3].as_float64 = og_cast_int64_to_float64(og_quotient_int64(c_steps, <int64>2), OG_RINT, False)
+    call[4].as_float64 = og_cast_int64_to_float64(t1, OG_RINT, False)
+    call[5].as_float32 = (c_end - c_start) / og_cast_int64_to_float32(t1, OG_RINT, False)
 
 
 cdef void run_float32_int_case3(const Tile* tile) noexcept nogil:
@@ -3271,9 +2983,8 @@ cdef void run_float32_int_case3(const Tile* tile) noexcept nogil:
         float32 c_start = tile.call[0].as_float32
         float32 c_end = tile.call[1].as_float32
         float64 c1 = tile.call[3].as_float64
-        boolean c2 = tile.call[4].as_bool
-        float64 c3 = tile.call[5].as_float64
-        float32 c4 = tile.call[6].as_float32
+        float64 c2 = tile.call[4].as_float64
+        float32 c3 = tile.call[5].as_float32
         float64 lane_offset[LANES]
         float64 block_start
         float32 out_y[LANES]
@@ -3286,10 +2997,10 @@ cdef void run_float32_int_case3(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = og_select_bool((block_start + lane_offset[lane]) == c1, c2, (block_start + lane_offset[lane]) < c1)
-                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c3)
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_start, c_end)
-                out_y[lane] = og_fma_float32(<float32>v_offset, c4, v_origin)
+                out_y[lane] = og_fma_float32(<float32>v_offset, c3, v_origin)
             og_write(s_y, group, block, out_y)
 
 
@@ -3302,39 +3013,25 @@ cdef void setup_int16_int_case3(Value* call) noexcept nogil:
         float32 v_first
         float32 v_last
         int64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
     v_first = <float32>c_start
     v_last = <float32>c_end
-    t1 = og_quotient_int64(c_steps, <int64>2)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
-    t7 = c_steps - <int64>1
-    call[3].as_float64 = t5
-    call[4].as_bool = <float64>0.0 < ((t3 - (t5 - t6)) + (t4 - t6))
-    call[5].as_float64 = og_cast_int64_to_float64(t7, OG_RINT, False)
-    call[6].as_float32 = v_first
-    call[7].as_float32 = v_last
-    call[8].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t7, OG_RINT, False)
+    t1 = c_steps - <int64>1
+    call[3].as_float64 = og_cast_int64_to_float64(og_quotient_int64(c_steps, <int64>2), OG_RINT, False)
+    call[4].as_float64 = og_cast_int64_to_float64(t1, OG_RINT, False)
+    call[5].as_float32 = v_first
+    call[6].as_float32 = v_last
+    call[7].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t1, OG_RINT, False)
 
 
 cdef void run_int16_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_first = tile.call[6].as_float32
-        float32 c_last = tile.call[7].as_float32
+        float32 c_first = tile.call[5].as_float32
+        float32 c_last = tile.call[6].as_float32
         float64 c1 = tile.call[3].as_float64
-        boolean c2 = tile.call[4].as_bool
-        float64 c3 = tile.call[5].as_float64
-        float32 c4 = tile.call[8].as_float32
+        float64 c2 = tile.call[4].as_float64
+        float32 c3 = tile.call[7].as_float32
         float64 lane_offset[LANES]
         float64 block_start
         int16 out_y[LANES]
@@ -3348,10 +3045,10 @@ cdef void run_int16_int_case3(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = og_select_bool((block_start + lane_offset[lane]) == c1, c2, (block_start + lane_offset[lane]) < c1)
-                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c3)
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_first, c_last)
-                v_y = og_fma_float32(<float32>v_offset, c4, v_origin)
+                v_y = og_fma_float32(<float32>v_offset, c3, v_origin)
                 out_y[lane] = og_cast_float32_to_int16(v_y, OG_TRUNC, False)
             og_write(s_y, group, block, out_y)
 
@@ -3363,23 +3060,10 @@ cdef void setup_int64_int_case3(Value* call) noexcept nogil:
         float32 c_end = call[1].as_float32
         int64 c_steps = call[2].as_int64
         int64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
-    t1 = og_quotient_int64(c_steps, <int64>2)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
-    t7 = c_steps - <int64>1
-    call[3].as_float64 = t5
-    call[4].as_bool = <float64>0.0 < ((t3 - (t5 - t6)) + (t4 - t6))
-    call[5].as_float64 = og_cast_int64_to_float64(t7, OG_RINT, False)
-    call[6].as_float32 = (c_end - c_start) / og_cast_int64_to_float32(t7, OG_RINT, False)
+    t1 = c_steps - <int64>1
+    call[3].as_float64 = og_cast_int64_to_float64(og_quotient_int64(c_steps, <int64>2), OG_RINT, False)
+    call[4].as_float64 = og_cast_int64_to_float64(t1, OG_RINT, False)
+    call[5].as_float32 = (c_end - c_start) / og_cast_int64_to_float32(t1, OG_RINT, False)
 
 
 cdef void run_int64_int_case3(const Tile* tile) noexcept nogil:
@@ -3389,9 +3073,8 @@ cdef void run_int64_int_case3(const Tile* tile) noexcept nogil:
         float32 c_start = tile.call[0].as_float32
         float32 c_end = tile.call[1].as_float32
         float64 c1 = tile.call[3].as_float64
-        boolean c2 = tile.call[4].as_bool
-        float64 c3 = tile.call[5].as_float64
-        float32 c4 = tile.call[6].as_float32
+        float64 c2 = tile.call[4].as_float64
+        float32 c3 = tile.call[5].as_float32
         float64 lane_offset[LANES]
         float64 block_start
         int64 out_y[LANES]
@@ -3405,10 +3088,10 @@ cdef void run_int64_int_case3(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = og_select_bool((block_start + lane_offset[lane]) == c1, c2, (block_start + lane_offset[lane]) < c1)
-                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c3)
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_start, c_end)
-                v_y = og_fma_float32(<float32>v_offset, c4, v_origin)
+                v_y = og_fma_float32(<float32>v_offset, c3, v_origin)
                 out_y[lane] = og_cast_float32_to_int64(v_y, OG_TRUNC, False)
             og_write(s_y, group, block, out_y)
 
@@ -3422,39 +3105,25 @@ cdef void setup_bfloat16_int_case3(Value* call) noexcept nogil:
         float32 v_first
         float32 v_last
         int64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
     v_first = og_decode_bfloat16(c_start)
     v_last = og_decode_bfloat16(c_end)
-    t1 = og_quotient_int64(c_steps, <int64>2)
-    t2 = og_cast_int64_to_float64(og_shift_right_int64(t1, <int64>32), OG_RINT, False)
-    t3 = t2 * <float64>4294967296.0
-    t4 = og_cast_uint32_to_float64(<uint32>t1, OG_RINT, False)
-    t5 = t3 + t4
-    t6 = t5 - t3
-    t7 = c_steps - <int64>1
-    call[3].as_float64 = t5
-    call[4].as_bool = <float64>0.0 < ((t3 - (t5 - t6)) + (t4 - t6))
-    call[5].as_float64 = og_cast_int64_to_float64(t7, OG_RINT, False)
-    call[6].as_float32 = v_first
-    call[7].as_float32 = v_last
-    call[8].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t7, OG_RINT, False)
+    t1 = c_steps - <int64>1
+    call[3].as_float64 = og_cast_int64_to_float64(og_quotient_int64(c_steps, <int64>2), OG_RINT, False)
+    call[4].as_float64 = og_cast_int64_to_float64(t1, OG_RINT, False)
+    call[5].as_float32 = v_first
+    call[6].as_float32 = v_last
+    call[7].as_float32 = (v_last - v_first) / og_cast_int64_to_float32(t1, OG_RINT, False)
 
 
 cdef void run_bfloat16_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_first = tile.call[6].as_float32
-        float32 c_last = tile.call[7].as_float32
+        float32 c_first = tile.call[5].as_float32
+        float32 c_last = tile.call[6].as_float32
         float64 c1 = tile.call[3].as_float64
-        boolean c2 = tile.call[4].as_bool
-        float64 c3 = tile.call[5].as_float64
-        float32 c4 = tile.call[8].as_float32
+        float64 c2 = tile.call[4].as_float64
+        float32 c3 = tile.call[7].as_float32
         float64 lane_offset[LANES]
         float64 block_start
         float32 out_y[LANES]
@@ -3467,10 +3136,10 @@ cdef void run_bfloat16_int_case3(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = og_select_bool((block_start + lane_offset[lane]) == c1, c2, (block_start + lane_offset[lane]) < c1)
-                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c3)
+                t1 = (block_start + lane_offset[lane]) < c1
+                v_offset = og_select_float64(t1, block_start + lane_offset[lane], (block_start + lane_offset[lane]) - c2)
                 v_origin = og_select_float32(t1, c_first, c_last)
-                out_y[lane] = og_fma_float32(<float32>v_offset, c4, v_origin)
+                out_y[lane] = og_fma_float32(<float32>v_offset, c3, v_origin)
             og_write_bfloat16_from_float32(s_y, group, block, out_y)
 
 

@@ -13,12 +13,10 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
-    float64 og_float64_from_bits(uint64)
     float64 og_fma_float64(float64, float64, float64)
     boolean og_isinf_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
@@ -27,6 +25,13 @@ cdef extern from "og_access.h" nogil:
     float64 og_max_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float64 og_pair_add_float64(float64, float64, float64, float64)
+    float64 og_pair_add_low_float64(float64, float64, float64, float64)
+    float64 og_pair_join_float64(float64, float64)
+    float64 og_pair_join_low_float64(float64, float64)
+    float64 og_pair_multiply_float64(float64, float64, float64, float64)
+    float64 og_pair_multiply_low_float64(float64, float64, float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -314,34 +319,14 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         float64 row2[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out1[LANES]
-        Stream s1 = tile.streams[3]
-        float64 out2[LANES]
-        Stream s2 = tile.streams[4]
         float64 out_high[LANES]
-        Stream s_high = tile.streams[5]
+        Stream s_high = tile.streams[3]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 v_high
-        float64 v_power
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -356,35 +341,15 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                v_high = og_select_float64(t15, t16, t1)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t17 = acc_sum[lane] + v_power
-                t18 = t17 - acc_sum[lane]
-                t19 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t17, t18))
-                t20 = acc_sum_2[lane] + (t19 + og_less_by_fma_float64(v_power, t18))
-                acc_sum[lane] = t17
-                acc_sum_2[lane] = t20
-                out1[lane] = t13
-                out2[lane] = t16
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
                 out_high[lane] = v_high
-            og_write(s1, group, block, out1)
-            og_write(s2, group, block, out2)
             og_write(s_high, group, block, out_high)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
@@ -402,27 +367,12 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
         float64 row2[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_high
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -437,29 +387,14 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_high = og_select_float64(t15, t1 + t13, t1)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -570,92 +505,31 @@ cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
         float64 row1[LANES]
-        Stream s1 = tile.streams[3]
-        const float64* in1
-        Stream s2 = tile.streams[4]
-        const float64* in2
-        Stream s_high = tile.streams[5]
-        const float64* in_high
         float64 row2[LANES]
+        Stream s_high = tile.streams[3]
+        const float64* in_high
+        float64 row3[LANES]
         float16 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
         float64 v_high_low
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        int64 t12
-        boolean t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
         float64 v_y
-        float64 t23
-        boolean t24
         float64 v_y_low
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 4)
+        og_get_row(row2, tile, group, 3)
+        og_get_row(row3, tile, group, 4)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in1 = <const float64*>og_at(s1, group, block)
-            in2 = <const float64*>og_at(s2, group, block)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_high = <const float64*>og_at(s_high, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = in2[lane] - t1
-                t3 = (t1 - (in2[lane] - t2)) + (in1[lane] - t2)
-                t4 = og_abs_float64(t3)
-                v_high_low = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
-                t5 = in_high[lane] + row2[lane]
-                t6 = t5 - in_high[lane]
-                t7 = (in_high[lane] - (t5 - t6)) + (row2[lane] - t6)
-                t8 = v_high_low + <float64>0.0
-                t9 = t7 + t8
-                t10 = t9 - t7
-                t11 = (t7 - (t9 - t10)) + (t8 - t10)
-                t12 = <int64>og_bits_float64(t9)
-                t13 = (t12 ^ (<int64>og_bits_float64(t11))) < <int64>0
-                t14 = og_abs_float64(t11)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
-                t17 = og_select_float64(t15 & (og_abs_float64(t9) < <float64>OG_INF), t16, t9)
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = t5 + t17
-                t21 = t20 - t5
-                t22 = (t5 - (t20 - t21)) + (t17 - t21)
-                v_y = og_select_float64(t19, t20, t5)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                v_y_low = og_select_float64(t24, t22, <float64>0.0)
-                t25 = <int64>og_bits_float64(v_y)
-                t26 = (t25 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t27 = og_abs_float64(v_y_low)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t28 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t29, t30, v_y), OG_RINT, False)
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_y = og_pair_add_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -672,57 +546,10 @@ cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
         float64 row3[LANES]
         float16 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_high
-        float64 t19
-        boolean t20
         float64 v_high_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        int64 t28
-        boolean t29
-        float64 t30
-        boolean t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
         float64 v_y
-        float64 t40
-        boolean t41
         float64 v_y_low
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -731,58 +558,11 @@ cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_high + row3[lane]
-                t22 = t21 - v_high
-                t23 = (v_high - (t21 - t22)) + (row3[lane] - t22)
-                t24 = v_high_low + <float64>0.0
-                t25 = t23 + t24
-                t26 = t25 - t23
-                t27 = (t23 - (t25 - t26)) + (t24 - t26)
-                t28 = <int64>og_bits_float64(t25)
-                t29 = (t28 ^ (<int64>og_bits_float64(t27))) < <int64>0
-                t30 = og_abs_float64(t27)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t31 & (og_abs_float64(t25) < <float64>OG_INF)
-                t33 = og_float64_from_bits((t28 - <int64>t29) | <int64>1)
-                t34 = og_select_float64(t32, t33, t25)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t21 + t34
-                t38 = t37 - t21
-                t39 = (t21 - (t37 - t38)) + (t34 - t38)
-                v_y = og_select_float64(t36, t37, t21)
-                t40 = og_abs_float64(t39)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                v_y_low = og_select_float64(t41, t39, <float64>0.0)
-                t42 = <int64>og_bits_float64(v_y)
-                t43 = (t42 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t44 = og_abs_float64(v_y_low)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = t45 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t46, t47, v_y), OG_RINT, False)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1365,42 +1145,21 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream s_high = tile.streams[3]
         float64 out_high_low[LANES]
         Stream s_high_low = tile.streams[4]
+        float64 v_high
+        float64 v_high_low
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
+        boolean t5
+        boolean t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
+        float64 t11
         float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -1421,47 +1180,26 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t21 = acc_sum[lane] + v_power
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = acc_sum_2[lane] + (t23 + og_less_by_fma_float64(v_power, t22))
-                t25 = v_high == <float64>0.0
-                t26 = og_select_bool(t25, v_high_low == <float64>0.0, t25)
-                t27 = og_select_float64(t26, v_power, <float64>0.0)
-                t28 = acc_sum_3[lane] + t27
-                t29 = og_select_float64(t26, <float64>0.0, v_power)
-                t30 = acc_sum_4[lane] + t29
-                t31 = t30 - acc_sum_4[lane]
-                t32 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t30, t31))
-                t33 = acc_sum_5[lane] + (t32 + og_less_by_fma_float64(t29, t31))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                acc_sum_3[lane] = t28
-                acc_sum_4[lane] = t30
-                acc_sum_5[lane] = t33
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                t5 = v_high == <float64>0.0
+                t6 = og_select_bool(t5, v_high_low == <float64>0.0, t5)
+                t7 = acc_sum_3[lane] + og_select_float64(t6, v_power, <float64>0.0)
+                t8 = og_select_float64(t6, <float64>0.0, v_power)
+                t9 = acc_sum_4[lane] + t8
+                t10 = t9 - acc_sum_4[lane]
+                t11 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_5[lane] + (t11 + og_less_by_fma_float64(t8, t10))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t9
+                acc_sum_5[lane] = t12
                 out_high[lane] = v_high
                 out_high_low[lane] = v_high_low
             og_write(s_high, group, block, out_high)
@@ -1488,42 +1226,21 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
+        float64 v_high
+        float64 v_high_low
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
+        boolean t5
+        boolean t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
+        float64 t11
         float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -1544,47 +1261,26 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t21 = acc_sum[lane] + v_power
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = acc_sum_2[lane] + (t23 + og_less_by_fma_float64(v_power, t22))
-                t25 = v_high == <float64>0.0
-                t26 = og_select_bool(t25, v_high_low == <float64>0.0, t25)
-                t27 = og_select_float64(t26, v_power, <float64>0.0)
-                t28 = acc_sum_3[lane] + t27
-                t29 = og_select_float64(t26, <float64>0.0, v_power)
-                t30 = acc_sum_4[lane] + t29
-                t31 = t30 - acc_sum_4[lane]
-                t32 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t30, t31))
-                t33 = acc_sum_5[lane] + (t32 + og_less_by_fma_float64(t29, t31))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                acc_sum_3[lane] = t28
-                acc_sum_4[lane] = t30
-                acc_sum_5[lane] = t33
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                t5 = v_high == <float64>0.0
+                t6 = og_select_bool(t5, v_high_low == <float64>0.0, t5)
+                t7 = acc_sum_3[lane] + og_select_float64(t6, v_power, <float64>0.0)
+                t8 = og_select_float64(t6, <float64>0.0, v_power)
+                t9 = acc_sum_4[lane] + t8
+                t10 = t9 - acc_sum_4[lane]
+                t11 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_5[lane] + (t11 + og_less_by_fma_float64(t8, t10))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t9
+                acc_sum_5[lane] = t12
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -1801,69 +1497,17 @@ cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 row1[LANES]
         bfloat16 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_y
-        float64 t19
-        boolean t20
         float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
     for group in range(groups):
         og_get_row(row1, tile, group, 7)
         for block in range(blocks):
             in_high = <const float64*>og_at(s_high, group, block)
             in_high_low = <const float64*>og_at(s_high_low, group, block)
             for lane in range(LANES):
-                t1 = in_high[lane] + row1[lane]
-                t2 = t1 - in_high[lane]
-                t3 = (in_high[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_high_low[lane] + <float64>0.0
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t25, t26, v_y), OG_RINT, False)
+                v_y = og_pair_add_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1880,57 +1524,10 @@ cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 row3[LANES]
         bfloat16 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_high
-        float64 t19
-        boolean t20
         float64 v_high_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        int64 t28
-        boolean t29
-        float64 t30
-        boolean t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
         float64 v_y
-        float64 t40
-        boolean t41
         float64 v_y_low
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -1939,58 +1536,11 @@ cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_high + row3[lane]
-                t22 = t21 - v_high
-                t23 = (v_high - (t21 - t22)) + (row3[lane] - t22)
-                t24 = v_high_low + <float64>0.0
-                t25 = t23 + t24
-                t26 = t25 - t23
-                t27 = (t23 - (t25 - t26)) + (t24 - t26)
-                t28 = <int64>og_bits_float64(t25)
-                t29 = (t28 ^ (<int64>og_bits_float64(t27))) < <int64>0
-                t30 = og_abs_float64(t27)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t31 & (og_abs_float64(t25) < <float64>OG_INF)
-                t33 = og_float64_from_bits((t28 - <int64>t29) | <int64>1)
-                t34 = og_select_float64(t32, t33, t25)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t21 + t34
-                t38 = t37 - t21
-                t39 = (t21 - (t37 - t38)) + (t34 - t38)
-                v_y = og_select_float64(t36, t37, t21)
-                t40 = og_abs_float64(t39)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                v_y_low = og_select_float64(t41, t39, <float64>0.0)
-                t42 = <int64>og_bits_float64(v_y)
-                t43 = (t42 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t44 = og_abs_float64(v_y_low)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = t45 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t46, t47, v_y), OG_RINT, False)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -2123,34 +1673,14 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 row2[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out1[LANES]
-        Stream s1 = tile.streams[5]
-        float64 out2[LANES]
-        Stream s2 = tile.streams[6]
         float64 out_high[LANES]
         Stream s_high = tile.streams[3]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 v_high
-        float64 v_power
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -2165,35 +1695,15 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                v_high = og_select_float64(t15, t16, t1)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t17 = acc_sum[lane] + v_power
-                t18 = t17 - acc_sum[lane]
-                t19 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t17, t18))
-                t20 = acc_sum_2[lane] + (t19 + og_less_by_fma_float64(v_power, t18))
-                acc_sum[lane] = t17
-                acc_sum_2[lane] = t20
-                out1[lane] = t13
-                out2[lane] = t16
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
                 out_high[lane] = v_high
-            og_write(s1, group, block, out1)
-            og_write(s2, group, block, out2)
             og_write(s_high, group, block, out_high)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
@@ -2211,27 +1721,12 @@ cdef void rerun2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 row2[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_high
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -2246,29 +1741,14 @@ cdef void rerun2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_high = og_select_float64(t15, t1 + t13, t1)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -2382,92 +1862,31 @@ cdef void run3_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
         float64 row1[LANES]
-        Stream s1 = tile.streams[5]
-        const float64* in1
-        Stream s2 = tile.streams[6]
-        const float64* in2
+        float64 row2[LANES]
         Stream s_high = tile.streams[3]
         const float64* in_high
-        float64 row2[LANES]
+        float64 row3[LANES]
         bfloat16 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
         float64 v_high_low
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        int64 t12
-        boolean t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
         float64 v_y
-        float64 t23
-        boolean t24
         float64 v_y_low
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 8)
+        og_get_row(row2, tile, group, 6)
+        og_get_row(row3, tile, group, 8)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in1 = <const float64*>og_at(s1, group, block)
-            in2 = <const float64*>og_at(s2, group, block)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_high = <const float64*>og_at(s_high, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = in2[lane] - t1
-                t3 = (t1 - (in2[lane] - t2)) + (in1[lane] - t2)
-                t4 = og_abs_float64(t3)
-                v_high_low = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
-                t5 = v_high_low + <float64>0.0
-                t6 = in_high[lane] + row2[lane]
-                t7 = t6 - in_high[lane]
-                t8 = (in_high[lane] - (t6 - t7)) + (row2[lane] - t7)
-                t9 = t8 + t5
-                t10 = t9 - t8
-                t11 = (t8 - (t9 - t10)) + (t5 - t10)
-                t12 = <int64>og_bits_float64(t9)
-                t13 = (t12 ^ (<int64>og_bits_float64(t11))) < <int64>0
-                t14 = og_abs_float64(t11)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
-                t17 = og_select_float64(t15 & (og_abs_float64(t9) < <float64>OG_INF), t16, t9)
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = t6 + t17
-                t21 = t20 - t6
-                t22 = (t6 - (t20 - t21)) + (t17 - t21)
-                v_y = og_select_float64(t19, t20, t6)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                v_y_low = og_select_float64(t24, t22, <float64>0.0)
-                t25 = <int64>og_bits_float64(v_y)
-                t26 = (t25 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t27 = og_abs_float64(v_y_low)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t28 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t29, t30, v_y), OG_RINT, False)
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_y = og_pair_add_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -2484,57 +1903,10 @@ cdef void rerun3_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 row3[LANES]
         bfloat16 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_high
-        float64 t19
-        boolean t20
         float64 v_high_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        int64 t28
-        boolean t29
-        float64 t30
-        boolean t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
         float64 v_y
-        float64 t40
-        boolean t41
         float64 v_y_low
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -2543,58 +1915,11 @@ cdef void rerun3_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_high_low + <float64>0.0
-                t22 = v_high + row3[lane]
-                t23 = t22 - v_high
-                t24 = (v_high - (t22 - t23)) + (row3[lane] - t23)
-                t25 = t24 + t21
-                t26 = t25 - t24
-                t27 = (t24 - (t25 - t26)) + (t21 - t26)
-                t28 = <int64>og_bits_float64(t25)
-                t29 = (t28 ^ (<int64>og_bits_float64(t27))) < <int64>0
-                t30 = og_abs_float64(t27)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t31 & (og_abs_float64(t25) < <float64>OG_INF)
-                t33 = og_float64_from_bits((t28 - <int64>t29) | <int64>1)
-                t34 = og_select_float64(t32, t33, t25)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t22 + t34
-                t38 = t37 - t22
-                t39 = (t22 - (t37 - t38)) + (t34 - t38)
-                v_y = og_select_float64(t36, t37, t22)
-                t40 = og_abs_float64(t39)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                v_y_low = og_select_float64(t41, t39, <float64>0.0)
-                t42 = <int64>og_bits_float64(v_y)
-                t43 = (t42 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t44 = og_abs_float64(v_y_low)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = t45 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t46, t47, v_y), OG_RINT, False)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -3177,42 +2502,21 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         Stream s_high = tile.streams[3]
         float64 out_high_low[LANES]
         Stream s_high_low = tile.streams[4]
+        float64 v_high
+        float64 v_high_low
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
+        boolean t5
+        boolean t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
+        float64 t11
         float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -3233,47 +2537,26 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t21 = acc_sum[lane] + v_power
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = acc_sum_2[lane] + (t23 + og_less_by_fma_float64(v_power, t22))
-                t25 = v_high == <float64>0.0
-                t26 = og_select_bool(t25, v_high_low == <float64>0.0, t25)
-                t27 = og_select_float64(t26, v_power, <float64>0.0)
-                t28 = acc_sum_3[lane] + t27
-                t29 = og_select_float64(t26, <float64>0.0, v_power)
-                t30 = acc_sum_4[lane] + t29
-                t31 = t30 - acc_sum_4[lane]
-                t32 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t30, t31))
-                t33 = acc_sum_5[lane] + (t32 + og_less_by_fma_float64(t29, t31))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                acc_sum_3[lane] = t28
-                acc_sum_4[lane] = t30
-                acc_sum_5[lane] = t33
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                t5 = v_high == <float64>0.0
+                t6 = og_select_bool(t5, v_high_low == <float64>0.0, t5)
+                t7 = acc_sum_3[lane] + og_select_float64(t6, v_power, <float64>0.0)
+                t8 = og_select_float64(t6, <float64>0.0, v_power)
+                t9 = acc_sum_4[lane] + t8
+                t10 = t9 - acc_sum_4[lane]
+                t11 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_5[lane] + (t11 + og_less_by_fma_float64(t8, t10))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t9
+                acc_sum_5[lane] = t12
                 out_high[lane] = v_high
                 out_high_low[lane] = v_high_low
             og_write(s_high, group, block, out_high)
@@ -3300,42 +2583,21 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
+        float64 v_high
+        float64 v_high_low
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
+        boolean t5
+        boolean t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
+        float64 t11
         float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -3356,47 +2618,26 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t21 = acc_sum[lane] + v_power
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = acc_sum_2[lane] + (t23 + og_less_by_fma_float64(v_power, t22))
-                t25 = v_high == <float64>0.0
-                t26 = og_select_bool(t25, v_high_low == <float64>0.0, t25)
-                t27 = og_select_float64(t26, v_power, <float64>0.0)
-                t28 = acc_sum_3[lane] + t27
-                t29 = og_select_float64(t26, <float64>0.0, v_power)
-                t30 = acc_sum_4[lane] + t29
-                t31 = t30 - acc_sum_4[lane]
-                t32 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t30, t31))
-                t33 = acc_sum_5[lane] + (t32 + og_less_by_fma_float64(t29, t31))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                acc_sum_3[lane] = t28
-                acc_sum_4[lane] = t30
-                acc_sum_5[lane] = t33
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                t5 = v_high == <float64>0.0
+                t6 = og_select_bool(t5, v_high_low == <float64>0.0, t5)
+                t7 = acc_sum_3[lane] + og_select_float64(t6, v_power, <float64>0.0)
+                t8 = og_select_float64(t6, <float64>0.0, v_power)
+                t9 = acc_sum_4[lane] + t8
+                t10 = t9 - acc_sum_4[lane]
+                t11 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_5[lane] + (t11 + og_less_by_fma_float64(t8, t10))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t9
+                acc_sum_5[lane] = t12
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -3613,69 +2854,17 @@ cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
         float64 row1[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_y
-        float64 t19
-        boolean t20
         float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
     for group in range(groups):
         og_get_row(row1, tile, group, 7)
         for block in range(blocks):
             in_high = <const float64*>og_at(s_high, group, block)
             in_high_low = <const float64*>og_at(s_high_low, group, block)
             for lane in range(LANES):
-                t1 = in_high[lane] + row1[lane]
-                t2 = t1 - in_high[lane]
-                t3 = (in_high[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_high_low[lane] + <float64>0.0
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t25, t26, v_y)
+                v_y = og_pair_add_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -3692,57 +2881,10 @@ cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
         float64 row3[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_high
-        float64 t19
-        boolean t20
         float64 v_high_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        int64 t28
-        boolean t29
-        float64 t30
-        boolean t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
         float64 v_y
-        float64 t40
-        boolean t41
         float64 v_y_low
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -3751,58 +2893,11 @@ cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_high + row3[lane]
-                t22 = t21 - v_high
-                t23 = (v_high - (t21 - t22)) + (row3[lane] - t22)
-                t24 = v_high_low + <float64>0.0
-                t25 = t23 + t24
-                t26 = t25 - t23
-                t27 = (t23 - (t25 - t26)) + (t24 - t26)
-                t28 = <int64>og_bits_float64(t25)
-                t29 = (t28 ^ (<int64>og_bits_float64(t27))) < <int64>0
-                t30 = og_abs_float64(t27)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t31 & (og_abs_float64(t25) < <float64>OG_INF)
-                t33 = og_float64_from_bits((t28 - <int64>t29) | <int64>1)
-                t34 = og_select_float64(t32, t33, t25)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t21 + t34
-                t38 = t37 - t21
-                t39 = (t21 - (t37 - t38)) + (t34 - t38)
-                v_y = og_select_float64(t36, t37, t21)
-                t40 = og_abs_float64(t39)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                v_y_low = og_select_float64(t41, t39, <float64>0.0)
-                t42 = <int64>og_bits_float64(v_y)
-                t43 = (t42 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t44 = og_abs_float64(v_y_low)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = t45 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t46, t47, v_y)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -3935,34 +3030,14 @@ cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
         float64 row2[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out1[LANES]
-        Stream s1 = tile.streams[5]
-        float64 out2[LANES]
-        Stream s2 = tile.streams[6]
         float64 out_high[LANES]
         Stream s_high = tile.streams[3]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 v_high
-        float64 v_power
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -3977,35 +3052,15 @@ cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                v_high = og_select_float64(t15, t16, t1)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t17 = acc_sum[lane] + v_power
-                t18 = t17 - acc_sum[lane]
-                t19 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t17, t18))
-                t20 = acc_sum_2[lane] + (t19 + og_less_by_fma_float64(v_power, t18))
-                acc_sum[lane] = t17
-                acc_sum_2[lane] = t20
-                out1[lane] = t13
-                out2[lane] = t16
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
                 out_high[lane] = v_high
-            og_write(s1, group, block, out1)
-            og_write(s2, group, block, out2)
             og_write(s_high, group, block, out_high)
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
@@ -4023,27 +3078,12 @@ cdef void rerun2_usual_float32_exact(const Tile* tile) noexcept nogil:
         float64 row2[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_high
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -4058,29 +3098,14 @@ cdef void rerun2_usual_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_high = og_select_float64(t15, t1 + t13, t1)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -4194,92 +3219,31 @@ cdef void run3_usual_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
         float64 row1[LANES]
-        Stream s1 = tile.streams[5]
-        const float64* in1
-        Stream s2 = tile.streams[6]
-        const float64* in2
+        float64 row2[LANES]
         Stream s_high = tile.streams[3]
         const float64* in_high
-        float64 row2[LANES]
+        float64 row3[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
         float64 v_high_low
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        int64 t12
-        boolean t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
         float64 v_y
-        float64 t23
-        boolean t24
         float64 v_y_low
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 8)
+        og_get_row(row2, tile, group, 6)
+        og_get_row(row3, tile, group, 8)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in1 = <const float64*>og_at(s1, group, block)
-            in2 = <const float64*>og_at(s2, group, block)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_high = <const float64*>og_at(s_high, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = in2[lane] - t1
-                t3 = (t1 - (in2[lane] - t2)) + (in1[lane] - t2)
-                t4 = og_abs_float64(t3)
-                v_high_low = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
-                t5 = v_high_low + <float64>0.0
-                t6 = in_high[lane] + row2[lane]
-                t7 = t6 - in_high[lane]
-                t8 = (in_high[lane] - (t6 - t7)) + (row2[lane] - t7)
-                t9 = t8 + t5
-                t10 = t9 - t8
-                t11 = (t8 - (t9 - t10)) + (t5 - t10)
-                t12 = <int64>og_bits_float64(t9)
-                t13 = (t12 ^ (<int64>og_bits_float64(t11))) < <int64>0
-                t14 = og_abs_float64(t11)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = og_float64_from_bits((t12 - <int64>t13) | <int64>1)
-                t17 = og_select_float64(t15 & (og_abs_float64(t9) < <float64>OG_INF), t16, t9)
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = t6 + t17
-                t21 = t20 - t6
-                t22 = (t6 - (t20 - t21)) + (t17 - t21)
-                v_y = og_select_float64(t19, t20, t6)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                v_y_low = og_select_float64(t24, t22, <float64>0.0)
-                t25 = <int64>og_bits_float64(v_y)
-                t26 = (t25 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t27 = og_abs_float64(v_y_low)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t28 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t29, t30, v_y)
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_y = og_pair_add_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -4296,57 +3260,10 @@ cdef void rerun3_usual_float32_exact(const Tile* tile) noexcept nogil:
         float64 row3[LANES]
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_high
-        float64 t19
-        boolean t20
         float64 v_high_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        int64 t28
-        boolean t29
-        float64 t30
-        boolean t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
         float64 v_y
-        float64 t40
-        boolean t41
         float64 v_y_low
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
     for group in range(groups):
         og_get_row(row1, tile, group, 5)
         og_get_row(row2, tile, group, 6)
@@ -4355,58 +3272,11 @@ cdef void rerun3_usual_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_high_low + <float64>0.0
-                t22 = v_high + row3[lane]
-                t23 = t22 - v_high
-                t24 = (v_high - (t22 - t23)) + (row3[lane] - t23)
-                t25 = t24 + t21
-                t26 = t25 - t24
-                t27 = (t24 - (t25 - t26)) + (t21 - t26)
-                t28 = <int64>og_bits_float64(t25)
-                t29 = (t28 ^ (<int64>og_bits_float64(t27))) < <int64>0
-                t30 = og_abs_float64(t27)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t31 & (og_abs_float64(t25) < <float64>OG_INF)
-                t33 = og_float64_from_bits((t28 - <int64>t29) | <int64>1)
-                t34 = og_select_float64(t32, t33, t25)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t22 + t34
-                t38 = t37 - t22
-                t39 = (t22 - (t37 - t38)) + (t34 - t38)
-                v_y = og_select_float64(t36, t37, t22)
-                t40 = og_abs_float64(t39)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                v_y_low = og_select_float64(t41, t39, <float64>0.0)
-                t42 = <int64>og_bits_float64(v_y)
-                t43 = (t42 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t44 = og_abs_float64(v_y_low)
-                t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-                t46 = t45 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t46, t47, v_y)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -5201,37 +4071,41 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
         Stream s_high = tile.streams[3]
         float64 out_high_low[LANES]
         Stream s_high_low = tile.streams[4]
-        float64 t1
-        float64 t2
+        float64 v_high
+        float64 v_high_low
+        float64 v_power
+        boolean t1
+        boolean t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
+        float64 v_taken
+        float64 v_taken_low
+        float64 t11
         float64 t12
         float64 t13
         float64 t14
-        boolean t15
+        float64 t15
         float64 t16
         float64 t17
         float64 t18
-        float64 v_high
         float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        boolean t21
-        boolean t22
-        float64 t23
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 v_low
+        float64 v_low_low
+        boolean t23
         float64 t24
         float64 t25
         float64 t26
         float64 t27
-        float64 t28
+        boolean t28
         float64 t29
         float64 t30
         float64 t31
@@ -5241,161 +4115,13 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
         float64 t35
         float64 t36
         float64 t37
-        int64 t38
-        boolean t39
+        float64 t38
+        float64 t39
         float64 t40
-        boolean t41
-        boolean t42
+        float64 t41
+        float64 t42
         float64 t43
         float64 t44
-        float64 t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 v_taken
-        float64 t50
-        boolean t51
-        float64 v_taken_low
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        int64 t60
-        boolean t61
-        float64 t62
-        boolean t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        float64 t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        int64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        float64 t95
-        boolean t96
-        float64 t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        int64 t104
-        boolean t105
-        float64 t106
-        boolean t107
-        boolean t108
-        float64 t109
-        float64 t110
-        float64 t111
-        boolean t112
-        float64 t113
-        float64 t114
-        float64 t115
-        float64 t116
-        boolean t117
-        float64 t118
-        float64 t119
-        float64 t120
-        float64 t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        int64 t126
-        boolean t127
-        float64 t128
-        boolean t129
-        boolean t130
-        float64 t131
-        float64 t132
-        float64 t133
-        boolean t134
-        float64 t135
-        float64 t136
-        float64 t137
-        float64 v_low
-        float64 t138
-        boolean t139
-        float64 v_low_low
-        boolean t140
-        float64 t141
-        float64 t142
-        float64 t143
-        float64 t144
-        float64 t145
-        boolean t146
-        float64 t147
-        float64 t148
-        float64 t149
-        float64 t150
-        float64 t151
-        boolean t152
-        boolean t153
-        float64 t154
-        float64 t155
-        float64 t156
-        float64 t157
-        float64 t158
-        float64 t159
-        float64 t160
-        int64 t161
-        boolean t162
-        float64 t163
-        boolean t164
-        boolean t165
-        float64 t166
-        float64 t167
-        float64 t168
-        boolean t169
-        float64 t170
-        float64 t171
-        float64 t172
-        float64 t173
-        boolean t174
-        float64 t175
-        float64 t176
-        float64 t177
-        float64 t178
-        float64 t179
-        float64 t180
-        float64 t181
-        float64 t182
-        float64 t183
-        float64 t184
-        float64 t185
-        float64 t186
-        float64 t187
-        float64 t188
     for group in range(groups):
         og_get_row(row_peak, tile, group, 9)
         og_get_row(row_peak_low, tile, group, 10)
@@ -5422,208 +4148,64 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t21 = v_high == <float64>0.0
-                t22 = og_select_bool(t21, v_high_low == <float64>0.0, t21)
-                t23 = og_select_float64(t22, v_power, <float64>0.0)
-                t24 = acc_sum[lane] + t23
-                t25 = og_select_float64(t22, <float64>0.0, v_power)
-                t26 = acc_sum_2[lane] + t25
-                t27 = t26 - acc_sum_2[lane]
-                t28 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t26, t27))
-                t29 = acc_sum_3[lane] + (t28 + og_less_by_fma_float64(t25, t27))
-                t30 = -in_x[lane]
-                t31 = v_high + t30
-                t32 = t31 - v_high
-                t33 = (v_high - (t31 - t32)) + (t30 - t32)
-                t34 = v_high_low + (-in_x_low[lane])
-                t35 = t33 + t34
-                t36 = t35 - t33
-                t37 = (t33 - (t35 - t36)) + (t34 - t36)
-                t38 = <int64>og_bits_float64(t35)
-                t39 = (t38 ^ (<int64>og_bits_float64(t37))) < <int64>0
-                t40 = og_abs_float64(t37)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = t41 & (og_abs_float64(t35) < <float64>OG_INF)
-                t43 = og_float64_from_bits((t38 - <int64>t39) | <int64>1)
-                t44 = og_select_float64(t42, t43, t35)
-                t45 = og_abs_float64(t44)
-                t46 = (t45 > <float64>0.0) & (t45 < <float64>OG_INF)
-                t47 = t31 + t44
-                t48 = t47 - t31
-                t49 = (t31 - (t47 - t48)) + (t44 - t48)
-                v_taken = og_select_float64(t46, t47, t31)
-                t50 = og_abs_float64(t49)
-                t51 = (t50 > <float64>0.0) & (t50 < <float64>OG_INF)
-                v_taken_low = og_select_float64(t51, t49, <float64>0.0)
-                t52 = -v_taken
-                t53 = v_high + t52
-                t54 = t53 - v_high
-                t55 = (v_high - (t53 - t54)) + (t52 - t54)
-                t56 = v_high_low + (-v_taken_low)
-                t57 = t55 + t56
-                t58 = t57 - t55
-                t59 = (t55 - (t57 - t58)) + (t56 - t58)
-                t60 = <int64>og_bits_float64(t57)
-                t61 = (t60 ^ (<int64>og_bits_float64(t59))) < <int64>0
-                t62 = og_abs_float64(t59)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t63 & (og_abs_float64(t57) < <float64>OG_INF)
-                t65 = og_float64_from_bits((t60 - <int64>t61) | <int64>1)
-                t66 = og_select_float64(t64, t65, t57)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = t53 + t66
-                t70 = t69 - t53
-                t71 = (t53 - (t69 - t70)) + (t66 - t70)
-                t72 = og_abs_float64(t71)
-                t73 = (t72 > <float64>0.0) & (t72 < <float64>OG_INF)
-                t74 = -og_select_float64(t68, t69, t53)
-                t75 = in_x[lane] + t74
-                t76 = t75 - in_x[lane]
-                t77 = (in_x[lane] - (t75 - t76)) + (t74 - t76)
-                t78 = in_x_low[lane] + (-og_select_float64(t73, t71, <float64>0.0))
-                t79 = t77 + t78
-                t80 = t79 - t77
-                t81 = (t77 - (t79 - t80)) + (t78 - t80)
-                t82 = <int64>og_bits_float64(t79)
-                t83 = (t82 ^ (<int64>og_bits_float64(t81))) < <int64>0
-                t84 = og_abs_float64(t81)
-                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-                t86 = t85 & (og_abs_float64(t79) < <float64>OG_INF)
-                t87 = og_float64_from_bits((t82 - <int64>t83) | <int64>1)
-                t88 = og_select_float64(t86, t87, t79)
-                t89 = og_abs_float64(t88)
-                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-                t91 = t75 + t88
-                t92 = t91 - t75
-                t93 = (t75 - (t91 - t92)) + (t88 - t92)
-                t94 = og_select_float64(t90, t91, t75)
-                t95 = og_abs_float64(t93)
-                t96 = (t95 > <float64>0.0) & (t95 < <float64>OG_INF)
-                t97 = row_peak[lane] + v_taken
-                t98 = t97 - row_peak[lane]
-                t99 = (row_peak[lane] - (t97 - t98)) + (v_taken - t98)
-                t100 = row_peak_low[lane] + v_taken_low
-                t101 = t99 + t100
-                t102 = t101 - t99
-                t103 = (t99 - (t101 - t102)) + (t100 - t102)
-                t104 = <int64>og_bits_float64(t101)
-                t105 = (t104 ^ (<int64>og_bits_float64(t103))) < <int64>0
-                t106 = og_abs_float64(t103)
-                t107 = (t106 > <float64>0.0) & (t106 < <float64>OG_INF)
-                t108 = t107 & (og_abs_float64(t101) < <float64>OG_INF)
-                t109 = og_float64_from_bits((t104 - <int64>t105) | <int64>1)
-                t110 = og_select_float64(t108, t109, t101)
-                t111 = og_abs_float64(t110)
-                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
-                t113 = t97 + t110
-                t114 = t113 - t97
-                t115 = (t97 - (t113 - t114)) + (t110 - t114)
-                t116 = og_abs_float64(t115)
-                t117 = (t116 > <float64>0.0) & (t116 < <float64>OG_INF)
-                t118 = -og_select_float64(t112, t113, t97)
-                t119 = t94 + t118
-                t120 = t119 - t94
-                t121 = (t94 - (t119 - t120)) + (t118 - t120)
-                t122 = og_select_float64(t96, t93, <float64>0.0) + (-og_select_float64(t117, t115, <float64>0.0))
-                t123 = t121 + t122
-                t124 = t123 - t121
-                t125 = (t121 - (t123 - t124)) + (t122 - t124)
-                t126 = <int64>og_bits_float64(t123)
-                t127 = (t126 ^ (<int64>og_bits_float64(t125))) < <int64>0
-                t128 = og_abs_float64(t125)
-                t129 = (t128 > <float64>0.0) & (t128 < <float64>OG_INF)
-                t130 = t129 & (og_abs_float64(t123) < <float64>OG_INF)
-                t131 = og_float64_from_bits((t126 - <int64>t127) | <int64>1)
-                t132 = og_select_float64(t130, t131, t123)
-                t133 = og_abs_float64(t132)
-                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
-                t135 = t119 + t132
-                t136 = t135 - t119
-                t137 = (t119 - (t135 - t136)) + (t132 - t136)
-                v_low = og_select_float64(t134, t135, t119)
-                t138 = og_abs_float64(t137)
-                t139 = (t138 > <float64>0.0) & (t138 < <float64>OG_INF)
-                v_low_low = og_select_float64(t139, t137, <float64>0.0)
-                t140 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
-                t141 = og_select_float64(t140, v_low_low, <float64>0.0)
-                t142 = og_select_float64(t140, v_low, <float64>0.0)
-                t143 = v_power * t142
-                t144 = og_fma_float64(t141, v_power, og_fma_float64(v_power, t142, -t143))
-                t145 = og_abs_float64(t144)
-                t146 = (t145 > <float64>0.0) & (t145 < <float64>OG_INF)
-                t147 = t143 + t144
-                t148 = t147 - t143
-                t149 = (t143 - (t147 - t148)) + (t144 - t148)
-                t150 = og_select_float64(t146, t147, t143)
-                t151 = og_abs_float64(t149)
-                t152 = (t151 > <float64>0.0) & (t151 < <float64>OG_INF)
-                t153 = og_isinf_float64(t150)
-                t154 = t150 + v_power
-                t155 = t154 - t150
-                t156 = (t150 - (t154 - t155)) + (v_power - t155)
-                t157 = og_select_float64(t152, t149, <float64>0.0) + <float64>0.0
-                t158 = t156 + t157
-                t159 = t158 - t156
-                t160 = (t156 - (t158 - t159)) + (t157 - t159)
-                t161 = <int64>og_bits_float64(t158)
-                t162 = (t161 ^ (<int64>og_bits_float64(t160))) < <int64>0
-                t163 = og_abs_float64(t160)
-                t164 = (t163 > <float64>0.0) & (t163 < <float64>OG_INF)
-                t165 = t164 & (og_abs_float64(t158) < <float64>OG_INF)
-                t166 = og_float64_from_bits((t161 - <int64>t162) | <int64>1)
-                t167 = og_select_float64(t165, t166, t158)
-                t168 = og_abs_float64(t167)
-                t169 = (t168 > <float64>0.0) & (t168 < <float64>OG_INF)
-                t170 = t154 + t167
-                t171 = t170 - t154
-                t172 = (t154 - (t170 - t171)) + (t167 - t171)
-                t173 = og_abs_float64(t172)
-                t174 = (t173 > <float64>0.0) & (t173 < <float64>OG_INF)
-                t175 = og_select_float64(t153, <float64>0.0, og_select_float64(t174, t172, <float64>0.0))
-                t176 = og_select_float64(t153, og_fma_float64(v_power, t142, v_power), og_select_float64(t169, t170, t154))
-                t177 = og_select_float64(t22, t176, <float64>0.0)
-                t178 = acc_sum_5[lane] + og_select_float64(t22, t175, <float64>0.0)
-                t179 = acc_sum_4[lane] + t177
-                t180 = t179 - acc_sum_4[lane]
-                t181 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t179, t180))
-                t182 = t178 + (t181 + og_less_by_fma_float64(t177, t180))
-                t183 = og_select_float64(t22, <float64>0.0, t176)
-                t184 = acc_sum_7[lane] + og_select_float64(t22, <float64>0.0, t175)
-                t185 = acc_sum_6[lane] + t183
-                t186 = t185 - acc_sum_6[lane]
-                t187 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t185, t186))
-                t188 = t184 + (t187 + og_less_by_fma_float64(t183, t186))
-                acc_sum[lane] = t24
-                acc_sum_2[lane] = t26
-                acc_sum_3[lane] = t29
-                acc_sum_4[lane] = t179
-                acc_sum_5[lane] = t182
-                acc_sum_6[lane] = t185
-                acc_sum_7[lane] = t188
+                t1 = v_high == <float64>0.0
+                t2 = og_select_bool(t1, v_high_low == <float64>0.0, t1)
+                t3 = acc_sum[lane] + og_select_float64(t2, v_power, <float64>0.0)
+                t4 = og_select_float64(t2, <float64>0.0, v_power)
+                t5 = acc_sum_2[lane] + t4
+                t6 = t5 - acc_sum_2[lane]
+                t7 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t5, t6))
+                t8 = acc_sum_3[lane] + (t7 + og_less_by_fma_float64(t4, t6))
+                t9 = -in_x[lane]
+                t10 = -in_x_low[lane]
+                v_taken = og_pair_add_float64(v_high, v_high_low, t9, t10)
+                v_taken_low = og_pair_add_low_float64(v_high, v_high_low, t9, t10)
+                t11 = -v_taken
+                t12 = -v_taken_low
+                t13 = og_pair_add_float64(v_high, v_high_low, t11, t12)
+                t14 = og_pair_add_low_float64(v_high, v_high_low, t11, t12)
+                t15 = -t13
+                t16 = -t14
+                t17 = og_pair_add_float64(in_x[lane], in_x_low[lane], t15, t16)
+                t18 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t15, t16)
+                t19 = og_pair_add_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
+                t20 = og_pair_add_low_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
+                t21 = -t19
+                t22 = -t20
+                v_low = og_pair_add_float64(t17, t18, t21, t22)
+                v_low_low = og_pair_add_low_float64(t17, t18, t21, t22)
+                t23 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
+                t24 = og_select_float64(t23, v_low_low, <float64>0.0)
+                t25 = og_select_float64(t23, v_low, <float64>0.0)
+                t26 = og_pair_multiply_float64(v_power, <float64>0.0, t25, t24)
+                t27 = og_pair_multiply_low_float64(v_power, <float64>0.0, t25, t24)
+                t28 = og_isinf_float64(t26)
+                t29 = og_pair_add_float64(t26, t27, v_power, <float64>0.0)
+                t30 = og_pair_add_low_float64(t26, t27, v_power, <float64>0.0)
+                t31 = og_select_float64(t28, <float64>0.0, t30)
+                t32 = og_select_float64(t28, og_fma_float64(v_power, t25, v_power), t29)
+                t33 = og_select_float64(t2, t32, <float64>0.0)
+                t34 = acc_sum_5[lane] + og_select_float64(t2, t31, <float64>0.0)
+                t35 = acc_sum_4[lane] + t33
+                t36 = t35 - acc_sum_4[lane]
+                t37 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t35, t36))
+                t38 = t34 + (t37 + og_less_by_fma_float64(t33, t36))
+                t39 = og_select_float64(t2, <float64>0.0, t32)
+                t40 = acc_sum_7[lane] + og_select_float64(t2, <float64>0.0, t31)
+                t41 = acc_sum_6[lane] + t39
+                t42 = t41 - acc_sum_6[lane]
+                t43 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t41, t42))
+                t44 = t40 + (t43 + og_less_by_fma_float64(t39, t42))
+                acc_sum[lane] = t3
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t8
+                acc_sum_4[lane] = t35
+                acc_sum_5[lane] = t38
+                acc_sum_6[lane] = t41
+                acc_sum_7[lane] = t44
                 out_high[lane] = v_high
                 out_high_low[lane] = v_high_low
             og_write(s_high, group, block, out_high)
@@ -5656,37 +4238,41 @@ cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 t1
-        float64 t2
+        float64 v_high
+        float64 v_high_low
+        float64 v_power
+        boolean t1
+        boolean t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
+        float64 v_taken
+        float64 v_taken_low
+        float64 t11
         float64 t12
         float64 t13
         float64 t14
-        boolean t15
+        float64 t15
         float64 t16
         float64 t17
         float64 t18
-        float64 v_high
         float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        boolean t21
-        boolean t22
-        float64 t23
+        float64 t20
+        float64 t21
+        float64 t22
+        float64 v_low
+        float64 v_low_low
+        boolean t23
         float64 t24
         float64 t25
         float64 t26
         float64 t27
-        float64 t28
+        boolean t28
         float64 t29
         float64 t30
         float64 t31
@@ -5696,161 +4282,13 @@ cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
         float64 t35
         float64 t36
         float64 t37
-        int64 t38
-        boolean t39
+        float64 t38
+        float64 t39
         float64 t40
-        boolean t41
-        boolean t42
+        float64 t41
+        float64 t42
         float64 t43
         float64 t44
-        float64 t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 v_taken
-        float64 t50
-        boolean t51
-        float64 v_taken_low
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        int64 t60
-        boolean t61
-        float64 t62
-        boolean t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        float64 t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        int64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        float64 t95
-        boolean t96
-        float64 t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        int64 t104
-        boolean t105
-        float64 t106
-        boolean t107
-        boolean t108
-        float64 t109
-        float64 t110
-        float64 t111
-        boolean t112
-        float64 t113
-        float64 t114
-        float64 t115
-        float64 t116
-        boolean t117
-        float64 t118
-        float64 t119
-        float64 t120
-        float64 t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        int64 t126
-        boolean t127
-        float64 t128
-        boolean t129
-        boolean t130
-        float64 t131
-        float64 t132
-        float64 t133
-        boolean t134
-        float64 t135
-        float64 t136
-        float64 t137
-        float64 v_low
-        float64 t138
-        boolean t139
-        float64 v_low_low
-        boolean t140
-        float64 t141
-        float64 t142
-        float64 t143
-        float64 t144
-        float64 t145
-        boolean t146
-        float64 t147
-        float64 t148
-        float64 t149
-        float64 t150
-        float64 t151
-        boolean t152
-        boolean t153
-        float64 t154
-        float64 t155
-        float64 t156
-        float64 t157
-        float64 t158
-        float64 t159
-        float64 t160
-        int64 t161
-        boolean t162
-        float64 t163
-        boolean t164
-        boolean t165
-        float64 t166
-        float64 t167
-        float64 t168
-        boolean t169
-        float64 t170
-        float64 t171
-        float64 t172
-        float64 t173
-        boolean t174
-        float64 t175
-        float64 t176
-        float64 t177
-        float64 t178
-        float64 t179
-        float64 t180
-        float64 t181
-        float64 t182
-        float64 t183
-        float64 t184
-        float64 t185
-        float64 t186
-        float64 t187
-        float64 t188
     for group in range(groups):
         og_get_row(row_peak, tile, group, 9)
         og_get_row(row_peak_low, tile, group, 10)
@@ -5877,208 +4315,64 @@ cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t21 = v_high == <float64>0.0
-                t22 = og_select_bool(t21, v_high_low == <float64>0.0, t21)
-                t23 = og_select_float64(t22, v_power, <float64>0.0)
-                t24 = acc_sum[lane] + t23
-                t25 = og_select_float64(t22, <float64>0.0, v_power)
-                t26 = acc_sum_2[lane] + t25
-                t27 = t26 - acc_sum_2[lane]
-                t28 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t26, t27))
-                t29 = acc_sum_3[lane] + (t28 + og_less_by_fma_float64(t25, t27))
-                t30 = -in_x[lane]
-                t31 = v_high + t30
-                t32 = t31 - v_high
-                t33 = (v_high - (t31 - t32)) + (t30 - t32)
-                t34 = v_high_low + (-in_x_low[lane])
-                t35 = t33 + t34
-                t36 = t35 - t33
-                t37 = (t33 - (t35 - t36)) + (t34 - t36)
-                t38 = <int64>og_bits_float64(t35)
-                t39 = (t38 ^ (<int64>og_bits_float64(t37))) < <int64>0
-                t40 = og_abs_float64(t37)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = t41 & (og_abs_float64(t35) < <float64>OG_INF)
-                t43 = og_float64_from_bits((t38 - <int64>t39) | <int64>1)
-                t44 = og_select_float64(t42, t43, t35)
-                t45 = og_abs_float64(t44)
-                t46 = (t45 > <float64>0.0) & (t45 < <float64>OG_INF)
-                t47 = t31 + t44
-                t48 = t47 - t31
-                t49 = (t31 - (t47 - t48)) + (t44 - t48)
-                v_taken = og_select_float64(t46, t47, t31)
-                t50 = og_abs_float64(t49)
-                t51 = (t50 > <float64>0.0) & (t50 < <float64>OG_INF)
-                v_taken_low = og_select_float64(t51, t49, <float64>0.0)
-                t52 = -v_taken
-                t53 = v_high + t52
-                t54 = t53 - v_high
-                t55 = (v_high - (t53 - t54)) + (t52 - t54)
-                t56 = v_high_low + (-v_taken_low)
-                t57 = t55 + t56
-                t58 = t57 - t55
-                t59 = (t55 - (t57 - t58)) + (t56 - t58)
-                t60 = <int64>og_bits_float64(t57)
-                t61 = (t60 ^ (<int64>og_bits_float64(t59))) < <int64>0
-                t62 = og_abs_float64(t59)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t63 & (og_abs_float64(t57) < <float64>OG_INF)
-                t65 = og_float64_from_bits((t60 - <int64>t61) | <int64>1)
-                t66 = og_select_float64(t64, t65, t57)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = t53 + t66
-                t70 = t69 - t53
-                t71 = (t53 - (t69 - t70)) + (t66 - t70)
-                t72 = og_abs_float64(t71)
-                t73 = (t72 > <float64>0.0) & (t72 < <float64>OG_INF)
-                t74 = -og_select_float64(t68, t69, t53)
-                t75 = in_x[lane] + t74
-                t76 = t75 - in_x[lane]
-                t77 = (in_x[lane] - (t75 - t76)) + (t74 - t76)
-                t78 = in_x_low[lane] + (-og_select_float64(t73, t71, <float64>0.0))
-                t79 = t77 + t78
-                t80 = t79 - t77
-                t81 = (t77 - (t79 - t80)) + (t78 - t80)
-                t82 = <int64>og_bits_float64(t79)
-                t83 = (t82 ^ (<int64>og_bits_float64(t81))) < <int64>0
-                t84 = og_abs_float64(t81)
-                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-                t86 = t85 & (og_abs_float64(t79) < <float64>OG_INF)
-                t87 = og_float64_from_bits((t82 - <int64>t83) | <int64>1)
-                t88 = og_select_float64(t86, t87, t79)
-                t89 = og_abs_float64(t88)
-                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-                t91 = t75 + t88
-                t92 = t91 - t75
-                t93 = (t75 - (t91 - t92)) + (t88 - t92)
-                t94 = og_select_float64(t90, t91, t75)
-                t95 = og_abs_float64(t93)
-                t96 = (t95 > <float64>0.0) & (t95 < <float64>OG_INF)
-                t97 = row_peak[lane] + v_taken
-                t98 = t97 - row_peak[lane]
-                t99 = (row_peak[lane] - (t97 - t98)) + (v_taken - t98)
-                t100 = row_peak_low[lane] + v_taken_low
-                t101 = t99 + t100
-                t102 = t101 - t99
-                t103 = (t99 - (t101 - t102)) + (t100 - t102)
-                t104 = <int64>og_bits_float64(t101)
-                t105 = (t104 ^ (<int64>og_bits_float64(t103))) < <int64>0
-                t106 = og_abs_float64(t103)
-                t107 = (t106 > <float64>0.0) & (t106 < <float64>OG_INF)
-                t108 = t107 & (og_abs_float64(t101) < <float64>OG_INF)
-                t109 = og_float64_from_bits((t104 - <int64>t105) | <int64>1)
-                t110 = og_select_float64(t108, t109, t101)
-                t111 = og_abs_float64(t110)
-                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
-                t113 = t97 + t110
-                t114 = t113 - t97
-                t115 = (t97 - (t113 - t114)) + (t110 - t114)
-                t116 = og_abs_float64(t115)
-                t117 = (t116 > <float64>0.0) & (t116 < <float64>OG_INF)
-                t118 = -og_select_float64(t112, t113, t97)
-                t119 = t94 + t118
-                t120 = t119 - t94
-                t121 = (t94 - (t119 - t120)) + (t118 - t120)
-                t122 = og_select_float64(t96, t93, <float64>0.0) + (-og_select_float64(t117, t115, <float64>0.0))
-                t123 = t121 + t122
-                t124 = t123 - t121
-                t125 = (t121 - (t123 - t124)) + (t122 - t124)
-                t126 = <int64>og_bits_float64(t123)
-                t127 = (t126 ^ (<int64>og_bits_float64(t125))) < <int64>0
-                t128 = og_abs_float64(t125)
-                t129 = (t128 > <float64>0.0) & (t128 < <float64>OG_INF)
-                t130 = t129 & (og_abs_float64(t123) < <float64>OG_INF)
-                t131 = og_float64_from_bits((t126 - <int64>t127) | <int64>1)
-                t132 = og_select_float64(t130, t131, t123)
-                t133 = og_abs_float64(t132)
-                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
-                t135 = t119 + t132
-                t136 = t135 - t119
-                t137 = (t119 - (t135 - t136)) + (t132 - t136)
-                v_low = og_select_float64(t134, t135, t119)
-                t138 = og_abs_float64(t137)
-                t139 = (t138 > <float64>0.0) & (t138 < <float64>OG_INF)
-                v_low_low = og_select_float64(t139, t137, <float64>0.0)
-                t140 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
-                t141 = og_select_float64(t140, v_low_low, <float64>0.0)
-                t142 = og_select_float64(t140, v_low, <float64>0.0)
-                t143 = v_power * t142
-                t144 = og_fma_float64(t141, v_power, og_fma_float64(v_power, t142, -t143))
-                t145 = og_abs_float64(t144)
-                t146 = (t145 > <float64>0.0) & (t145 < <float64>OG_INF)
-                t147 = t143 + t144
-                t148 = t147 - t143
-                t149 = (t143 - (t147 - t148)) + (t144 - t148)
-                t150 = og_select_float64(t146, t147, t143)
-                t151 = og_abs_float64(t149)
-                t152 = (t151 > <float64>0.0) & (t151 < <float64>OG_INF)
-                t153 = og_isinf_float64(t150)
-                t154 = t150 + v_power
-                t155 = t154 - t150
-                t156 = (t150 - (t154 - t155)) + (v_power - t155)
-                t157 = og_select_float64(t152, t149, <float64>0.0) + <float64>0.0
-                t158 = t156 + t157
-                t159 = t158 - t156
-                t160 = (t156 - (t158 - t159)) + (t157 - t159)
-                t161 = <int64>og_bits_float64(t158)
-                t162 = (t161 ^ (<int64>og_bits_float64(t160))) < <int64>0
-                t163 = og_abs_float64(t160)
-                t164 = (t163 > <float64>0.0) & (t163 < <float64>OG_INF)
-                t165 = t164 & (og_abs_float64(t158) < <float64>OG_INF)
-                t166 = og_float64_from_bits((t161 - <int64>t162) | <int64>1)
-                t167 = og_select_float64(t165, t166, t158)
-                t168 = og_abs_float64(t167)
-                t169 = (t168 > <float64>0.0) & (t168 < <float64>OG_INF)
-                t170 = t154 + t167
-                t171 = t170 - t154
-                t172 = (t154 - (t170 - t171)) + (t167 - t171)
-                t173 = og_abs_float64(t172)
-                t174 = (t173 > <float64>0.0) & (t173 < <float64>OG_INF)
-                t175 = og_select_float64(t153, <float64>0.0, og_select_float64(t174, t172, <float64>0.0))
-                t176 = og_select_float64(t153, og_fma_float64(v_power, t142, v_power), og_select_float64(t169, t170, t154))
-                t177 = og_select_float64(t22, t176, <float64>0.0)
-                t178 = acc_sum_5[lane] + og_select_float64(t22, t175, <float64>0.0)
-                t179 = acc_sum_4[lane] + t177
-                t180 = t179 - acc_sum_4[lane]
-                t181 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t179, t180))
-                t182 = t178 + (t181 + og_less_by_fma_float64(t177, t180))
-                t183 = og_select_float64(t22, <float64>0.0, t176)
-                t184 = acc_sum_7[lane] + og_select_float64(t22, <float64>0.0, t175)
-                t185 = acc_sum_6[lane] + t183
-                t186 = t185 - acc_sum_6[lane]
-                t187 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t185, t186))
-                t188 = t184 + (t187 + og_less_by_fma_float64(t183, t186))
-                acc_sum[lane] = t24
-                acc_sum_2[lane] = t26
-                acc_sum_3[lane] = t29
-                acc_sum_4[lane] = t179
-                acc_sum_5[lane] = t182
-                acc_sum_6[lane] = t185
-                acc_sum_7[lane] = t188
+                t1 = v_high == <float64>0.0
+                t2 = og_select_bool(t1, v_high_low == <float64>0.0, t1)
+                t3 = acc_sum[lane] + og_select_float64(t2, v_power, <float64>0.0)
+                t4 = og_select_float64(t2, <float64>0.0, v_power)
+                t5 = acc_sum_2[lane] + t4
+                t6 = t5 - acc_sum_2[lane]
+                t7 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t5, t6))
+                t8 = acc_sum_3[lane] + (t7 + og_less_by_fma_float64(t4, t6))
+                t9 = -in_x[lane]
+                t10 = -in_x_low[lane]
+                v_taken = og_pair_add_float64(v_high, v_high_low, t9, t10)
+                v_taken_low = og_pair_add_low_float64(v_high, v_high_low, t9, t10)
+                t11 = -v_taken
+                t12 = -v_taken_low
+                t13 = og_pair_add_float64(v_high, v_high_low, t11, t12)
+                t14 = og_pair_add_low_float64(v_high, v_high_low, t11, t12)
+                t15 = -t13
+                t16 = -t14
+                t17 = og_pair_add_float64(in_x[lane], in_x_low[lane], t15, t16)
+                t18 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t15, t16)
+                t19 = og_pair_add_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
+                t20 = og_pair_add_low_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
+                t21 = -t19
+                t22 = -t20
+                v_low = og_pair_add_float64(t17, t18, t21, t22)
+                v_low_low = og_pair_add_low_float64(t17, t18, t21, t22)
+                t23 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
+                t24 = og_select_float64(t23, v_low_low, <float64>0.0)
+                t25 = og_select_float64(t23, v_low, <float64>0.0)
+                t26 = og_pair_multiply_float64(v_power, <float64>0.0, t25, t24)
+                t27 = og_pair_multiply_low_float64(v_power, <float64>0.0, t25, t24)
+                t28 = og_isinf_float64(t26)
+                t29 = og_pair_add_float64(t26, t27, v_power, <float64>0.0)
+                t30 = og_pair_add_low_float64(t26, t27, v_power, <float64>0.0)
+                t31 = og_select_float64(t28, <float64>0.0, t30)
+                t32 = og_select_float64(t28, og_fma_float64(v_power, t25, v_power), t29)
+                t33 = og_select_float64(t2, t32, <float64>0.0)
+                t34 = acc_sum_5[lane] + og_select_float64(t2, t31, <float64>0.0)
+                t35 = acc_sum_4[lane] + t33
+                t36 = t35 - acc_sum_4[lane]
+                t37 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t35, t36))
+                t38 = t34 + (t37 + og_less_by_fma_float64(t33, t36))
+                t39 = og_select_float64(t2, <float64>0.0, t32)
+                t40 = acc_sum_7[lane] + og_select_float64(t2, <float64>0.0, t31)
+                t41 = acc_sum_6[lane] + t39
+                t42 = t41 - acc_sum_6[lane]
+                t43 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t41, t42))
+                t44 = t40 + (t43 + og_less_by_fma_float64(t39, t42))
+                acc_sum[lane] = t3
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t8
+                acc_sum_4[lane] = t35
+                acc_sum_5[lane] = t38
+                acc_sum_6[lane] = t41
+                acc_sum_7[lane] = t44
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -6329,124 +4623,32 @@ cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 t2
         float64 t3
         float64 v_rough
+        float64 v_peaks_2
+        float64 v_peaks_low
         float64 t4
         float64 t5
         float64 t6
         float64 t7
-        float64 v_peaks_2
-        float64 t8
-        float64 v_peaks_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-        int64 t45
-        boolean t46
-        float64 t47
-        boolean t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        boolean t53
         float64 v_fine
         boolean v_is_enough
-        float64 t54
+        float64 t8
     for lane in range(LANES):
         v_peaks = row[0].as_float64[lane]
         t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
         t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
         v_rough = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        t4 = og_abs_float64(row[4].as_float64[lane])
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        t6 = t5 - row[3].as_float64[lane]
-        t7 = (row[3].as_float64[lane] - (t5 - t6)) + (row[4].as_float64[lane] - t6)
-        v_peaks_2 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, row[3].as_float64[lane])
-        t8 = og_abs_float64(t7)
-        v_peaks_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-        t9 = og_abs_float64(row[6].as_float64[lane])
-        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
-        t11 = t10 - row[5].as_float64[lane]
-        t12 = (row[5].as_float64[lane] - (t10 - t11)) + (row[6].as_float64[lane] - t11)
-        t13 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t10, row[5].as_float64[lane])
-        t14 = og_abs_float64(t12)
-        t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-        t16 = v_peaks_2 + c1
-        t17 = t16 - v_peaks_2
-        t18 = (v_peaks_2 - (t16 - t17)) + (c1 - t17)
-        t19 = v_peaks_low + <float64>0.0
-        t20 = t18 + t19
-        t21 = t20 - t18
-        t22 = (t18 - (t20 - t21)) + (t19 - t21)
-        t23 = <int64>og_bits_float64(t20)
-        t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-        t25 = og_abs_float64(t22)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        t27 = t26 & (og_abs_float64(t20) < <float64>OG_INF)
-        t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-        t29 = og_select_float64(t27, t28, t20)
-        t30 = og_abs_float64(t29)
-        t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-        t32 = t16 + t29
-        t33 = t32 - t16
-        t34 = (t16 - (t32 - t33)) + (t29 - t33)
-        t35 = og_select_float64(t31, t32, t16)
-        t36 = og_abs_float64(t34)
-        t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-        t38 = t13 + t35
-        t39 = t38 - t13
-        t40 = (t13 - (t38 - t39)) + (t35 - t39)
-        t41 = og_select_float64(t15, t12, <float64>0.0) + og_select_float64(t37, t34, <float64>0.0)
-        t42 = t40 + t41
-        t43 = t42 - t40
-        t44 = (t40 - (t42 - t43)) + (t41 - t43)
-        t45 = <int64>og_bits_float64(t42)
-        t46 = (t45 ^ (<int64>og_bits_float64(t44))) < <int64>0
-        t47 = og_abs_float64(t44)
-        t48 = (t47 > <float64>0.0) & (t47 < <float64>OG_INF)
-        t49 = t48 & (og_abs_float64(t42) < <float64>OG_INF)
-        t50 = og_float64_from_bits((t45 - <int64>t46) | <int64>1)
-        t51 = og_select_float64(t49, t50, t42)
-        t52 = og_abs_float64(t51)
-        t53 = (t52 > <float64>0.0) & (t52 < <float64>OG_INF)
-        v_fine = og_log1p_float64(og_select_float64(t53, t38 + t51, t38))
+        v_peaks_2 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        v_peaks_low = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t4 = og_pair_join_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t5 = og_pair_join_low_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t6 = og_pair_add_float64(v_peaks_2, v_peaks_low, c1, <float64>0.0)
+        t7 = og_pair_add_low_float64(v_peaks_2, v_peaks_low, c1, <float64>0.0)
+        v_fine = og_log1p_float64(og_pair_add_float64(t4, t5, t6, t7))
         v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        t54 = og_select_float64(v_is_enough, v_rough, v_fine)
+        t8 = og_select_float64(v_is_enough, v_rough, v_fine)
         row[13].as_bool[lane] = v_is_enough
-        row[11].as_float64[lane] = -t54
+        row[11].as_float64[lane] = -t8
 
 
 cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
@@ -6460,43 +4662,13 @@ cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
         float64 row1[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
     for group in range(groups):
         og_get_row(row1, tile, group, 11)
         for block in range(blocks):
             in_high = <const float64*>og_at(s_high, group, block)
             in_high_low = <const float64*>og_at(s_high_low, group, block)
             for lane in range(LANES):
-                t1 = in_high[lane] + row1[lane]
-                t2 = t1 - in_high[lane]
-                t3 = (in_high[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_high_low[lane] + <float64>0.0
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t15, t1 + t13, t1)
+                out_y[lane] = og_pair_add_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
             og_write(s_y, group, block, out_y)
 
 
@@ -6513,44 +4685,8 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
         float64 row3[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_high
-        float64 t19
-        boolean t20
         float64 v_high_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        int64 t28
-        boolean t29
-        float64 t30
-        boolean t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
     for group in range(groups):
         og_get_row(row1, tile, group, 7)
         og_get_row(row2, tile, group, 8)
@@ -6559,45 +4695,9 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_high + row3[lane]
-                t22 = t21 - v_high
-                t23 = (v_high - (t21 - t22)) + (row3[lane] - t22)
-                t24 = v_high_low + <float64>0.0
-                t25 = t23 + t24
-                t26 = t25 - t23
-                t27 = (t23 - (t25 - t26)) + (t24 - t26)
-                t28 = <int64>og_bits_float64(t25)
-                t29 = (t28 ^ (<int64>og_bits_float64(t27))) < <int64>0
-                t30 = og_abs_float64(t27)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t31 & (og_abs_float64(t25) < <float64>OG_INF)
-                t33 = og_float64_from_bits((t28 - <int64>t29) | <int64>1)
-                t34 = og_select_float64(t32, t33, t25)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t36, t21 + t34, t21)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                out_y[lane] = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
             og_write(s_y, group, block, out_y)
 
 
@@ -6737,38 +4837,17 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
         Stream s_high = tile.streams[3]
         float64 out_high_low[LANES]
         Stream s_high_low = tile.streams[4]
-        float64 t1
-        float64 t2
+        float64 v_high
+        float64 v_high_low
+        float64 v_power
+        boolean t1
+        boolean t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
+        float64 t8
     for group in range(groups):
         og_get_row(row1, tile, group, 7)
         og_get_row(row2, tile, group, 8)
@@ -6785,41 +4864,20 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t21 = v_high == <float64>0.0
-                t22 = og_select_bool(t21, v_high_low == <float64>0.0, t21)
-                t23 = og_select_float64(t22, v_power, <float64>0.0)
-                t24 = acc_sum[lane] + t23
-                t25 = og_select_float64(t22, <float64>0.0, v_power)
-                t26 = acc_sum_2[lane] + t25
-                t27 = t26 - acc_sum_2[lane]
-                t28 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t26, t27))
-                t29 = acc_sum_3[lane] + (t28 + og_less_by_fma_float64(t25, t27))
-                acc_sum[lane] = t24
-                acc_sum_2[lane] = t26
-                acc_sum_3[lane] = t29
+                t1 = v_high == <float64>0.0
+                t2 = og_select_bool(t1, v_high_low == <float64>0.0, t1)
+                t3 = acc_sum[lane] + og_select_float64(t2, v_power, <float64>0.0)
+                t4 = og_select_float64(t2, <float64>0.0, v_power)
+                t5 = acc_sum_2[lane] + t4
+                t6 = t5 - acc_sum_2[lane]
+                t7 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t5, t6))
+                t8 = acc_sum_3[lane] + (t7 + og_less_by_fma_float64(t4, t6))
+                acc_sum[lane] = t3
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t8
                 out_high[lane] = v_high
                 out_high_low[lane] = v_high_low
             og_write(s_high, group, block, out_high)
@@ -6842,38 +4900,17 @@ cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
+        float64 v_high
+        float64 v_high_low
+        float64 v_power
+        boolean t1
+        boolean t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
+        float64 t8
     for group in range(groups):
         og_get_row(row1, tile, group, 7)
         og_get_row(row2, tile, group, 8)
@@ -6890,41 +4927,20 @@ cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
                 v_power = og_exp_float64(v_high)
-                t21 = v_high == <float64>0.0
-                t22 = og_select_bool(t21, v_high_low == <float64>0.0, t21)
-                t23 = og_select_float64(t22, v_power, <float64>0.0)
-                t24 = acc_sum[lane] + t23
-                t25 = og_select_float64(t22, <float64>0.0, v_power)
-                t26 = acc_sum_2[lane] + t25
-                t27 = t26 - acc_sum_2[lane]
-                t28 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t26, t27))
-                t29 = acc_sum_3[lane] + (t28 + og_less_by_fma_float64(t25, t27))
-                acc_sum[lane] = t24
-                acc_sum_2[lane] = t26
-                acc_sum_3[lane] = t29
+                t1 = v_high == <float64>0.0
+                t2 = og_select_bool(t1, v_high_low == <float64>0.0, t1)
+                t3 = acc_sum[lane] + og_select_float64(t2, v_power, <float64>0.0)
+                t4 = og_select_float64(t2, <float64>0.0, v_power)
+                t5 = acc_sum_2[lane] + t4
+                t6 = t5 - acc_sum_2[lane]
+                t7 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t5, t6))
+                t8 = acc_sum_3[lane] + (t7 + og_less_by_fma_float64(t4, t6))
+                acc_sum[lane] = t3
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t8
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -7065,43 +5081,13 @@ cdef void run3_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 row1[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
     for group in range(groups):
         og_get_row(row1, tile, group, 12)
         for block in range(blocks):
             in_high = <const float64*>og_at(s_high, group, block)
             in_high_low = <const float64*>og_at(s_high_low, group, block)
             for lane in range(LANES):
-                t1 = in_high_low[lane] + <float64>0.0
-                t2 = in_high[lane] + row1[lane]
-                t3 = t2 - in_high[lane]
-                t4 = (in_high[lane] - (t2 - t3)) + (row1[lane] - t3)
-                t5 = t4 + t1
-                t6 = t5 - t4
-                t7 = (t4 - (t5 - t6)) + (t1 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t15, t2 + t13, t2)
+                out_y[lane] = og_pair_add_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
             og_write(s_y, group, block, out_y)
 
 
@@ -7118,44 +5104,8 @@ cdef void rerun3_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 row3[LANES]
         float64 out_y[LANES]
         Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
         float64 v_high
-        float64 t19
-        boolean t20
         float64 v_high_low
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        int64 t28
-        boolean t29
-        float64 t30
-        boolean t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
     for group in range(groups):
         og_get_row(row1, tile, group, 7)
         og_get_row(row2, tile, group, 8)
@@ -7164,45 +5114,9 @@ cdef void rerun3_usual_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = v_high_low + <float64>0.0
-                t22 = v_high + row3[lane]
-                t23 = t22 - v_high
-                t24 = (v_high - (t22 - t23)) + (row3[lane] - t23)
-                t25 = t24 + t21
-                t26 = t25 - t24
-                t27 = (t24 - (t25 - t26)) + (t21 - t26)
-                t28 = <int64>og_bits_float64(t25)
-                t29 = (t28 ^ (<int64>og_bits_float64(t27))) < <int64>0
-                t30 = og_abs_float64(t27)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t31 & (og_abs_float64(t25) < <float64>OG_INF)
-                t33 = og_float64_from_bits((t28 - <int64>t29) | <int64>1)
-                t34 = og_select_float64(t32, t33, t25)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t36, t22 + t34, t22)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                out_y[lane] = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
             og_write(s_y, group, block, out_y)
 
 

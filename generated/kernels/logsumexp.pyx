@@ -15,28 +15,22 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
-    float64 og_float64_from_bits(uint64)
     float64 og_fma_float64(float64, float64, float64)
-    boolean og_isinf_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_log1p_float64(float64)
     float64 og_log_float64(float64)
-    float64 og_max_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    boolean og_select_bool(boolean, boolean, boolean)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
-    boolean og_signbit_float64(float64)
 
 
 # ---- T = float16
@@ -463,129 +457,61 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_negated_largest[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
+            og_get_total(acc_negated_largest, tile, group, 0)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
+                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
 
 
 cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
+        float64 acc_negated_largest[LANES]
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
+        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
+        own[0].as_float64[lane] = acc_negated_largest[lane]
 
 
 cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
+            acc_negated_largest[lane] = totals[0].as_float64[lane]
         for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
         for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
         for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
         for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
         for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float64(row + 0, group, acc_negated_largest[0])
+        totals += 1
 
 
 cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 v_peak
-        float64 v_peak_low
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 v_shift_low
         float64 v_shift
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        t1 = og_signbit_float64(v_peak)
-        t2 = og_select_float64(t1, -v_peak_low, v_peak_low)
-        t3 = og_select_float64(t1, -v_peak, v_peak)
-        t4 = og_select_bool(t3 == <float64>OG_INF, t2 < <float64>0.0, t3 < <float64>OG_INF)
-        v_shift_low = og_select_float64(t4, v_peak_low, <float64>0.0)
-        v_shift = og_select_float64(t4, v_peak, <float64>0.0)
-        row[8].as_float64[lane] = v_shift
-        row[6].as_float64[lane] = -v_shift
-        row[7].as_float64[lane] = -v_shift_low
-        row[9].as_float64[lane] = <float64>0.0 + v_shift_low
+        v_peak = -row[0].as_float64[lane]
+        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
+        row[6].as_float64[lane] = v_shift
 
 
 cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
@@ -594,54 +520,27 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
+        float64 row_shift[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
+        float64 t11
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_shift, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -657,49 +556,25 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_5, tile, group, 4)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t21 = acc_sum[lane] + v_power
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = acc_sum_2[lane] + (t23 + og_less_by_fma_float64(v_power, t22))
-                t25 = v_high == <float64>0.0
-                t26 = og_select_bool(t25, v_high_low == <float64>0.0, t25)
-                t27 = og_select_float64(t26, v_power, <float64>0.0)
-                t28 = acc_sum_3[lane] + t27
-                t29 = og_select_float64(t26, <float64>0.0, v_power)
-                t30 = acc_sum_4[lane] + t29
-                t31 = t30 - acc_sum_4[lane]
-                t32 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t30, t31))
-                t33 = acc_sum_5[lane] + (t32 + og_less_by_fma_float64(t29, t31))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                acc_sum_3[lane] = t28
-                acc_sum_4[lane] = t30
-                acc_sum_5[lane] = t33
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                t5 = v_high == <float64>0.0
+                t6 = acc_sum_3[lane] + og_select_float64(t5, v_power, <float64>0.0)
+                t7 = og_select_float64(t5, <float64>0.0, v_power)
+                t8 = acc_sum_4[lane] + t7
+                t9 = t8 - acc_sum_4[lane]
+                t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+                t11 = acc_sum_5[lane] + (t10 + og_less_by_fma_float64(t7, t9))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t11
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -887,63 +762,11 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 t5
         float64 t6
         float64 v_fine
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        int64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
         float64 v_y
-        float64 t25
-        boolean t26
-        float64 v_y_low
-        boolean t27
-        float64 t28
-        float64 t29
-        boolean t30
+        float64 t7
         boolean v_is_small
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        int64 t39
-        boolean t40
-        float64 t41
-        boolean t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        boolean t47
-        float64 t48
-        float64 t49
-        float64 t50
+        boolean t8
         float64 v_y_2
-        float64 t51
-        boolean t52
-        float64 v_y_low_2
-        int64 t53
-        boolean t54
-        float64 t55
-        boolean t56
-        boolean t57
-        float64 t58
     for lane in range(LANES):
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
@@ -954,65 +777,13 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
         t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
         v_fine = og_log1p_float64(t6 + (v_peaks - <float64>1.0))
-        t7 = v_log_sum + row[8].as_float64[lane]
-        t8 = t7 - v_log_sum
-        t9 = (v_log_sum - (t7 - t8)) + (row[8].as_float64[lane] - t8)
-        t10 = t9 + row[9].as_float64[lane]
-        t11 = t10 - t9
-        t12 = (t9 - (t10 - t11)) + (row[9].as_float64[lane] - t11)
-        t13 = <int64>og_bits_float64(t10)
-        t14 = (t13 ^ (<int64>og_bits_float64(t12))) < <int64>0
-        t15 = og_abs_float64(t12)
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = t16 & (og_abs_float64(t10) < <float64>OG_INF)
-        t18 = og_float64_from_bits((t13 - <int64>t14) | <int64>1)
-        t19 = og_select_float64(t17, t18, t10)
-        t20 = og_abs_float64(t19)
-        t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-        t22 = t7 + t19
-        t23 = t22 - t7
-        t24 = (t7 - (t22 - t23)) + (t19 - t23)
-        v_y = og_select_float64(t21, t22, t7)
-        t25 = og_abs_float64(t24)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        v_y_low = og_select_float64(t26, t24, <float64>0.0)
-        t27 = og_signbit_float64(v_y)
-        t28 = og_select_float64(t27, -v_y, v_y)
-        t29 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        t30 = og_select_float64(t27, -v_y_low, v_y_low) < <float64>0.0
-        v_is_small = og_select_bool(t28 == t29, t30, t28 < t29)
-        t31 = not v_is_small
-        t32 = og_select_float64(t31, v_log_sum, v_fine)
-        t33 = t32 + row[8].as_float64[lane]
-        t34 = t33 - t32
-        t35 = (t32 - (t33 - t34)) + (row[8].as_float64[lane] - t34)
-        t36 = t35 + row[9].as_float64[lane]
-        t37 = t36 - t35
-        t38 = (t35 - (t36 - t37)) + (row[9].as_float64[lane] - t37)
-        t39 = <int64>og_bits_float64(t36)
-        t40 = (t39 ^ (<int64>og_bits_float64(t38))) < <int64>0
-        t41 = og_abs_float64(t38)
-        t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-        t43 = t42 & (og_abs_float64(t36) < <float64>OG_INF)
-        t44 = og_float64_from_bits((t39 - <int64>t40) | <int64>1)
-        t45 = og_select_float64(t43, t44, t36)
-        t46 = og_abs_float64(t45)
-        t47 = (t46 > <float64>0.0) & (t46 < <float64>OG_INF)
-        t48 = t33 + t45
-        t49 = t48 - t33
-        t50 = (t33 - (t48 - t49)) + (t45 - t49)
-        v_y_2 = og_select_float64(t47, t48, t33)
-        t51 = og_abs_float64(t50)
-        t52 = (t51 > <float64>0.0) & (t51 < <float64>OG_INF)
-        v_y_low_2 = og_select_float64(t52, t50, <float64>0.0)
-        t53 = <int64>og_bits_float64(v_y_2)
-        t54 = (t53 ^ (<int64>og_bits_float64(v_y_low_2))) < <int64>0
-        t55 = og_abs_float64(v_y_low_2)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = t56 & (og_abs_float64(v_y_2) < <float64>OG_INF)
-        t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
-        row[10].as_bool[lane] = t31
-        row[5].as_uint16[lane] = og_cast_float64_to_float16(og_select_float64(t57, t58, v_y_2), OG_RINT, False)
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t7 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t7
+        t8 = not v_is_small
+        v_y_2 = og_select_float64(t8, v_log_sum, v_fine) + row[6].as_float64[lane]
+        row[7].as_bool[lane] = t8
+        row[5].as_uint16[lane] = og_cast_float64_to_float16(v_y_2, OG_RINT, False)
 
 
 cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
@@ -1021,129 +792,61 @@ cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_negated_largest[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
+            og_get_total(acc_negated_largest, tile, group, 0)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
+                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
 
 
 cdef void merge1_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
+        float64 acc_negated_largest[LANES]
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
+        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
+        own[0].as_float64[lane] = acc_negated_largest[lane]
 
 
 cdef void fold1_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
+            acc_negated_largest[lane] = totals[0].as_float64[lane]
         for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
         for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
         for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
         for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
         for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float64(row + 0, group, acc_negated_largest[0])
+        totals += 1
 
 
 cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 v_peak
-        float64 v_peak_low
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 v_shift_low
         float64 v_shift
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        t1 = og_signbit_float64(v_peak)
-        t2 = og_select_float64(t1, -v_peak_low, v_peak_low)
-        t3 = og_select_float64(t1, -v_peak, v_peak)
-        t4 = og_select_bool(t3 == <float64>OG_INF, t2 < <float64>0.0, t3 < <float64>OG_INF)
-        v_shift_low = og_select_float64(t4, v_peak_low, <float64>0.0)
-        v_shift = og_select_float64(t4, v_peak, <float64>0.0)
-        row[8].as_float64[lane] = v_shift
-        row[6].as_float64[lane] = -v_shift
-        row[7].as_float64[lane] = -v_shift_low
-        row[9].as_float64[lane] = <float64>0.0 + v_shift_low
+        v_peak = -row[0].as_float64[lane]
+        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
+        row[6].as_float64[lane] = v_shift
 
 
 cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
@@ -1152,36 +855,17 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
+        float64 row_shift[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_high
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_shift, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -1191,31 +875,15 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_high = og_select_float64(t15, t1 + t13, t1)
+                v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -1312,77 +980,19 @@ cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         float64 t2
         float64 t3
         float64 v_log_sum
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
         float64 v_y
-        float64 t21
-        boolean t22
-        float64 v_y_low
-        boolean t23
-        float64 t24
-        float64 t25
-        boolean t26
+        float64 t4
         boolean v_is_small
-        int64 t27
-        boolean t28
-        float64 t29
-        boolean t30
-        boolean t31
-        float64 t32
     for lane in range(LANES):
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
         v_log_sum = og_log_float64(t3)
-        t4 = v_log_sum + row[8].as_float64[lane]
-        t5 = t4 - v_log_sum
-        t6 = (v_log_sum - (t4 - t5)) + (row[8].as_float64[lane] - t5)
-        t7 = t6 + row[9].as_float64[lane]
-        t8 = t7 - t6
-        t9 = (t6 - (t7 - t8)) + (row[9].as_float64[lane] - t8)
-        t10 = <int64>og_bits_float64(t7)
-        t11 = (t10 ^ (<int64>og_bits_float64(t9))) < <int64>0
-        t12 = og_abs_float64(t9)
-        t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-        t14 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-        t15 = og_select_float64(t13 & (og_abs_float64(t7) < <float64>OG_INF), t14, t7)
-        t16 = og_abs_float64(t15)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t4 + t15
-        t19 = t18 - t4
-        t20 = (t4 - (t18 - t19)) + (t15 - t19)
-        v_y = og_select_float64(t17, t18, t4)
-        t21 = og_abs_float64(t20)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        v_y_low = og_select_float64(t22, t20, <float64>0.0)
-        t23 = og_signbit_float64(v_y)
-        t24 = og_select_float64(t23, -v_y, v_y)
-        t25 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        t26 = og_select_float64(t23, -v_y_low, v_y_low) < <float64>0.0
-        v_is_small = og_select_bool(t24 == t25, t26, t24 < t25)
-        t27 = <int64>og_bits_float64(v_y)
-        t28 = (t27 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-        t29 = og_abs_float64(v_y_low)
-        t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-        t31 = t30 & (og_abs_float64(v_y) < <float64>OG_INF)
-        t32 = og_float64_from_bits((t27 - <int64>t28) | <int64>1)
-        row[10].as_bool[lane] = not v_is_small
-        row[5].as_uint16[lane] = og_cast_float64_to_float16(og_select_float64(t31, t32, v_y), OG_RINT, False)
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t4
+        row[7].as_bool[lane] = not v_is_small
+        row[5].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
 
 
 # ---- T = bfloat16
@@ -1809,129 +1419,61 @@ cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_negated_largest[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
+            og_get_total(acc_negated_largest, tile, group, 0)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
+                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
 
 
 cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
+        float64 acc_negated_largest[LANES]
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
+        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
+        own[0].as_float64[lane] = acc_negated_largest[lane]
 
 
 cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
+            acc_negated_largest[lane] = totals[0].as_float64[lane]
         for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
         for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
         for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
         for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
         for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float64(row + 0, group, acc_negated_largest[0])
+        totals += 1
 
 
 cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 v_peak
-        float64 v_peak_low
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 v_shift_low
         float64 v_shift
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        t1 = og_signbit_float64(v_peak)
-        t2 = og_select_float64(t1, -v_peak_low, v_peak_low)
-        t3 = og_select_float64(t1, -v_peak, v_peak)
-        t4 = og_select_bool(t3 == <float64>OG_INF, t2 < <float64>0.0, t3 < <float64>OG_INF)
-        v_shift_low = og_select_float64(t4, v_peak_low, <float64>0.0)
-        v_shift = og_select_float64(t4, v_peak, <float64>0.0)
-        row[8].as_float64[lane] = v_shift
-        row[6].as_float64[lane] = -v_shift
-        row[7].as_float64[lane] = -v_shift_low
-        row[9].as_float64[lane] = <float64>0.0 + v_shift_low
+        v_peak = -row[0].as_float64[lane]
+        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
+        row[6].as_float64[lane] = v_shift
 
 
 cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
@@ -1940,54 +1482,27 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
+        float64 row_shift[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
+        float64 t11
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_shift, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -2003,49 +1518,25 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_5, tile, group, 4)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t21 = acc_sum[lane] + v_power
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = acc_sum_2[lane] + (t23 + og_less_by_fma_float64(v_power, t22))
-                t25 = v_high == <float64>0.0
-                t26 = og_select_bool(t25, v_high_low == <float64>0.0, t25)
-                t27 = og_select_float64(t26, v_power, <float64>0.0)
-                t28 = acc_sum_3[lane] + t27
-                t29 = og_select_float64(t26, <float64>0.0, v_power)
-                t30 = acc_sum_4[lane] + t29
-                t31 = t30 - acc_sum_4[lane]
-                t32 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t30, t31))
-                t33 = acc_sum_5[lane] + (t32 + og_less_by_fma_float64(t29, t31))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                acc_sum_3[lane] = t28
-                acc_sum_4[lane] = t30
-                acc_sum_5[lane] = t33
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                t5 = v_high == <float64>0.0
+                t6 = acc_sum_3[lane] + og_select_float64(t5, v_power, <float64>0.0)
+                t7 = og_select_float64(t5, <float64>0.0, v_power)
+                t8 = acc_sum_4[lane] + t7
+                t9 = t8 - acc_sum_4[lane]
+                t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+                t11 = acc_sum_5[lane] + (t10 + og_less_by_fma_float64(t7, t9))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t11
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -2233,63 +1724,11 @@ cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 t5
         float64 t6
         float64 v_fine
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        int64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
         float64 v_y
-        float64 t25
-        boolean t26
-        float64 v_y_low
-        boolean t27
-        float64 t28
-        float64 t29
-        boolean t30
+        float64 t7
         boolean v_is_small
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        int64 t39
-        boolean t40
-        float64 t41
-        boolean t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        boolean t47
-        float64 t48
-        float64 t49
-        float64 t50
+        boolean t8
         float64 v_y_2
-        float64 t51
-        boolean t52
-        float64 v_y_low_2
-        int64 t53
-        boolean t54
-        float64 t55
-        boolean t56
-        boolean t57
-        float64 t58
     for lane in range(LANES):
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
@@ -2300,65 +1739,13 @@ cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
         t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
         v_fine = og_log1p_float64(t6 + (v_peaks - <float64>1.0))
-        t7 = v_log_sum + row[8].as_float64[lane]
-        t8 = t7 - v_log_sum
-        t9 = (v_log_sum - (t7 - t8)) + (row[8].as_float64[lane] - t8)
-        t10 = t9 + row[9].as_float64[lane]
-        t11 = t10 - t9
-        t12 = (t9 - (t10 - t11)) + (row[9].as_float64[lane] - t11)
-        t13 = <int64>og_bits_float64(t10)
-        t14 = (t13 ^ (<int64>og_bits_float64(t12))) < <int64>0
-        t15 = og_abs_float64(t12)
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = t16 & (og_abs_float64(t10) < <float64>OG_INF)
-        t18 = og_float64_from_bits((t13 - <int64>t14) | <int64>1)
-        t19 = og_select_float64(t17, t18, t10)
-        t20 = og_abs_float64(t19)
-        t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-        t22 = t7 + t19
-        t23 = t22 - t7
-        t24 = (t7 - (t22 - t23)) + (t19 - t23)
-        v_y = og_select_float64(t21, t22, t7)
-        t25 = og_abs_float64(t24)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        v_y_low = og_select_float64(t26, t24, <float64>0.0)
-        t27 = og_signbit_float64(v_y)
-        t28 = og_select_float64(t27, -v_y, v_y)
-        t29 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        t30 = og_select_float64(t27, -v_y_low, v_y_low) < <float64>0.0
-        v_is_small = og_select_bool(t28 == t29, t30, t28 < t29)
-        t31 = not v_is_small
-        t32 = og_select_float64(t31, v_log_sum, v_fine)
-        t33 = t32 + row[8].as_float64[lane]
-        t34 = t33 - t32
-        t35 = (t32 - (t33 - t34)) + (row[8].as_float64[lane] - t34)
-        t36 = t35 + row[9].as_float64[lane]
-        t37 = t36 - t35
-        t38 = (t35 - (t36 - t37)) + (row[9].as_float64[lane] - t37)
-        t39 = <int64>og_bits_float64(t36)
-        t40 = (t39 ^ (<int64>og_bits_float64(t38))) < <int64>0
-        t41 = og_abs_float64(t38)
-        t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-        t43 = t42 & (og_abs_float64(t36) < <float64>OG_INF)
-        t44 = og_float64_from_bits((t39 - <int64>t40) | <int64>1)
-        t45 = og_select_float64(t43, t44, t36)
-        t46 = og_abs_float64(t45)
-        t47 = (t46 > <float64>0.0) & (t46 < <float64>OG_INF)
-        t48 = t33 + t45
-        t49 = t48 - t33
-        t50 = (t33 - (t48 - t49)) + (t45 - t49)
-        v_y_2 = og_select_float64(t47, t48, t33)
-        t51 = og_abs_float64(t50)
-        t52 = (t51 > <float64>0.0) & (t51 < <float64>OG_INF)
-        v_y_low_2 = og_select_float64(t52, t50, <float64>0.0)
-        t53 = <int64>og_bits_float64(v_y_2)
-        t54 = (t53 ^ (<int64>og_bits_float64(v_y_low_2))) < <int64>0
-        t55 = og_abs_float64(v_y_low_2)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = t56 & (og_abs_float64(v_y_2) < <float64>OG_INF)
-        t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
-        row[10].as_bool[lane] = t31
-        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(og_select_float64(t57, t58, v_y_2), OG_RINT, False)
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t7 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t7
+        t8 = not v_is_small
+        v_y_2 = og_select_float64(t8, v_log_sum, v_fine) + row[6].as_float64[lane]
+        row[7].as_bool[lane] = t8
+        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y_2, OG_RINT, False)
 
 
 cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
@@ -2367,129 +1754,61 @@ cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_negated_largest[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
+            og_get_total(acc_negated_largest, tile, group, 0)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
+                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
 
 
 cdef void merge1_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
+        float64 acc_negated_largest[LANES]
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
+        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
+        own[0].as_float64[lane] = acc_negated_largest[lane]
 
 
 cdef void fold1_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
+            acc_negated_largest[lane] = totals[0].as_float64[lane]
         for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
         for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
         for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
         for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
         for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float64(row + 0, group, acc_negated_largest[0])
+        totals += 1
 
 
 cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 v_peak
-        float64 v_peak_low
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 v_shift_low
         float64 v_shift
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        t1 = og_signbit_float64(v_peak)
-        t2 = og_select_float64(t1, -v_peak_low, v_peak_low)
-        t3 = og_select_float64(t1, -v_peak, v_peak)
-        t4 = og_select_bool(t3 == <float64>OG_INF, t2 < <float64>0.0, t3 < <float64>OG_INF)
-        v_shift_low = og_select_float64(t4, v_peak_low, <float64>0.0)
-        v_shift = og_select_float64(t4, v_peak, <float64>0.0)
-        row[8].as_float64[lane] = v_shift
-        row[6].as_float64[lane] = -v_shift
-        row[7].as_float64[lane] = -v_shift_low
-        row[9].as_float64[lane] = <float64>0.0 + v_shift_low
+        v_peak = -row[0].as_float64[lane]
+        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
+        row[6].as_float64[lane] = v_shift
 
 
 cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
@@ -2498,36 +1817,17 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
+        float64 row_shift[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_high
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_shift, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -2537,31 +1837,15 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_high = og_select_float64(t15, t1 + t13, t1)
+                v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -2658,77 +1942,19 @@ cdef void finish2_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept n
         float64 t2
         float64 t3
         float64 v_log_sum
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
         float64 v_y
-        float64 t21
-        boolean t22
-        float64 v_y_low
-        boolean t23
-        float64 t24
-        float64 t25
-        boolean t26
+        float64 t4
         boolean v_is_small
-        int64 t27
-        boolean t28
-        float64 t29
-        boolean t30
-        boolean t31
-        float64 t32
     for lane in range(LANES):
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
         v_log_sum = og_log_float64(t3)
-        t4 = v_log_sum + row[8].as_float64[lane]
-        t5 = t4 - v_log_sum
-        t6 = (v_log_sum - (t4 - t5)) + (row[8].as_float64[lane] - t5)
-        t7 = t6 + row[9].as_float64[lane]
-        t8 = t7 - t6
-        t9 = (t6 - (t7 - t8)) + (row[9].as_float64[lane] - t8)
-        t10 = <int64>og_bits_float64(t7)
-        t11 = (t10 ^ (<int64>og_bits_float64(t9))) < <int64>0
-        t12 = og_abs_float64(t9)
-        t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-        t14 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-        t15 = og_select_float64(t13 & (og_abs_float64(t7) < <float64>OG_INF), t14, t7)
-        t16 = og_abs_float64(t15)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t4 + t15
-        t19 = t18 - t4
-        t20 = (t4 - (t18 - t19)) + (t15 - t19)
-        v_y = og_select_float64(t17, t18, t4)
-        t21 = og_abs_float64(t20)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        v_y_low = og_select_float64(t22, t20, <float64>0.0)
-        t23 = og_signbit_float64(v_y)
-        t24 = og_select_float64(t23, -v_y, v_y)
-        t25 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        t26 = og_select_float64(t23, -v_y_low, v_y_low) < <float64>0.0
-        v_is_small = og_select_bool(t24 == t25, t26, t24 < t25)
-        t27 = <int64>og_bits_float64(v_y)
-        t28 = (t27 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-        t29 = og_abs_float64(v_y_low)
-        t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-        t31 = t30 & (og_abs_float64(v_y) < <float64>OG_INF)
-        t32 = og_float64_from_bits((t27 - <int64>t28) | <int64>1)
-        row[10].as_bool[lane] = not v_is_small
-        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(og_select_float64(t31, t32, v_y), OG_RINT, False)
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t4
+        row[7].as_bool[lane] = not v_is_small
+        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
 
 
 # ---- T = float32
@@ -3155,129 +2381,61 @@ cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_negated_largest[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
+            og_get_total(acc_negated_largest, tile, group, 0)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
+                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
 
 
 cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
+        float64 acc_negated_largest[LANES]
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
+        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
+        own[0].as_float64[lane] = acc_negated_largest[lane]
 
 
 cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
+            acc_negated_largest[lane] = totals[0].as_float64[lane]
         for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
         for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
         for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
         for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
         for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float64(row + 0, group, acc_negated_largest[0])
+        totals += 1
 
 
 cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 v_peak
-        float64 v_peak_low
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 v_shift_low
         float64 v_shift
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        t1 = og_signbit_float64(v_peak)
-        t2 = og_select_float64(t1, -v_peak_low, v_peak_low)
-        t3 = og_select_float64(t1, -v_peak, v_peak)
-        t4 = og_select_bool(t3 == <float64>OG_INF, t2 < <float64>0.0, t3 < <float64>OG_INF)
-        v_shift_low = og_select_float64(t4, v_peak_low, <float64>0.0)
-        v_shift = og_select_float64(t4, v_peak, <float64>0.0)
-        row[8].as_float64[lane] = v_shift
-        row[6].as_float64[lane] = -v_shift
-        row[7].as_float64[lane] = -v_shift_low
-        row[9].as_float64[lane] = <float64>0.0 + v_shift_low
+        v_peak = -row[0].as_float64[lane]
+        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
+        row[6].as_float64[lane] = v_shift
 
 
 cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
@@ -3286,54 +2444,27 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
+        float64 row_shift[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        int64 t8
-        boolean t9
+        float64 t8
+        float64 t9
         float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
+        float64 t11
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_shift, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -3349,49 +2480,25 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_5, tile, group, 4)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
+                v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t21 = acc_sum[lane] + v_power
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = acc_sum_2[lane] + (t23 + og_less_by_fma_float64(v_power, t22))
-                t25 = v_high == <float64>0.0
-                t26 = og_select_bool(t25, v_high_low == <float64>0.0, t25)
-                t27 = og_select_float64(t26, v_power, <float64>0.0)
-                t28 = acc_sum_3[lane] + t27
-                t29 = og_select_float64(t26, <float64>0.0, v_power)
-                t30 = acc_sum_4[lane] + t29
-                t31 = t30 - acc_sum_4[lane]
-                t32 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t30, t31))
-                t33 = acc_sum_5[lane] + (t32 + og_less_by_fma_float64(t29, t31))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                acc_sum_3[lane] = t28
-                acc_sum_4[lane] = t30
-                acc_sum_5[lane] = t33
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                t5 = v_high == <float64>0.0
+                t6 = acc_sum_3[lane] + og_select_float64(t5, v_power, <float64>0.0)
+                t7 = og_select_float64(t5, <float64>0.0, v_power)
+                t8 = acc_sum_4[lane] + t7
+                t9 = t8 - acc_sum_4[lane]
+                t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+                t11 = acc_sum_5[lane] + (t10 + og_less_by_fma_float64(t7, t9))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t11
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -3579,63 +2686,11 @@ cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 t5
         float64 t6
         float64 v_fine
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        int64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
         float64 v_y
-        float64 t25
-        boolean t26
-        float64 v_y_low
-        boolean t27
-        float64 t28
-        float64 t29
-        boolean t30
+        float64 t7
         boolean v_is_small
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        int64 t39
-        boolean t40
-        float64 t41
-        boolean t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        boolean t47
-        float64 t48
-        float64 t49
-        float64 t50
+        boolean t8
         float64 v_y_2
-        float64 t51
-        boolean t52
-        float64 v_y_low_2
-        int64 t53
-        boolean t54
-        float64 t55
-        boolean t56
-        boolean t57
-        float64 t58
     for lane in range(LANES):
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
@@ -3646,65 +2701,13 @@ cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
         t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
         v_fine = og_log1p_float64(t6 + (v_peaks - <float64>1.0))
-        t7 = v_log_sum + row[8].as_float64[lane]
-        t8 = t7 - v_log_sum
-        t9 = (v_log_sum - (t7 - t8)) + (row[8].as_float64[lane] - t8)
-        t10 = t9 + row[9].as_float64[lane]
-        t11 = t10 - t9
-        t12 = (t9 - (t10 - t11)) + (row[9].as_float64[lane] - t11)
-        t13 = <int64>og_bits_float64(t10)
-        t14 = (t13 ^ (<int64>og_bits_float64(t12))) < <int64>0
-        t15 = og_abs_float64(t12)
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = t16 & (og_abs_float64(t10) < <float64>OG_INF)
-        t18 = og_float64_from_bits((t13 - <int64>t14) | <int64>1)
-        t19 = og_select_float64(t17, t18, t10)
-        t20 = og_abs_float64(t19)
-        t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-        t22 = t7 + t19
-        t23 = t22 - t7
-        t24 = (t7 - (t22 - t23)) + (t19 - t23)
-        v_y = og_select_float64(t21, t22, t7)
-        t25 = og_abs_float64(t24)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        v_y_low = og_select_float64(t26, t24, <float64>0.0)
-        t27 = og_signbit_float64(v_y)
-        t28 = og_select_float64(t27, -v_y, v_y)
-        t29 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        t30 = og_select_float64(t27, -v_y_low, v_y_low) < <float64>0.0
-        v_is_small = og_select_bool(t28 == t29, t30, t28 < t29)
-        t31 = not v_is_small
-        t32 = og_select_float64(t31, v_log_sum, v_fine)
-        t33 = t32 + row[8].as_float64[lane]
-        t34 = t33 - t32
-        t35 = (t32 - (t33 - t34)) + (row[8].as_float64[lane] - t34)
-        t36 = t35 + row[9].as_float64[lane]
-        t37 = t36 - t35
-        t38 = (t35 - (t36 - t37)) + (row[9].as_float64[lane] - t37)
-        t39 = <int64>og_bits_float64(t36)
-        t40 = (t39 ^ (<int64>og_bits_float64(t38))) < <int64>0
-        t41 = og_abs_float64(t38)
-        t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-        t43 = t42 & (og_abs_float64(t36) < <float64>OG_INF)
-        t44 = og_float64_from_bits((t39 - <int64>t40) | <int64>1)
-        t45 = og_select_float64(t43, t44, t36)
-        t46 = og_abs_float64(t45)
-        t47 = (t46 > <float64>0.0) & (t46 < <float64>OG_INF)
-        t48 = t33 + t45
-        t49 = t48 - t33
-        t50 = (t33 - (t48 - t49)) + (t45 - t49)
-        v_y_2 = og_select_float64(t47, t48, t33)
-        t51 = og_abs_float64(t50)
-        t52 = (t51 > <float64>0.0) & (t51 < <float64>OG_INF)
-        v_y_low_2 = og_select_float64(t52, t50, <float64>0.0)
-        t53 = <int64>og_bits_float64(v_y_2)
-        t54 = (t53 ^ (<int64>og_bits_float64(v_y_low_2))) < <int64>0
-        t55 = og_abs_float64(v_y_low_2)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = t56 & (og_abs_float64(v_y_2) < <float64>OG_INF)
-        t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
-        row[10].as_bool[lane] = t31
-        row[5].as_float32[lane] = <float32>og_select_float64(t57, t58, v_y_2)
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t7 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t7
+        t8 = not v_is_small
+        v_y_2 = og_select_float64(t8, v_log_sum, v_fine) + row[6].as_float64[lane]
+        row[7].as_bool[lane] = t8
+        row[5].as_float32[lane] = <float32>v_y_2
 
 
 cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
@@ -3713,129 +2716,61 @@ cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_negated_largest[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
+            og_get_total(acc_negated_largest, tile, group, 0)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
+                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_negated_largest)
 
 
 cdef void merge1_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
+        float64 acc_negated_largest[LANES]
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
+        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
+        own[0].as_float64[lane] = acc_negated_largest[lane]
 
 
 cdef void fold1_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_negated_largest[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
+            acc_negated_largest[lane] = totals[0].as_float64[lane]
         for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
         for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
         for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
         for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
         for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
+            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
+        og_put_float64(row + 0, group, acc_negated_largest[0])
+        totals += 1
 
 
 cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 v_peak
-        float64 v_peak_low
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 v_shift_low
         float64 v_shift
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        t1 = og_signbit_float64(v_peak)
-        t2 = og_select_float64(t1, -v_peak_low, v_peak_low)
-        t3 = og_select_float64(t1, -v_peak, v_peak)
-        t4 = og_select_bool(t3 == <float64>OG_INF, t2 < <float64>0.0, t3 < <float64>OG_INF)
-        v_shift_low = og_select_float64(t4, v_peak_low, <float64>0.0)
-        v_shift = og_select_float64(t4, v_peak, <float64>0.0)
-        row[8].as_float64[lane] = v_shift
-        row[6].as_float64[lane] = -v_shift
-        row[7].as_float64[lane] = -v_shift_low
-        row[9].as_float64[lane] = <float64>0.0 + v_shift_low
+        v_peak = -row[0].as_float64[lane]
+        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
+        row[6].as_float64[lane] = v_shift
 
 
 cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
@@ -3844,36 +2779,17 @@ cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
+        float64 row_shift[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        float64 v_high
+        float64 v_power
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_high
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_shift, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -3883,31 +2799,15 @@ cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_high = og_select_float64(t15, t1 + t13, t1)
+                v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = acc_sum[lane] + v_power
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -4004,77 +2904,19 @@ cdef void finish2_usual_float32_exact(Lanes* row, const Value* call) noexcept no
         float64 t2
         float64 t3
         float64 v_log_sum
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
         float64 v_y
-        float64 t21
-        boolean t22
-        float64 v_y_low
-        boolean t23
-        float64 t24
-        float64 t25
-        boolean t26
+        float64 t4
         boolean v_is_small
-        int64 t27
-        boolean t28
-        float64 t29
-        boolean t30
-        boolean t31
-        float64 t32
     for lane in range(LANES):
         t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
         t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
         v_log_sum = og_log_float64(t3)
-        t4 = v_log_sum + row[8].as_float64[lane]
-        t5 = t4 - v_log_sum
-        t6 = (v_log_sum - (t4 - t5)) + (row[8].as_float64[lane] - t5)
-        t7 = t6 + row[9].as_float64[lane]
-        t8 = t7 - t6
-        t9 = (t6 - (t7 - t8)) + (row[9].as_float64[lane] - t8)
-        t10 = <int64>og_bits_float64(t7)
-        t11 = (t10 ^ (<int64>og_bits_float64(t9))) < <int64>0
-        t12 = og_abs_float64(t9)
-        t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-        t14 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-        t15 = og_select_float64(t13 & (og_abs_float64(t7) < <float64>OG_INF), t14, t7)
-        t16 = og_abs_float64(t15)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t4 + t15
-        t19 = t18 - t4
-        t20 = (t4 - (t18 - t19)) + (t15 - t19)
-        v_y = og_select_float64(t17, t18, t4)
-        t21 = og_abs_float64(t20)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        v_y_low = og_select_float64(t22, t20, <float64>0.0)
-        t23 = og_signbit_float64(v_y)
-        t24 = og_select_float64(t23, -v_y, v_y)
-        t25 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        t26 = og_select_float64(t23, -v_y_low, v_y_low) < <float64>0.0
-        v_is_small = og_select_bool(t24 == t25, t26, t24 < t25)
-        t27 = <int64>og_bits_float64(v_y)
-        t28 = (t27 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-        t29 = og_abs_float64(v_y_low)
-        t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-        t31 = t30 & (og_abs_float64(v_y) < <float64>OG_INF)
-        t32 = og_float64_from_bits((t27 - <int64>t28) | <int64>1)
-        row[10].as_bool[lane] = not v_is_small
-        row[5].as_float32[lane] = <float32>og_select_float64(t31, t32, v_y)
+        v_y = v_log_sum + row[6].as_float64[lane]
+        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < t4
+        row[7].as_bool[lane] = not v_is_small
+        row[5].as_float32[lane] = <float32>v_y
 
 
 # ---- T = float64
@@ -4692,1449 +3534,7 @@ cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         row[6].as_float64[lane] = v_y
 
 
-# ---- T = float64, x = exact
-cdef void setup_float64_exact(Value* call) noexcept nogil:
-    call[0].as_float64 = -<float64>1.0
-
-
-cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_peak_low
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 v_shift_low
-        float64 v_shift
-    for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        t1 = og_signbit_float64(v_peak)
-        t2 = og_select_float64(t1, -v_peak_low, v_peak_low)
-        t3 = og_select_float64(t1, -v_peak, v_peak)
-        t4 = og_select_bool(t3 == <float64>OG_INF, t2 < <float64>0.0, t3 < <float64>OG_INF)
-        v_shift_low = og_select_float64(t4, v_peak_low, <float64>0.0)
-        v_shift = og_select_float64(t4, v_peak, <float64>0.0)
-        row[11].as_float64[lane] = v_shift_low
-        row[10].as_float64[lane] = v_shift
-        row[8].as_float64[lane] = -v_shift
-        row[9].as_float64[lane] = -v_shift_low
-        row[12].as_float64[lane] = <float64>0.0 + v_shift_low
-
-
-cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_shift_low[LANES]
-        float64 row_shift[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 acc_sum_7[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        int64 t38
-        boolean t39
-        float64 t40
-        boolean t41
-        boolean t42
-        float64 t43
-        float64 t44
-        float64 t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 v_taken
-        float64 t50
-        boolean t51
-        float64 v_taken_low
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        int64 t60
-        boolean t61
-        float64 t62
-        boolean t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        float64 t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        int64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        float64 t95
-        boolean t96
-        float64 t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        int64 t104
-        boolean t105
-        float64 t106
-        boolean t107
-        boolean t108
-        float64 t109
-        float64 t110
-        float64 t111
-        boolean t112
-        float64 t113
-        float64 t114
-        float64 t115
-        float64 t116
-        boolean t117
-        float64 t118
-        float64 t119
-        float64 t120
-        float64 t121
-        float64 t122
-        float64 t123
-        float64 t124
-        float64 t125
-        int64 t126
-        boolean t127
-        float64 t128
-        boolean t129
-        boolean t130
-        float64 t131
-        float64 t132
-        float64 t133
-        boolean t134
-        float64 t135
-        float64 t136
-        float64 t137
-        float64 v_low
-        float64 t138
-        boolean t139
-        float64 v_low_low
-        boolean t140
-        float64 t141
-        float64 t142
-        float64 t143
-        float64 t144
-        float64 t145
-        boolean t146
-        float64 t147
-        float64 t148
-        float64 t149
-        float64 t150
-        float64 t151
-        boolean t152
-        boolean t153
-        float64 t154
-        float64 t155
-        float64 t156
-        float64 t157
-        float64 t158
-        float64 t159
-        float64 t160
-        int64 t161
-        boolean t162
-        float64 t163
-        boolean t164
-        boolean t165
-        float64 t166
-        float64 t167
-        float64 t168
-        boolean t169
-        float64 t170
-        float64 t171
-        float64 t172
-        float64 t173
-        boolean t174
-        float64 t175
-        float64 t176
-        float64 t177
-        float64 t178
-        float64 t179
-        float64 t180
-        float64 t181
-        float64 t182
-        float64 t183
-        float64 t184
-        float64 t185
-        float64 t186
-        float64 t187
-        float64 t188
-    for group in range(groups):
-        og_get_row(row_shift_low, tile, group, 11)
-        og_get_row(row_shift, tile, group, 10)
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
-                acc_sum_7[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
-            og_get_total(acc_sum_7, tile, group, 6)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                v_power = og_exp_float64(v_high)
-                t21 = v_high == <float64>0.0
-                t22 = og_select_bool(t21, v_high_low == <float64>0.0, t21)
-                t23 = og_select_float64(t22, v_power, <float64>0.0)
-                t24 = acc_sum[lane] + t23
-                t25 = og_select_float64(t22, <float64>0.0, v_power)
-                t26 = acc_sum_2[lane] + t25
-                t27 = t26 - acc_sum_2[lane]
-                t28 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t26, t27))
-                t29 = acc_sum_3[lane] + (t28 + og_less_by_fma_float64(t25, t27))
-                t30 = -in_x[lane]
-                t31 = v_high + t30
-                t32 = t31 - v_high
-                t33 = (v_high - (t31 - t32)) + (t30 - t32)
-                t34 = v_high_low + (-in_x_low[lane])
-                t35 = t33 + t34
-                t36 = t35 - t33
-                t37 = (t33 - (t35 - t36)) + (t34 - t36)
-                t38 = <int64>og_bits_float64(t35)
-                t39 = (t38 ^ (<int64>og_bits_float64(t37))) < <int64>0
-                t40 = og_abs_float64(t37)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = t41 & (og_abs_float64(t35) < <float64>OG_INF)
-                t43 = og_float64_from_bits((t38 - <int64>t39) | <int64>1)
-                t44 = og_select_float64(t42, t43, t35)
-                t45 = og_abs_float64(t44)
-                t46 = (t45 > <float64>0.0) & (t45 < <float64>OG_INF)
-                t47 = t31 + t44
-                t48 = t47 - t31
-                t49 = (t31 - (t47 - t48)) + (t44 - t48)
-                v_taken = og_select_float64(t46, t47, t31)
-                t50 = og_abs_float64(t49)
-                t51 = (t50 > <float64>0.0) & (t50 < <float64>OG_INF)
-                v_taken_low = og_select_float64(t51, t49, <float64>0.0)
-                t52 = -v_taken
-                t53 = v_high + t52
-                t54 = t53 - v_high
-                t55 = (v_high - (t53 - t54)) + (t52 - t54)
-                t56 = v_high_low + (-v_taken_low)
-                t57 = t55 + t56
-                t58 = t57 - t55
-                t59 = (t55 - (t57 - t58)) + (t56 - t58)
-                t60 = <int64>og_bits_float64(t57)
-                t61 = (t60 ^ (<int64>og_bits_float64(t59))) < <int64>0
-                t62 = og_abs_float64(t59)
-                t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-                t64 = t63 & (og_abs_float64(t57) < <float64>OG_INF)
-                t65 = og_float64_from_bits((t60 - <int64>t61) | <int64>1)
-                t66 = og_select_float64(t64, t65, t57)
-                t67 = og_abs_float64(t66)
-                t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-                t69 = t53 + t66
-                t70 = t69 - t53
-                t71 = (t53 - (t69 - t70)) + (t66 - t70)
-                t72 = og_abs_float64(t71)
-                t73 = (t72 > <float64>0.0) & (t72 < <float64>OG_INF)
-                t74 = -og_select_float64(t68, t69, t53)
-                t75 = in_x[lane] + t74
-                t76 = t75 - in_x[lane]
-                t77 = (in_x[lane] - (t75 - t76)) + (t74 - t76)
-                t78 = in_x_low[lane] + (-og_select_float64(t73, t71, <float64>0.0))
-                t79 = t77 + t78
-                t80 = t79 - t77
-                t81 = (t77 - (t79 - t80)) + (t78 - t80)
-                t82 = <int64>og_bits_float64(t79)
-                t83 = (t82 ^ (<int64>og_bits_float64(t81))) < <int64>0
-                t84 = og_abs_float64(t81)
-                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-                t86 = t85 & (og_abs_float64(t79) < <float64>OG_INF)
-                t87 = og_float64_from_bits((t82 - <int64>t83) | <int64>1)
-                t88 = og_select_float64(t86, t87, t79)
-                t89 = og_abs_float64(t88)
-                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-                t91 = t75 + t88
-                t92 = t91 - t75
-                t93 = (t75 - (t91 - t92)) + (t88 - t92)
-                t94 = og_select_float64(t90, t91, t75)
-                t95 = og_abs_float64(t93)
-                t96 = (t95 > <float64>0.0) & (t95 < <float64>OG_INF)
-                t97 = row_shift[lane] + v_taken
-                t98 = t97 - row_shift[lane]
-                t99 = (row_shift[lane] - (t97 - t98)) + (v_taken - t98)
-                t100 = row_shift_low[lane] + v_taken_low
-                t101 = t99 + t100
-                t102 = t101 - t99
-                t103 = (t99 - (t101 - t102)) + (t100 - t102)
-                t104 = <int64>og_bits_float64(t101)
-                t105 = (t104 ^ (<int64>og_bits_float64(t103))) < <int64>0
-                t106 = og_abs_float64(t103)
-                t107 = (t106 > <float64>0.0) & (t106 < <float64>OG_INF)
-                t108 = t107 & (og_abs_float64(t101) < <float64>OG_INF)
-                t109 = og_float64_from_bits((t104 - <int64>t105) | <int64>1)
-                t110 = og_select_float64(t108, t109, t101)
-                t111 = og_abs_float64(t110)
-                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
-                t113 = t97 + t110
-                t114 = t113 - t97
-                t115 = (t97 - (t113 - t114)) + (t110 - t114)
-                t116 = og_abs_float64(t115)
-                t117 = (t116 > <float64>0.0) & (t116 < <float64>OG_INF)
-                t118 = -og_select_float64(t112, t113, t97)
-                t119 = t94 + t118
-                t120 = t119 - t94
-                t121 = (t94 - (t119 - t120)) + (t118 - t120)
-                t122 = og_select_float64(t96, t93, <float64>0.0) + (-og_select_float64(t117, t115, <float64>0.0))
-                t123 = t121 + t122
-                t124 = t123 - t121
-                t125 = (t121 - (t123 - t124)) + (t122 - t124)
-                t126 = <int64>og_bits_float64(t123)
-                t127 = (t126 ^ (<int64>og_bits_float64(t125))) < <int64>0
-                t128 = og_abs_float64(t125)
-                t129 = (t128 > <float64>0.0) & (t128 < <float64>OG_INF)
-                t130 = t129 & (og_abs_float64(t123) < <float64>OG_INF)
-                t131 = og_float64_from_bits((t126 - <int64>t127) | <int64>1)
-                t132 = og_select_float64(t130, t131, t123)
-                t133 = og_abs_float64(t132)
-                t134 = (t133 > <float64>0.0) & (t133 < <float64>OG_INF)
-                t135 = t119 + t132
-                t136 = t135 - t119
-                t137 = (t119 - (t135 - t136)) + (t132 - t136)
-                v_low = og_select_float64(t134, t135, t119)
-                t138 = og_abs_float64(t137)
-                t139 = (t138 > <float64>0.0) & (t138 < <float64>OG_INF)
-                v_low_low = og_select_float64(t139, t137, <float64>0.0)
-                t140 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
-                t141 = og_select_float64(t140, v_low_low, <float64>0.0)
-                t142 = og_select_float64(t140, v_low, <float64>0.0)
-                t143 = v_power * t142
-                t144 = og_fma_float64(t141, v_power, og_fma_float64(v_power, t142, -t143))
-                t145 = og_abs_float64(t144)
-                t146 = (t145 > <float64>0.0) & (t145 < <float64>OG_INF)
-                t147 = t143 + t144
-                t148 = t147 - t143
-                t149 = (t143 - (t147 - t148)) + (t144 - t148)
-                t150 = og_select_float64(t146, t147, t143)
-                t151 = og_abs_float64(t149)
-                t152 = (t151 > <float64>0.0) & (t151 < <float64>OG_INF)
-                t153 = og_isinf_float64(t150)
-                t154 = t150 + v_power
-                t155 = t154 - t150
-                t156 = (t150 - (t154 - t155)) + (v_power - t155)
-                t157 = og_select_float64(t152, t149, <float64>0.0) + <float64>0.0
-                t158 = t156 + t157
-                t159 = t158 - t156
-                t160 = (t156 - (t158 - t159)) + (t157 - t159)
-                t161 = <int64>og_bits_float64(t158)
-                t162 = (t161 ^ (<int64>og_bits_float64(t160))) < <int64>0
-                t163 = og_abs_float64(t160)
-                t164 = (t163 > <float64>0.0) & (t163 < <float64>OG_INF)
-                t165 = t164 & (og_abs_float64(t158) < <float64>OG_INF)
-                t166 = og_float64_from_bits((t161 - <int64>t162) | <int64>1)
-                t167 = og_select_float64(t165, t166, t158)
-                t168 = og_abs_float64(t167)
-                t169 = (t168 > <float64>0.0) & (t168 < <float64>OG_INF)
-                t170 = t154 + t167
-                t171 = t170 - t154
-                t172 = (t154 - (t170 - t171)) + (t167 - t171)
-                t173 = og_abs_float64(t172)
-                t174 = (t173 > <float64>0.0) & (t173 < <float64>OG_INF)
-                t175 = og_select_float64(t153, <float64>0.0, og_select_float64(t174, t172, <float64>0.0))
-                t176 = og_select_float64(t153, og_fma_float64(v_power, t142, v_power), og_select_float64(t169, t170, t154))
-                t177 = og_select_float64(t22, t176, <float64>0.0)
-                t178 = acc_sum_5[lane] + og_select_float64(t22, t175, <float64>0.0)
-                t179 = acc_sum_4[lane] + t177
-                t180 = t179 - acc_sum_4[lane]
-                t181 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t179, t180))
-                t182 = t178 + (t181 + og_less_by_fma_float64(t177, t180))
-                t183 = og_select_float64(t22, <float64>0.0, t176)
-                t184 = acc_sum_7[lane] + og_select_float64(t22, <float64>0.0, t175)
-                t185 = acc_sum_6[lane] + t183
-                t186 = t185 - acc_sum_6[lane]
-                t187 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t185, t186))
-                t188 = t184 + (t187 + og_less_by_fma_float64(t183, t186))
-                acc_sum[lane] = t24
-                acc_sum_2[lane] = t26
-                acc_sum_3[lane] = t29
-                acc_sum_4[lane] = t179
-                acc_sum_5[lane] = t182
-                acc_sum_6[lane] = t185
-                acc_sum_7[lane] = t188
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
-        og_put_total(tile, group, 6, acc_sum_7)
-
-
-cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 acc_sum_7[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        t14 = own[6].as_float64[lane] + other[6].as_float64[lane]
-        t15 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t16 = t15 - own[5].as_float64[lane]
-        t17 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t15, t16))
-        t18 = og_less_by_fma_float64(other[5].as_float64[lane], t16)
-        t19 = t14 + (t17 + t18)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-        acc_sum_6[lane] = t15
-        acc_sum_7[lane] = t19
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-        own[5].as_float64[lane] = acc_sum_6[lane]
-        own[6].as_float64[lane] = acc_sum_7[lane]
-
-
-cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 acc_sum_7[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-            acc_sum_6[lane] = totals[5].as_float64[lane]
-            acc_sum_7[lane] = totals[6].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 16], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 8], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 4], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 2], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 1], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        og_put_float64(row + 5, group, acc_sum_6[0])
-        og_put_float64(row + 6, group, acc_sum_7[0])
-        totals += 7
-
-
-cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[0].as_float64
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_log_sum
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_peaks_2
-        float64 t8
-        float64 v_peaks_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-        int64 t45
-        boolean t46
-        float64 t47
-        boolean t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        boolean t53
-        float64 v_fine
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        int64 t60
-        boolean t61
-        float64 t62
-        boolean t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        float64 v_y
-        float64 t72
-        boolean t73
-        float64 v_y_low
-        boolean t74
-        float64 t75
-        float64 t76
-        boolean t77
-        boolean v_is_small
-        boolean t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        int64 t86
-        boolean t87
-        float64 t88
-        boolean t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        boolean t94
-        float64 v_y_2
-    for lane in range(LANES):
-        v_peaks = row[0].as_float64[lane]
-        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
-        v_log_sum = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        t4 = og_abs_float64(row[4].as_float64[lane])
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        t6 = t5 - row[3].as_float64[lane]
-        t7 = (row[3].as_float64[lane] - (t5 - t6)) + (row[4].as_float64[lane] - t6)
-        v_peaks_2 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, row[3].as_float64[lane])
-        t8 = og_abs_float64(t7)
-        v_peaks_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-        t9 = og_abs_float64(row[6].as_float64[lane])
-        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
-        t11 = t10 - row[5].as_float64[lane]
-        t12 = (row[5].as_float64[lane] - (t10 - t11)) + (row[6].as_float64[lane] - t11)
-        t13 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t10, row[5].as_float64[lane])
-        t14 = og_abs_float64(t12)
-        t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-        t16 = v_peaks_2 + c1
-        t17 = t16 - v_peaks_2
-        t18 = (v_peaks_2 - (t16 - t17)) + (c1 - t17)
-        t19 = v_peaks_low + <float64>0.0
-        t20 = t18 + t19
-        t21 = t20 - t18
-        t22 = (t18 - (t20 - t21)) + (t19 - t21)
-        t23 = <int64>og_bits_float64(t20)
-        t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-        t25 = og_abs_float64(t22)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        t27 = t26 & (og_abs_float64(t20) < <float64>OG_INF)
-        t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-        t29 = og_select_float64(t27, t28, t20)
-        t30 = og_abs_float64(t29)
-        t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-        t32 = t16 + t29
-        t33 = t32 - t16
-        t34 = (t16 - (t32 - t33)) + (t29 - t33)
-        t35 = og_select_float64(t31, t32, t16)
-        t36 = og_abs_float64(t34)
-        t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-        t38 = t13 + t35
-        t39 = t38 - t13
-        t40 = (t13 - (t38 - t39)) + (t35 - t39)
-        t41 = og_select_float64(t15, t12, <float64>0.0) + og_select_float64(t37, t34, <float64>0.0)
-        t42 = t40 + t41
-        t43 = t42 - t40
-        t44 = (t40 - (t42 - t43)) + (t41 - t43)
-        t45 = <int64>og_bits_float64(t42)
-        t46 = (t45 ^ (<int64>og_bits_float64(t44))) < <int64>0
-        t47 = og_abs_float64(t44)
-        t48 = (t47 > <float64>0.0) & (t47 < <float64>OG_INF)
-        t49 = t48 & (og_abs_float64(t42) < <float64>OG_INF)
-        t50 = og_float64_from_bits((t45 - <int64>t46) | <int64>1)
-        t51 = og_select_float64(t49, t50, t42)
-        t52 = og_abs_float64(t51)
-        t53 = (t52 > <float64>0.0) & (t52 < <float64>OG_INF)
-        v_fine = og_log1p_float64(og_select_float64(t53, t38 + t51, t38))
-        t54 = v_log_sum + row[10].as_float64[lane]
-        t55 = t54 - v_log_sum
-        t56 = (v_log_sum - (t54 - t55)) + (row[10].as_float64[lane] - t55)
-        t57 = t56 + row[12].as_float64[lane]
-        t58 = t57 - t56
-        t59 = (t56 - (t57 - t58)) + (row[12].as_float64[lane] - t58)
-        t60 = <int64>og_bits_float64(t57)
-        t61 = (t60 ^ (<int64>og_bits_float64(t59))) < <int64>0
-        t62 = og_abs_float64(t59)
-        t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-        t64 = t63 & (og_abs_float64(t57) < <float64>OG_INF)
-        t65 = og_float64_from_bits((t60 - <int64>t61) | <int64>1)
-        t66 = og_select_float64(t64, t65, t57)
-        t67 = og_abs_float64(t66)
-        t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-        t69 = t54 + t66
-        t70 = t69 - t54
-        t71 = (t54 - (t69 - t70)) + (t66 - t70)
-        v_y = og_select_float64(t68, t69, t54)
-        t72 = og_abs_float64(t71)
-        t73 = (t72 > <float64>0.0) & (t72 < <float64>OG_INF)
-        v_y_low = og_select_float64(t73, t71, <float64>0.0)
-        t74 = og_signbit_float64(v_y)
-        t75 = og_select_float64(t74, -v_y, v_y)
-        t76 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        t77 = og_select_float64(t74, -v_y_low, v_y_low) < <float64>0.0
-        v_is_small = og_select_bool(t75 == t76, t77, t75 < t76)
-        t78 = not v_is_small
-        t79 = og_select_float64(t78, v_log_sum, v_fine)
-        t80 = t79 + row[10].as_float64[lane]
-        t81 = t80 - t79
-        t82 = (t79 - (t80 - t81)) + (row[10].as_float64[lane] - t81)
-        t83 = t82 + row[12].as_float64[lane]
-        t84 = t83 - t82
-        t85 = (t82 - (t83 - t84)) + (row[12].as_float64[lane] - t84)
-        t86 = <int64>og_bits_float64(t83)
-        t87 = (t86 ^ (<int64>og_bits_float64(t85))) < <int64>0
-        t88 = og_abs_float64(t85)
-        t89 = (t88 > <float64>0.0) & (t88 < <float64>OG_INF)
-        t90 = t89 & (og_abs_float64(t83) < <float64>OG_INF)
-        t91 = og_float64_from_bits((t86 - <int64>t87) | <int64>1)
-        t92 = og_select_float64(t90, t91, t83)
-        t93 = og_abs_float64(t92)
-        t94 = (t93 > <float64>0.0) & (t93 < <float64>OG_INF)
-        v_y_2 = og_select_float64(t94, t80 + t92, t80)
-        row[13].as_bool[lane] = t78
-        row[7].as_float64[lane] = v_y_2
-
-
-cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_peak_low
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 v_shift_low
-        float64 v_shift
-    for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        t1 = og_signbit_float64(v_peak)
-        t2 = og_select_float64(t1, -v_peak_low, v_peak_low)
-        t3 = og_select_float64(t1, -v_peak, v_peak)
-        t4 = og_select_bool(t3 == <float64>OG_INF, t2 < <float64>0.0, t3 < <float64>OG_INF)
-        v_shift_low = og_select_float64(t4, v_peak_low, <float64>0.0)
-        v_shift = og_select_float64(t4, v_peak, <float64>0.0)
-        row[11].as_float64[lane] = v_shift_low
-        row[10].as_float64[lane] = v_shift
-        row[8].as_float64[lane] = -v_shift
-        row[9].as_float64[lane] = -v_shift_low
-        row[12].as_float64[lane] = <float64>0.0 + v_shift_low
-
-
-cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_high
-        float64 t19
-        boolean t20
-        float64 v_high_low
-        float64 v_power
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t1 + t13
-                t17 = t16 - t1
-                t18 = (t1 - (t16 - t17)) + (t13 - t17)
-                v_high = og_select_float64(t15, t16, t1)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_high_low = og_select_float64(t20, t18, <float64>0.0)
-                v_power = og_exp_float64(v_high)
-                t21 = v_high == <float64>0.0
-                t22 = og_select_bool(t21, v_high_low == <float64>0.0, t21)
-                t23 = og_select_float64(t22, v_power, <float64>0.0)
-                t24 = acc_sum[lane] + t23
-                t25 = og_select_float64(t22, <float64>0.0, v_power)
-                t26 = acc_sum_2[lane] + t25
-                t27 = t26 - acc_sum_2[lane]
-                t28 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t26, t27))
-                t29 = acc_sum_3[lane] + (t28 + og_less_by_fma_float64(t25, t27))
-                acc_sum[lane] = t24
-                acc_sum_2[lane] = t26
-                acc_sum_3[lane] = t29
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-
-
-cdef void merge2_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
-        acc_sum_3[lane] = t7
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-
-
-cdef void fold2_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        totals += 3
-
-
-cdef void finish2_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_log_sum
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 v_y
-        float64 t21
-        boolean t22
-        float64 v_y_low
-        boolean t23
-        float64 t24
-        float64 t25
-        boolean t26
-        boolean v_is_small
-    for lane in range(LANES):
-        v_peaks = row[0].as_float64[lane]
-        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
-        v_log_sum = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        t4 = v_log_sum + row[10].as_float64[lane]
-        t5 = t4 - v_log_sum
-        t6 = (v_log_sum - (t4 - t5)) + (row[10].as_float64[lane] - t5)
-        t7 = t6 + row[12].as_float64[lane]
-        t8 = t7 - t6
-        t9 = (t6 - (t7 - t8)) + (row[12].as_float64[lane] - t8)
-        t10 = <int64>og_bits_float64(t7)
-        t11 = (t10 ^ (<int64>og_bits_float64(t9))) < <int64>0
-        t12 = og_abs_float64(t9)
-        t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-        t14 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-        t15 = og_select_float64(t13 & (og_abs_float64(t7) < <float64>OG_INF), t14, t7)
-        t16 = og_abs_float64(t15)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t4 + t15
-        t19 = t18 - t4
-        t20 = (t4 - (t18 - t19)) + (t15 - t19)
-        v_y = og_select_float64(t17, t18, t4)
-        t21 = og_abs_float64(t20)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        v_y_low = og_select_float64(t22, t20, <float64>0.0)
-        t23 = og_signbit_float64(v_y)
-        t24 = og_select_float64(t23, -v_y, v_y)
-        t25 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        t26 = og_select_float64(t23, -v_y_low, v_y_low) < <float64>0.0
-        v_is_small = og_select_bool(t24 == t25, t26, t24 < t25)
-        row[13].as_bool[lane] = not v_is_small
-        row[7].as_float64[lane] = v_y
-
-
-cdef void* og_functions[130]
+cdef void* og_functions[113]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run1_float16
 og_functions[2] = <void*>merge1_float16
@@ -6248,23 +3648,6 @@ og_functions[109] = <void*>run2_usual_float64
 og_functions[110] = <void*>merge2_usual_float64
 og_functions[111] = <void*>fold2_usual_float64
 og_functions[112] = <void*>finish2_usual_float64
-og_functions[113] = <void*>setup_float64_exact
-og_functions[114] = <void*>run1_float64_exact
-og_functions[115] = <void*>merge1_float64_exact
-og_functions[116] = <void*>fold1_float64_exact
-og_functions[117] = <void*>finish1_float64_exact
-og_functions[118] = <void*>run2_float64_exact
-og_functions[119] = <void*>merge2_float64_exact
-og_functions[120] = <void*>fold2_float64_exact
-og_functions[121] = <void*>finish2_float64_exact
-og_functions[122] = <void*>run1_usual_float64_exact
-og_functions[123] = <void*>merge1_usual_float64_exact
-og_functions[124] = <void*>fold1_usual_float64_exact
-og_functions[125] = <void*>finish1_usual_float64_exact
-og_functions[126] = <void*>run2_usual_float64_exact
-og_functions[127] = <void*>merge2_usual_float64_exact
-og_functions[128] = <void*>fold2_usual_float64_exact
-og_functions[129] = <void*>finish2_usual_float64_exact
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -7,16 +7,18 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float64 og_ceil_float64(float64)
     float64 og_exp2_float64(float64)
-    float64 og_float64_from_bits(uint64)
-    float64 og_fma_float64(float64, float64, float64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_log2_float64(float64)
+    float64 og_pair_divide_float64(float64, float64, float64, float64)
+    float64 og_pair_divide_low_float64(float64, float64, float64, float64)
+    float64 og_pair_join_float64(float64, float64)
+    float64 og_pair_join_low_float64(float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
@@ -125,62 +127,16 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
+        float64 v_scaled
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 v_scaled
         float64 t7
-        float64 v_scaled_low
         float64 t8
         float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -189,85 +145,36 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
             og_get_total(acc_sum_3, tile, group, 2)
             og_get_total(acc_sum_4, tile, group, 3)
             og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * c1
-                t2 = og_fma_float64(in_x_low[lane], c1, og_fma_float64(in_x[lane], c1, -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                v_scaled = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t7 = og_abs_float64(t6)
-                v_scaled_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = acc_sum[lane] + v_scaled
-                t9 = t8 - acc_sum[lane]
-                t10 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t8, t9))
-                t11 = (acc_sum_2[lane] + v_scaled_low) + (t10 + og_less_by_fma_float64(v_scaled, t9))
-                t12 = v_scaled * c_room
-                t13 = og_fma_float64(v_scaled_low, c_room, og_fma_float64(v_scaled, c_room, -t12))
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t12 + t13
-                t17 = t16 - t12
-                t18 = (t12 - (t16 - t17)) + (t13 - t17)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = -og_select_float64(t15, t16, t12)
-                t22 = in_x[lane] + t21
-                t23 = t22 - in_x[lane]
-                t24 = (in_x[lane] - (t22 - t23)) + (t21 - t23)
-                t25 = in_x_low[lane] + (-og_select_float64(t20, t18, <float64>0.0))
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_select_float64(t37, t38, t22)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = acc_sum_4[lane] + og_select_float64(t43, t40, <float64>0.0)
-                t45 = acc_sum_3[lane] + t41
-                t46 = t45 - acc_sum_3[lane]
-                t47 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t45, t46))
-                t48 = t44 + (t47 + og_less_by_fma_float64(t41, t46))
-                t49 = acc_sum_5[lane] + in_x[lane]
-                t50 = t49 - acc_sum_5[lane]
-                t51 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t49, t50))
-                t52 = t51 + og_less_by_fma_float64(in_x[lane], t50)
-                t53 = (acc_sum_6[lane] + in_x_low[lane]) + t52
-                acc_sum[lane] = t8
-                acc_sum_2[lane] = t11
-                acc_sum_3[lane] = t45
-                acc_sum_4[lane] = t48
-                acc_sum_5[lane] = t49
-                acc_sum_6[lane] = t53
+                v_scaled = in_x[lane] * c1
+                t1 = acc_sum[lane] + v_scaled
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
+                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
+                t6 = acc_sum_4[lane] + in_x[lane]
+                t7 = t6 - acc_sum_4[lane]
+                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
+                t9 = (acc_sum_5[lane] + in_x_low[lane]) + (t8 + og_less_by_fma_float64(in_x[lane], t7))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t6
+                acc_sum_5[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
         og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
 
 
 cdef void merge_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -278,7 +185,6 @@ cdef void merge_float16_exact(Lanes* own, const Lanes* other, const Value* call)
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -292,11 +198,6 @@ cdef void merge_float16_exact(Lanes* own, const Lanes* other, const Value* call)
         float64 t11
         float64 t12
         float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -304,31 +205,24 @@ cdef void merge_float16_exact(Lanes* own, const Lanes* other, const Value* call)
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
-        t13 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t14 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t15 = t14 - own[4].as_float64[lane]
-        t16 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t14, t15))
-        t17 = og_less_by_fma_float64(other[4].as_float64[lane], t15)
-        t18 = t13 + (t16 + t17)
+        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t10 = t9 - own[3].as_float64[lane]
+        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
+        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
+        t13 = t8 + (t11 + t12)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
-        acc_sum_5[lane] = t14
-        acc_sum_6[lane] = t18
+        acc_sum_3[lane] = t7
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t13
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
         own[2].as_float64[lane] = acc_sum_3[lane]
         own[3].as_float64[lane] = acc_sum_4[lane]
         own[4].as_float64[lane] = acc_sum_5[lane]
-        own[5].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -340,7 +234,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -352,10 +245,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         float64 t9
         float64 t10
         float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -363,7 +252,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             acc_sum_3[lane] = totals[2].as_float64[lane]
             acc_sum_4[lane] = totals[3].as_float64[lane]
             acc_sum_5[lane] = totals[4].as_float64[lane]
-            acc_sum_6[lane] = totals[5].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
@@ -371,21 +259,16 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 16], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
@@ -393,21 +276,16 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 8], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
@@ -415,21 +293,16 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 4], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
@@ -437,21 +310,16 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 2], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
@@ -459,28 +327,22 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 1], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
         og_put_float64(row + 3, group, acc_sum_4[0])
         og_put_float64(row + 4, group, acc_sum_5[0])
-        og_put_float64(row + 5, group, acc_sum_6[0])
-        totals += 6
+        totals += 5
 
 
 cdef void finish_float16_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -488,203 +350,41 @@ cdef void finish_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[4].as_float64
         float64 c2 = call[2].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
         float64 t4
         float64 t5
-        float64 t6
+        boolean t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 v_main
-        float64 t15
-        boolean t16
-        float64 v_main_low
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 v_dropped
-        float64 t33
-        boolean t34
-        float64 v_dropped_low
-        boolean t35
-        float64 t36
-        float64 t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        int64 t46
-        boolean t47
-        float64 t48
-        boolean t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        boolean t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        boolean t59
-        float64 v_careful_low
-        float64 v_careful
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        boolean t67
-        float64 t68
-        boolean t69
-        float64 t70
-        boolean t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        boolean t76
-        float64 t77
-        float64 t78
-        float64 t79
+        boolean t8
+        boolean t9
         float64 v_y
-        float64 t80
-        boolean t81
         float64 v_y_low
         float64 v_y_low_2
         float64 v_y_2
-        int64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c2
-        t9 = (og_fma_float64(-t8, c2, t5) + t7) / c2
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        v_main = og_select_float64(t11, t12, t8)
-        t15 = og_abs_float64(t14)
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        v_main_low = og_select_float64(t16, t14, <float64>0.0)
-        t17 = og_abs_float64(row[3].as_float64[lane])
-        t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-        t19 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t20 = t19 - row[2].as_float64[lane]
-        t21 = (row[2].as_float64[lane] - (t19 - t20)) + (row[3].as_float64[lane] - t20)
-        t22 = og_select_float64(t18, t19, row[2].as_float64[lane])
-        t23 = og_abs_float64(t21)
-        t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-        t25 = t22 / c1
-        t26 = og_fma_float64(-t25, c1, t22) + og_select_float64(t24, t21, <float64>0.0)
-        t27 = t26 / c1
-        t28 = og_abs_float64(t27)
-        t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-        t30 = t25 + t27
-        t31 = t30 - t25
-        t32 = (t25 - (t30 - t31)) + (t27 - t31)
-        v_dropped = og_select_float64(t29, t30, t25)
-        t33 = og_abs_float64(t32)
-        t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-        v_dropped_low = og_select_float64(t34, t32, <float64>0.0)
-        t35 = og_signbit_float64(v_main)
-        t36 = og_select_float64(t35, -v_main_low, v_main_low)
-        t37 = og_select_float64(t35, -v_main, v_main)
-        t38 = og_select_bool(t37 == <float64>OG_INF, t36 < <float64>0.0, t37 < <float64>OG_INF)
-        t39 = v_main + v_dropped
-        t40 = t39 - v_main
-        t41 = (v_main - (t39 - t40)) + (v_dropped - t40)
-        t42 = v_main_low + v_dropped_low
-        t43 = t41 + t42
-        t44 = t43 - t41
-        t45 = (t41 - (t43 - t44)) + (t42 - t44)
-        t46 = <int64>og_bits_float64(t43)
-        t47 = (t46 ^ (<int64>og_bits_float64(t45))) < <int64>0
-        t48 = og_abs_float64(t45)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        t50 = t49 & (og_abs_float64(t43) < <float64>OG_INF)
-        t51 = og_float64_from_bits((t46 - <int64>t47) | <int64>1)
-        t52 = og_select_float64(t50, t51, t43)
-        t53 = og_abs_float64(t52)
-        t54 = (t53 > <float64>0.0) & (t53 < <float64>OG_INF)
-        t55 = t39 + t52
-        t56 = t55 - t39
-        t57 = (t39 - (t55 - t56)) + (t52 - t56)
-        t58 = og_abs_float64(t57)
-        t59 = (t58 > <float64>0.0) & (t58 < <float64>OG_INF)
-        v_careful_low = og_select_float64(t38, og_select_float64(t59, t57, <float64>0.0), v_main_low)
-        v_careful = og_select_float64(t38, og_select_float64(t54, t55, t39), v_main)
-        t60 = og_abs_float64(row[5].as_float64[lane])
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t63 = t62 - row[4].as_float64[lane]
-        t64 = (row[4].as_float64[lane] - (t62 - t63)) + (row[5].as_float64[lane] - t63)
-        t65 = og_select_float64(t61, t62, row[4].as_float64[lane])
-        t66 = og_abs_float64(t64)
-        t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-        t68 = og_select_float64(t67, t64, <float64>0.0)
-        t69 = og_signbit_float64(t65)
-        t70 = og_select_float64(t69, -t65, t65)
-        t71 = og_select_float64(t69, -t68, t68) < <float64>0.0
-        t72 = og_select_bool(t70 == <float64>OG_INF, t71, t70 < <float64>OG_INF)
-        t73 = t65 / c1
-        t74 = (og_fma_float64(-t73, c1, t65) + t68) / c1
-        t75 = og_abs_float64(t74)
-        t76 = (t75 > <float64>0.0) & (t75 < <float64>OG_INF)
-        t77 = t73 + t74
-        t78 = t77 - t73
-        t79 = (t73 - (t77 - t78)) + (t74 - t78)
-        v_y = og_select_float64(t76, t77, t73)
-        t80 = og_abs_float64(t79)
-        t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-        v_y_low = og_select_float64(t81, t79, <float64>0.0)
-        v_y_low_2 = og_select_float64(t72, v_y_low, v_careful_low)
-        v_y_2 = og_select_float64(t72, v_y, v_careful)
-        t82 = <int64>og_bits_float64(v_y_2)
-        t83 = (t82 ^ (<int64>og_bits_float64(v_y_low_2))) < <int64>0
-        t84 = og_abs_float64(v_y_low_2)
-        t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-        t86 = t85 & (og_abs_float64(v_y_2) < <float64>OG_INF)
-        t87 = og_float64_from_bits((t82 - <int64>t83) | <int64>1)
-        row[7].as_bool[lane] = t72
-        row[6].as_uint16[lane] = og_cast_float64_to_float16(og_select_float64(t86, t87, v_y_2), OG_RINT, False)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_main = t3 / c2
+        v_dropped = row[2].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t4 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t5 = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t6 = og_signbit_float64(t4)
+        t7 = og_select_float64(t6, -t4, t4)
+        t8 = og_select_float64(t6, -t5, t5) < <float64>0.0
+        t9 = og_select_bool(t7 == <float64>OG_INF, t8, t7 < <float64>OG_INF)
+        v_y = og_pair_divide_float64(t4, t5, c1, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(t4, t5, c1, <float64>0.0)
+        v_y_low_2 = og_select_float64(t9, v_y_low, <float64>0.0)
+        v_y_2 = og_select_float64(t9, v_y, v_careful)
+        row[6].as_bool[lane] = t9
+        row[5].as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y_2, v_y_low_2), OG_RINT, False)
 
 
 cdef void run_usual_float16_exact(const Tile* tile) noexcept nogil:
@@ -814,61 +514,21 @@ cdef void finish_usual_float16_exact(Lanes* row, const Value* call) noexcept nog
         float64 c1 = call[4].as_float64
         float64 t1
         float64 t2
-        float64 t3
+        boolean t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        boolean t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
+        boolean t5
         float64 v_y
-        float64 t18
-        boolean t19
         float64 v_y_low
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = og_signbit_float64(t5)
-        t9 = og_select_float64(t8, -t5, t5)
-        t10 = og_select_float64(t8, -t7, t7) < <float64>0.0
-        t11 = t5 / c1
-        t12 = (og_fma_float64(-t11, c1, t5) + t7) / c1
-        t13 = og_abs_float64(t12)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = t11 + t12
-        t16 = t15 - t11
-        t17 = (t11 - (t15 - t16)) + (t12 - t16)
-        v_y = og_select_float64(t14, t15, t11)
-        t18 = og_abs_float64(t17)
-        t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-        v_y_low = og_select_float64(t19, t17, <float64>0.0)
-        t20 = <int64>og_bits_float64(v_y)
-        t21 = (t20 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-        t22 = og_abs_float64(v_y_low)
-        t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-        t24 = t23 & (og_abs_float64(v_y) < <float64>OG_INF)
-        t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-        row[7].as_bool[lane] = og_select_bool(t9 == <float64>OG_INF, t10, t9 < <float64>OG_INF)
-        row[6].as_uint16[lane] = og_cast_float64_to_float16(og_select_float64(t24, t25, v_y), OG_RINT, False)
+        t1 = og_pair_join_float64(row[0].as_float64[lane], row[1].as_float64[lane])
+        t2 = og_pair_join_low_float64(row[0].as_float64[lane], row[1].as_float64[lane])
+        t3 = og_signbit_float64(t1)
+        t4 = og_select_float64(t3, -t1, t1)
+        t5 = og_select_float64(t3, -t2, t2) < <float64>0.0
+        v_y = og_pair_divide_float64(t1, t2, c1, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(t1, t2, c1, <float64>0.0)
+        row[6].as_bool[lane] = og_select_bool(t4 == <float64>OG_INF, t5, t4 < <float64>OG_INF)
+        row[5].as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
 
 
 # ---- T = bfloat16
@@ -971,62 +631,16 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
+        float64 v_scaled
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 v_scaled
         float64 t7
-        float64 v_scaled_low
         float64 t8
         float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1035,85 +649,36 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
             og_get_total(acc_sum_3, tile, group, 2)
             og_get_total(acc_sum_4, tile, group, 3)
             og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * c1
-                t2 = og_fma_float64(in_x_low[lane], c1, og_fma_float64(in_x[lane], c1, -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                v_scaled = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t7 = og_abs_float64(t6)
-                v_scaled_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = acc_sum[lane] + v_scaled
-                t9 = t8 - acc_sum[lane]
-                t10 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t8, t9))
-                t11 = (acc_sum_2[lane] + v_scaled_low) + (t10 + og_less_by_fma_float64(v_scaled, t9))
-                t12 = v_scaled * c_room
-                t13 = og_fma_float64(v_scaled_low, c_room, og_fma_float64(v_scaled, c_room, -t12))
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t12 + t13
-                t17 = t16 - t12
-                t18 = (t12 - (t16 - t17)) + (t13 - t17)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = -og_select_float64(t15, t16, t12)
-                t22 = in_x[lane] + t21
-                t23 = t22 - in_x[lane]
-                t24 = (in_x[lane] - (t22 - t23)) + (t21 - t23)
-                t25 = in_x_low[lane] + (-og_select_float64(t20, t18, <float64>0.0))
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_select_float64(t37, t38, t22)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = acc_sum_4[lane] + og_select_float64(t43, t40, <float64>0.0)
-                t45 = acc_sum_3[lane] + t41
-                t46 = t45 - acc_sum_3[lane]
-                t47 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t45, t46))
-                t48 = t44 + (t47 + og_less_by_fma_float64(t41, t46))
-                t49 = acc_sum_5[lane] + in_x[lane]
-                t50 = t49 - acc_sum_5[lane]
-                t51 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t49, t50))
-                t52 = t51 + og_less_by_fma_float64(in_x[lane], t50)
-                t53 = (acc_sum_6[lane] + in_x_low[lane]) + t52
-                acc_sum[lane] = t8
-                acc_sum_2[lane] = t11
-                acc_sum_3[lane] = t45
-                acc_sum_4[lane] = t48
-                acc_sum_5[lane] = t49
-                acc_sum_6[lane] = t53
+                v_scaled = in_x[lane] * c1
+                t1 = acc_sum[lane] + v_scaled
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
+                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
+                t6 = acc_sum_4[lane] + in_x[lane]
+                t7 = t6 - acc_sum_4[lane]
+                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
+                t9 = (acc_sum_5[lane] + in_x_low[lane]) + (t8 + og_less_by_fma_float64(in_x[lane], t7))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t6
+                acc_sum_5[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
         og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
 
 
 cdef void merge_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -1124,7 +689,6 @@ cdef void merge_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -1138,11 +702,6 @@ cdef void merge_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call
         float64 t11
         float64 t12
         float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -1150,31 +709,24 @@ cdef void merge_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
-        t13 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t14 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t15 = t14 - own[4].as_float64[lane]
-        t16 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t14, t15))
-        t17 = og_less_by_fma_float64(other[4].as_float64[lane], t15)
-        t18 = t13 + (t16 + t17)
+        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t10 = t9 - own[3].as_float64[lane]
+        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
+        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
+        t13 = t8 + (t11 + t12)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
-        acc_sum_5[lane] = t14
-        acc_sum_6[lane] = t18
+        acc_sum_3[lane] = t7
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t13
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
         own[2].as_float64[lane] = acc_sum_3[lane]
         own[3].as_float64[lane] = acc_sum_4[lane]
         own[4].as_float64[lane] = acc_sum_5[lane]
-        own[5].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -1186,7 +738,6 @@ cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -1198,10 +749,6 @@ cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 t9
         float64 t10
         float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -1209,7 +756,6 @@ cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             acc_sum_3[lane] = totals[2].as_float64[lane]
             acc_sum_4[lane] = totals[3].as_float64[lane]
             acc_sum_5[lane] = totals[4].as_float64[lane]
-            acc_sum_6[lane] = totals[5].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
@@ -1217,21 +763,16 @@ cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 16], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
@@ -1239,21 +780,16 @@ cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 8], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
@@ -1261,21 +797,16 @@ cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 4], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
@@ -1283,21 +814,16 @@ cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 2], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
@@ -1305,28 +831,22 @@ cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 1], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
         og_put_float64(row + 3, group, acc_sum_4[0])
         og_put_float64(row + 4, group, acc_sum_5[0])
-        og_put_float64(row + 5, group, acc_sum_6[0])
-        totals += 6
+        totals += 5
 
 
 cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -1334,203 +854,41 @@ cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[4].as_float64
         float64 c2 = call[2].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
         float64 t4
         float64 t5
-        float64 t6
+        boolean t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 v_main
-        float64 t15
-        boolean t16
-        float64 v_main_low
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 v_dropped
-        float64 t33
-        boolean t34
-        float64 v_dropped_low
-        boolean t35
-        float64 t36
-        float64 t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        int64 t46
-        boolean t47
-        float64 t48
-        boolean t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        boolean t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        boolean t59
-        float64 v_careful_low
-        float64 v_careful
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        boolean t67
-        float64 t68
-        boolean t69
-        float64 t70
-        boolean t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        boolean t76
-        float64 t77
-        float64 t78
-        float64 t79
+        boolean t8
+        boolean t9
         float64 v_y
-        float64 t80
-        boolean t81
         float64 v_y_low
         float64 v_y_low_2
         float64 v_y_2
-        int64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c2
-        t9 = (og_fma_float64(-t8, c2, t5) + t7) / c2
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        v_main = og_select_float64(t11, t12, t8)
-        t15 = og_abs_float64(t14)
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        v_main_low = og_select_float64(t16, t14, <float64>0.0)
-        t17 = og_abs_float64(row[3].as_float64[lane])
-        t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-        t19 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t20 = t19 - row[2].as_float64[lane]
-        t21 = (row[2].as_float64[lane] - (t19 - t20)) + (row[3].as_float64[lane] - t20)
-        t22 = og_select_float64(t18, t19, row[2].as_float64[lane])
-        t23 = og_abs_float64(t21)
-        t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-        t25 = t22 / c1
-        t26 = og_fma_float64(-t25, c1, t22) + og_select_float64(t24, t21, <float64>0.0)
-        t27 = t26 / c1
-        t28 = og_abs_float64(t27)
-        t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-        t30 = t25 + t27
-        t31 = t30 - t25
-        t32 = (t25 - (t30 - t31)) + (t27 - t31)
-        v_dropped = og_select_float64(t29, t30, t25)
-        t33 = og_abs_float64(t32)
-        t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-        v_dropped_low = og_select_float64(t34, t32, <float64>0.0)
-        t35 = og_signbit_float64(v_main)
-        t36 = og_select_float64(t35, -v_main_low, v_main_low)
-        t37 = og_select_float64(t35, -v_main, v_main)
-        t38 = og_select_bool(t37 == <float64>OG_INF, t36 < <float64>0.0, t37 < <float64>OG_INF)
-        t39 = v_main + v_dropped
-        t40 = t39 - v_main
-        t41 = (v_main - (t39 - t40)) + (v_dropped - t40)
-        t42 = v_main_low + v_dropped_low
-        t43 = t41 + t42
-        t44 = t43 - t41
-        t45 = (t41 - (t43 - t44)) + (t42 - t44)
-        t46 = <int64>og_bits_float64(t43)
-        t47 = (t46 ^ (<int64>og_bits_float64(t45))) < <int64>0
-        t48 = og_abs_float64(t45)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        t50 = t49 & (og_abs_float64(t43) < <float64>OG_INF)
-        t51 = og_float64_from_bits((t46 - <int64>t47) | <int64>1)
-        t52 = og_select_float64(t50, t51, t43)
-        t53 = og_abs_float64(t52)
-        t54 = (t53 > <float64>0.0) & (t53 < <float64>OG_INF)
-        t55 = t39 + t52
-        t56 = t55 - t39
-        t57 = (t39 - (t55 - t56)) + (t52 - t56)
-        t58 = og_abs_float64(t57)
-        t59 = (t58 > <float64>0.0) & (t58 < <float64>OG_INF)
-        v_careful_low = og_select_float64(t38, og_select_float64(t59, t57, <float64>0.0), v_main_low)
-        v_careful = og_select_float64(t38, og_select_float64(t54, t55, t39), v_main)
-        t60 = og_abs_float64(row[5].as_float64[lane])
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t63 = t62 - row[4].as_float64[lane]
-        t64 = (row[4].as_float64[lane] - (t62 - t63)) + (row[5].as_float64[lane] - t63)
-        t65 = og_select_float64(t61, t62, row[4].as_float64[lane])
-        t66 = og_abs_float64(t64)
-        t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-        t68 = og_select_float64(t67, t64, <float64>0.0)
-        t69 = og_signbit_float64(t65)
-        t70 = og_select_float64(t69, -t65, t65)
-        t71 = og_select_float64(t69, -t68, t68) < <float64>0.0
-        t72 = og_select_bool(t70 == <float64>OG_INF, t71, t70 < <float64>OG_INF)
-        t73 = t65 / c1
-        t74 = (og_fma_float64(-t73, c1, t65) + t68) / c1
-        t75 = og_abs_float64(t74)
-        t76 = (t75 > <float64>0.0) & (t75 < <float64>OG_INF)
-        t77 = t73 + t74
-        t78 = t77 - t73
-        t79 = (t73 - (t77 - t78)) + (t74 - t78)
-        v_y = og_select_float64(t76, t77, t73)
-        t80 = og_abs_float64(t79)
-        t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-        v_y_low = og_select_float64(t81, t79, <float64>0.0)
-        v_y_low_2 = og_select_float64(t72, v_y_low, v_careful_low)
-        v_y_2 = og_select_float64(t72, v_y, v_careful)
-        t82 = <int64>og_bits_float64(v_y_2)
-        t83 = (t82 ^ (<int64>og_bits_float64(v_y_low_2))) < <int64>0
-        t84 = og_abs_float64(v_y_low_2)
-        t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-        t86 = t85 & (og_abs_float64(v_y_2) < <float64>OG_INF)
-        t87 = og_float64_from_bits((t82 - <int64>t83) | <int64>1)
-        row[7].as_bool[lane] = t72
-        row[6].as_uint16[lane] = og_cast_float64_to_bfloat16(og_select_float64(t86, t87, v_y_2), OG_RINT, False)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_main = t3 / c2
+        v_dropped = row[2].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t4 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t5 = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t6 = og_signbit_float64(t4)
+        t7 = og_select_float64(t6, -t4, t4)
+        t8 = og_select_float64(t6, -t5, t5) < <float64>0.0
+        t9 = og_select_bool(t7 == <float64>OG_INF, t8, t7 < <float64>OG_INF)
+        v_y = og_pair_divide_float64(t4, t5, c1, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(t4, t5, c1, <float64>0.0)
+        v_y_low_2 = og_select_float64(t9, v_y_low, <float64>0.0)
+        v_y_2 = og_select_float64(t9, v_y, v_careful)
+        row[6].as_bool[lane] = t9
+        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y_2, v_y_low_2), OG_RINT, False)
 
 
 cdef void run_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
@@ -1660,61 +1018,21 @@ cdef void finish_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept no
         float64 c1 = call[4].as_float64
         float64 t1
         float64 t2
-        float64 t3
+        boolean t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        boolean t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
+        boolean t5
         float64 v_y
-        float64 t18
-        boolean t19
         float64 v_y_low
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = og_signbit_float64(t5)
-        t9 = og_select_float64(t8, -t5, t5)
-        t10 = og_select_float64(t8, -t7, t7) < <float64>0.0
-        t11 = t5 / c1
-        t12 = (og_fma_float64(-t11, c1, t5) + t7) / c1
-        t13 = og_abs_float64(t12)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = t11 + t12
-        t16 = t15 - t11
-        t17 = (t11 - (t15 - t16)) + (t12 - t16)
-        v_y = og_select_float64(t14, t15, t11)
-        t18 = og_abs_float64(t17)
-        t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-        v_y_low = og_select_float64(t19, t17, <float64>0.0)
-        t20 = <int64>og_bits_float64(v_y)
-        t21 = (t20 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-        t22 = og_abs_float64(v_y_low)
-        t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-        t24 = t23 & (og_abs_float64(v_y) < <float64>OG_INF)
-        t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-        row[7].as_bool[lane] = og_select_bool(t9 == <float64>OG_INF, t10, t9 < <float64>OG_INF)
-        row[6].as_uint16[lane] = og_cast_float64_to_bfloat16(og_select_float64(t24, t25, v_y), OG_RINT, False)
+        t1 = og_pair_join_float64(row[0].as_float64[lane], row[1].as_float64[lane])
+        t2 = og_pair_join_low_float64(row[0].as_float64[lane], row[1].as_float64[lane])
+        t3 = og_signbit_float64(t1)
+        t4 = og_select_float64(t3, -t1, t1)
+        t5 = og_select_float64(t3, -t2, t2) < <float64>0.0
+        v_y = og_pair_divide_float64(t1, t2, c1, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(t1, t2, c1, <float64>0.0)
+        row[6].as_bool[lane] = og_select_bool(t4 == <float64>OG_INF, t5, t4 < <float64>OG_INF)
+        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
 
 
 # ---- T = float32
@@ -1817,62 +1135,16 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
+        float64 v_scaled
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 v_scaled
         float64 t7
-        float64 v_scaled_low
         float64 t8
         float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1881,85 +1153,36 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
             og_get_total(acc_sum_3, tile, group, 2)
             og_get_total(acc_sum_4, tile, group, 3)
             og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * c1
-                t2 = og_fma_float64(in_x_low[lane], c1, og_fma_float64(in_x[lane], c1, -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                v_scaled = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t7 = og_abs_float64(t6)
-                v_scaled_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = acc_sum[lane] + v_scaled
-                t9 = t8 - acc_sum[lane]
-                t10 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t8, t9))
-                t11 = (acc_sum_2[lane] + v_scaled_low) + (t10 + og_less_by_fma_float64(v_scaled, t9))
-                t12 = v_scaled * c_room
-                t13 = og_fma_float64(v_scaled_low, c_room, og_fma_float64(v_scaled, c_room, -t12))
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t12 + t13
-                t17 = t16 - t12
-                t18 = (t12 - (t16 - t17)) + (t13 - t17)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = -og_select_float64(t15, t16, t12)
-                t22 = in_x[lane] + t21
-                t23 = t22 - in_x[lane]
-                t24 = (in_x[lane] - (t22 - t23)) + (t21 - t23)
-                t25 = in_x_low[lane] + (-og_select_float64(t20, t18, <float64>0.0))
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_select_float64(t37, t38, t22)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = acc_sum_4[lane] + og_select_float64(t43, t40, <float64>0.0)
-                t45 = acc_sum_3[lane] + t41
-                t46 = t45 - acc_sum_3[lane]
-                t47 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t45, t46))
-                t48 = t44 + (t47 + og_less_by_fma_float64(t41, t46))
-                t49 = acc_sum_5[lane] + in_x[lane]
-                t50 = t49 - acc_sum_5[lane]
-                t51 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t49, t50))
-                t52 = t51 + og_less_by_fma_float64(in_x[lane], t50)
-                t53 = (acc_sum_6[lane] + in_x_low[lane]) + t52
-                acc_sum[lane] = t8
-                acc_sum_2[lane] = t11
-                acc_sum_3[lane] = t45
-                acc_sum_4[lane] = t48
-                acc_sum_5[lane] = t49
-                acc_sum_6[lane] = t53
+                v_scaled = in_x[lane] * c1
+                t1 = acc_sum[lane] + v_scaled
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
+                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
+                t6 = acc_sum_4[lane] + in_x[lane]
+                t7 = t6 - acc_sum_4[lane]
+                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
+                t9 = (acc_sum_5[lane] + in_x_low[lane]) + (t8 + og_less_by_fma_float64(in_x[lane], t7))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t6
+                acc_sum_5[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
         og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
 
 
 cdef void merge_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -1970,7 +1193,6 @@ cdef void merge_float32_exact(Lanes* own, const Lanes* other, const Value* call)
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -1984,11 +1206,6 @@ cdef void merge_float32_exact(Lanes* own, const Lanes* other, const Value* call)
         float64 t11
         float64 t12
         float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -1996,31 +1213,24 @@ cdef void merge_float32_exact(Lanes* own, const Lanes* other, const Value* call)
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
-        t13 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t14 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t15 = t14 - own[4].as_float64[lane]
-        t16 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t14, t15))
-        t17 = og_less_by_fma_float64(other[4].as_float64[lane], t15)
-        t18 = t13 + (t16 + t17)
+        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t10 = t9 - own[3].as_float64[lane]
+        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
+        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
+        t13 = t8 + (t11 + t12)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
-        acc_sum_5[lane] = t14
-        acc_sum_6[lane] = t18
+        acc_sum_3[lane] = t7
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t13
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
         own[2].as_float64[lane] = acc_sum_3[lane]
         own[3].as_float64[lane] = acc_sum_4[lane]
         own[4].as_float64[lane] = acc_sum_5[lane]
-        own[5].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -2032,7 +1242,6 @@ cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -2044,10 +1253,6 @@ cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         float64 t9
         float64 t10
         float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -2055,7 +1260,6 @@ cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             acc_sum_3[lane] = totals[2].as_float64[lane]
             acc_sum_4[lane] = totals[3].as_float64[lane]
             acc_sum_5[lane] = totals[4].as_float64[lane]
-            acc_sum_6[lane] = totals[5].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
@@ -2063,21 +1267,16 @@ cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 16], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
@@ -2085,21 +1284,16 @@ cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 8], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
@@ -2107,21 +1301,16 @@ cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 4], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
@@ -2129,21 +1318,16 @@ cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 2], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
@@ -2151,28 +1335,22 @@ cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 1], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
         og_put_float64(row + 3, group, acc_sum_4[0])
         og_put_float64(row + 4, group, acc_sum_5[0])
-        og_put_float64(row + 5, group, acc_sum_6[0])
-        totals += 6
+        totals += 5
 
 
 cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -2180,203 +1358,41 @@ cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[4].as_float64
         float64 c2 = call[2].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
         float64 t4
         float64 t5
-        float64 t6
+        boolean t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 v_main
-        float64 t15
-        boolean t16
-        float64 v_main_low
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 v_dropped
-        float64 t33
-        boolean t34
-        float64 v_dropped_low
-        boolean t35
-        float64 t36
-        float64 t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        int64 t46
-        boolean t47
-        float64 t48
-        boolean t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        boolean t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        boolean t59
-        float64 v_careful_low
-        float64 v_careful
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        boolean t67
-        float64 t68
-        boolean t69
-        float64 t70
-        boolean t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        boolean t76
-        float64 t77
-        float64 t78
-        float64 t79
+        boolean t8
+        boolean t9
         float64 v_y
-        float64 t80
-        boolean t81
         float64 v_y_low
         float64 v_y_low_2
         float64 v_y_2
-        int64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c2
-        t9 = (og_fma_float64(-t8, c2, t5) + t7) / c2
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        v_main = og_select_float64(t11, t12, t8)
-        t15 = og_abs_float64(t14)
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        v_main_low = og_select_float64(t16, t14, <float64>0.0)
-        t17 = og_abs_float64(row[3].as_float64[lane])
-        t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-        t19 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t20 = t19 - row[2].as_float64[lane]
-        t21 = (row[2].as_float64[lane] - (t19 - t20)) + (row[3].as_float64[lane] - t20)
-        t22 = og_select_float64(t18, t19, row[2].as_float64[lane])
-        t23 = og_abs_float64(t21)
-        t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-        t25 = t22 / c1
-        t26 = og_fma_float64(-t25, c1, t22) + og_select_float64(t24, t21, <float64>0.0)
-        t27 = t26 / c1
-        t28 = og_abs_float64(t27)
-        t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-        t30 = t25 + t27
-        t31 = t30 - t25
-        t32 = (t25 - (t30 - t31)) + (t27 - t31)
-        v_dropped = og_select_float64(t29, t30, t25)
-        t33 = og_abs_float64(t32)
-        t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-        v_dropped_low = og_select_float64(t34, t32, <float64>0.0)
-        t35 = og_signbit_float64(v_main)
-        t36 = og_select_float64(t35, -v_main_low, v_main_low)
-        t37 = og_select_float64(t35, -v_main, v_main)
-        t38 = og_select_bool(t37 == <float64>OG_INF, t36 < <float64>0.0, t37 < <float64>OG_INF)
-        t39 = v_main + v_dropped
-        t40 = t39 - v_main
-        t41 = (v_main - (t39 - t40)) + (v_dropped - t40)
-        t42 = v_main_low + v_dropped_low
-        t43 = t41 + t42
-        t44 = t43 - t41
-        t45 = (t41 - (t43 - t44)) + (t42 - t44)
-        t46 = <int64>og_bits_float64(t43)
-        t47 = (t46 ^ (<int64>og_bits_float64(t45))) < <int64>0
-        t48 = og_abs_float64(t45)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        t50 = t49 & (og_abs_float64(t43) < <float64>OG_INF)
-        t51 = og_float64_from_bits((t46 - <int64>t47) | <int64>1)
-        t52 = og_select_float64(t50, t51, t43)
-        t53 = og_abs_float64(t52)
-        t54 = (t53 > <float64>0.0) & (t53 < <float64>OG_INF)
-        t55 = t39 + t52
-        t56 = t55 - t39
-        t57 = (t39 - (t55 - t56)) + (t52 - t56)
-        t58 = og_abs_float64(t57)
-        t59 = (t58 > <float64>0.0) & (t58 < <float64>OG_INF)
-        v_careful_low = og_select_float64(t38, og_select_float64(t59, t57, <float64>0.0), v_main_low)
-        v_careful = og_select_float64(t38, og_select_float64(t54, t55, t39), v_main)
-        t60 = og_abs_float64(row[5].as_float64[lane])
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t63 = t62 - row[4].as_float64[lane]
-        t64 = (row[4].as_float64[lane] - (t62 - t63)) + (row[5].as_float64[lane] - t63)
-        t65 = og_select_float64(t61, t62, row[4].as_float64[lane])
-        t66 = og_abs_float64(t64)
-        t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-        t68 = og_select_float64(t67, t64, <float64>0.0)
-        t69 = og_signbit_float64(t65)
-        t70 = og_select_float64(t69, -t65, t65)
-        t71 = og_select_float64(t69, -t68, t68) < <float64>0.0
-        t72 = og_select_bool(t70 == <float64>OG_INF, t71, t70 < <float64>OG_INF)
-        t73 = t65 / c1
-        t74 = (og_fma_float64(-t73, c1, t65) + t68) / c1
-        t75 = og_abs_float64(t74)
-        t76 = (t75 > <float64>0.0) & (t75 < <float64>OG_INF)
-        t77 = t73 + t74
-        t78 = t77 - t73
-        t79 = (t73 - (t77 - t78)) + (t74 - t78)
-        v_y = og_select_float64(t76, t77, t73)
-        t80 = og_abs_float64(t79)
-        t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-        v_y_low = og_select_float64(t81, t79, <float64>0.0)
-        v_y_low_2 = og_select_float64(t72, v_y_low, v_careful_low)
-        v_y_2 = og_select_float64(t72, v_y, v_careful)
-        t82 = <int64>og_bits_float64(v_y_2)
-        t83 = (t82 ^ (<int64>og_bits_float64(v_y_low_2))) < <int64>0
-        t84 = og_abs_float64(v_y_low_2)
-        t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-        t86 = t85 & (og_abs_float64(v_y_2) < <float64>OG_INF)
-        t87 = og_float64_from_bits((t82 - <int64>t83) | <int64>1)
-        row[7].as_bool[lane] = t72
-        row[6].as_float32[lane] = <float32>og_select_float64(t86, t87, v_y_2)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_main = t3 / c2
+        v_dropped = row[2].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t4 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t5 = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t6 = og_signbit_float64(t4)
+        t7 = og_select_float64(t6, -t4, t4)
+        t8 = og_select_float64(t6, -t5, t5) < <float64>0.0
+        t9 = og_select_bool(t7 == <float64>OG_INF, t8, t7 < <float64>OG_INF)
+        v_y = og_pair_divide_float64(t4, t5, c1, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(t4, t5, c1, <float64>0.0)
+        v_y_low_2 = og_select_float64(t9, v_y_low, <float64>0.0)
+        v_y_2 = og_select_float64(t9, v_y, v_careful)
+        row[6].as_bool[lane] = t9
+        row[5].as_float32[lane] = <float32>og_pair_to_odd_float64(v_y_2, v_y_low_2)
 
 
 cdef void run_usual_float32_exact(const Tile* tile) noexcept nogil:
@@ -2506,61 +1522,21 @@ cdef void finish_usual_float32_exact(Lanes* row, const Value* call) noexcept nog
         float64 c1 = call[4].as_float64
         float64 t1
         float64 t2
-        float64 t3
+        boolean t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        boolean t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
+        boolean t5
         float64 v_y
-        float64 t18
-        boolean t19
         float64 v_y_low
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = og_signbit_float64(t5)
-        t9 = og_select_float64(t8, -t5, t5)
-        t10 = og_select_float64(t8, -t7, t7) < <float64>0.0
-        t11 = t5 / c1
-        t12 = (og_fma_float64(-t11, c1, t5) + t7) / c1
-        t13 = og_abs_float64(t12)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = t11 + t12
-        t16 = t15 - t11
-        t17 = (t11 - (t15 - t16)) + (t12 - t16)
-        v_y = og_select_float64(t14, t15, t11)
-        t18 = og_abs_float64(t17)
-        t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-        v_y_low = og_select_float64(t19, t17, <float64>0.0)
-        t20 = <int64>og_bits_float64(v_y)
-        t21 = (t20 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-        t22 = og_abs_float64(v_y_low)
-        t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-        t24 = t23 & (og_abs_float64(v_y) < <float64>OG_INF)
-        t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-        row[7].as_bool[lane] = og_select_bool(t9 == <float64>OG_INF, t10, t9 < <float64>OG_INF)
-        row[6].as_float32[lane] = <float32>og_select_float64(t24, t25, v_y)
+        t1 = og_pair_join_float64(row[0].as_float64[lane], row[1].as_float64[lane])
+        t2 = og_pair_join_low_float64(row[0].as_float64[lane], row[1].as_float64[lane])
+        t3 = og_signbit_float64(t1)
+        t4 = og_select_float64(t3, -t1, t1)
+        t5 = og_select_float64(t3, -t2, t2) < <float64>0.0
+        v_y = og_pair_divide_float64(t1, t2, c1, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(t1, t2, c1, <float64>0.0)
+        row[6].as_bool[lane] = og_select_bool(t4 == <float64>OG_INF, t5, t4 < <float64>OG_INF)
+        row[5].as_float32[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
 
 
 # ---- T = float64
@@ -3009,62 +1985,16 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
+        float64 v_scaled
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 v_scaled
         float64 t7
-        float64 v_scaled_low
         float64 t8
         float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -3073,85 +2003,36 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
             og_get_total(acc_sum_3, tile, group, 2)
             og_get_total(acc_sum_4, tile, group, 3)
             og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * c1
-                t2 = og_fma_float64(in_x_low[lane], c1, og_fma_float64(in_x[lane], c1, -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                v_scaled = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t7 = og_abs_float64(t6)
-                v_scaled_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = acc_sum[lane] + v_scaled
-                t9 = t8 - acc_sum[lane]
-                t10 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t8, t9))
-                t11 = (acc_sum_2[lane] + v_scaled_low) + (t10 + og_less_by_fma_float64(v_scaled, t9))
-                t12 = v_scaled * c_room
-                t13 = og_fma_float64(v_scaled_low, c_room, og_fma_float64(v_scaled, c_room, -t12))
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t12 + t13
-                t17 = t16 - t12
-                t18 = (t12 - (t16 - t17)) + (t13 - t17)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = -og_select_float64(t15, t16, t12)
-                t22 = in_x[lane] + t21
-                t23 = t22 - in_x[lane]
-                t24 = (in_x[lane] - (t22 - t23)) + (t21 - t23)
-                t25 = in_x_low[lane] + (-og_select_float64(t20, t18, <float64>0.0))
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_select_float64(t37, t38, t22)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = acc_sum_4[lane] + og_select_float64(t43, t40, <float64>0.0)
-                t45 = acc_sum_3[lane] + t41
-                t46 = t45 - acc_sum_3[lane]
-                t47 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t45, t46))
-                t48 = t44 + (t47 + og_less_by_fma_float64(t41, t46))
-                t49 = acc_sum_5[lane] + in_x[lane]
-                t50 = t49 - acc_sum_5[lane]
-                t51 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t49, t50))
-                t52 = t51 + og_less_by_fma_float64(in_x[lane], t50)
-                t53 = (acc_sum_6[lane] + in_x_low[lane]) + t52
-                acc_sum[lane] = t8
-                acc_sum_2[lane] = t11
-                acc_sum_3[lane] = t45
-                acc_sum_4[lane] = t48
-                acc_sum_5[lane] = t49
-                acc_sum_6[lane] = t53
+                v_scaled = in_x[lane] * c1
+                t1 = acc_sum[lane] + v_scaled
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
+                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
+                t6 = acc_sum_4[lane] + in_x[lane]
+                t7 = t6 - acc_sum_4[lane]
+                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
+                t9 = (acc_sum_5[lane] + in_x_low[lane]) + (t8 + og_less_by_fma_float64(in_x[lane], t7))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t6
+                acc_sum_5[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
         og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
 
 
 cdef void merge_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -3162,7 +2043,6 @@ cdef void merge_float64_exact(Lanes* own, const Lanes* other, const Value* call)
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -3176,11 +2056,6 @@ cdef void merge_float64_exact(Lanes* own, const Lanes* other, const Value* call)
         float64 t11
         float64 t12
         float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -3188,31 +2063,24 @@ cdef void merge_float64_exact(Lanes* own, const Lanes* other, const Value* call)
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
-        t13 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t14 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t15 = t14 - own[4].as_float64[lane]
-        t16 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t14, t15))
-        t17 = og_less_by_fma_float64(other[4].as_float64[lane], t15)
-        t18 = t13 + (t16 + t17)
+        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t10 = t9 - own[3].as_float64[lane]
+        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
+        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
+        t13 = t8 + (t11 + t12)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
-        acc_sum_5[lane] = t14
-        acc_sum_6[lane] = t18
+        acc_sum_3[lane] = t7
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t13
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
         own[2].as_float64[lane] = acc_sum_3[lane]
         own[3].as_float64[lane] = acc_sum_4[lane]
         own[4].as_float64[lane] = acc_sum_5[lane]
-        own[5].as_float64[lane] = acc_sum_6[lane]
 
 
 cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -3224,7 +2092,6 @@ cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -3236,10 +2103,6 @@ cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         float64 t9
         float64 t10
         float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
@@ -3247,7 +2110,6 @@ cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             acc_sum_3[lane] = totals[2].as_float64[lane]
             acc_sum_4[lane] = totals[3].as_float64[lane]
             acc_sum_5[lane] = totals[4].as_float64[lane]
-            acc_sum_6[lane] = totals[5].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
@@ -3255,21 +2117,16 @@ cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 16], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
@@ -3277,21 +2134,16 @@ cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 8], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
@@ -3299,21 +2151,16 @@ cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 4], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
@@ -3321,21 +2168,16 @@ cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 2], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
@@ -3343,28 +2185,22 @@ cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
             t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
-            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t12 = t11 - acc_sum_5[lane]
-            t13 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t11, t12))
-            t14 = og_less_by_fma_float64(acc_sum_5[lane + 1], t12)
-            t15 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t13 + t14)
+            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t8 = t7 - acc_sum_4[lane]
+            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
+            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
+            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
+            acc_sum_4[lane] = t7
             acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t15
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
         og_put_float64(row + 2, group, acc_sum_3[0])
         og_put_float64(row + 3, group, acc_sum_4[0])
         og_put_float64(row + 4, group, acc_sum_5[0])
-        og_put_float64(row + 5, group, acc_sum_6[0])
-        totals += 6
+        totals += 5
 
 
 cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -3372,165 +2208,37 @@ cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 c1 = call[4].as_float64
         float64 c2 = call[2].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
         float64 t4
         float64 t5
-        float64 t6
+        boolean t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 v_main
-        float64 t15
-        boolean t16
-        float64 v_main_low
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 v_dropped
-        float64 t33
-        boolean t34
-        float64 v_dropped_low
-        boolean t35
-        float64 t36
-        float64 t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        int64 t46
-        boolean t47
-        float64 t48
-        boolean t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        boolean t54
-        float64 v_careful
-        float64 t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        boolean t62
-        float64 t63
-        boolean t64
-        float64 t65
-        boolean t66
-        boolean t67
-        float64 t68
-        float64 t69
-        float64 t70
-        boolean t71
+        boolean t8
+        boolean t9
         float64 v_y
         float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c2
-        t9 = (og_fma_float64(-t8, c2, t5) + t7) / c2
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        v_main = og_select_float64(t11, t12, t8)
-        t15 = og_abs_float64(t14)
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        v_main_low = og_select_float64(t16, t14, <float64>0.0)
-        t17 = og_abs_float64(row[3].as_float64[lane])
-        t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-        t19 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t20 = t19 - row[2].as_float64[lane]
-        t21 = (row[2].as_float64[lane] - (t19 - t20)) + (row[3].as_float64[lane] - t20)
-        t22 = og_select_float64(t18, t19, row[2].as_float64[lane])
-        t23 = og_abs_float64(t21)
-        t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-        t25 = t22 / c1
-        t26 = og_fma_float64(-t25, c1, t22) + og_select_float64(t24, t21, <float64>0.0)
-        t27 = t26 / c1
-        t28 = og_abs_float64(t27)
-        t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-        t30 = t25 + t27
-        t31 = t30 - t25
-        t32 = (t25 - (t30 - t31)) + (t27 - t31)
-        v_dropped = og_select_float64(t29, t30, t25)
-        t33 = og_abs_float64(t32)
-        t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-        v_dropped_low = og_select_float64(t34, t32, <float64>0.0)
-        t35 = og_signbit_float64(v_main)
-        t36 = og_select_float64(t35, -v_main_low, v_main_low)
-        t37 = og_select_float64(t35, -v_main, v_main)
-        t38 = og_select_bool(t37 == <float64>OG_INF, t36 < <float64>0.0, t37 < <float64>OG_INF)
-        t39 = v_main + v_dropped
-        t40 = t39 - v_main
-        t41 = (v_main - (t39 - t40)) + (v_dropped - t40)
-        t42 = v_main_low + v_dropped_low
-        t43 = t41 + t42
-        t44 = t43 - t41
-        t45 = (t41 - (t43 - t44)) + (t42 - t44)
-        t46 = <int64>og_bits_float64(t43)
-        t47 = (t46 ^ (<int64>og_bits_float64(t45))) < <int64>0
-        t48 = og_abs_float64(t45)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        t50 = t49 & (og_abs_float64(t43) < <float64>OG_INF)
-        t51 = og_float64_from_bits((t46 - <int64>t47) | <int64>1)
-        t52 = og_select_float64(t50, t51, t43)
-        t53 = og_abs_float64(t52)
-        t54 = (t53 > <float64>0.0) & (t53 < <float64>OG_INF)
-        v_careful = og_select_float64(t38, og_select_float64(t54, t39 + t52, t39), v_main)
-        t55 = og_abs_float64(row[5].as_float64[lane])
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t58 = t57 - row[4].as_float64[lane]
-        t59 = (row[4].as_float64[lane] - (t57 - t58)) + (row[5].as_float64[lane] - t58)
-        t60 = og_select_float64(t56, t57, row[4].as_float64[lane])
-        t61 = og_abs_float64(t59)
-        t62 = (t61 > <float64>0.0) & (t61 < <float64>OG_INF)
-        t63 = og_select_float64(t62, t59, <float64>0.0)
-        t64 = og_signbit_float64(t60)
-        t65 = og_select_float64(t64, -t60, t60)
-        t66 = og_select_float64(t64, -t63, t63) < <float64>0.0
-        t67 = og_select_bool(t65 == <float64>OG_INF, t66, t65 < <float64>OG_INF)
-        t68 = t60 / c1
-        t69 = (og_fma_float64(-t68, c1, t60) + t63) / c1
-        t70 = og_abs_float64(t69)
-        t71 = (t70 > <float64>0.0) & (t70 < <float64>OG_INF)
-        v_y = og_select_float64(t71, t68 + t69, t68)
-        v_y_2 = og_select_float64(t67, v_y, v_careful)
-        row[7].as_bool[lane] = t67
-        row[6].as_float64[lane] = v_y_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_main = t3 / c2
+        v_dropped = row[2].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t4 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t5 = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
+        t6 = og_signbit_float64(t4)
+        t7 = og_select_float64(t6, -t4, t4)
+        t8 = og_select_float64(t6, -t5, t5) < <float64>0.0
+        t9 = og_select_bool(t7 == <float64>OG_INF, t8, t7 < <float64>OG_INF)
+        v_y = og_pair_divide_float64(t4, t5, c1, <float64>0.0)
+        v_y_2 = og_select_float64(t9, v_y, v_careful)
+        row[6].as_bool[lane] = t9
+        row[5].as_float64[lane] = v_y_2
 
 
 cdef void run_usual_float64_exact(const Tile* tile) noexcept nogil:
@@ -3660,37 +2368,19 @@ cdef void finish_usual_float64_exact(Lanes* row, const Value* call) noexcept nog
         float64 c1 = call[4].as_float64
         float64 t1
         float64 t2
-        float64 t3
+        boolean t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        boolean t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
+        boolean t5
         float64 v_y
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = og_signbit_float64(t5)
-        t9 = og_select_float64(t8, -t5, t5)
-        t10 = og_select_float64(t8, -t7, t7) < <float64>0.0
-        t11 = t5 / c1
-        t12 = (og_fma_float64(-t11, c1, t5) + t7) / c1
-        t13 = og_abs_float64(t12)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        v_y = og_select_float64(t14, t11 + t12, t11)
-        row[7].as_bool[lane] = og_select_bool(t9 == <float64>OG_INF, t10, t9 < <float64>OG_INF)
-        row[6].as_float64[lane] = v_y
+        t1 = og_pair_join_float64(row[0].as_float64[lane], row[1].as_float64[lane])
+        t2 = og_pair_join_low_float64(row[0].as_float64[lane], row[1].as_float64[lane])
+        t3 = og_signbit_float64(t1)
+        t4 = og_select_float64(t3, -t1, t1)
+        t5 = og_select_float64(t3, -t2, t2) < <float64>0.0
+        v_y = og_pair_divide_float64(t1, t2, c1, <float64>0.0)
+        row[6].as_bool[lane] = og_select_bool(t4 == <float64>OG_INF, t5, t4 < <float64>OG_INF)
+        row[5].as_float64[lane] = v_y
 
 
 cdef void* og_functions[61]

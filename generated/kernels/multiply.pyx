@@ -6,15 +6,13 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
-    float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
-    float64 og_float64_from_bits(uint64)
-    float64 og_fma_float64(float64, float64, float64)
+    float64 og_pair_multiply_float64(float64, float64, float64, float64)
+    float64 og_pair_multiply_low_float64(float64, float64, float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    float64 og_select_float64(boolean, float64, float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
@@ -234,23 +232,8 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float16 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
         float64 v_y
-        float64 t9
         float64 v_y_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -258,24 +241,9 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * in_other[lane]
-                t2 = og_fma_float64(in_x[lane], in_other[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], in_other[lane], t2)
-                t4 = og_fma_float64(in_other_low[lane], in_x[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_y = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_y_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_y)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t12 = og_abs_float64(v_y_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t14, t15, v_y), OG_RINT, False)
+                v_y = og_pair_multiply_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_multiply_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -314,23 +282,8 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         bfloat16 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
         float64 v_y
-        float64 t9
         float64 v_y_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -338,24 +291,9 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * in_other[lane]
-                t2 = og_fma_float64(in_x[lane], in_other[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], in_other[lane], t2)
-                t4 = og_fma_float64(in_other_low[lane], in_x[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_y = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_y_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_y)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t12 = og_abs_float64(v_y_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t14, t15, v_y), OG_RINT, False)
+                v_y = og_pair_multiply_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_multiply_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -394,23 +332,8 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float32 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
         float64 v_y
-        float64 t9
         float64 v_y_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -418,24 +341,9 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * in_other[lane]
-                t2 = og_fma_float64(in_x[lane], in_other[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], in_other[lane], t2)
-                t4 = og_fma_float64(in_other_low[lane], in_x[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_y = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_y_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_y)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t12 = og_abs_float64(v_y_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t14, t15, v_y)
+                v_y = og_pair_multiply_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                v_y_low = og_pair_multiply_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -474,11 +382,6 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float64 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -486,12 +389,7 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * in_other[lane]
-                t2 = og_fma_float64(in_x[lane], in_other[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], in_other[lane], t2)
-                t4 = og_fma_float64(in_other_low[lane], in_x[lane], t3)
-                t5 = og_abs_float64(t4)
-                out_y[lane] = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t1 + t4, t1)
+                out_y[lane] = og_pair_multiply_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
             og_write(s_y, group, block, out_y)
 
 

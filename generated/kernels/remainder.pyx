@@ -7,14 +7,12 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     int64 og_cast_float64_to_int64(float64, int, bint)
     float64 og_cast_uint32_to_float64(uint32, int, bint)
     float64 og_cast_uint64_to_float64(uint64, int, bint)
     float64 og_copysign_float64(float64, float64)
-    float64 og_float64_from_bits(uint64)
     float64 og_floor_float64(float64)
     float64 og_fma_float64(float64, float64, float64)
     void og_fmod_block_float64(float64*, float64*, float64*)
@@ -29,6 +27,11 @@ cdef extern from "og_access.h" nogil:
     uint16 og_modulo_uint16(uint16, uint16)
     uint32 og_modulo_uint32(uint32, uint32)
     uint8 og_modulo_uint8(uint8, uint8)
+    float64 og_pair_add_float64(float64, float64, float64, float64)
+    float64 og_pair_add_low_float64(float64, float64, float64, float64)
+    float64 og_pair_join_float64(float64, float64)
+    float64 og_pair_join_low_float64(float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     boolean og_select_bool(boolean, boolean, boolean)
@@ -292,115 +295,27 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
         float64 t19
         float64 t20
         float64 t21
-        float64 t22
+        boolean t22
         float64 t23
         float64 t24
         float64 t25
         float64 t26
-        float64 t27
+        boolean t27
         float64 t28
-        int64 t29
-        boolean t30
+        float64 t29
+        float64 t30
         float64 t31
         boolean t32
-        boolean t33
+        float64 t33
         float64 t34
-        float64 t35
+        boolean t35
         float64 t36
-        boolean t37
+        float64 t37
         float64 t38
         float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        int64 t53
-        boolean t54
-        float64 t55
-        boolean t56
-        boolean t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        boolean t66
-        float64 t67
-        float64 t68
-        boolean t69
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        int64 t77
-        boolean t78
-        float64 t79
-        boolean t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        boolean t85
-        float64 t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        boolean t95
-        float64 t96
-        float64 t97
-        boolean t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        int64 t106
-        boolean t107
-        float64 t108
-        boolean t109
-        boolean t110
-        float64 t111
-        float64 t112
-        float64 t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        float64 t118
-        boolean t119
-        float64 t120
-        float64 t121
-        boolean t122
+        boolean t40
         float64 v_y_low
         float64 v_y
-        int64 t123
-        boolean t124
-        float64 t125
-        boolean t126
-        boolean t127
-        float64 t128
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -440,120 +355,32 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
                 t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
                 t16 = t15 * <float64>4294967296.0
                 t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
-                t18 = t16 + t17
-                t19 = t18 - t16
-                t20 = og_select_float64(t13, (t16 - (t18 - t19)) + (t17 - t19), <float64>0.0)
-                t21 = og_select_float64(t13, t18, all1[lane])
-                t22 = t21 + all2[lane]
-                t23 = t22 - t21
-                t24 = (t21 - (t22 - t23)) + (all2[lane] - t23)
-                t25 = t20 + <float64>0.0
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_select_float64(t37, t38, t22)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = og_select_float64(t43, t40, <float64>0.0)
-                t45 = t41 < <float64>0.0
-                t46 = t41 + all4[lane]
-                t47 = t46 - t41
-                t48 = (t41 - (t46 - t47)) + (all4[lane] - t47)
-                t49 = t44 + all8[lane]
-                t50 = t48 + t49
-                t51 = t50 - t48
-                t52 = (t48 - (t50 - t51)) + (t49 - t51)
-                t53 = <int64>og_bits_float64(t50)
-                t54 = (t53 ^ (<int64>og_bits_float64(t52))) < <int64>0
-                t55 = og_abs_float64(t52)
-                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-                t57 = t56 & (og_abs_float64(t50) < <float64>OG_INF)
-                t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
-                t59 = og_select_float64(t57, t58, t50)
-                t60 = og_abs_float64(t59)
-                t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-                t62 = t46 + t59
-                t63 = t62 - t46
-                t64 = (t46 - (t62 - t63)) + (t59 - t63)
-                t65 = og_abs_float64(t64)
-                t66 = (t65 > <float64>0.0) & (t65 < <float64>OG_INF)
-                t67 = og_select_float64(t45, og_select_float64(t66, t64, <float64>0.0), t44)
-                t68 = og_select_float64(t45, og_select_float64(t61, t62, t46), t41)
-                t69 = og_select_bool(t68 == all4[lane], t67 >= all8[lane], t68 >= all4[lane])
-                t70 = t68 + all9[lane]
-                t71 = t70 - t68
-                t72 = (t68 - (t70 - t71)) + (all9[lane] - t71)
-                t73 = t67 + all10[lane]
-                t74 = t72 + t73
-                t75 = t74 - t72
-                t76 = (t72 - (t74 - t75)) + (t73 - t75)
-                t77 = <int64>og_bits_float64(t74)
-                t78 = (t77 ^ (<int64>og_bits_float64(t76))) < <int64>0
-                t79 = og_abs_float64(t76)
-                t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-                t81 = t80 & (og_abs_float64(t74) < <float64>OG_INF)
-                t82 = og_float64_from_bits((t77 - <int64>t78) | <int64>1)
-                t83 = og_select_float64(t81, t82, t74)
-                t84 = og_abs_float64(t83)
-                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-                t86 = t70 + t83
-                t87 = t86 - t70
-                t88 = (t70 - (t86 - t87)) + (t83 - t87)
-                t89 = og_abs_float64(t88)
-                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-                t91 = og_select_float64(t69, og_select_float64(t90, t88, <float64>0.0), t67)
-                t92 = og_select_float64(t69, og_select_float64(t85, t86, t70), t68)
-                t93 = og_select_float64(all11[lane], all5[lane], t91)
-                t94 = og_select_float64(all11[lane], all3[lane], t92)
-                t95 = og_signbit_float64(t94) != all12[lane]
-                t96 = og_select_float64(t95, -t93, t93)
-                t97 = og_select_float64(t95, -t94, t94)
-                t98 = (t97 * all13[lane]) < <float64>0.0
-                t99 = t97 + in_other[lane]
-                t100 = t99 - t97
-                t101 = (t97 - (t99 - t100)) + (in_other[lane] - t100)
-                t102 = t96 + in_other_low[lane]
-                t103 = t101 + t102
-                t104 = t103 - t101
-                t105 = (t101 - (t103 - t104)) + (t102 - t104)
-                t106 = <int64>og_bits_float64(t103)
-                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
-                t108 = og_abs_float64(t105)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
-                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
-                t112 = og_select_float64(t110, t111, t103)
-                t113 = og_abs_float64(t112)
-                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
-                t115 = t99 + t112
-                t116 = t115 - t99
-                t117 = (t99 - (t115 - t116)) + (t112 - t116)
-                t118 = og_abs_float64(t117)
-                t119 = (t118 > <float64>0.0) & (t118 < <float64>OG_INF)
-                t120 = og_select_float64(t98, og_select_float64(t119, t117, <float64>0.0), t96)
-                t121 = og_select_float64(t98, og_select_float64(t114, t115, t99), t97)
-                t122 = og_signbit_float64(t121) != all14[lane]
-                v_y_low = og_select_float64(t122, -t120, t120)
-                v_y = og_select_float64(t122, -t121, t121)
-                t123 = <int64>og_bits_float64(v_y)
-                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t125 = og_abs_float64(v_y_low)
-                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
-                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t127, t128, v_y), OG_RINT, False)
+                t18 = og_select_float64(t13, og_pair_join_low_float64(t16, t17), <float64>0.0)
+                t19 = og_select_float64(t13, og_pair_join_float64(t16, t17), all1[lane])
+                t20 = og_pair_add_float64(t19, t18, all2[lane], <float64>0.0)
+                t21 = og_pair_add_low_float64(t19, t18, all2[lane], <float64>0.0)
+                t22 = t20 < <float64>0.0
+                t23 = og_pair_add_float64(t20, t21, all4[lane], all8[lane])
+                t24 = og_pair_add_low_float64(t20, t21, all4[lane], all8[lane])
+                t25 = og_select_float64(t22, t24, t21)
+                t26 = og_select_float64(t22, t23, t20)
+                t27 = og_select_bool(t26 == all4[lane], t25 >= all8[lane], t26 >= all4[lane])
+                t28 = og_pair_add_float64(t26, t25, all9[lane], all10[lane])
+                t29 = og_pair_add_low_float64(t26, t25, all9[lane], all10[lane])
+                t30 = og_select_float64(all11[lane], all5[lane], og_select_float64(t27, t29, t25))
+                t31 = og_select_float64(all11[lane], all3[lane], og_select_float64(t27, t28, t26))
+                t32 = og_signbit_float64(t31) != all12[lane]
+                t33 = og_select_float64(t32, -t30, t30)
+                t34 = og_select_float64(t32, -t31, t31)
+                t35 = (t34 * all13[lane]) < <float64>0.0
+                t36 = og_pair_add_float64(t34, t33, in_other[lane], in_other_low[lane])
+                t37 = og_pair_add_low_float64(t34, t33, in_other[lane], in_other_low[lane])
+                t38 = og_select_float64(t35, t37, t33)
+                t39 = og_select_float64(t35, t36, t34)
+                t40 = og_signbit_float64(t39) != all14[lane]
+                v_y_low = og_select_float64(t40, -t38, t38)
+                v_y = og_select_float64(t40, -t39, t39)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -634,115 +461,27 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 t19
         float64 t20
         float64 t21
-        float64 t22
+        boolean t22
         float64 t23
         float64 t24
         float64 t25
         float64 t26
-        float64 t27
+        boolean t27
         float64 t28
-        int64 t29
-        boolean t30
+        float64 t29
+        float64 t30
         float64 t31
         boolean t32
-        boolean t33
+        float64 t33
         float64 t34
-        float64 t35
+        boolean t35
         float64 t36
-        boolean t37
+        float64 t37
         float64 t38
         float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        int64 t53
-        boolean t54
-        float64 t55
-        boolean t56
-        boolean t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        boolean t66
-        float64 t67
-        float64 t68
-        boolean t69
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        int64 t77
-        boolean t78
-        float64 t79
-        boolean t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        boolean t85
-        float64 t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        boolean t95
-        float64 t96
-        float64 t97
-        boolean t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        int64 t106
-        boolean t107
-        float64 t108
-        boolean t109
-        boolean t110
-        float64 t111
-        float64 t112
-        float64 t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        float64 t118
-        boolean t119
-        float64 t120
-        float64 t121
-        boolean t122
+        boolean t40
         float64 v_y_low
         float64 v_y
-        int64 t123
-        boolean t124
-        float64 t125
-        boolean t126
-        boolean t127
-        float64 t128
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -782,120 +521,32 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
                 t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
                 t16 = t15 * <float64>4294967296.0
                 t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
-                t18 = t16 + t17
-                t19 = t18 - t16
-                t20 = og_select_float64(t13, (t16 - (t18 - t19)) + (t17 - t19), <float64>0.0)
-                t21 = og_select_float64(t13, t18, all1[lane])
-                t22 = t21 + all2[lane]
-                t23 = t22 - t21
-                t24 = (t21 - (t22 - t23)) + (all2[lane] - t23)
-                t25 = t20 + <float64>0.0
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_select_float64(t37, t38, t22)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = og_select_float64(t43, t40, <float64>0.0)
-                t45 = t41 < <float64>0.0
-                t46 = t41 + all4[lane]
-                t47 = t46 - t41
-                t48 = (t41 - (t46 - t47)) + (all4[lane] - t47)
-                t49 = t44 + all8[lane]
-                t50 = t48 + t49
-                t51 = t50 - t48
-                t52 = (t48 - (t50 - t51)) + (t49 - t51)
-                t53 = <int64>og_bits_float64(t50)
-                t54 = (t53 ^ (<int64>og_bits_float64(t52))) < <int64>0
-                t55 = og_abs_float64(t52)
-                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-                t57 = t56 & (og_abs_float64(t50) < <float64>OG_INF)
-                t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
-                t59 = og_select_float64(t57, t58, t50)
-                t60 = og_abs_float64(t59)
-                t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-                t62 = t46 + t59
-                t63 = t62 - t46
-                t64 = (t46 - (t62 - t63)) + (t59 - t63)
-                t65 = og_abs_float64(t64)
-                t66 = (t65 > <float64>0.0) & (t65 < <float64>OG_INF)
-                t67 = og_select_float64(t45, og_select_float64(t66, t64, <float64>0.0), t44)
-                t68 = og_select_float64(t45, og_select_float64(t61, t62, t46), t41)
-                t69 = og_select_bool(t68 == all4[lane], t67 >= all8[lane], t68 >= all4[lane])
-                t70 = t68 + all9[lane]
-                t71 = t70 - t68
-                t72 = (t68 - (t70 - t71)) + (all9[lane] - t71)
-                t73 = t67 + all10[lane]
-                t74 = t72 + t73
-                t75 = t74 - t72
-                t76 = (t72 - (t74 - t75)) + (t73 - t75)
-                t77 = <int64>og_bits_float64(t74)
-                t78 = (t77 ^ (<int64>og_bits_float64(t76))) < <int64>0
-                t79 = og_abs_float64(t76)
-                t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-                t81 = t80 & (og_abs_float64(t74) < <float64>OG_INF)
-                t82 = og_float64_from_bits((t77 - <int64>t78) | <int64>1)
-                t83 = og_select_float64(t81, t82, t74)
-                t84 = og_abs_float64(t83)
-                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-                t86 = t70 + t83
-                t87 = t86 - t70
-                t88 = (t70 - (t86 - t87)) + (t83 - t87)
-                t89 = og_abs_float64(t88)
-                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-                t91 = og_select_float64(t69, og_select_float64(t90, t88, <float64>0.0), t67)
-                t92 = og_select_float64(t69, og_select_float64(t85, t86, t70), t68)
-                t93 = og_select_float64(all11[lane], all5[lane], t91)
-                t94 = og_select_float64(all11[lane], all3[lane], t92)
-                t95 = og_signbit_float64(t94) != all12[lane]
-                t96 = og_select_float64(t95, -t93, t93)
-                t97 = og_select_float64(t95, -t94, t94)
-                t98 = (t97 * all13[lane]) < <float64>0.0
-                t99 = t97 + in_other[lane]
-                t100 = t99 - t97
-                t101 = (t97 - (t99 - t100)) + (in_other[lane] - t100)
-                t102 = t96 + in_other_low[lane]
-                t103 = t101 + t102
-                t104 = t103 - t101
-                t105 = (t101 - (t103 - t104)) + (t102 - t104)
-                t106 = <int64>og_bits_float64(t103)
-                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
-                t108 = og_abs_float64(t105)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
-                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
-                t112 = og_select_float64(t110, t111, t103)
-                t113 = og_abs_float64(t112)
-                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
-                t115 = t99 + t112
-                t116 = t115 - t99
-                t117 = (t99 - (t115 - t116)) + (t112 - t116)
-                t118 = og_abs_float64(t117)
-                t119 = (t118 > <float64>0.0) & (t118 < <float64>OG_INF)
-                t120 = og_select_float64(t98, og_select_float64(t119, t117, <float64>0.0), t96)
-                t121 = og_select_float64(t98, og_select_float64(t114, t115, t99), t97)
-                t122 = og_signbit_float64(t121) != all14[lane]
-                v_y_low = og_select_float64(t122, -t120, t120)
-                v_y = og_select_float64(t122, -t121, t121)
-                t123 = <int64>og_bits_float64(v_y)
-                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t125 = og_abs_float64(v_y_low)
-                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
-                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t127, t128, v_y), OG_RINT, False)
+                t18 = og_select_float64(t13, og_pair_join_low_float64(t16, t17), <float64>0.0)
+                t19 = og_select_float64(t13, og_pair_join_float64(t16, t17), all1[lane])
+                t20 = og_pair_add_float64(t19, t18, all2[lane], <float64>0.0)
+                t21 = og_pair_add_low_float64(t19, t18, all2[lane], <float64>0.0)
+                t22 = t20 < <float64>0.0
+                t23 = og_pair_add_float64(t20, t21, all4[lane], all8[lane])
+                t24 = og_pair_add_low_float64(t20, t21, all4[lane], all8[lane])
+                t25 = og_select_float64(t22, t24, t21)
+                t26 = og_select_float64(t22, t23, t20)
+                t27 = og_select_bool(t26 == all4[lane], t25 >= all8[lane], t26 >= all4[lane])
+                t28 = og_pair_add_float64(t26, t25, all9[lane], all10[lane])
+                t29 = og_pair_add_low_float64(t26, t25, all9[lane], all10[lane])
+                t30 = og_select_float64(all11[lane], all5[lane], og_select_float64(t27, t29, t25))
+                t31 = og_select_float64(all11[lane], all3[lane], og_select_float64(t27, t28, t26))
+                t32 = og_signbit_float64(t31) != all12[lane]
+                t33 = og_select_float64(t32, -t30, t30)
+                t34 = og_select_float64(t32, -t31, t31)
+                t35 = (t34 * all13[lane]) < <float64>0.0
+                t36 = og_pair_add_float64(t34, t33, in_other[lane], in_other_low[lane])
+                t37 = og_pair_add_low_float64(t34, t33, in_other[lane], in_other_low[lane])
+                t38 = og_select_float64(t35, t37, t33)
+                t39 = og_select_float64(t35, t36, t34)
+                t40 = og_signbit_float64(t39) != all14[lane]
+                v_y_low = og_select_float64(t40, -t38, t38)
+                v_y = og_select_float64(t40, -t39, t39)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -976,115 +627,27 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
         float64 t19
         float64 t20
         float64 t21
-        float64 t22
+        boolean t22
         float64 t23
         float64 t24
         float64 t25
         float64 t26
-        float64 t27
+        boolean t27
         float64 t28
-        int64 t29
-        boolean t30
+        float64 t29
+        float64 t30
         float64 t31
         boolean t32
-        boolean t33
+        float64 t33
         float64 t34
-        float64 t35
+        boolean t35
         float64 t36
-        boolean t37
+        float64 t37
         float64 t38
         float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        int64 t53
-        boolean t54
-        float64 t55
-        boolean t56
-        boolean t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        boolean t66
-        float64 t67
-        float64 t68
-        boolean t69
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        int64 t77
-        boolean t78
-        float64 t79
-        boolean t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        boolean t85
-        float64 t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        boolean t95
-        float64 t96
-        float64 t97
-        boolean t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        int64 t106
-        boolean t107
-        float64 t108
-        boolean t109
-        boolean t110
-        float64 t111
-        float64 t112
-        float64 t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        float64 t118
-        boolean t119
-        float64 t120
-        float64 t121
-        boolean t122
+        boolean t40
         float64 v_y_low
         float64 v_y
-        int64 t123
-        boolean t124
-        float64 t125
-        boolean t126
-        boolean t127
-        float64 t128
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1124,120 +687,32 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
                 t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
                 t16 = t15 * <float64>4294967296.0
                 t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
-                t18 = t16 + t17
-                t19 = t18 - t16
-                t20 = og_select_float64(t13, (t16 - (t18 - t19)) + (t17 - t19), <float64>0.0)
-                t21 = og_select_float64(t13, t18, all1[lane])
-                t22 = t21 + all2[lane]
-                t23 = t22 - t21
-                t24 = (t21 - (t22 - t23)) + (all2[lane] - t23)
-                t25 = t20 + <float64>0.0
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_select_float64(t37, t38, t22)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = og_select_float64(t43, t40, <float64>0.0)
-                t45 = t41 < <float64>0.0
-                t46 = t41 + all4[lane]
-                t47 = t46 - t41
-                t48 = (t41 - (t46 - t47)) + (all4[lane] - t47)
-                t49 = t44 + all8[lane]
-                t50 = t48 + t49
-                t51 = t50 - t48
-                t52 = (t48 - (t50 - t51)) + (t49 - t51)
-                t53 = <int64>og_bits_float64(t50)
-                t54 = (t53 ^ (<int64>og_bits_float64(t52))) < <int64>0
-                t55 = og_abs_float64(t52)
-                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-                t57 = t56 & (og_abs_float64(t50) < <float64>OG_INF)
-                t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
-                t59 = og_select_float64(t57, t58, t50)
-                t60 = og_abs_float64(t59)
-                t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-                t62 = t46 + t59
-                t63 = t62 - t46
-                t64 = (t46 - (t62 - t63)) + (t59 - t63)
-                t65 = og_abs_float64(t64)
-                t66 = (t65 > <float64>0.0) & (t65 < <float64>OG_INF)
-                t67 = og_select_float64(t45, og_select_float64(t66, t64, <float64>0.0), t44)
-                t68 = og_select_float64(t45, og_select_float64(t61, t62, t46), t41)
-                t69 = og_select_bool(t68 == all4[lane], t67 >= all8[lane], t68 >= all4[lane])
-                t70 = t68 + all9[lane]
-                t71 = t70 - t68
-                t72 = (t68 - (t70 - t71)) + (all9[lane] - t71)
-                t73 = t67 + all10[lane]
-                t74 = t72 + t73
-                t75 = t74 - t72
-                t76 = (t72 - (t74 - t75)) + (t73 - t75)
-                t77 = <int64>og_bits_float64(t74)
-                t78 = (t77 ^ (<int64>og_bits_float64(t76))) < <int64>0
-                t79 = og_abs_float64(t76)
-                t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-                t81 = t80 & (og_abs_float64(t74) < <float64>OG_INF)
-                t82 = og_float64_from_bits((t77 - <int64>t78) | <int64>1)
-                t83 = og_select_float64(t81, t82, t74)
-                t84 = og_abs_float64(t83)
-                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-                t86 = t70 + t83
-                t87 = t86 - t70
-                t88 = (t70 - (t86 - t87)) + (t83 - t87)
-                t89 = og_abs_float64(t88)
-                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-                t91 = og_select_float64(t69, og_select_float64(t90, t88, <float64>0.0), t67)
-                t92 = og_select_float64(t69, og_select_float64(t85, t86, t70), t68)
-                t93 = og_select_float64(all11[lane], all5[lane], t91)
-                t94 = og_select_float64(all11[lane], all3[lane], t92)
-                t95 = og_signbit_float64(t94) != all12[lane]
-                t96 = og_select_float64(t95, -t93, t93)
-                t97 = og_select_float64(t95, -t94, t94)
-                t98 = (t97 * all13[lane]) < <float64>0.0
-                t99 = t97 + in_other[lane]
-                t100 = t99 - t97
-                t101 = (t97 - (t99 - t100)) + (in_other[lane] - t100)
-                t102 = t96 + in_other_low[lane]
-                t103 = t101 + t102
-                t104 = t103 - t101
-                t105 = (t101 - (t103 - t104)) + (t102 - t104)
-                t106 = <int64>og_bits_float64(t103)
-                t107 = (t106 ^ (<int64>og_bits_float64(t105))) < <int64>0
-                t108 = og_abs_float64(t105)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                t110 = t109 & (og_abs_float64(t103) < <float64>OG_INF)
-                t111 = og_float64_from_bits((t106 - <int64>t107) | <int64>1)
-                t112 = og_select_float64(t110, t111, t103)
-                t113 = og_abs_float64(t112)
-                t114 = (t113 > <float64>0.0) & (t113 < <float64>OG_INF)
-                t115 = t99 + t112
-                t116 = t115 - t99
-                t117 = (t99 - (t115 - t116)) + (t112 - t116)
-                t118 = og_abs_float64(t117)
-                t119 = (t118 > <float64>0.0) & (t118 < <float64>OG_INF)
-                t120 = og_select_float64(t98, og_select_float64(t119, t117, <float64>0.0), t96)
-                t121 = og_select_float64(t98, og_select_float64(t114, t115, t99), t97)
-                t122 = og_signbit_float64(t121) != all14[lane]
-                v_y_low = og_select_float64(t122, -t120, t120)
-                v_y = og_select_float64(t122, -t121, t121)
-                t123 = <int64>og_bits_float64(v_y)
-                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t125 = og_abs_float64(v_y_low)
-                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
-                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t127, t128, v_y)
+                t18 = og_select_float64(t13, og_pair_join_low_float64(t16, t17), <float64>0.0)
+                t19 = og_select_float64(t13, og_pair_join_float64(t16, t17), all1[lane])
+                t20 = og_pair_add_float64(t19, t18, all2[lane], <float64>0.0)
+                t21 = og_pair_add_low_float64(t19, t18, all2[lane], <float64>0.0)
+                t22 = t20 < <float64>0.0
+                t23 = og_pair_add_float64(t20, t21, all4[lane], all8[lane])
+                t24 = og_pair_add_low_float64(t20, t21, all4[lane], all8[lane])
+                t25 = og_select_float64(t22, t24, t21)
+                t26 = og_select_float64(t22, t23, t20)
+                t27 = og_select_bool(t26 == all4[lane], t25 >= all8[lane], t26 >= all4[lane])
+                t28 = og_pair_add_float64(t26, t25, all9[lane], all10[lane])
+                t29 = og_pair_add_low_float64(t26, t25, all9[lane], all10[lane])
+                t30 = og_select_float64(all11[lane], all5[lane], og_select_float64(t27, t29, t25))
+                t31 = og_select_float64(all11[lane], all3[lane], og_select_float64(t27, t28, t26))
+                t32 = og_signbit_float64(t31) != all12[lane]
+                t33 = og_select_float64(t32, -t30, t30)
+                t34 = og_select_float64(t32, -t31, t31)
+                t35 = (t34 * all13[lane]) < <float64>0.0
+                t36 = og_pair_add_float64(t34, t33, in_other[lane], in_other_low[lane])
+                t37 = og_pair_add_low_float64(t34, t33, in_other[lane], in_other_low[lane])
+                t38 = og_select_float64(t35, t37, t33)
+                t39 = og_select_float64(t35, t36, t34)
+                t40 = og_signbit_float64(t39) != all14[lane]
+                v_y_low = og_select_float64(t40, -t38, t38)
+                v_y = og_select_float64(t40, -t39, t39)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -1318,98 +793,20 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
         float64 t19
         float64 t20
         float64 t21
-        float64 t22
+        boolean t22
         float64 t23
         float64 t24
         float64 t25
         float64 t26
-        float64 t27
+        boolean t27
         float64 t28
-        int64 t29
-        boolean t30
+        float64 t29
+        float64 t30
         float64 t31
         boolean t32
-        boolean t33
+        float64 t33
         float64 t34
         float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
-        float64 t52
-        int64 t53
-        boolean t54
-        float64 t55
-        boolean t56
-        boolean t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        boolean t66
-        float64 t67
-        float64 t68
-        boolean t69
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        int64 t77
-        boolean t78
-        float64 t79
-        boolean t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        boolean t85
-        float64 t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        boolean t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        int64 t104
-        boolean t105
-        float64 t106
-        boolean t107
-        boolean t108
-        float64 t109
-        float64 t110
-        float64 t111
-        boolean t112
-        float64 t113
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1449,103 +846,25 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
                 t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
                 t16 = t15 * <float64>4294967296.0
                 t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
-                t18 = t16 + t17
-                t19 = t18 - t16
-                t20 = og_select_float64(t13, (t16 - (t18 - t19)) + (t17 - t19), <float64>0.0)
-                t21 = og_select_float64(t13, t18, all1[lane])
-                t22 = t21 + all2[lane]
-                t23 = t22 - t21
-                t24 = (t21 - (t22 - t23)) + (all2[lane] - t23)
-                t25 = t20 + <float64>0.0
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_select_float64(t37, t38, t22)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = og_select_float64(t43, t40, <float64>0.0)
-                t45 = t41 < <float64>0.0
-                t46 = t41 + all4[lane]
-                t47 = t46 - t41
-                t48 = (t41 - (t46 - t47)) + (all4[lane] - t47)
-                t49 = t44 + all8[lane]
-                t50 = t48 + t49
-                t51 = t50 - t48
-                t52 = (t48 - (t50 - t51)) + (t49 - t51)
-                t53 = <int64>og_bits_float64(t50)
-                t54 = (t53 ^ (<int64>og_bits_float64(t52))) < <int64>0
-                t55 = og_abs_float64(t52)
-                t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-                t57 = t56 & (og_abs_float64(t50) < <float64>OG_INF)
-                t58 = og_float64_from_bits((t53 - <int64>t54) | <int64>1)
-                t59 = og_select_float64(t57, t58, t50)
-                t60 = og_abs_float64(t59)
-                t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-                t62 = t46 + t59
-                t63 = t62 - t46
-                t64 = (t46 - (t62 - t63)) + (t59 - t63)
-                t65 = og_abs_float64(t64)
-                t66 = (t65 > <float64>0.0) & (t65 < <float64>OG_INF)
-                t67 = og_select_float64(t45, og_select_float64(t66, t64, <float64>0.0), t44)
-                t68 = og_select_float64(t45, og_select_float64(t61, t62, t46), t41)
-                t69 = og_select_bool(t68 == all4[lane], t67 >= all8[lane], t68 >= all4[lane])
-                t70 = t68 + all9[lane]
-                t71 = t70 - t68
-                t72 = (t68 - (t70 - t71)) + (all9[lane] - t71)
-                t73 = t67 + all10[lane]
-                t74 = t72 + t73
-                t75 = t74 - t72
-                t76 = (t72 - (t74 - t75)) + (t73 - t75)
-                t77 = <int64>og_bits_float64(t74)
-                t78 = (t77 ^ (<int64>og_bits_float64(t76))) < <int64>0
-                t79 = og_abs_float64(t76)
-                t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-                t81 = t80 & (og_abs_float64(t74) < <float64>OG_INF)
-                t82 = og_float64_from_bits((t77 - <int64>t78) | <int64>1)
-                t83 = og_select_float64(t81, t82, t74)
-                t84 = og_abs_float64(t83)
-                t85 = (t84 > <float64>0.0) & (t84 < <float64>OG_INF)
-                t86 = t70 + t83
-                t87 = t86 - t70
-                t88 = (t70 - (t86 - t87)) + (t83 - t87)
-                t89 = og_abs_float64(t88)
-                t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-                t91 = og_select_float64(t69, og_select_float64(t90, t88, <float64>0.0), t67)
-                t92 = og_select_float64(t69, og_select_float64(t85, t86, t70), t68)
-                t93 = og_select_float64(all11[lane], all5[lane], t91)
-                t94 = og_select_float64(all11[lane], all3[lane], t92)
-                t95 = og_signbit_float64(t94) != all12[lane]
-                t96 = og_select_float64(t95, -t94, t94)
-                t97 = t96 + in_other[lane]
-                t98 = t97 - t96
-                t99 = (t96 - (t97 - t98)) + (in_other[lane] - t98)
-                t100 = og_select_float64(t95, -t93, t93) + in_other_low[lane]
-                t101 = t99 + t100
-                t102 = t101 - t99
-                t103 = (t99 - (t101 - t102)) + (t100 - t102)
-                t104 = <int64>og_bits_float64(t101)
-                t105 = (t104 ^ (<int64>og_bits_float64(t103))) < <int64>0
-                t106 = og_abs_float64(t103)
-                t107 = (t106 > <float64>0.0) & (t106 < <float64>OG_INF)
-                t108 = t107 & (og_abs_float64(t101) < <float64>OG_INF)
-                t109 = og_float64_from_bits((t104 - <int64>t105) | <int64>1)
-                t110 = og_select_float64(t108, t109, t101)
-                t111 = og_abs_float64(t110)
-                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
-                t113 = og_select_float64((t96 * all13[lane]) < <float64>0.0, og_select_float64(t112, t97 + t110, t97), t96)
-                out_y[lane] = og_select_float64(og_signbit_float64(t113) != all14[lane], -t113, t113)
+                t18 = og_select_float64(t13, og_pair_join_low_float64(t16, t17), <float64>0.0)
+                t19 = og_select_float64(t13, og_pair_join_float64(t16, t17), all1[lane])
+                t20 = og_pair_add_float64(t19, t18, all2[lane], <float64>0.0)
+                t21 = og_pair_add_low_float64(t19, t18, all2[lane], <float64>0.0)
+                t22 = t20 < <float64>0.0
+                t23 = og_pair_add_float64(t20, t21, all4[lane], all8[lane])
+                t24 = og_pair_add_low_float64(t20, t21, all4[lane], all8[lane])
+                t25 = og_select_float64(t22, t24, t21)
+                t26 = og_select_float64(t22, t23, t20)
+                t27 = og_select_bool(t26 == all4[lane], t25 >= all8[lane], t26 >= all4[lane])
+                t28 = og_pair_add_float64(t26, t25, all9[lane], all10[lane])
+                t29 = og_pair_add_low_float64(t26, t25, all9[lane], all10[lane])
+                t30 = og_select_float64(all11[lane], all5[lane], og_select_float64(t27, t29, t25))
+                t31 = og_select_float64(all11[lane], all3[lane], og_select_float64(t27, t28, t26))
+                t32 = og_signbit_float64(t31) != all12[lane]
+                t33 = og_select_float64(t32, -t31, t31)
+                t34 = og_pair_add_float64(t33, og_select_float64(t32, -t30, t30), in_other[lane], in_other_low[lane])
+                t35 = og_select_float64((t33 * all13[lane]) < <float64>0.0, t34, t33)
+                out_y[lane] = og_select_float64(og_signbit_float64(t35) != all14[lane], -t35, t35)
             og_write(s_y, group, block, out_y)
 
 

@@ -13,7 +13,6 @@ cdef extern from "og_access.h" nogil:
     float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float64 og_float64_from_bits(uint64)
-    float64 og_fma_float64(float64, float64, float64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
@@ -24,12 +23,10 @@ cdef extern from "og_access.h" nogil:
     void og_put_int64(Lanes*, int64, int64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    boolean og_select_bool(boolean, boolean, boolean)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
     int64 og_shift_left_int64(int64, int64)
     int64 og_shift_right_int64(int64, int64)
-    boolean og_signbit_float64(float64)
     float64 og_sqrt_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
@@ -168,76 +165,42 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_signbit_float64(in_x[lane])
-                t16 = og_select_float64(t15, -in_x_low[lane], in_x_low[lane])
-                t17 = og_select_float64(t15, -in_x[lane], in_x[lane])
-                t18 = og_select_bool(acc_max[lane] == t17, acc_max_2[lane] > t16, acc_max[lane] > t17)
-                t19 = og_select_float64(t18, acc_max_2[lane], t16)
-                t20 = og_max_float64(acc_max[lane], t17)
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_max[lane] = t20
-                acc_max_2[lane] = t19
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -245,19 +208,14 @@ cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
+        int64 t7
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -265,20 +223,14 @@ cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -287,92 +239,72 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -381,112 +313,36 @@ cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
         float64 c2 = call[4].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t45
-        int64 t46
+        int64 t8
+        int64 t9
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
@@ -495,43 +351,17 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[6]
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -541,122 +371,15 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
+                v_guarded = in_x[lane] * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -750,334 +473,44 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
         float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[6]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_y
-        float64 t19
-        boolean t20
-        float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
-    for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t10 + t13
-                t17 = t16 - t10
-                t18 = (t10 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t10)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t25, t26, v_y), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_weight = tile.streams[2]
+        Stream s_weight = tile.streams[1]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        Stream s_y = tile.streams[2]
         float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
         float64 v_normed
-        float64 t17
-        boolean t18
-        float64 v_normed_low
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
         float64 v_y
-        float64 t28
-        boolean t29
-        float64 v_y_low
-        int64 t30
-        boolean t31
-        float64 t32
-        boolean t33
-        boolean t34
-        float64 t35
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * row1[lane]
-                t10 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t9))
-                t11 = og_fma_float64(row2[lane], v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                v_normed = og_select_float64(t13, t14, t9)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t18, t16, <float64>0.0)
-                t19 = v_normed * in_weight[lane]
-                t20 = og_fma_float64(v_normed, in_weight[lane], -t19)
-                t21 = og_fma_float64(v_normed_low, in_weight[lane], t20)
-                t22 = og_fma_float64(in_weight_low[lane], v_normed, t21)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t19 + t22
-                t26 = t25 - t19
-                t27 = (t19 - (t25 - t26)) + (t22 - t26)
-                v_y = og_select_float64(t24, t25, t19)
-                t28 = og_abs_float64(t27)
-                t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-                v_y_low = og_select_float64(t29, t27, <float64>0.0)
-                t30 = <int64>og_bits_float64(v_y)
-                t31 = (t30 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t32 = og_abs_float64(v_y_low)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                t34 = t33 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t35 = og_float64_from_bits((t30 - <int64>t31) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t34, t35, v_y), OG_RINT, False)
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_normed = v_guarded * row1[lane]
+                v_y = v_normed * in_weight[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1087,246 +520,33 @@ cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[7]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[8]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void rerun1_usual_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void merge1_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -1334,20 +554,12 @@ cdef void merge1_usual_float16_exact(Lanes* own, const Lanes* other, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -1355,21 +567,11 @@ cdef void merge1_usual_float16_exact(Lanes* own, const Lanes* other, const Value
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
 
 
 cdef void fold1_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -1378,104 +580,58 @@ cdef void fold1_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+        totals += 2
 
 
 cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -1483,423 +639,45 @@ cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         int lane
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
+        boolean t4
         float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        Stream s_guarded = tile.streams[7]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[8]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_y
-        float64 t19
-        boolean t20
-        float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t10 + t13
-                t17 = t16 - t10
-                t18 = (t10 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t10)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t25, t26, v_y), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun2_usual_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_weight = tile.streams[2]
+        Stream s_weight = tile.streams[1]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 v_guarded
-        float64 t7
-        float64 v_guarded_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
+        Stream s_y = tile.streams[2]
         float64 v_normed
-        float64 t16
-        boolean t17
-        float64 v_normed_low
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
         float64 v_y
-        float64 t27
-        boolean t28
-        float64 v_y_low
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                v_guarded = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t7 = og_abs_float64(t6)
-                v_guarded_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = v_guarded * row1[lane]
-                t9 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t8))
-                t10 = og_fma_float64(row2[lane], v_guarded, t9)
-                t11 = og_abs_float64(t10)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t8 + t10
-                t14 = t13 - t8
-                t15 = (t8 - (t13 - t14)) + (t10 - t14)
-                v_normed = og_select_float64(t12, t13, t8)
-                t16 = og_abs_float64(t15)
-                t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t17, t15, <float64>0.0)
-                t18 = v_normed * in_weight[lane]
-                t19 = og_fma_float64(v_normed, in_weight[lane], -t18)
-                t20 = og_fma_float64(v_normed_low, in_weight[lane], t19)
-                t21 = og_fma_float64(in_weight_low[lane], v_normed, t20)
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t18 + t21
-                t25 = t24 - t18
-                t26 = (t18 - (t24 - t25)) + (t21 - t25)
-                v_y = og_select_float64(t23, t24, t18)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                v_y_low = og_select_float64(t28, t26, <float64>0.0)
-                t29 = <int64>og_bits_float64(v_y)
-                t30 = (t29 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t31 = og_abs_float64(v_y_low)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t33, t34, v_y), OG_RINT, False)
+                v_normed = in_x[lane] * row1[lane]
+                v_y = v_normed * in_weight[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -2033,76 +811,42 @@ cdef void run1_float16_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_signbit_float64(in_x[lane])
-                t16 = og_select_float64(t15, -in_x_low[lane], in_x_low[lane])
-                t17 = og_select_float64(t15, -in_x[lane], in_x[lane])
-                t18 = og_select_bool(acc_max[lane] == t17, acc_max_2[lane] > t16, acc_max[lane] > t17)
-                t19 = og_select_float64(t18, acc_max_2[lane], t16)
-                t20 = og_max_float64(acc_max[lane], t17)
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_max[lane] = t20
-                acc_max_2[lane] = t19
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_float16_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -2110,19 +854,14 @@ cdef void merge1_float16_exact_2(Lanes* own, const Lanes* other, const Value* ca
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
+        int64 t7
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -2130,20 +869,14 @@ cdef void merge1_float16_exact_2(Lanes* own, const Lanes* other, const Value* ca
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_float16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -2152,92 +885,72 @@ cdef void fold1_float16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Val
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_float16_exact_2(Lanes* row, const Value* call) noexcept nogil:
@@ -2246,112 +959,36 @@ cdef void finish1_float16_exact_2(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
         float64 c2 = call[4].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t45
-        int64 t46
+        int64 t8
+        int64 t9
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float16_exact_2(const Tile* tile) noexcept nogil:
@@ -2360,43 +997,17 @@ cdef void run2_float16_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[3]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[4]
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -2406,122 +1017,15 @@ cdef void run2_float16_exact_2(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
+                v_guarded = in_x[lane] * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -2615,270 +1119,39 @@ cdef void finish2_float16_exact_2(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
         float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float16_exact_2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[3]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[4]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
-    for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_normed)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t12 = og_abs_float64(v_normed_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t14, t15, v_normed), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 row1[LANES]
-        float64 row2[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        Stream s_y = tile.streams[1]
         float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
         float64 v_normed
-        float64 t17
-        boolean t18
-        float64 v_normed_low
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * row1[lane]
-                t10 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t9))
-                t11 = og_fma_float64(row2[lane], v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                v_normed = og_select_float64(t13, t14, t9)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t18, t16, <float64>0.0)
-                t19 = <int64>og_bits_float64(v_normed)
-                t20 = (t19 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t21 = og_abs_float64(v_normed_low)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t23, t24, v_normed), OG_RINT, False)
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_normed = v_guarded * row1[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_normed, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -2888,246 +1161,33 @@ cdef void run1_usual_float16_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[6]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void rerun1_usual_float16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void merge1_usual_float16_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -3135,20 +1195,12 @@ cdef void merge1_usual_float16_exact_2(Lanes* own, const Lanes* other, const Val
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -3156,21 +1208,11 @@ cdef void merge1_usual_float16_exact_2(Lanes* own, const Lanes* other, const Val
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
 
 
 cdef void fold1_usual_float16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -3179,104 +1221,58 @@ cdef void fold1_usual_float16_exact_2(Lanes* totals, int64 rows, Lanes* row, con
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+        totals += 2
 
 
 cdef void finish1_usual_float16_exact_2(Lanes* row, const Value* call) noexcept nogil:
@@ -3284,359 +1280,40 @@ cdef void finish1_usual_float16_exact_2(Lanes* row, const Value* call) noexcept 
         int lane
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
+        boolean t4
         float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float16_exact_2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[6]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_normed)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t12 = og_abs_float64(v_normed_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t14, t15, v_normed), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun2_usual_float16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 v_guarded
-        float64 t7
-        float64 v_guarded_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
+        Stream s_y = tile.streams[1]
         float64 v_normed
-        float64 t16
-        boolean t17
-        float64 v_normed_low
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                v_guarded = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t7 = og_abs_float64(t6)
-                v_guarded_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = v_guarded * row1[lane]
-                t9 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t8))
-                t10 = og_fma_float64(row2[lane], v_guarded, t9)
-                t11 = og_abs_float64(t10)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t8 + t10
-                t14 = t13 - t8
-                t15 = (t8 - (t13 - t14)) + (t10 - t14)
-                v_normed = og_select_float64(t12, t13, t8)
-                t16 = og_abs_float64(t15)
-                t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t17, t15, <float64>0.0)
-                t18 = <int64>og_bits_float64(v_normed)
-                t19 = (t18 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t20 = og_abs_float64(v_normed_low)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t22, t23, v_normed), OG_RINT, False)
+                v_normed = in_x[lane] * row1[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_normed, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -3773,76 +1450,42 @@ cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_signbit_float64(in_x[lane])
-                t16 = og_select_float64(t15, -in_x_low[lane], in_x_low[lane])
-                t17 = og_select_float64(t15, -in_x[lane], in_x[lane])
-                t18 = og_select_bool(acc_max[lane] == t17, acc_max_2[lane] > t16, acc_max[lane] > t17)
-                t19 = og_select_float64(t18, acc_max_2[lane], t16)
-                t20 = og_max_float64(acc_max[lane], t17)
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_max[lane] = t20
-                acc_max_2[lane] = t19
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -3850,19 +1493,14 @@ cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* cal
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
+        int64 t7
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -3870,20 +1508,14 @@ cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* cal
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -3892,92 +1524,72 @@ cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -3986,112 +1598,36 @@ cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
         float64 c2 = call[4].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t45
-        int64 t46
+        int64 t8
+        int64 t9
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
@@ -4100,43 +1636,17 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[6]
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -4146,122 +1656,15 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
+                v_guarded = in_x[lane] * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -4355,334 +1758,44 @@ cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
         float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[6]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_y
-        float64 t19
-        boolean t20
-        float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
-    for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t10 + t13
-                t17 = t16 - t10
-                t18 = (t10 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t10)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t25, t26, v_y), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_weight = tile.streams[2]
+        Stream s_weight = tile.streams[1]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        Stream s_y = tile.streams[2]
         float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
         float64 v_normed
-        float64 t17
-        boolean t18
-        float64 v_normed_low
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
         float64 v_y
-        float64 t28
-        boolean t29
-        float64 v_y_low
-        int64 t30
-        boolean t31
-        float64 t32
-        boolean t33
-        boolean t34
-        float64 t35
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * row1[lane]
-                t10 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t9))
-                t11 = og_fma_float64(row2[lane], v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                v_normed = og_select_float64(t13, t14, t9)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t18, t16, <float64>0.0)
-                t19 = v_normed * in_weight[lane]
-                t20 = og_fma_float64(v_normed, in_weight[lane], -t19)
-                t21 = og_fma_float64(v_normed_low, in_weight[lane], t20)
-                t22 = og_fma_float64(in_weight_low[lane], v_normed, t21)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t19 + t22
-                t26 = t25 - t19
-                t27 = (t19 - (t25 - t26)) + (t22 - t26)
-                v_y = og_select_float64(t24, t25, t19)
-                t28 = og_abs_float64(t27)
-                t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-                v_y_low = og_select_float64(t29, t27, <float64>0.0)
-                t30 = <int64>og_bits_float64(v_y)
-                t31 = (t30 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t32 = og_abs_float64(v_y_low)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                t34 = t33 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t35 = og_float64_from_bits((t30 - <int64>t31) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t34, t35, v_y), OG_RINT, False)
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_normed = v_guarded * row1[lane]
+                v_y = v_normed * in_weight[lane]
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -4692,246 +1805,33 @@ cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[7]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[8]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void rerun1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void merge1_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -4939,20 +1839,12 @@ cdef void merge1_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Valu
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -4960,21 +1852,11 @@ cdef void merge1_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Valu
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
 
 
 cdef void fold1_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -4983,104 +1865,58 @@ cdef void fold1_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, cons
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+        totals += 2
 
 
 cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -5088,423 +1924,45 @@ cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept n
         int lane
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
+        boolean t4
         float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        Stream s_guarded = tile.streams[7]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[8]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_y
-        float64 t19
-        boolean t20
-        float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t10 + t13
-                t17 = t16 - t10
-                t18 = (t10 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t10)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t25, t26, v_y), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_weight = tile.streams[2]
+        Stream s_weight = tile.streams[1]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
         float64 row1[LANES]
-        float64 row2[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 v_guarded
-        float64 t7
-        float64 v_guarded_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
+        Stream s_y = tile.streams[2]
         float64 v_normed
-        float64 t16
-        boolean t17
-        float64 v_normed_low
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
         float64 v_y
-        float64 t27
-        boolean t28
-        float64 v_y_low
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                v_guarded = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t7 = og_abs_float64(t6)
-                v_guarded_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = v_guarded * row1[lane]
-                t9 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t8))
-                t10 = og_fma_float64(row2[lane], v_guarded, t9)
-                t11 = og_abs_float64(t10)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t8 + t10
-                t14 = t13 - t8
-                t15 = (t8 - (t13 - t14)) + (t10 - t14)
-                v_normed = og_select_float64(t12, t13, t8)
-                t16 = og_abs_float64(t15)
-                t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t17, t15, <float64>0.0)
-                t18 = v_normed * in_weight[lane]
-                t19 = og_fma_float64(v_normed, in_weight[lane], -t18)
-                t20 = og_fma_float64(v_normed_low, in_weight[lane], t19)
-                t21 = og_fma_float64(in_weight_low[lane], v_normed, t20)
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t18 + t21
-                t25 = t24 - t18
-                t26 = (t18 - (t24 - t25)) + (t21 - t25)
-                v_y = og_select_float64(t23, t24, t18)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                v_y_low = og_select_float64(t28, t26, <float64>0.0)
-                t29 = <int64>og_bits_float64(v_y)
-                t30 = (t29 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t31 = og_abs_float64(v_y_low)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t33, t34, v_y), OG_RINT, False)
+                v_normed = in_x[lane] * row1[lane]
+                v_y = v_normed * in_weight[lane]
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -5638,76 +2096,42 @@ cdef void run1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_signbit_float64(in_x[lane])
-                t16 = og_select_float64(t15, -in_x_low[lane], in_x_low[lane])
-                t17 = og_select_float64(t15, -in_x[lane], in_x[lane])
-                t18 = og_select_bool(acc_max[lane] == t17, acc_max_2[lane] > t16, acc_max[lane] > t17)
-                t19 = og_select_float64(t18, acc_max_2[lane], t16)
-                t20 = og_max_float64(acc_max[lane], t17)
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_max[lane] = t20
-                acc_max_2[lane] = t19
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_bfloat16_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -5715,19 +2139,14 @@ cdef void merge1_bfloat16_exact_2(Lanes* own, const Lanes* other, const Value* c
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
+        int64 t7
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -5735,20 +2154,14 @@ cdef void merge1_bfloat16_exact_2(Lanes* own, const Lanes* other, const Value* c
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_bfloat16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -5757,92 +2170,72 @@ cdef void fold1_bfloat16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Va
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_bfloat16_exact_2(Lanes* row, const Value* call) noexcept nogil:
@@ -5851,112 +2244,36 @@ cdef void finish1_bfloat16_exact_2(Lanes* row, const Value* call) noexcept nogil
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
         float64 c2 = call[4].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t45
-        int64 t46
+        int64 t8
+        int64 t9
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
@@ -5965,43 +2282,17 @@ cdef void run2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[3]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[4]
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -6011,122 +2302,15 @@ cdef void run2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
+                v_guarded = in_x[lane] * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -6220,270 +2404,39 @@ cdef void finish2_bfloat16_exact_2(Lanes* row, const Value* call) noexcept nogil
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
         float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_bfloat16_exact_2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[3]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[4]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
-    for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_normed)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t12 = og_abs_float64(v_normed_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t14, t15, v_normed), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_bfloat16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 row1[LANES]
-        float64 row2[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        Stream s_y = tile.streams[1]
         float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
         float64 v_normed
-        float64 t17
-        boolean t18
-        float64 v_normed_low
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * row1[lane]
-                t10 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t9))
-                t11 = og_fma_float64(row2[lane], v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                v_normed = og_select_float64(t13, t14, t9)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t18, t16, <float64>0.0)
-                t19 = <int64>og_bits_float64(v_normed)
-                t20 = (t19 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t21 = og_abs_float64(v_normed_low)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t23, t24, v_normed), OG_RINT, False)
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_normed = v_guarded * row1[lane]
+                out_y[lane] = og_cast_float64_to_bfloat16(v_normed, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -6493,246 +2446,33 @@ cdef void run1_usual_bfloat16_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[6]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void rerun1_usual_bfloat16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void merge1_usual_bfloat16_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -6740,20 +2480,12 @@ cdef void merge1_usual_bfloat16_exact_2(Lanes* own, const Lanes* other, const Va
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -6761,21 +2493,11 @@ cdef void merge1_usual_bfloat16_exact_2(Lanes* own, const Lanes* other, const Va
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
 
 
 cdef void fold1_usual_bfloat16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -6784,104 +2506,58 @@ cdef void fold1_usual_bfloat16_exact_2(Lanes* totals, int64 rows, Lanes* row, co
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+        totals += 2
 
 
 cdef void finish1_usual_bfloat16_exact_2(Lanes* row, const Value* call) noexcept nogil:
@@ -6889,359 +2565,40 @@ cdef void finish1_usual_bfloat16_exact_2(Lanes* row, const Value* call) noexcept
         int lane
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
+        boolean t4
         float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_bfloat16_exact_2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[6]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_normed)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t12 = og_abs_float64(v_normed_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t14, t15, v_normed), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun2_usual_bfloat16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row1[LANES]
-        float64 row2[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 v_guarded
-        float64 t7
-        float64 v_guarded_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
+        Stream s_y = tile.streams[1]
         float64 v_normed
-        float64 t16
-        boolean t17
-        float64 v_normed_low
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                v_guarded = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t7 = og_abs_float64(t6)
-                v_guarded_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = v_guarded * row1[lane]
-                t9 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t8))
-                t10 = og_fma_float64(row2[lane], v_guarded, t9)
-                t11 = og_abs_float64(t10)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t8 + t10
-                t14 = t13 - t8
-                t15 = (t8 - (t13 - t14)) + (t10 - t14)
-                v_normed = og_select_float64(t12, t13, t8)
-                t16 = og_abs_float64(t15)
-                t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t17, t15, <float64>0.0)
-                t18 = <int64>og_bits_float64(v_normed)
-                t19 = (t18 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t20 = og_abs_float64(v_normed_low)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t22, t23, v_normed), OG_RINT, False)
+                v_normed = in_x[lane] * row1[lane]
+                out_y[lane] = og_cast_float64_to_bfloat16(v_normed, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -7378,76 +2735,42 @@ cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_signbit_float64(in_x[lane])
-                t16 = og_select_float64(t15, -in_x_low[lane], in_x_low[lane])
-                t17 = og_select_float64(t15, -in_x[lane], in_x[lane])
-                t18 = og_select_bool(acc_max[lane] == t17, acc_max_2[lane] > t16, acc_max[lane] > t17)
-                t19 = og_select_float64(t18, acc_max_2[lane], t16)
-                t20 = og_max_float64(acc_max[lane], t17)
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_max[lane] = t20
-                acc_max_2[lane] = t19
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -7455,19 +2778,14 @@ cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
+        int64 t7
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -7475,20 +2793,14 @@ cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -7497,92 +2809,72 @@ cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -7591,112 +2883,36 @@ cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
         float64 c2 = call[4].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t45
-        int64 t46
+        int64 t8
+        int64 t9
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
@@ -7705,43 +2921,17 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[6]
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -7751,122 +2941,15 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
+                v_guarded = in_x[lane] * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -7960,334 +3043,44 @@ cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
         float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[6]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_y
-        float64 t19
-        boolean t20
-        float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
-    for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t10 + t13
-                t17 = t16 - t10
-                t18 = (t10 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t10)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t25, t26, v_y)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_weight = tile.streams[2]
+        Stream s_weight = tile.streams[1]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        Stream s_y = tile.streams[2]
         float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
         float64 v_normed
-        float64 t17
-        boolean t18
-        float64 v_normed_low
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
         float64 v_y
-        float64 t28
-        boolean t29
-        float64 v_y_low
-        int64 t30
-        boolean t31
-        float64 t32
-        boolean t33
-        boolean t34
-        float64 t35
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * row1[lane]
-                t10 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t9))
-                t11 = og_fma_float64(row2[lane], v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                v_normed = og_select_float64(t13, t14, t9)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t18, t16, <float64>0.0)
-                t19 = v_normed * in_weight[lane]
-                t20 = og_fma_float64(v_normed, in_weight[lane], -t19)
-                t21 = og_fma_float64(v_normed_low, in_weight[lane], t20)
-                t22 = og_fma_float64(in_weight_low[lane], v_normed, t21)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t19 + t22
-                t26 = t25 - t19
-                t27 = (t19 - (t25 - t26)) + (t22 - t26)
-                v_y = og_select_float64(t24, t25, t19)
-                t28 = og_abs_float64(t27)
-                t29 = (t28 > <float64>0.0) & (t28 < <float64>OG_INF)
-                v_y_low = og_select_float64(t29, t27, <float64>0.0)
-                t30 = <int64>og_bits_float64(v_y)
-                t31 = (t30 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t32 = og_abs_float64(v_y_low)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                t34 = t33 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t35 = og_float64_from_bits((t30 - <int64>t31) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t34, t35, v_y)
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_normed = v_guarded * row1[lane]
+                v_y = v_normed * in_weight[lane]
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -8297,246 +3090,33 @@ cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[7]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[8]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void rerun1_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void merge1_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -8544,20 +3124,12 @@ cdef void merge1_usual_float32_exact(Lanes* own, const Lanes* other, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -8565,21 +3137,11 @@ cdef void merge1_usual_float32_exact(Lanes* own, const Lanes* other, const Value
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
 
 
 cdef void fold1_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -8588,104 +3150,58 @@ cdef void fold1_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+        totals += 2
 
 
 cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -8693,423 +3209,45 @@ cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept no
         int lane
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
+        boolean t4
         float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        Stream s_guarded = tile.streams[7]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[8]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 v_y
-        float64 t19
-        boolean t20
-        float64 v_y_low
-        int64 t21
-        boolean t22
-        float64 t23
-        boolean t24
-        boolean t25
-        float64 t26
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t10 + t13
-                t17 = t16 - t10
-                t18 = (t10 - (t16 - t17)) + (t13 - t17)
-                v_y = og_select_float64(t15, t16, t10)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                v_y_low = og_select_float64(t20, t18, <float64>0.0)
-                t21 = <int64>og_bits_float64(v_y)
-                t22 = (t21 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t23 = og_abs_float64(v_y_low)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                t25 = t24 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t26 = og_float64_from_bits((t21 - <int64>t22) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t25, t26, v_y)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun2_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_weight = tile.streams[2]
+        Stream s_weight = tile.streams[1]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 v_guarded
-        float64 t7
-        float64 v_guarded_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
+        Stream s_y = tile.streams[2]
         float64 v_normed
-        float64 t16
-        boolean t17
-        float64 v_normed_low
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
         float64 v_y
-        float64 t27
-        boolean t28
-        float64 v_y_low
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                v_guarded = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t7 = og_abs_float64(t6)
-                v_guarded_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = v_guarded * row1[lane]
-                t9 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t8))
-                t10 = og_fma_float64(row2[lane], v_guarded, t9)
-                t11 = og_abs_float64(t10)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t8 + t10
-                t14 = t13 - t8
-                t15 = (t8 - (t13 - t14)) + (t10 - t14)
-                v_normed = og_select_float64(t12, t13, t8)
-                t16 = og_abs_float64(t15)
-                t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t17, t15, <float64>0.0)
-                t18 = v_normed * in_weight[lane]
-                t19 = og_fma_float64(v_normed, in_weight[lane], -t18)
-                t20 = og_fma_float64(v_normed_low, in_weight[lane], t19)
-                t21 = og_fma_float64(in_weight_low[lane], v_normed, t20)
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t18 + t21
-                t25 = t24 - t18
-                t26 = (t18 - (t24 - t25)) + (t21 - t25)
-                v_y = og_select_float64(t23, t24, t18)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                v_y_low = og_select_float64(t28, t26, <float64>0.0)
-                t29 = <int64>og_bits_float64(v_y)
-                t30 = (t29 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t31 = og_abs_float64(v_y_low)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t33, t34, v_y)
+                v_normed = in_x[lane] * row1[lane]
+                v_y = v_normed * in_weight[lane]
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -9243,76 +3381,42 @@ cdef void run1_float32_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
+        int64 t6
+        int64 t7
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
+            og_get_total(acc_largest_bits, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_signbit_float64(in_x[lane])
-                t16 = og_select_float64(t15, -in_x_low[lane], in_x_low[lane])
-                t17 = og_select_float64(t15, -in_x[lane], in_x[lane])
-                t18 = og_select_bool(acc_max[lane] == t17, acc_max_2[lane] > t16, acc_max[lane] > t17)
-                t19 = og_select_float64(t18, acc_max_2[lane], t16)
-                t20 = og_max_float64(acc_max[lane], t17)
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_max[lane] = t20
-                acc_max_2[lane] = t19
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
+                t7 = og_max_int64(acc_largest_bits[lane], t6)
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_largest_bits[lane] = t7
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
+        og_put_total(tile, group, 2, acc_largest_bits)
 
 
 cdef void merge1_float32_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -9320,19 +3424,14 @@ cdef void merge1_float32_exact_2(Lanes* own, const Lanes* other, const Value* ca
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
+        int64 t7
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -9340,20 +3439,14 @@ cdef void merge1_float32_exact_2(Lanes* own, const Lanes* other, const Value* ca
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
+        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
+        acc_largest_bits[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
+        own[2].as_int64[lane] = acc_largest_bits[lane]
 
 
 cdef void fold1_float32_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -9362,92 +3455,72 @@ cdef void fold1_float32_exact_2(Lanes* totals, int64 rows, Lanes* row, const Val
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
+        int64 acc_largest_bits[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
+        int64 t6
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
+            acc_largest_bits[lane] = totals[2].as_int64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
+            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
+            acc_largest_bits[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
+        og_put_int64(row + 2, group, acc_largest_bits[0])
+        totals += 3
 
 
 cdef void finish1_float32_exact_2(Lanes* row, const Value* call) noexcept nogil:
@@ -9456,112 +3529,36 @@ cdef void finish1_float32_exact_2(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
         float64 c2 = call[4].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
+        boolean t4
+        boolean t5
+        float64 t6
+        int64 t7
         int64 v_exponent
-        int64 t45
-        int64 t46
+        int64 t8
+        int64 t9
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        t5 = t4 & (v_mean_square < <float64>OG_INF)
+        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
+        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
+        v_exponent = <int64>1063 - t7
+        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
+        v_guard = og_float64_from_bits(t9)
+        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
+        row[7].as_bool[lane] = t5
+        row[3].as_float64[lane] = v_guard_2
+        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float32_exact_2(const Tile* tile) noexcept nogil:
@@ -9570,43 +3567,17 @@ cdef void run2_float32_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[3]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[4]
+        float64 v_guarded
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
+        og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -9616,122 +3587,15 @@ cdef void run2_float32_exact_2(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_2, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float32_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
+                v_guarded = in_x[lane] * row_guard[lane]
+                t1 = v_guarded * v_guarded
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -9825,270 +3689,39 @@ cdef void finish2_float32_exact_2(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[3].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
         float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
+        row[5].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float32_exact_2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[3]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[4]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
-    for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_normed)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t12 = og_abs_float64(v_normed_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t14, t15, v_normed)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float32_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row_guard[LANES]
         float64 row1[LANES]
-        float64 row2[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        Stream s_y = tile.streams[1]
         float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
         float64 v_normed
-        float64 t17
-        boolean t18
-        float64 v_normed_low
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
+        og_get_row(row_guard, tile, group, 3)
+        og_get_row(row1, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * row1[lane]
-                t10 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t9))
-                t11 = og_fma_float64(row2[lane], v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                v_normed = og_select_float64(t13, t14, t9)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t18, t16, <float64>0.0)
-                t19 = <int64>og_bits_float64(v_normed)
-                t20 = (t19 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t21 = og_abs_float64(v_normed_low)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t23, t24, v_normed)
+                v_guarded = in_x[lane] * row_guard[lane]
+                v_normed = v_guarded * row1[lane]
+                out_y[lane] = <float32>v_normed
             og_write(s_y, group, block, out_y)
 
 
@@ -10098,246 +3731,33 @@ cdef void run1_usual_float32_exact_2(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[6]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void rerun1_usual_float32_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
 
 
 cdef void merge1_usual_float32_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -10345,20 +3765,12 @@ cdef void merge1_usual_float32_exact_2(Lanes* own, const Lanes* other, const Val
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -10366,21 +3778,11 @@ cdef void merge1_usual_float32_exact_2(Lanes* own, const Lanes* other, const Val
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
 
 
 cdef void fold1_usual_float32_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -10389,104 +3791,58 @@ cdef void fold1_usual_float32_exact_2(Lanes* totals, int64 rows, Lanes* row, con
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
             acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
             t2 = t1 - acc_sum[lane]
             t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
             t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
             t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
             acc_sum[lane] = t1
             acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+        totals += 2
 
 
 cdef void finish1_usual_float32_exact_2(Lanes* row, const Value* call) noexcept nogil:
@@ -10494,359 +3850,40 @@ cdef void finish1_usual_float32_exact_2(Lanes* row, const Value* call) noexcept 
         int lane
         float64 c1 = call[3].as_float64
         float64 c_eps = call[1].as_float64
-        float64 t1
+        boolean t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
         float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
+        boolean t4
         float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_mean_square = (t3 / c1) + c_eps
+        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_root = og_sqrt_float64(v_mean_square)
+        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
+        row[6].as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float32_exact_2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[6]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        int64 t10
-        boolean t11
-        float64 t12
-        boolean t13
-        boolean t14
-        float64 t15
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = <int64>og_bits_float64(v_normed)
-                t11 = (t10 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t12 = og_abs_float64(v_normed_low)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t13 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t15 = og_float64_from_bits((t10 - <int64>t11) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t14, t15, v_normed)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun2_usual_float32_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float64 row1[LANES]
-        float64 row2[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 v_guarded
-        float64 t7
-        float64 v_guarded_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
+        Stream s_y = tile.streams[1]
         float64 v_normed
-        float64 t16
-        boolean t17
-        float64 v_normed_low
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
     for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
+        og_get_row(row1, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                v_guarded = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t7 = og_abs_float64(t6)
-                v_guarded_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = v_guarded * row1[lane]
-                t9 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t8))
-                t10 = og_fma_float64(row2[lane], v_guarded, t9)
-                t11 = og_abs_float64(t10)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t8 + t10
-                t14 = t13 - t8
-                t15 = (t8 - (t13 - t14)) + (t10 - t14)
-                v_normed = og_select_float64(t12, t13, t8)
-                t16 = og_abs_float64(t15)
-                t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t17, t15, <float64>0.0)
-                t18 = <int64>og_bits_float64(v_normed)
-                t19 = (t18 ^ (<int64>og_bits_float64(v_normed_low))) < <int64>0
-                t20 = og_abs_float64(v_normed_low)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(v_normed) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t22, t23, v_normed)
+                v_normed = in_x[lane] * row1[lane]
+                out_y[lane] = <float32>v_normed
             og_write(s_y, group, block, out_y)
 
 
@@ -11377,1652 +4414,6 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- T = float64, x = exact, weight = exact
-cdef void setup_float64_exact(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[2].as_float64
-    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[4].as_float64 = og_sqrt_float64(c_eps)
-
-
-cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_signbit_float64(in_x[lane])
-                t16 = og_select_float64(t15, -in_x_low[lane], in_x_low[lane])
-                t17 = og_select_float64(t15, -in_x[lane], in_x[lane])
-                t18 = og_select_bool(acc_max[lane] == t17, acc_max_2[lane] > t16, acc_max[lane] > t17)
-                t19 = og_select_float64(t18, acc_max_2[lane], t16)
-                t20 = og_max_float64(acc_max[lane], t17)
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_max[lane] = t20
-                acc_max_2[lane] = t19
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
-
-
-cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
-
-
-cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        float64 c2 = call[4].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
-        int64 v_exponent
-        int64 t45
-        int64 t46
-        float64 v_guard
-        float64 v_guard_2
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
-
-
-cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[6]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
-
-
-cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[6]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-    for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t15, t10 + t13, t10)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 v_normed
-        float64 t17
-        boolean t18
-        float64 v_normed_low
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * row1[lane]
-                t10 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t9))
-                t11 = og_fma_float64(row2[lane], v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                v_normed = og_select_float64(t13, t14, t9)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t18, t16, <float64>0.0)
-                t19 = v_normed * in_weight[lane]
-                t20 = og_fma_float64(v_normed, in_weight[lane], -t19)
-                t21 = og_fma_float64(v_normed_low, in_weight[lane], t20)
-                t22 = og_fma_float64(in_weight_low[lane], v_normed, t21)
-                t23 = og_abs_float64(t22)
-                t24 = (t23 > <float64>0.0) & (t23 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t24, t19 + t22, t19)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[7]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[8]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void merge1_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-
-
-cdef void fold1_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
-
-
-cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
-
-
-cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        Stream s_guarded = tile.streams[7]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[8]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 v_normed
-        float64 t9
-        float64 v_normed_low
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                t6 = t1 + t4
-                t7 = t6 - t1
-                t8 = (t1 - (t6 - t7)) + (t4 - t7)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t1)
-                t9 = og_abs_float64(t8)
-                v_normed_low = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t8, <float64>0.0)
-                t10 = v_normed * in_weight[lane]
-                t11 = og_fma_float64(v_normed, in_weight[lane], -t10)
-                t12 = og_fma_float64(v_normed_low, in_weight[lane], t11)
-                t13 = og_fma_float64(in_weight_low[lane], v_normed, t12)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t15, t10 + t13, t10)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_weight = tile.streams[2]
-        const float64* in_weight
-        Stream s_weight_low = tile.streams[3]
-        const float64* in_weight_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 v_guarded
-        float64 t7
-        float64 v_guarded_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 v_normed
-        float64 t16
-        boolean t17
-        float64 v_normed_low
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        boolean t23
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                v_guarded = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t7 = og_abs_float64(t6)
-                v_guarded_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = v_guarded * row1[lane]
-                t9 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t8))
-                t10 = og_fma_float64(row2[lane], v_guarded, t9)
-                t11 = og_abs_float64(t10)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t8 + t10
-                t14 = t13 - t8
-                t15 = (t8 - (t13 - t14)) + (t10 - t14)
-                v_normed = og_select_float64(t12, t13, t8)
-                t16 = og_abs_float64(t15)
-                t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-                v_normed_low = og_select_float64(t17, t15, <float64>0.0)
-                t18 = v_normed * in_weight[lane]
-                t19 = og_fma_float64(v_normed, in_weight[lane], -t18)
-                t20 = og_fma_float64(v_normed_low, in_weight[lane], t19)
-                t21 = og_fma_float64(in_weight_low[lane], v_normed, t20)
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t23, t18 + t21, t18)
-            og_write(s_y, group, block, out_y)
-
-
 # ---- T = float64, weight = None
 cdef void setup_float64_no_weight(Value* call) noexcept nogil:
     cdef:
@@ -13544,1537 +4935,7 @@ cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- T = float64, x = exact, weight = exact
-cdef void setup_float64_exact_2(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[2].as_float64
-    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[4].as_float64 = og_sqrt_float64(c_eps)
-
-
-cdef void run1_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_signbit_float64(in_x[lane])
-                t16 = og_select_float64(t15, -in_x_low[lane], in_x_low[lane])
-                t17 = og_select_float64(t15, -in_x[lane], in_x[lane])
-                t18 = og_select_bool(acc_max[lane] == t17, acc_max_2[lane] > t16, acc_max[lane] > t17)
-                t19 = og_select_float64(t18, acc_max_2[lane], t16)
-                t20 = og_max_float64(acc_max[lane], t17)
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_max[lane] = t20
-                acc_max_2[lane] = t19
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
-
-
-cdef void merge1_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
-        float64 t10
-        float64 t11
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        totals += 4
-
-
-cdef void finish1_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        float64 c2 = call[4].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        boolean t43
-        int64 t44
-        int64 v_exponent
-        int64 t45
-        int64 t46
-        float64 v_guard
-        float64 v_guard_2
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = t41 & t42
-        t44 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c2))
-        v_exponent = <int64>1063 - og_shift_right_int64(t44, <int64>52)
-        t45 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t46 = og_shift_left_int64(<int64>1023 + t45, <int64>52)
-        v_guard = og_float64_from_bits(t46)
-        v_guard_2 = og_select_float64(t43, <float64>1.0, v_guard)
-        row[10].as_bool[lane] = t43
-        row[4].as_float64[lane] = v_guard_2
-        row[5].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
-
-
-cdef void run2_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[3]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * v_guarded
-                t10 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t9))
-                t11 = og_fma_float64(v_guarded_low, v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                t14 = t9 + t11
-                t15 = t14 - t9
-                t16 = (t9 - (t14 - t15)) + (t11 - t15)
-                t17 = og_select_float64(t13, t14, t9)
-                t18 = og_abs_float64(t16)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = acc_sum_2[lane] + og_select_float64(t19, t16, <float64>0.0)
-                t21 = acc_sum[lane] + t17
-                t22 = t21 - acc_sum[lane]
-                t23 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t21, t22))
-                t24 = t20 + (t23 + og_less_by_fma_float64(t17, t22))
-                acc_sum[lane] = t21
-                acc_sum_2[lane] = t24
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 v_root
-        float64 t48
-        boolean t49
-        float64 v_root_low
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        boolean t60
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + row[5].as_float64[lane]
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (row[5].as_float64[lane] - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        t37 = og_select_float64(t33, t34, t18)
-        t38 = og_abs_float64(t36)
-        t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-        t40 = og_sqrt_float64(t37)
-        t41 = og_fma_float64(-t40, t40, t37) + og_select_float64(t39, t36, <float64>0.0)
-        t42 = t41 / (t40 + t40)
-        t43 = og_abs_float64(t42)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t40 + t42
-        t46 = t45 - t40
-        t47 = (t40 - (t45 - t46)) + (t42 - t46)
-        v_root = og_select_float64(t44, t45, t40)
-        t48 = og_abs_float64(t47)
-        t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-        v_root_low = og_select_float64(t49, t47, <float64>0.0)
-        t50 = <float64>1.0 / v_root
-        t51 = -t50
-        t52 = og_fma_float64(t51, v_root_low, og_fma_float64(t51, v_root, <float64>1.0))
-        t53 = t52 / v_root
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t50 + t53
-        t57 = t56 - t50
-        t58 = (t50 - (t56 - t57)) + (t53 - t57)
-        t59 = og_abs_float64(t58)
-        t60 = (t59 > <float64>0.0) & (t59 < <float64>OG_INF)
-        row[6].as_float64[lane] = og_select_float64(t55, t56, t50)
-        row[7].as_float64[lane] = og_select_float64(t60, t58, <float64>0.0)
-
-
-cdef void run3_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_guarded = tile.streams[3]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[4]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 v_normed
-    for group in range(groups):
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t1 + t4, t1)
-                out_y[lane] = v_normed
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 v_guarded
-        float64 t8
-        float64 v_guarded_low
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        boolean t13
-        float64 v_normed
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
-        og_get_row(row2, tile, group, 7)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_guarded = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_guarded_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = v_guarded * row1[lane]
-                t10 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t9))
-                t11 = og_fma_float64(row2[lane], v_guarded, t10)
-                t12 = og_abs_float64(t11)
-                t13 = (t12 > <float64>0.0) & (t12 < <float64>OG_INF)
-                v_normed = og_select_float64(t13, t9 + t11, t9)
-                out_y[lane] = v_normed
-            og_write(s_y, group, block, out_y)
-
-
-cdef void run1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
-        float64 out_guarded_low[LANES]
-        Stream s_guarded_low = tile.streams[6]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-                out_guarded[lane] = v_guarded
-                out_guarded_low[lane] = v_guarded_low
-            og_write(s_guarded, group, block, out_guarded)
-            og_write(s_guarded_low, group, block, out_guarded_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void rerun1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        boolean t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 v_guarded
-        float64 t22
-        boolean t23
-        float64 v_guarded_low
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_x[lane] * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], in_x[lane], og_fma_float64(in_x[lane], in_x[lane], -t1))
-                t3 = og_fma_float64(in_x_low[lane], in_x[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = acc_sum[lane] + t8
-                t12 = t11 - acc_sum[lane]
-                t13 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t11, t12))
-                t14 = (acc_sum_2[lane] + t10) + (t13 + og_less_by_fma_float64(t8, t12))
-                t15 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t16 = og_fma_float64(in_x_low[lane], <float64>1.0, t15)
-                t17 = og_abs_float64(t16)
-                t18 = (t17 > <float64>0.0) & (t17 < <float64>OG_INF)
-                t19 = in_x[lane] + t16
-                t20 = t19 - in_x[lane]
-                t21 = (in_x[lane] - (t19 - t20)) + (t16 - t20)
-                v_guarded = og_select_float64(t18, t19, in_x[lane])
-                t22 = og_abs_float64(t21)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                v_guarded_low = og_select_float64(t23, t21, <float64>0.0)
-                t24 = v_guarded * v_guarded
-                t25 = og_fma_float64(v_guarded_low, v_guarded, og_fma_float64(v_guarded, v_guarded, -t24))
-                t26 = og_fma_float64(v_guarded_low, v_guarded, t25)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t24 + t26
-                t30 = t29 - t24
-                t31 = (t24 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t24)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = acc_sum_4[lane] + og_select_float64(t34, t31, <float64>0.0)
-                t36 = acc_sum_3[lane] + t32
-                t37 = t36 - acc_sum_3[lane]
-                t38 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t36, t37))
-                t39 = t35 + (t38 + og_less_by_fma_float64(t32, t37))
-                acc_sum[lane] = t11
-                acc_sum_2[lane] = t14
-                acc_sum_3[lane] = t36
-                acc_sum_4[lane] = t39
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void merge1_usual_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t9 = t8 - own[2].as_float64[lane]
-        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
-        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
-        t12 = t7 + (t10 + t11)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t12
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-
-
-cdef void fold1_usual_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = t6 - acc_sum_3[lane]
-            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
-            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
-            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t10
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
-
-
-cdef void finish1_usual_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        int64 t25
-        boolean t26
-        float64 t27
-        boolean t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 v_mean_square
-        float64 t37
-        boolean t38
-        float64 v_mean_square_low
-        boolean t39
-        boolean t40
-        boolean t41
-        boolean t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        boolean t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
-        float64 t66
-        float64 t67
-        float64 t68
-        int64 t69
-        boolean t70
-        float64 t71
-        boolean t72
-        boolean t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 v_root
-        float64 t92
-        boolean t93
-        float64 v_root_low
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        t5 = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t6 = og_abs_float64(t4)
-        t7 = og_select_float64((t6 > <float64>0.0) & (t6 < <float64>OG_INF), t4, <float64>0.0)
-        t8 = t5 / c1
-        t9 = (og_fma_float64(-t8, c1, t5) + t7) / c1
-        t10 = og_abs_float64(t9)
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = t8 + t9
-        t13 = t12 - t8
-        t14 = (t8 - (t12 - t13)) + (t9 - t13)
-        t15 = og_select_float64(t11, t12, t8)
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = t15 + c_eps
-        t19 = t18 - t15
-        t20 = (t15 - (t18 - t19)) + (c_eps - t19)
-        t21 = og_select_float64(t17, t14, <float64>0.0) + <float64>0.0
-        t22 = t20 + t21
-        t23 = t22 - t20
-        t24 = (t20 - (t22 - t23)) + (t21 - t23)
-        t25 = <int64>og_bits_float64(t22)
-        t26 = (t25 ^ (<int64>og_bits_float64(t24))) < <int64>0
-        t27 = og_abs_float64(t24)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t28 & (og_abs_float64(t22) < <float64>OG_INF)
-        t30 = og_float64_from_bits((t25 - <int64>t26) | <int64>1)
-        t31 = og_select_float64(t29, t30, t22)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = t18 + t31
-        t35 = t34 - t18
-        t36 = (t18 - (t34 - t35)) + (t31 - t35)
-        v_mean_square = og_select_float64(t33, t34, t18)
-        t37 = og_abs_float64(t36)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        v_mean_square_low = og_select_float64(t38, t36, <float64>0.0)
-        t39 = <float64>1.1830521861667747e-271 < v_mean_square
-        t40 = <float64>1.1830521861667747e-271 == v_mean_square
-        t41 = og_select_bool(t40, <float64>0.0 < v_mean_square_low, t39)
-        t42 = og_select_bool(v_mean_square == <float64>OG_INF, v_mean_square_low < <float64>0.0, v_mean_square < <float64>OG_INF)
-        t43 = og_abs_float64(row[3].as_float64[lane])
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t46 = t45 - row[2].as_float64[lane]
-        t47 = (row[2].as_float64[lane] - (t45 - t46)) + (row[3].as_float64[lane] - t46)
-        t48 = og_select_float64(t44, t45, row[2].as_float64[lane])
-        t49 = og_abs_float64(t47)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t48 / c1
-        t52 = og_fma_float64(-t51, c1, t48) + og_select_float64(t50, t47, <float64>0.0)
-        t53 = t52 / c1
-        t54 = og_abs_float64(t53)
-        t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-        t56 = t51 + t53
-        t57 = t56 - t51
-        t58 = (t51 - (t56 - t57)) + (t53 - t57)
-        t59 = og_select_float64(t55, t56, t51)
-        t60 = og_abs_float64(t58)
-        t61 = (t60 > <float64>0.0) & (t60 < <float64>OG_INF)
-        t62 = t59 + c_eps
-        t63 = t62 - t59
-        t64 = (t59 - (t62 - t63)) + (c_eps - t63)
-        t65 = og_select_float64(t61, t58, <float64>0.0) + <float64>0.0
-        t66 = t64 + t65
-        t67 = t66 - t64
-        t68 = (t64 - (t66 - t67)) + (t65 - t67)
-        t69 = <int64>og_bits_float64(t66)
-        t70 = (t69 ^ (<int64>og_bits_float64(t68))) < <int64>0
-        t71 = og_abs_float64(t68)
-        t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-        t73 = t72 & (og_abs_float64(t66) < <float64>OG_INF)
-        t74 = og_float64_from_bits((t69 - <int64>t70) | <int64>1)
-        t75 = og_select_float64(t73, t74, t66)
-        t76 = og_abs_float64(t75)
-        t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-        t78 = t62 + t75
-        t79 = t78 - t62
-        t80 = (t62 - (t78 - t79)) + (t75 - t79)
-        t81 = og_select_float64(t77, t78, t62)
-        t82 = og_abs_float64(t80)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = og_sqrt_float64(t81)
-        t85 = og_fma_float64(-t84, t84, t81) + og_select_float64(t83, t80, <float64>0.0)
-        t86 = t85 / (t84 + t84)
-        t87 = og_abs_float64(t86)
-        t88 = (t87 > <float64>0.0) & (t87 < <float64>OG_INF)
-        t89 = t84 + t86
-        t90 = t89 - t84
-        t91 = (t84 - (t89 - t90)) + (t86 - t90)
-        v_root = og_select_float64(t88, t89, t84)
-        t92 = og_abs_float64(t91)
-        t93 = (t92 > <float64>0.0) & (t92 < <float64>OG_INF)
-        v_root_low = og_select_float64(t93, t91, <float64>0.0)
-        t94 = <float64>1.0 / v_root
-        t95 = -t94
-        t96 = og_fma_float64(t95, v_root_low, og_fma_float64(t95, v_root, <float64>1.0))
-        t97 = t96 / v_root
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t94 + t97
-        t101 = t100 - t94
-        t102 = (t94 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[10].as_bool[lane] = t41 & t42
-        row[8].as_float64[lane] = og_select_float64(t99, t100, t94)
-        row[9].as_float64[lane] = og_select_float64(t104, t102, <float64>0.0)
-
-
-cdef void run2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        Stream s_guarded_low = tile.streams[6]
-        const float64* in_guarded_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 v_normed
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_guarded_low = <const float64*>og_at(s_guarded_low, group, block)
-            for lane in range(LANES):
-                t1 = in_guarded[lane] * row1[lane]
-                t2 = og_fma_float64(in_guarded[lane], row1[lane], -t1)
-                t3 = og_fma_float64(in_guarded_low[lane], row1[lane], t2)
-                t4 = og_fma_float64(row2[lane], in_guarded[lane], t3)
-                t5 = og_abs_float64(t4)
-                v_normed = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t1 + t4, t1)
-                out_y[lane] = v_normed
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 v_guarded
-        float64 t7
-        float64 v_guarded_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        boolean t12
-        float64 v_normed
-    for group in range(groups):
-        og_get_row(row1, tile, group, 8)
-        og_get_row(row2, tile, group, 9)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                v_guarded = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t7 = og_abs_float64(t6)
-                v_guarded_low = og_select_float64((t7 > <float64>0.0) & (t7 < <float64>OG_INF), t6, <float64>0.0)
-                t8 = v_guarded * row1[lane]
-                t9 = og_fma_float64(v_guarded_low, row1[lane], og_fma_float64(v_guarded, row1[lane], -t8))
-                t10 = og_fma_float64(row2[lane], v_guarded, t9)
-                t11 = og_abs_float64(t10)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                v_normed = og_select_float64(t12, t8 + t10, t8)
-                out_y[lane] = v_normed
-            og_write(s_y, group, block, out_y)
-
-
-cdef void* og_functions[219]
+cdef void* og_functions[157]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run1_float16
@@ -15088,212 +4949,150 @@ og_functions[9] = <void*>merge1_float16_exact
 og_functions[10] = <void*>fold1_float16_exact
 og_functions[11] = <void*>finish1_float16_exact
 og_functions[12] = <void*>run2_float16_exact
-og_functions[13] = <void*>rerun2_float16_exact
-og_functions[14] = <void*>merge2_float16_exact
-og_functions[15] = <void*>fold2_float16_exact
-og_functions[16] = <void*>finish2_float16_exact
-og_functions[17] = <void*>run3_float16_exact
-og_functions[18] = <void*>rerun3_float16_exact
-og_functions[19] = <void*>run1_usual_float16_exact
-og_functions[20] = <void*>rerun1_usual_float16_exact
-og_functions[21] = <void*>merge1_usual_float16_exact
-og_functions[22] = <void*>fold1_usual_float16_exact
-og_functions[23] = <void*>finish1_usual_float16_exact
-og_functions[24] = <void*>run2_usual_float16_exact
-og_functions[25] = <void*>rerun2_usual_float16_exact
-og_functions[26] = <void*>setup_float16_no_weight
-og_functions[27] = <void*>run1_float16_no_weight
-og_functions[28] = <void*>merge1_float16_no_weight
-og_functions[29] = <void*>fold1_float16_no_weight
-og_functions[30] = <void*>finish1_float16_no_weight
-og_functions[31] = <void*>run2_float16_no_weight
-og_functions[32] = <void*>setup_float16_exact_2
-og_functions[33] = <void*>run1_float16_exact_2
-og_functions[34] = <void*>merge1_float16_exact_2
-og_functions[35] = <void*>fold1_float16_exact_2
-og_functions[36] = <void*>finish1_float16_exact_2
-og_functions[37] = <void*>run2_float16_exact_2
-og_functions[38] = <void*>rerun2_float16_exact_2
-og_functions[39] = <void*>merge2_float16_exact_2
-og_functions[40] = <void*>fold2_float16_exact_2
-og_functions[41] = <void*>finish2_float16_exact_2
-og_functions[42] = <void*>run3_float16_exact_2
-og_functions[43] = <void*>rerun3_float16_exact_2
-og_functions[44] = <void*>run1_usual_float16_exact_2
-og_functions[45] = <void*>rerun1_usual_float16_exact_2
-og_functions[46] = <void*>merge1_usual_float16_exact_2
-og_functions[47] = <void*>fold1_usual_float16_exact_2
-og_functions[48] = <void*>finish1_usual_float16_exact_2
-og_functions[49] = <void*>run2_usual_float16_exact_2
-og_functions[50] = <void*>rerun2_usual_float16_exact_2
-og_functions[51] = <void*>setup_bfloat16
-og_functions[52] = <void*>run1_bfloat16
-og_functions[53] = <void*>merge1_bfloat16
-og_functions[54] = <void*>fold1_bfloat16
-og_functions[55] = <void*>finish1_bfloat16
-og_functions[56] = <void*>run2_bfloat16
-og_functions[57] = <void*>setup_bfloat16_exact
-og_functions[58] = <void*>run1_bfloat16_exact
-og_functions[59] = <void*>merge1_bfloat16_exact
-og_functions[60] = <void*>fold1_bfloat16_exact
-og_functions[61] = <void*>finish1_bfloat16_exact
-og_functions[62] = <void*>run2_bfloat16_exact
-og_functions[63] = <void*>rerun2_bfloat16_exact
-og_functions[64] = <void*>merge2_bfloat16_exact
-og_functions[65] = <void*>fold2_bfloat16_exact
-og_functions[66] = <void*>finish2_bfloat16_exact
-og_functions[67] = <void*>run3_bfloat16_exact
-og_functions[68] = <void*>rerun3_bfloat16_exact
-og_functions[69] = <void*>run1_usual_bfloat16_exact
-og_functions[70] = <void*>rerun1_usual_bfloat16_exact
-og_functions[71] = <void*>merge1_usual_bfloat16_exact
-og_functions[72] = <void*>fold1_usual_bfloat16_exact
-og_functions[73] = <void*>finish1_usual_bfloat16_exact
-og_functions[74] = <void*>run2_usual_bfloat16_exact
-og_functions[75] = <void*>rerun2_usual_bfloat16_exact
-og_functions[76] = <void*>setup_bfloat16_no_weight
-og_functions[77] = <void*>run1_bfloat16_no_weight
-og_functions[78] = <void*>merge1_bfloat16_no_weight
-og_functions[79] = <void*>fold1_bfloat16_no_weight
-og_functions[80] = <void*>finish1_bfloat16_no_weight
-og_functions[81] = <void*>run2_bfloat16_no_weight
-og_functions[82] = <void*>setup_bfloat16_exact_2
-og_functions[83] = <void*>run1_bfloat16_exact_2
-og_functions[84] = <void*>merge1_bfloat16_exact_2
-og_functions[85] = <void*>fold1_bfloat16_exact_2
-og_functions[86] = <void*>finish1_bfloat16_exact_2
-og_functions[87] = <void*>run2_bfloat16_exact_2
-og_functions[88] = <void*>rerun2_bfloat16_exact_2
-og_functions[89] = <void*>merge2_bfloat16_exact_2
-og_functions[90] = <void*>fold2_bfloat16_exact_2
-og_functions[91] = <void*>finish2_bfloat16_exact_2
-og_functions[92] = <void*>run3_bfloat16_exact_2
-og_functions[93] = <void*>rerun3_bfloat16_exact_2
-og_functions[94] = <void*>run1_usual_bfloat16_exact_2
-og_functions[95] = <void*>rerun1_usual_bfloat16_exact_2
-og_functions[96] = <void*>merge1_usual_bfloat16_exact_2
-og_functions[97] = <void*>fold1_usual_bfloat16_exact_2
-og_functions[98] = <void*>finish1_usual_bfloat16_exact_2
-og_functions[99] = <void*>run2_usual_bfloat16_exact_2
-og_functions[100] = <void*>rerun2_usual_bfloat16_exact_2
-og_functions[101] = <void*>setup_float32
-og_functions[102] = <void*>run1_float32
-og_functions[103] = <void*>merge1_float32
-og_functions[104] = <void*>fold1_float32
-og_functions[105] = <void*>finish1_float32
-og_functions[106] = <void*>run2_float32
-og_functions[107] = <void*>setup_float32_exact
-og_functions[108] = <void*>run1_float32_exact
-og_functions[109] = <void*>merge1_float32_exact
-og_functions[110] = <void*>fold1_float32_exact
-og_functions[111] = <void*>finish1_float32_exact
-og_functions[112] = <void*>run2_float32_exact
-og_functions[113] = <void*>rerun2_float32_exact
-og_functions[114] = <void*>merge2_float32_exact
-og_functions[115] = <void*>fold2_float32_exact
-og_functions[116] = <void*>finish2_float32_exact
-og_functions[117] = <void*>run3_float32_exact
-og_functions[118] = <void*>rerun3_float32_exact
-og_functions[119] = <void*>run1_usual_float32_exact
-og_functions[120] = <void*>rerun1_usual_float32_exact
-og_functions[121] = <void*>merge1_usual_float32_exact
-og_functions[122] = <void*>fold1_usual_float32_exact
-og_functions[123] = <void*>finish1_usual_float32_exact
-og_functions[124] = <void*>run2_usual_float32_exact
-og_functions[125] = <void*>rerun2_usual_float32_exact
-og_functions[126] = <void*>setup_float32_no_weight
-og_functions[127] = <void*>run1_float32_no_weight
-og_functions[128] = <void*>merge1_float32_no_weight
-og_functions[129] = <void*>fold1_float32_no_weight
-og_functions[130] = <void*>finish1_float32_no_weight
-og_functions[131] = <void*>run2_float32_no_weight
-og_functions[132] = <void*>setup_float32_exact_2
-og_functions[133] = <void*>run1_float32_exact_2
-og_functions[134] = <void*>merge1_float32_exact_2
-og_functions[135] = <void*>fold1_float32_exact_2
-og_functions[136] = <void*>finish1_float32_exact_2
-og_functions[137] = <void*>run2_float32_exact_2
-og_functions[138] = <void*>rerun2_float32_exact_2
-og_functions[139] = <void*>merge2_float32_exact_2
-og_functions[140] = <void*>fold2_float32_exact_2
-og_functions[141] = <void*>finish2_float32_exact_2
-og_functions[142] = <void*>run3_float32_exact_2
-og_functions[143] = <void*>rerun3_float32_exact_2
-og_functions[144] = <void*>run1_usual_float32_exact_2
-og_functions[145] = <void*>rerun1_usual_float32_exact_2
-og_functions[146] = <void*>merge1_usual_float32_exact_2
-og_functions[147] = <void*>fold1_usual_float32_exact_2
-og_functions[148] = <void*>finish1_usual_float32_exact_2
-og_functions[149] = <void*>run2_usual_float32_exact_2
-og_functions[150] = <void*>rerun2_usual_float32_exact_2
-og_functions[151] = <void*>setup_float64
-og_functions[152] = <void*>run1_float64
-og_functions[153] = <void*>merge1_float64
-og_functions[154] = <void*>fold1_float64
-og_functions[155] = <void*>finish1_float64
-og_functions[156] = <void*>run2_float64
-og_functions[157] = <void*>merge2_float64
-og_functions[158] = <void*>fold2_float64
-og_functions[159] = <void*>finish2_float64
-og_functions[160] = <void*>run3_float64
-og_functions[161] = <void*>run1_usual_float64
-og_functions[162] = <void*>merge1_usual_float64
-og_functions[163] = <void*>fold1_usual_float64
-og_functions[164] = <void*>finish1_usual_float64
-og_functions[165] = <void*>run2_usual_float64
-og_functions[166] = <void*>setup_float64_exact
-og_functions[167] = <void*>run1_float64_exact
-og_functions[168] = <void*>merge1_float64_exact
-og_functions[169] = <void*>fold1_float64_exact
-og_functions[170] = <void*>finish1_float64_exact
-og_functions[171] = <void*>run2_float64_exact
-og_functions[172] = <void*>rerun2_float64_exact
-og_functions[173] = <void*>merge2_float64_exact
-og_functions[174] = <void*>fold2_float64_exact
-og_functions[175] = <void*>finish2_float64_exact
-og_functions[176] = <void*>run3_float64_exact
-og_functions[177] = <void*>rerun3_float64_exact
-og_functions[178] = <void*>run1_usual_float64_exact
-og_functions[179] = <void*>rerun1_usual_float64_exact
-og_functions[180] = <void*>merge1_usual_float64_exact
-og_functions[181] = <void*>fold1_usual_float64_exact
-og_functions[182] = <void*>finish1_usual_float64_exact
-og_functions[183] = <void*>run2_usual_float64_exact
-og_functions[184] = <void*>rerun2_usual_float64_exact
-og_functions[185] = <void*>setup_float64_no_weight
-og_functions[186] = <void*>run1_float64_no_weight
-og_functions[187] = <void*>merge1_float64_no_weight
-og_functions[188] = <void*>fold1_float64_no_weight
-og_functions[189] = <void*>finish1_float64_no_weight
-og_functions[190] = <void*>run2_float64_no_weight
-og_functions[191] = <void*>merge2_float64_no_weight
-og_functions[192] = <void*>fold2_float64_no_weight
-og_functions[193] = <void*>finish2_float64_no_weight
-og_functions[194] = <void*>run3_float64_no_weight
-og_functions[195] = <void*>run1_usual_float64_no_weight
-og_functions[196] = <void*>merge1_usual_float64_no_weight
-og_functions[197] = <void*>fold1_usual_float64_no_weight
-og_functions[198] = <void*>finish1_usual_float64_no_weight
-og_functions[199] = <void*>run2_usual_float64_no_weight
-og_functions[200] = <void*>setup_float64_exact_2
-og_functions[201] = <void*>run1_float64_exact_2
-og_functions[202] = <void*>merge1_float64_exact_2
-og_functions[203] = <void*>fold1_float64_exact_2
-og_functions[204] = <void*>finish1_float64_exact_2
-og_functions[205] = <void*>run2_float64_exact_2
-og_functions[206] = <void*>rerun2_float64_exact_2
-og_functions[207] = <void*>merge2_float64_exact_2
-og_functions[208] = <void*>fold2_float64_exact_2
-og_functions[209] = <void*>finish2_float64_exact_2
-og_functions[210] = <void*>run3_float64_exact_2
-og_functions[211] = <void*>rerun3_float64_exact_2
-og_functions[212] = <void*>run1_usual_float64_exact_2
-og_functions[213] = <void*>rerun1_usual_float64_exact_2
-og_functions[214] = <void*>merge1_usual_float64_exact_2
-og_functions[215] = <void*>fold1_usual_float64_exact_2
-og_functions[216] = <void*>finish1_usual_float64_exact_2
-og_functions[217] = <void*>run2_usual_float64_exact_2
-og_functions[218] = <void*>rerun2_usual_float64_exact_2
+og_functions[13] = <void*>merge2_float16_exact
+og_functions[14] = <void*>fold2_float16_exact
+og_functions[15] = <void*>finish2_float16_exact
+og_functions[16] = <void*>run3_float16_exact
+og_functions[17] = <void*>run1_usual_float16_exact
+og_functions[18] = <void*>merge1_usual_float16_exact
+og_functions[19] = <void*>fold1_usual_float16_exact
+og_functions[20] = <void*>finish1_usual_float16_exact
+og_functions[21] = <void*>run2_usual_float16_exact
+og_functions[22] = <void*>setup_float16_no_weight
+og_functions[23] = <void*>run1_float16_no_weight
+og_functions[24] = <void*>merge1_float16_no_weight
+og_functions[25] = <void*>fold1_float16_no_weight
+og_functions[26] = <void*>finish1_float16_no_weight
+og_functions[27] = <void*>run2_float16_no_weight
+og_functions[28] = <void*>setup_float16_exact_2
+og_functions[29] = <void*>run1_float16_exact_2
+og_functions[30] = <void*>merge1_float16_exact_2
+og_functions[31] = <void*>fold1_float16_exact_2
+og_functions[32] = <void*>finish1_float16_exact_2
+og_functions[33] = <void*>run2_float16_exact_2
+og_functions[34] = <void*>merge2_float16_exact_2
+og_functions[35] = <void*>fold2_float16_exact_2
+og_functions[36] = <void*>finish2_float16_exact_2
+og_functions[37] = <void*>run3_float16_exact_2
+og_functions[38] = <void*>run1_usual_float16_exact_2
+og_functions[39] = <void*>merge1_usual_float16_exact_2
+og_functions[40] = <void*>fold1_usual_float16_exact_2
+og_functions[41] = <void*>finish1_usual_float16_exact_2
+og_functions[42] = <void*>run2_usual_float16_exact_2
+og_functions[43] = <void*>setup_bfloat16
+og_functions[44] = <void*>run1_bfloat16
+og_functions[45] = <void*>merge1_bfloat16
+og_functions[46] = <void*>fold1_bfloat16
+og_functions[47] = <void*>finish1_bfloat16
+og_functions[48] = <void*>run2_bfloat16
+og_functions[49] = <void*>setup_bfloat16_exact
+og_functions[50] = <void*>run1_bfloat16_exact
+og_functions[51] = <void*>merge1_bfloat16_exact
+og_functions[52] = <void*>fold1_bfloat16_exact
+og_functions[53] = <void*>finish1_bfloat16_exact
+og_functions[54] = <void*>run2_bfloat16_exact
+og_functions[55] = <void*>merge2_bfloat16_exact
+og_functions[56] = <void*>fold2_bfloat16_exact
+og_functions[57] = <void*>finish2_bfloat16_exact
+og_functions[58] = <void*>run3_bfloat16_exact
+og_functions[59] = <void*>run1_usual_bfloat16_exact
+og_functions[60] = <void*>merge1_usual_bfloat16_exact
+og_functions[61] = <void*>fold1_usual_bfloat16_exact
+og_functions[62] = <void*>finish1_usual_bfloat16_exact
+og_functions[63] = <void*>run2_usual_bfloat16_exact
+og_functions[64] = <void*>setup_bfloat16_no_weight
+og_functions[65] = <void*>run1_bfloat16_no_weight
+og_functions[66] = <void*>merge1_bfloat16_no_weight
+og_functions[67] = <void*>fold1_bfloat16_no_weight
+og_functions[68] = <void*>finish1_bfloat16_no_weight
+og_functions[69] = <void*>run2_bfloat16_no_weight
+og_functions[70] = <void*>setup_bfloat16_exact_2
+og_functions[71] = <void*>run1_bfloat16_exact_2
+og_functions[72] = <void*>merge1_bfloat16_exact_2
+og_functions[73] = <void*>fold1_bfloat16_exact_2
+og_functions[74] = <void*>finish1_bfloat16_exact_2
+og_functions[75] = <void*>run2_bfloat16_exact_2
+og_functions[76] = <void*>merge2_bfloat16_exact_2
+og_functions[77] = <void*>fold2_bfloat16_exact_2
+og_functions[78] = <void*>finish2_bfloat16_exact_2
+og_functions[79] = <void*>run3_bfloat16_exact_2
+og_functions[80] = <void*>run1_usual_bfloat16_exact_2
+og_functions[81] = <void*>merge1_usual_bfloat16_exact_2
+og_functions[82] = <void*>fold1_usual_bfloat16_exact_2
+og_functions[83] = <void*>finish1_usual_bfloat16_exact_2
+og_functions[84] = <void*>run2_usual_bfloat16_exact_2
+og_functions[85] = <void*>setup_float32
+og_functions[86] = <void*>run1_float32
+og_functions[87] = <void*>merge1_float32
+og_functions[88] = <void*>fold1_float32
+og_functions[89] = <void*>finish1_float32
+og_functions[90] = <void*>run2_float32
+og_functions[91] = <void*>setup_float32_exact
+og_functions[92] = <void*>run1_float32_exact
+og_functions[93] = <void*>merge1_float32_exact
+og_functions[94] = <void*>fold1_float32_exact
+og_functions[95] = <void*>finish1_float32_exact
+og_functions[96] = <void*>run2_float32_exact
+og_functions[97] = <void*>merge2_float32_exact
+og_functions[98] = <void*>fold2_float32_exact
+og_functions[99] = <void*>finish2_float32_exact
+og_functions[100] = <void*>run3_float32_exact
+og_functions[101] = <void*>run1_usual_float32_exact
+og_functions[102] = <void*>merge1_usual_float32_exact
+og_functions[103] = <void*>fold1_usual_float32_exact
+og_functions[104] = <void*>finish1_usual_float32_exact
+og_functions[105] = <void*>run2_usual_float32_exact
+og_functions[106] = <void*>setup_float32_no_weight
+og_functions[107] = <void*>run1_float32_no_weight
+og_functions[108] = <void*>merge1_float32_no_weight
+og_functions[109] = <void*>fold1_float32_no_weight
+og_functions[110] = <void*>finish1_float32_no_weight
+og_functions[111] = <void*>run2_float32_no_weight
+og_functions[112] = <void*>setup_float32_exact_2
+og_functions[113] = <void*>run1_float32_exact_2
+og_functions[114] = <void*>merge1_float32_exact_2
+og_functions[115] = <void*>fold1_float32_exact_2
+og_functions[116] = <void*>finish1_float32_exact_2
+og_functions[117] = <void*>run2_float32_exact_2
+og_functions[118] = <void*>merge2_float32_exact_2
+og_functions[119] = <void*>fold2_float32_exact_2
+og_functions[120] = <void*>finish2_float32_exact_2
+og_functions[121] = <void*>run3_float32_exact_2
+og_functions[122] = <void*>run1_usual_float32_exact_2
+og_functions[123] = <void*>merge1_usual_float32_exact_2
+og_functions[124] = <void*>fold1_usual_float32_exact_2
+og_functions[125] = <void*>finish1_usual_float32_exact_2
+og_functions[126] = <void*>run2_usual_float32_exact_2
+og_functions[127] = <void*>setup_float64
+og_functions[128] = <void*>run1_float64
+og_functions[129] = <void*>merge1_float64
+og_functions[130] = <void*>fold1_float64
+og_functions[131] = <void*>finish1_float64
+og_functions[132] = <void*>run2_float64
+og_functions[133] = <void*>merge2_float64
+og_functions[134] = <void*>fold2_float64
+og_functions[135] = <void*>finish2_float64
+og_functions[136] = <void*>run3_float64
+og_functions[137] = <void*>run1_usual_float64
+og_functions[138] = <void*>merge1_usual_float64
+og_functions[139] = <void*>fold1_usual_float64
+og_functions[140] = <void*>finish1_usual_float64
+og_functions[141] = <void*>run2_usual_float64
+og_functions[142] = <void*>setup_float64_no_weight
+og_functions[143] = <void*>run1_float64_no_weight
+og_functions[144] = <void*>merge1_float64_no_weight
+og_functions[145] = <void*>fold1_float64_no_weight
+og_functions[146] = <void*>finish1_float64_no_weight
+og_functions[147] = <void*>run2_float64_no_weight
+og_functions[148] = <void*>merge2_float64_no_weight
+og_functions[149] = <void*>fold2_float64_no_weight
+og_functions[150] = <void*>finish2_float64_no_weight
+og_functions[151] = <void*>run3_float64_no_weight
+og_functions[152] = <void*>run1_usual_float64_no_weight
+og_functions[153] = <void*>merge1_usual_float64_no_weight
+og_functions[154] = <void*>fold1_usual_float64_no_weight
+og_functions[155] = <void*>finish1_usual_float64_no_weight
+og_functions[156] = <void*>run2_usual_float64_no_weight
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -8,16 +8,15 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
-    float64 og_float64_from_bits(uint64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float64 og_pair_add_float64(float64, float64, float64, float64)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -348,25 +347,11 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         float64 out_power[LANES]
         Stream s_power = tile.streams[3]
         float64 t1
+        float64 v_power
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -381,28 +366,14 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
+                t2 = acc_sum[lane] + v_power
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
                 out_power[lane] = v_power
             og_write(s_power, group, block, out_power)
         og_put_total(tile, group, 0, acc_sum)
@@ -422,25 +393,11 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 t1
+        float64 v_power
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -455,28 +412,14 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
+                t2 = acc_sum[lane] + v_power
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -613,20 +556,6 @@ cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
         float16 out_y[LANES]
         Stream s_y = tile.streams[2]
         float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
         float64 v_power
         float64 v_y
     for group in range(groups):
@@ -637,22 +566,8 @@ cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
                 v_y = v_power * row3[lane]
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
@@ -978,25 +893,11 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 out_power[LANES]
         Stream s_power = tile.streams[3]
         float64 t1
+        float64 v_power
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -1011,28 +912,14 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
+                t2 = acc_sum[lane] + v_power
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
                 out_power[lane] = v_power
             og_write(s_power, group, block, out_power)
         og_put_total(tile, group, 0, acc_sum)
@@ -1052,25 +939,11 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 t1
+        float64 v_power
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -1085,28 +958,14 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
+                t2 = acc_sum[lane] + v_power
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -1243,20 +1102,6 @@ cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
         bfloat16 out_y[LANES]
         Stream s_y = tile.streams[2]
         float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
         float64 v_power
         float64 v_y
     for group in range(groups):
@@ -1267,22 +1112,8 @@ cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
                 v_y = v_power * row3[lane]
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
@@ -1608,25 +1439,11 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         float64 out_power[LANES]
         Stream s_power = tile.streams[3]
         float64 t1
+        float64 v_power
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -1641,28 +1458,14 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
+                t2 = acc_sum[lane] + v_power
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
                 out_power[lane] = v_power
             og_write(s_power, group, block, out_power)
         og_put_total(tile, group, 0, acc_sum)
@@ -1682,25 +1485,11 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 t1
+        float64 v_power
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -1715,28 +1504,14 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
+                t2 = acc_sum[lane] + v_power
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -1873,20 +1648,6 @@ cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
         float32 out_y[LANES]
         Stream s_y = tile.streams[2]
         float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
         float64 v_power
         float64 v_y
     for group in range(groups):
@@ -1897,22 +1658,8 @@ cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
                 v_y = v_power * row3[lane]
                 out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
@@ -2323,25 +2070,11 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
         float64 out_power[LANES]
         Stream s_power = tile.streams[3]
         float64 t1
+        float64 v_power
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -2356,28 +2089,14 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
+                t2 = acc_sum[lane] + v_power
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
                 out_power[lane] = v_power
             og_write(s_power, group, block, out_power)
         og_put_total(tile, group, 0, acc_sum)
@@ -2397,25 +2116,11 @@ cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 t1
+        float64 v_power
         float64 t2
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 v_power
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
         og_get_row(row2, tile, group, 3)
@@ -2430,28 +2135,14 @@ cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
-                t16 = acc_sum[lane] + v_power
-                t17 = t16 - acc_sum[lane]
-                t18 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t16, t17))
-                t19 = acc_sum_2[lane] + (t18 + og_less_by_fma_float64(v_power, t17))
-                acc_sum[lane] = t16
-                acc_sum_2[lane] = t19
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
+                t2 = acc_sum[lane] + v_power
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
 
@@ -2586,20 +2277,6 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
         float64 out_y[LANES]
         Stream s_y = tile.streams[2]
         float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        int64 t8
-        boolean t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
         float64 v_power
     for group in range(groups):
         og_get_row(row1, tile, group, 2)
@@ -2609,22 +2286,8 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] + row1[lane]
-                t2 = t1 - in_x[lane]
-                t3 = (in_x[lane] - (t1 - t2)) + (row1[lane] - t2)
-                t4 = in_x_low[lane] + row2[lane]
-                t5 = t3 + t4
-                t6 = t5 - t3
-                t7 = (t3 - (t5 - t6)) + (t4 - t6)
-                t8 = <int64>og_bits_float64(t5)
-                t9 = (t8 ^ (<int64>og_bits_float64(t7))) < <int64>0
-                t10 = og_abs_float64(t7)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_float64_from_bits((t8 - <int64>t9) | <int64>1)
-                t13 = og_select_float64(t11 & (og_abs_float64(t5) < <float64>OG_INF), t12, t5)
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                v_power = og_exp_float64(og_select_float64(t15, t1 + t13, t1))
+                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_power = og_exp_float64(t1)
                 out_y[lane] = v_power * row3[lane]
             og_write(s_y, group, block, out_y)
 

@@ -8,23 +8,18 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
-    float64 og_float64_from_bits(uint64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
-    boolean og_isinf_float64(float64)
     float32 og_log1p_float32(float32)
     float64 og_log1p_float64(float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    boolean og_select_bool(boolean, boolean, boolean)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
-    boolean og_signbit_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
@@ -57,84 +52,19 @@ cdef void run_float16_exact_case1(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        boolean t1
+        Stream s_y = tile.streams[1]
+        float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        int64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
         float64 v_y
-        float64 t25
-        boolean t26
-        float64 v_y_low
-        int64 t27
-        boolean t28
-        float64 t29
-        boolean t30
-        boolean t31
-        float64 t32
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(in_x[lane] == <float64>0.0, in_x_low[lane] < <float64>0.0, in_x[lane] < <float64>0.0)
-                t2 = og_select_float64(t1, <float64>0.0, in_x_low[lane])
-                t3 = og_select_float64(t1, <float64>0.0, in_x[lane])
-                t4 = og_select_float64(og_signbit_float64(in_x[lane]), -in_x[lane], in_x[lane])
-                t5 = og_log1p_float64(og_exp_float64(-t4))
-                t6 = t3 + t5
-                t7 = t6 - t3
-                t8 = (t3 - (t6 - t7)) + (t5 - t7)
-                t9 = t2 + <float64>0.0
-                t10 = t8 + t9
-                t11 = t10 - t8
-                t12 = (t8 - (t10 - t11)) + (t9 - t11)
-                t13 = <int64>og_bits_float64(t10)
-                t14 = (t13 ^ (<int64>og_bits_float64(t12))) < <int64>0
-                t15 = og_abs_float64(t12)
-                t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-                t17 = t16 & (og_abs_float64(t10) < <float64>OG_INF)
-                t18 = og_float64_from_bits((t13 - <int64>t14) | <int64>1)
-                t19 = og_select_float64(t17, t18, t10)
-                t20 = og_abs_float64(t19)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t6 + t19
-                t23 = t22 - t6
-                t24 = (t6 - (t22 - t23)) + (t19 - t23)
-                v_y = og_select_float64(t21, t22, t6)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                v_y_low = og_select_float64(t26, t24, <float64>0.0)
-                t27 = <int64>og_bits_float64(v_y)
-                t28 = (t27 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t29 = og_abs_float64(v_y_low)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                t31 = t30 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t32 = og_float64_from_bits((t27 - <int64>t28) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t31, t32, v_y), OG_RINT, False)
+                t1 = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
+                t2 = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
+                v_y = t1 + t2
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -192,294 +122,39 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
         float64 c_beta = tile.call[0].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        boolean v_is_far
         float64 t3
+        float64 v_small
         float64 t4
+        float64 v_low
         float64 t5
+        float64 v_excess
+        float64 v_share
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean v_is_far
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 v_small
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 v_low_low
-        float64 v_low
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        int64 t64
-        boolean t65
-        float64 t66
-        boolean t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 v_excess_low
-        float64 v_excess
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        boolean t82
-        float64 t83
-        float64 t84
-        float64 t85
-        float64 v_share
-        float64 t86
-        boolean t87
-        float64 v_share_low
-        float64 t88
-        boolean t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        boolean t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        float64 t100
-        boolean t101
-        boolean t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        float64 t109
-        int64 t110
-        boolean t111
-        float64 t112
-        boolean t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        boolean t118
-        float64 t119
-        float64 t120
-        float64 t121
-        float64 t122
-        boolean t123
-        float64 v_y_low
         float64 v_y
-        int64 t124
-        boolean t125
-        float64 t126
-        boolean t127
-        boolean t128
-        float64 t129
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t12, t9)
-                t14 = og_select_float64(t10, t11, t7)
-                v_is_far = og_select_bool(t14 == <float64>80.0, t13 > <float64>0.0, t14 > <float64>80.0)
-                t15 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t16 = t14 * t15
-                t17 = og_fma_float64(t13, t15, og_fma_float64(t14, t15, -t16))
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_small = og_exp_float64(og_select_float64(t19, t16 + t17, t16))
-                t20 = og_log1p_float64(v_small)
-                t21 = og_isinf_float64(t7)
-                t22 = t7 + t11
-                t23 = t22 - t7
-                t24 = (t7 - (t22 - t23)) + (t11 - t23)
-                t25 = t9 + t12
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_low_low = og_select_float64(t21, <float64>0.0, og_select_float64(t42, t40, <float64>0.0))
-                v_low = og_select_float64(t21, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t37, t38, t22))
-                t43 = og_select_bool(t14 == <float64>2000.0, t13 < <float64>0.0, t14 < <float64>2000.0)
-                t44 = og_select_float64(t43, v_low_low, <float64>0.0)
-                t45 = og_select_float64(t43, v_low, <float64>0.0)
-                t46 = t20 * t45
-                t47 = og_fma_float64(t44, t20, og_fma_float64(t20, t45, -t46))
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t46 + t47
-                t51 = t50 - t46
-                t52 = (t46 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t46)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = og_isinf_float64(t53)
-                t57 = t53 + t20
-                t58 = t57 - t53
-                t59 = (t53 - (t57 - t58)) + (t20 - t58)
-                t60 = og_select_float64(t55, t52, <float64>0.0) + <float64>0.0
-                t61 = t59 + t60
-                t62 = t61 - t59
-                t63 = (t59 - (t61 - t62)) + (t60 - t62)
-                t64 = <int64>og_bits_float64(t61)
-                t65 = (t64 ^ (<int64>og_bits_float64(t63))) < <int64>0
-                t66 = og_abs_float64(t63)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t67 & (og_abs_float64(t61) < <float64>OG_INF)
-                t69 = og_float64_from_bits((t64 - <int64>t65) | <int64>1)
-                t70 = og_select_float64(t68, t69, t61)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = t57 + t70
-                t74 = t73 - t57
-                t75 = (t57 - (t73 - t74)) + (t70 - t74)
-                t76 = og_abs_float64(t75)
-                t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-                v_excess_low = og_select_float64(t56, <float64>0.0, og_select_float64(t77, t75, <float64>0.0))
-                v_excess = og_select_float64(t56, og_fma_float64(t20, t45, t20), og_select_float64(t72, t73, t57))
-                t78 = v_excess / c_beta
-                t79 = og_fma_float64(-t78, c_beta, v_excess) + v_excess_low
-                t80 = t79 / c_beta
-                t81 = og_abs_float64(t80)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t78 + t80
-                t84 = t83 - t78
-                t85 = (t78 - (t83 - t84)) + (t80 - t84)
-                v_share = og_select_float64(t82, t83, t78)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                v_share_low = og_select_float64(t87, t85, <float64>0.0)
-                t88 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t89 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t90 = og_select_float64(t89, in_x_low[lane], <float64>0.0)
-                t91 = og_select_float64(t89, in_x[lane], <float64>-0.0)
-                t92 = v_share * t88
-                t93 = og_fma_float64(v_share_low, t88, og_fma_float64(v_share, t88, -t92))
-                t94 = og_abs_float64(t93)
-                t95 = (t94 > <float64>0.0) & (t94 < <float64>OG_INF)
-                t96 = t92 + t93
-                t97 = t96 - t92
-                t98 = (t92 - (t96 - t97)) + (t93 - t97)
-                t99 = og_select_float64(t95, t96, t92)
-                t100 = og_abs_float64(t98)
-                t101 = (t100 > <float64>0.0) & (t100 < <float64>OG_INF)
-                t102 = og_isinf_float64(t99)
-                t103 = t99 + t91
-                t104 = t103 - t99
-                t105 = (t99 - (t103 - t104)) + (t91 - t104)
-                t106 = og_select_float64(t101, t98, <float64>0.0) + t90
-                t107 = t105 + t106
-                t108 = t107 - t105
-                t109 = (t105 - (t107 - t108)) + (t106 - t108)
-                t110 = <int64>og_bits_float64(t107)
-                t111 = (t110 ^ (<int64>og_bits_float64(t109))) < <int64>0
-                t112 = og_abs_float64(t109)
-                t113 = (t112 > <float64>0.0) & (t112 < <float64>OG_INF)
-                t114 = t113 & (og_abs_float64(t107) < <float64>OG_INF)
-                t115 = og_float64_from_bits((t110 - <int64>t111) | <int64>1)
-                t116 = og_select_float64(t114, t115, t107)
-                t117 = og_abs_float64(t116)
-                t118 = (t117 > <float64>0.0) & (t117 < <float64>OG_INF)
-                t119 = t103 + t116
-                t120 = t119 - t103
-                t121 = (t103 - (t119 - t120)) + (t116 - t120)
-                t122 = og_abs_float64(t121)
-                t123 = (t122 > <float64>0.0) & (t122 < <float64>OG_INF)
-                v_y_low = og_select_float64(t102, <float64>0.0, og_select_float64(t123, t121, <float64>0.0))
-                v_y = og_select_float64(t102, og_fma_float64(v_share, t88, t91), og_select_float64(t118, t119, t103))
-                t124 = <int64>og_bits_float64(v_y)
-                t125 = (t124 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t126 = og_abs_float64(v_y_low)
-                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
-                t128 = t127 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t129 = og_float64_from_bits((t124 - <int64>t125) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t128, t129, v_y), OG_RINT, False)
+                t2 = og_abs_float64(t1)
+                v_is_far = t2 > <float64>80.0
+                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(t2 * t3)
+                t4 = og_log1p_float64(v_small)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(t4, t5, t4)
+                v_share = v_excess / c_beta
+                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, t6, t7)
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -552,292 +227,39 @@ cdef void run_float16_exact_case3(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[1].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        boolean v_is_far
         float64 t3
+        float64 v_small
         float64 t4
+        float64 v_low
         float64 t5
+        float64 v_excess
+        float64 v_share
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean v_is_far
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 v_small
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 v_low_low
-        float64 v_low
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        int64 t64
-        boolean t65
-        float64 t66
-        boolean t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 v_excess_low
-        float64 v_excess
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 v_share
-        float64 t85
-        boolean t86
-        float64 v_share_low
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        boolean t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        boolean t100
-        boolean t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        int64 t109
-        boolean t110
-        float64 t111
-        boolean t112
-        boolean t113
-        float64 t114
-        float64 t115
-        float64 t116
-        boolean t117
-        float64 t118
-        float64 t119
-        float64 t120
-        float64 t121
-        boolean t122
-        float64 v_y_low
         float64 v_y
-        int64 t123
-        boolean t124
-        float64 t125
-        boolean t126
-        boolean t127
-        float64 t128
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t12, t9)
-                t14 = og_select_float64(t10, t11, t7)
-                v_is_far = og_select_bool(t14 == <float64>80.0, t13 > <float64>0.0, t14 > <float64>80.0)
-                t15 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t16 = t14 * t15
-                t17 = og_fma_float64(t13, t15, og_fma_float64(t14, t15, -t16))
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_small = og_exp_float64(og_select_float64(t19, t16 + t17, t16))
-                t20 = og_log1p_float64(v_small)
-                t21 = og_isinf_float64(t7)
-                t22 = t7 + t11
-                t23 = t22 - t7
-                t24 = (t7 - (t22 - t23)) + (t11 - t23)
-                t25 = t9 + t12
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_low_low = og_select_float64(t21, <float64>0.0, og_select_float64(t42, t40, <float64>0.0))
-                v_low = og_select_float64(t21, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t37, t38, t22))
-                t43 = og_select_bool(t14 == <float64>2000.0, t13 < <float64>0.0, t14 < <float64>2000.0)
-                t44 = og_select_float64(t43, v_low_low, <float64>0.0)
-                t45 = og_select_float64(t43, v_low, <float64>0.0)
-                t46 = t20 * t45
-                t47 = og_fma_float64(t44, t20, og_fma_float64(t20, t45, -t46))
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t46 + t47
-                t51 = t50 - t46
-                t52 = (t46 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t46)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = og_isinf_float64(t53)
-                t57 = t53 + t20
-                t58 = t57 - t53
-                t59 = (t53 - (t57 - t58)) + (t20 - t58)
-                t60 = og_select_float64(t55, t52, <float64>0.0) + <float64>0.0
-                t61 = t59 + t60
-                t62 = t61 - t59
-                t63 = (t59 - (t61 - t62)) + (t60 - t62)
-                t64 = <int64>og_bits_float64(t61)
-                t65 = (t64 ^ (<int64>og_bits_float64(t63))) < <int64>0
-                t66 = og_abs_float64(t63)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t67 & (og_abs_float64(t61) < <float64>OG_INF)
-                t69 = og_float64_from_bits((t64 - <int64>t65) | <int64>1)
-                t70 = og_select_float64(t68, t69, t61)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = t57 + t70
-                t74 = t73 - t57
-                t75 = (t57 - (t73 - t74)) + (t70 - t74)
-                t76 = og_abs_float64(t75)
-                t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-                v_excess_low = og_select_float64(t56, <float64>0.0, og_select_float64(t77, t75, <float64>0.0))
-                v_excess = og_select_float64(t56, og_fma_float64(t20, t45, t20), og_select_float64(t72, t73, t57))
-                t78 = v_excess * c1
-                t79 = og_fma_float64(v_excess_low, c1, og_fma_float64(v_excess, c1, -t78))
-                t80 = og_abs_float64(t79)
-                t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-                t82 = t78 + t79
-                t83 = t82 - t78
-                t84 = (t78 - (t82 - t83)) + (t79 - t83)
-                v_share = og_select_float64(t81, t82, t78)
-                t85 = og_abs_float64(t84)
-                t86 = (t85 > <float64>0.0) & (t85 < <float64>OG_INF)
-                v_share_low = og_select_float64(t86, t84, <float64>0.0)
-                t87 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t88 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t89 = og_select_float64(t88, in_x_low[lane], <float64>0.0)
-                t90 = og_select_float64(t88, in_x[lane], <float64>-0.0)
-                t91 = v_share * t87
-                t92 = og_fma_float64(v_share_low, t87, og_fma_float64(v_share, t87, -t91))
-                t93 = og_abs_float64(t92)
-                t94 = (t93 > <float64>0.0) & (t93 < <float64>OG_INF)
-                t95 = t91 + t92
-                t96 = t95 - t91
-                t97 = (t91 - (t95 - t96)) + (t92 - t96)
-                t98 = og_select_float64(t94, t95, t91)
-                t99 = og_abs_float64(t97)
-                t100 = (t99 > <float64>0.0) & (t99 < <float64>OG_INF)
-                t101 = og_isinf_float64(t98)
-                t102 = t98 + t90
-                t103 = t102 - t98
-                t104 = (t98 - (t102 - t103)) + (t90 - t103)
-                t105 = og_select_float64(t100, t97, <float64>0.0) + t89
-                t106 = t104 + t105
-                t107 = t106 - t104
-                t108 = (t104 - (t106 - t107)) + (t105 - t107)
-                t109 = <int64>og_bits_float64(t106)
-                t110 = (t109 ^ (<int64>og_bits_float64(t108))) < <int64>0
-                t111 = og_abs_float64(t108)
-                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
-                t113 = t112 & (og_abs_float64(t106) < <float64>OG_INF)
-                t114 = og_float64_from_bits((t109 - <int64>t110) | <int64>1)
-                t115 = og_select_float64(t113, t114, t106)
-                t116 = og_abs_float64(t115)
-                t117 = (t116 > <float64>0.0) & (t116 < <float64>OG_INF)
-                t118 = t102 + t115
-                t119 = t118 - t102
-                t120 = (t102 - (t118 - t119)) + (t115 - t119)
-                t121 = og_abs_float64(t120)
-                t122 = (t121 > <float64>0.0) & (t121 < <float64>OG_INF)
-                v_y_low = og_select_float64(t101, <float64>0.0, og_select_float64(t122, t120, <float64>0.0))
-                v_y = og_select_float64(t101, og_fma_float64(v_share, t87, t90), og_select_float64(t117, t118, t102))
-                t123 = <int64>og_bits_float64(v_y)
-                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t125 = og_abs_float64(v_y_low)
-                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
-                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t127, t128, v_y), OG_RINT, False)
+                t2 = og_abs_float64(t1)
+                v_is_far = t2 > <float64>80.0
+                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(t2 * t3)
+                t4 = og_log1p_float64(v_small)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(t4, t5, t4)
+                v_share = v_excess * c1
+                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, t6, t7)
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -896,254 +318,25 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[1].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        float64 v_low
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 v_low_low
-        float64 v_low
-        boolean t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        boolean t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        int64 t59
-        boolean t60
-        float64 t61
-        boolean t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        boolean t67
-        float64 t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        boolean t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        float64 t95
-        int64 t96
-        boolean t97
-        float64 t98
-        boolean t99
-        boolean t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        boolean t109
-        float64 v_y_low
         float64 v_y
-        int64 t110
-        boolean t111
-        float64 t112
-        boolean t113
-        boolean t114
-        float64 t115
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t11, t7)
-                t14 = og_log1p_float64(og_exp_float64(-t13))
-                t15 = og_isinf_float64(t7)
-                t16 = t7 + t11
-                t17 = t16 - t7
-                t18 = (t7 - (t16 - t17)) + (t11 - t17)
-                t19 = t9 + t12
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = (t18 - (t20 - t21)) + (t19 - t21)
-                t23 = <int64>og_bits_float64(t20)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t20) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_select_float64(t27, t28, t20)
-                t30 = og_abs_float64(t29)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t16 + t29
-                t33 = t32 - t16
-                t34 = (t16 - (t32 - t33)) + (t29 - t33)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                v_low_low = og_select_float64(t15, <float64>0.0, og_select_float64(t36, t34, <float64>0.0))
-                v_low = og_select_float64(t15, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t31, t32, t16))
-                t37 = og_select_float64(t10, t12, t9) < <float64>0.0
-                t38 = og_select_bool(t13 == <float64>2000.0, t37, t13 < <float64>2000.0)
-                t39 = og_select_float64(t38, v_low_low, <float64>0.0)
-                t40 = og_select_float64(t38, v_low, <float64>0.0)
-                t41 = t40 * c1
-                t42 = og_fma_float64(t39, c1, og_fma_float64(t40, c1, -t41))
-                t43 = og_abs_float64(t42)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = t41 + t42
-                t46 = t45 - t41
-                t47 = (t41 - (t45 - t46)) + (t42 - t46)
-                t48 = og_select_float64(t44, t45, t41)
-                t49 = og_abs_float64(t47)
-                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-                t51 = og_isinf_float64(t48)
-                t52 = t48 + c1
-                t53 = t52 - t48
-                t54 = (t48 - (t52 - t53)) + (c1 - t53)
-                t55 = og_select_float64(t50, t47, <float64>0.0) + <float64>0.0
-                t56 = t54 + t55
-                t57 = t56 - t54
-                t58 = (t54 - (t56 - t57)) + (t55 - t57)
-                t59 = <int64>og_bits_float64(t56)
-                t60 = (t59 ^ (<int64>og_bits_float64(t58))) < <int64>0
-                t61 = og_abs_float64(t58)
-                t62 = (t61 > <float64>0.0) & (t61 < <float64>OG_INF)
-                t63 = t62 & (og_abs_float64(t56) < <float64>OG_INF)
-                t64 = og_float64_from_bits((t59 - <int64>t60) | <int64>1)
-                t65 = og_select_float64(t63, t64, t56)
-                t66 = og_abs_float64(t65)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t52 + t65
-                t69 = t68 - t52
-                t70 = (t52 - (t68 - t69)) + (t65 - t69)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = og_select_float64(t51, <float64>0.0, og_select_float64(t72, t70, <float64>0.0))
-                t74 = og_select_float64(t51, og_fma_float64(t40, c1, c1), og_select_float64(t67, t68, t52))
-                t75 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t76 = og_select_float64(t75, in_x_low[lane], <float64>0.0)
-                t77 = og_select_float64(t75, in_x[lane], <float64>-0.0)
-                t78 = t14 * t74
-                t79 = og_fma_float64(t73, t14, og_fma_float64(t14, t74, -t78))
-                t80 = og_abs_float64(t79)
-                t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-                t82 = t78 + t79
-                t83 = t82 - t78
-                t84 = (t78 - (t82 - t83)) + (t79 - t83)
-                t85 = og_select_float64(t81, t82, t78)
-                t86 = og_abs_float64(t84)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = og_isinf_float64(t85)
-                t89 = t85 + t77
-                t90 = t89 - t85
-                t91 = (t85 - (t89 - t90)) + (t77 - t90)
-                t92 = og_select_float64(t87, t84, <float64>0.0) + t76
-                t93 = t91 + t92
-                t94 = t93 - t91
-                t95 = (t91 - (t93 - t94)) + (t92 - t94)
-                t96 = <int64>og_bits_float64(t93)
-                t97 = (t96 ^ (<int64>og_bits_float64(t95))) < <int64>0
-                t98 = og_abs_float64(t95)
-                t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-                t100 = t99 & (og_abs_float64(t93) < <float64>OG_INF)
-                t101 = og_float64_from_bits((t96 - <int64>t97) | <int64>1)
-                t102 = og_select_float64(t100, t101, t93)
-                t103 = og_abs_float64(t102)
-                t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-                t105 = t89 + t102
-                t106 = t105 - t89
-                t107 = (t89 - (t105 - t106)) + (t102 - t106)
-                t108 = og_abs_float64(t107)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                v_y_low = og_select_float64(t88, <float64>0.0, og_select_float64(t109, t107, <float64>0.0))
-                v_y = og_select_float64(t88, og_fma_float64(t14, t74, t77), og_select_float64(t104, t105, t89))
-                t110 = <int64>og_bits_float64(v_y)
-                t111 = (t110 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t112 = og_abs_float64(v_y_low)
-                t113 = (t112 > <float64>0.0) & (t112 < <float64>OG_INF)
-                t114 = t113 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t115 = og_float64_from_bits((t110 - <int64>t111) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t114, t115, v_y), OG_RINT, False)
+                t2 = og_abs_float64(t1)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t3 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                t4 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-t2)), og_fma_float64(t3, c1, c1), t4)
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1175,84 +368,19 @@ cdef void run_bfloat16_exact_case1(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        boolean t1
+        Stream s_y = tile.streams[1]
+        float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        int64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
         float64 v_y
-        float64 t25
-        boolean t26
-        float64 v_y_low
-        int64 t27
-        boolean t28
-        float64 t29
-        boolean t30
-        boolean t31
-        float64 t32
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(in_x[lane] == <float64>0.0, in_x_low[lane] < <float64>0.0, in_x[lane] < <float64>0.0)
-                t2 = og_select_float64(t1, <float64>0.0, in_x_low[lane])
-                t3 = og_select_float64(t1, <float64>0.0, in_x[lane])
-                t4 = og_select_float64(og_signbit_float64(in_x[lane]), -in_x[lane], in_x[lane])
-                t5 = og_log1p_float64(og_exp_float64(-t4))
-                t6 = t3 + t5
-                t7 = t6 - t3
-                t8 = (t3 - (t6 - t7)) + (t5 - t7)
-                t9 = t2 + <float64>0.0
-                t10 = t8 + t9
-                t11 = t10 - t8
-                t12 = (t8 - (t10 - t11)) + (t9 - t11)
-                t13 = <int64>og_bits_float64(t10)
-                t14 = (t13 ^ (<int64>og_bits_float64(t12))) < <int64>0
-                t15 = og_abs_float64(t12)
-                t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-                t17 = t16 & (og_abs_float64(t10) < <float64>OG_INF)
-                t18 = og_float64_from_bits((t13 - <int64>t14) | <int64>1)
-                t19 = og_select_float64(t17, t18, t10)
-                t20 = og_abs_float64(t19)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t6 + t19
-                t23 = t22 - t6
-                t24 = (t6 - (t22 - t23)) + (t19 - t23)
-                v_y = og_select_float64(t21, t22, t6)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                v_y_low = og_select_float64(t26, t24, <float64>0.0)
-                t27 = <int64>og_bits_float64(v_y)
-                t28 = (t27 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t29 = og_abs_float64(v_y_low)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                t31 = t30 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t32 = og_float64_from_bits((t27 - <int64>t28) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t31, t32, v_y), OG_RINT, False)
+                t1 = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
+                t2 = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
+                v_y = t1 + t2
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1310,294 +438,39 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
         float64 c_beta = tile.call[0].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        boolean v_is_far
         float64 t3
+        float64 v_small
         float64 t4
+        float64 v_low
         float64 t5
+        float64 v_excess
+        float64 v_share
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean v_is_far
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 v_small
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 v_low_low
-        float64 v_low
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        int64 t64
-        boolean t65
-        float64 t66
-        boolean t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 v_excess_low
-        float64 v_excess
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        boolean t82
-        float64 t83
-        float64 t84
-        float64 t85
-        float64 v_share
-        float64 t86
-        boolean t87
-        float64 v_share_low
-        float64 t88
-        boolean t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        boolean t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        float64 t100
-        boolean t101
-        boolean t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        float64 t109
-        int64 t110
-        boolean t111
-        float64 t112
-        boolean t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        boolean t118
-        float64 t119
-        float64 t120
-        float64 t121
-        float64 t122
-        boolean t123
-        float64 v_y_low
         float64 v_y
-        int64 t124
-        boolean t125
-        float64 t126
-        boolean t127
-        boolean t128
-        float64 t129
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t12, t9)
-                t14 = og_select_float64(t10, t11, t7)
-                v_is_far = og_select_bool(t14 == <float64>80.0, t13 > <float64>0.0, t14 > <float64>80.0)
-                t15 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t16 = t14 * t15
-                t17 = og_fma_float64(t13, t15, og_fma_float64(t14, t15, -t16))
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_small = og_exp_float64(og_select_float64(t19, t16 + t17, t16))
-                t20 = og_log1p_float64(v_small)
-                t21 = og_isinf_float64(t7)
-                t22 = t7 + t11
-                t23 = t22 - t7
-                t24 = (t7 - (t22 - t23)) + (t11 - t23)
-                t25 = t9 + t12
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_low_low = og_select_float64(t21, <float64>0.0, og_select_float64(t42, t40, <float64>0.0))
-                v_low = og_select_float64(t21, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t37, t38, t22))
-                t43 = og_select_bool(t14 == <float64>2000.0, t13 < <float64>0.0, t14 < <float64>2000.0)
-                t44 = og_select_float64(t43, v_low_low, <float64>0.0)
-                t45 = og_select_float64(t43, v_low, <float64>0.0)
-                t46 = t20 * t45
-                t47 = og_fma_float64(t44, t20, og_fma_float64(t20, t45, -t46))
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t46 + t47
-                t51 = t50 - t46
-                t52 = (t46 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t46)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = og_isinf_float64(t53)
-                t57 = t53 + t20
-                t58 = t57 - t53
-                t59 = (t53 - (t57 - t58)) + (t20 - t58)
-                t60 = og_select_float64(t55, t52, <float64>0.0) + <float64>0.0
-                t61 = t59 + t60
-                t62 = t61 - t59
-                t63 = (t59 - (t61 - t62)) + (t60 - t62)
-                t64 = <int64>og_bits_float64(t61)
-                t65 = (t64 ^ (<int64>og_bits_float64(t63))) < <int64>0
-                t66 = og_abs_float64(t63)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t67 & (og_abs_float64(t61) < <float64>OG_INF)
-                t69 = og_float64_from_bits((t64 - <int64>t65) | <int64>1)
-                t70 = og_select_float64(t68, t69, t61)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = t57 + t70
-                t74 = t73 - t57
-                t75 = (t57 - (t73 - t74)) + (t70 - t74)
-                t76 = og_abs_float64(t75)
-                t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-                v_excess_low = og_select_float64(t56, <float64>0.0, og_select_float64(t77, t75, <float64>0.0))
-                v_excess = og_select_float64(t56, og_fma_float64(t20, t45, t20), og_select_float64(t72, t73, t57))
-                t78 = v_excess / c_beta
-                t79 = og_fma_float64(-t78, c_beta, v_excess) + v_excess_low
-                t80 = t79 / c_beta
-                t81 = og_abs_float64(t80)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t78 + t80
-                t84 = t83 - t78
-                t85 = (t78 - (t83 - t84)) + (t80 - t84)
-                v_share = og_select_float64(t82, t83, t78)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                v_share_low = og_select_float64(t87, t85, <float64>0.0)
-                t88 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t89 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t90 = og_select_float64(t89, in_x_low[lane], <float64>0.0)
-                t91 = og_select_float64(t89, in_x[lane], <float64>-0.0)
-                t92 = v_share * t88
-                t93 = og_fma_float64(v_share_low, t88, og_fma_float64(v_share, t88, -t92))
-                t94 = og_abs_float64(t93)
-                t95 = (t94 > <float64>0.0) & (t94 < <float64>OG_INF)
-                t96 = t92 + t93
-                t97 = t96 - t92
-                t98 = (t92 - (t96 - t97)) + (t93 - t97)
-                t99 = og_select_float64(t95, t96, t92)
-                t100 = og_abs_float64(t98)
-                t101 = (t100 > <float64>0.0) & (t100 < <float64>OG_INF)
-                t102 = og_isinf_float64(t99)
-                t103 = t99 + t91
-                t104 = t103 - t99
-                t105 = (t99 - (t103 - t104)) + (t91 - t104)
-                t106 = og_select_float64(t101, t98, <float64>0.0) + t90
-                t107 = t105 + t106
-                t108 = t107 - t105
-                t109 = (t105 - (t107 - t108)) + (t106 - t108)
-                t110 = <int64>og_bits_float64(t107)
-                t111 = (t110 ^ (<int64>og_bits_float64(t109))) < <int64>0
-                t112 = og_abs_float64(t109)
-                t113 = (t112 > <float64>0.0) & (t112 < <float64>OG_INF)
-                t114 = t113 & (og_abs_float64(t107) < <float64>OG_INF)
-                t115 = og_float64_from_bits((t110 - <int64>t111) | <int64>1)
-                t116 = og_select_float64(t114, t115, t107)
-                t117 = og_abs_float64(t116)
-                t118 = (t117 > <float64>0.0) & (t117 < <float64>OG_INF)
-                t119 = t103 + t116
-                t120 = t119 - t103
-                t121 = (t103 - (t119 - t120)) + (t116 - t120)
-                t122 = og_abs_float64(t121)
-                t123 = (t122 > <float64>0.0) & (t122 < <float64>OG_INF)
-                v_y_low = og_select_float64(t102, <float64>0.0, og_select_float64(t123, t121, <float64>0.0))
-                v_y = og_select_float64(t102, og_fma_float64(v_share, t88, t91), og_select_float64(t118, t119, t103))
-                t124 = <int64>og_bits_float64(v_y)
-                t125 = (t124 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t126 = og_abs_float64(v_y_low)
-                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
-                t128 = t127 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t129 = og_float64_from_bits((t124 - <int64>t125) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t128, t129, v_y), OG_RINT, False)
+                t2 = og_abs_float64(t1)
+                v_is_far = t2 > <float64>80.0
+                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(t2 * t3)
+                t4 = og_log1p_float64(v_small)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(t4, t5, t4)
+                v_share = v_excess / c_beta
+                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, t6, t7)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1670,292 +543,39 @@ cdef void run_bfloat16_exact_case3(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[1].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        boolean v_is_far
         float64 t3
+        float64 v_small
         float64 t4
+        float64 v_low
         float64 t5
+        float64 v_excess
+        float64 v_share
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean v_is_far
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 v_small
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 v_low_low
-        float64 v_low
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        int64 t64
-        boolean t65
-        float64 t66
-        boolean t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 v_excess_low
-        float64 v_excess
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 v_share
-        float64 t85
-        boolean t86
-        float64 v_share_low
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        boolean t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        boolean t100
-        boolean t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        int64 t109
-        boolean t110
-        float64 t111
-        boolean t112
-        boolean t113
-        float64 t114
-        float64 t115
-        float64 t116
-        boolean t117
-        float64 t118
-        float64 t119
-        float64 t120
-        float64 t121
-        boolean t122
-        float64 v_y_low
         float64 v_y
-        int64 t123
-        boolean t124
-        float64 t125
-        boolean t126
-        boolean t127
-        float64 t128
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t12, t9)
-                t14 = og_select_float64(t10, t11, t7)
-                v_is_far = og_select_bool(t14 == <float64>80.0, t13 > <float64>0.0, t14 > <float64>80.0)
-                t15 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t16 = t14 * t15
-                t17 = og_fma_float64(t13, t15, og_fma_float64(t14, t15, -t16))
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_small = og_exp_float64(og_select_float64(t19, t16 + t17, t16))
-                t20 = og_log1p_float64(v_small)
-                t21 = og_isinf_float64(t7)
-                t22 = t7 + t11
-                t23 = t22 - t7
-                t24 = (t7 - (t22 - t23)) + (t11 - t23)
-                t25 = t9 + t12
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_low_low = og_select_float64(t21, <float64>0.0, og_select_float64(t42, t40, <float64>0.0))
-                v_low = og_select_float64(t21, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t37, t38, t22))
-                t43 = og_select_bool(t14 == <float64>2000.0, t13 < <float64>0.0, t14 < <float64>2000.0)
-                t44 = og_select_float64(t43, v_low_low, <float64>0.0)
-                t45 = og_select_float64(t43, v_low, <float64>0.0)
-                t46 = t20 * t45
-                t47 = og_fma_float64(t44, t20, og_fma_float64(t20, t45, -t46))
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t46 + t47
-                t51 = t50 - t46
-                t52 = (t46 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t46)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = og_isinf_float64(t53)
-                t57 = t53 + t20
-                t58 = t57 - t53
-                t59 = (t53 - (t57 - t58)) + (t20 - t58)
-                t60 = og_select_float64(t55, t52, <float64>0.0) + <float64>0.0
-                t61 = t59 + t60
-                t62 = t61 - t59
-                t63 = (t59 - (t61 - t62)) + (t60 - t62)
-                t64 = <int64>og_bits_float64(t61)
-                t65 = (t64 ^ (<int64>og_bits_float64(t63))) < <int64>0
-                t66 = og_abs_float64(t63)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t67 & (og_abs_float64(t61) < <float64>OG_INF)
-                t69 = og_float64_from_bits((t64 - <int64>t65) | <int64>1)
-                t70 = og_select_float64(t68, t69, t61)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = t57 + t70
-                t74 = t73 - t57
-                t75 = (t57 - (t73 - t74)) + (t70 - t74)
-                t76 = og_abs_float64(t75)
-                t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-                v_excess_low = og_select_float64(t56, <float64>0.0, og_select_float64(t77, t75, <float64>0.0))
-                v_excess = og_select_float64(t56, og_fma_float64(t20, t45, t20), og_select_float64(t72, t73, t57))
-                t78 = v_excess * c1
-                t79 = og_fma_float64(v_excess_low, c1, og_fma_float64(v_excess, c1, -t78))
-                t80 = og_abs_float64(t79)
-                t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-                t82 = t78 + t79
-                t83 = t82 - t78
-                t84 = (t78 - (t82 - t83)) + (t79 - t83)
-                v_share = og_select_float64(t81, t82, t78)
-                t85 = og_abs_float64(t84)
-                t86 = (t85 > <float64>0.0) & (t85 < <float64>OG_INF)
-                v_share_low = og_select_float64(t86, t84, <float64>0.0)
-                t87 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t88 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t89 = og_select_float64(t88, in_x_low[lane], <float64>0.0)
-                t90 = og_select_float64(t88, in_x[lane], <float64>-0.0)
-                t91 = v_share * t87
-                t92 = og_fma_float64(v_share_low, t87, og_fma_float64(v_share, t87, -t91))
-                t93 = og_abs_float64(t92)
-                t94 = (t93 > <float64>0.0) & (t93 < <float64>OG_INF)
-                t95 = t91 + t92
-                t96 = t95 - t91
-                t97 = (t91 - (t95 - t96)) + (t92 - t96)
-                t98 = og_select_float64(t94, t95, t91)
-                t99 = og_abs_float64(t97)
-                t100 = (t99 > <float64>0.0) & (t99 < <float64>OG_INF)
-                t101 = og_isinf_float64(t98)
-                t102 = t98 + t90
-                t103 = t102 - t98
-                t104 = (t98 - (t102 - t103)) + (t90 - t103)
-                t105 = og_select_float64(t100, t97, <float64>0.0) + t89
-                t106 = t104 + t105
-                t107 = t106 - t104
-                t108 = (t104 - (t106 - t107)) + (t105 - t107)
-                t109 = <int64>og_bits_float64(t106)
-                t110 = (t109 ^ (<int64>og_bits_float64(t108))) < <int64>0
-                t111 = og_abs_float64(t108)
-                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
-                t113 = t112 & (og_abs_float64(t106) < <float64>OG_INF)
-                t114 = og_float64_from_bits((t109 - <int64>t110) | <int64>1)
-                t115 = og_select_float64(t113, t114, t106)
-                t116 = og_abs_float64(t115)
-                t117 = (t116 > <float64>0.0) & (t116 < <float64>OG_INF)
-                t118 = t102 + t115
-                t119 = t118 - t102
-                t120 = (t102 - (t118 - t119)) + (t115 - t119)
-                t121 = og_abs_float64(t120)
-                t122 = (t121 > <float64>0.0) & (t121 < <float64>OG_INF)
-                v_y_low = og_select_float64(t101, <float64>0.0, og_select_float64(t122, t120, <float64>0.0))
-                v_y = og_select_float64(t101, og_fma_float64(v_share, t87, t90), og_select_float64(t117, t118, t102))
-                t123 = <int64>og_bits_float64(v_y)
-                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t125 = og_abs_float64(v_y_low)
-                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
-                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t127, t128, v_y), OG_RINT, False)
+                t2 = og_abs_float64(t1)
+                v_is_far = t2 > <float64>80.0
+                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(t2 * t3)
+                t4 = og_log1p_float64(v_small)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(t4, t5, t4)
+                v_share = v_excess * c1
+                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, t6, t7)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -2014,254 +634,25 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[1].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        float64 v_low
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 v_low_low
-        float64 v_low
-        boolean t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        boolean t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        int64 t59
-        boolean t60
-        float64 t61
-        boolean t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        boolean t67
-        float64 t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        boolean t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        float64 t95
-        int64 t96
-        boolean t97
-        float64 t98
-        boolean t99
-        boolean t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        boolean t109
-        float64 v_y_low
         float64 v_y
-        int64 t110
-        boolean t111
-        float64 t112
-        boolean t113
-        boolean t114
-        float64 t115
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t11, t7)
-                t14 = og_log1p_float64(og_exp_float64(-t13))
-                t15 = og_isinf_float64(t7)
-                t16 = t7 + t11
-                t17 = t16 - t7
-                t18 = (t7 - (t16 - t17)) + (t11 - t17)
-                t19 = t9 + t12
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = (t18 - (t20 - t21)) + (t19 - t21)
-                t23 = <int64>og_bits_float64(t20)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t20) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_select_float64(t27, t28, t20)
-                t30 = og_abs_float64(t29)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t16 + t29
-                t33 = t32 - t16
-                t34 = (t16 - (t32 - t33)) + (t29 - t33)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                v_low_low = og_select_float64(t15, <float64>0.0, og_select_float64(t36, t34, <float64>0.0))
-                v_low = og_select_float64(t15, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t31, t32, t16))
-                t37 = og_select_float64(t10, t12, t9) < <float64>0.0
-                t38 = og_select_bool(t13 == <float64>2000.0, t37, t13 < <float64>2000.0)
-                t39 = og_select_float64(t38, v_low_low, <float64>0.0)
-                t40 = og_select_float64(t38, v_low, <float64>0.0)
-                t41 = t40 * c1
-                t42 = og_fma_float64(t39, c1, og_fma_float64(t40, c1, -t41))
-                t43 = og_abs_float64(t42)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = t41 + t42
-                t46 = t45 - t41
-                t47 = (t41 - (t45 - t46)) + (t42 - t46)
-                t48 = og_select_float64(t44, t45, t41)
-                t49 = og_abs_float64(t47)
-                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-                t51 = og_isinf_float64(t48)
-                t52 = t48 + c1
-                t53 = t52 - t48
-                t54 = (t48 - (t52 - t53)) + (c1 - t53)
-                t55 = og_select_float64(t50, t47, <float64>0.0) + <float64>0.0
-                t56 = t54 + t55
-                t57 = t56 - t54
-                t58 = (t54 - (t56 - t57)) + (t55 - t57)
-                t59 = <int64>og_bits_float64(t56)
-                t60 = (t59 ^ (<int64>og_bits_float64(t58))) < <int64>0
-                t61 = og_abs_float64(t58)
-                t62 = (t61 > <float64>0.0) & (t61 < <float64>OG_INF)
-                t63 = t62 & (og_abs_float64(t56) < <float64>OG_INF)
-                t64 = og_float64_from_bits((t59 - <int64>t60) | <int64>1)
-                t65 = og_select_float64(t63, t64, t56)
-                t66 = og_abs_float64(t65)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t52 + t65
-                t69 = t68 - t52
-                t70 = (t52 - (t68 - t69)) + (t65 - t69)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = og_select_float64(t51, <float64>0.0, og_select_float64(t72, t70, <float64>0.0))
-                t74 = og_select_float64(t51, og_fma_float64(t40, c1, c1), og_select_float64(t67, t68, t52))
-                t75 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t76 = og_select_float64(t75, in_x_low[lane], <float64>0.0)
-                t77 = og_select_float64(t75, in_x[lane], <float64>-0.0)
-                t78 = t14 * t74
-                t79 = og_fma_float64(t73, t14, og_fma_float64(t14, t74, -t78))
-                t80 = og_abs_float64(t79)
-                t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-                t82 = t78 + t79
-                t83 = t82 - t78
-                t84 = (t78 - (t82 - t83)) + (t79 - t83)
-                t85 = og_select_float64(t81, t82, t78)
-                t86 = og_abs_float64(t84)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = og_isinf_float64(t85)
-                t89 = t85 + t77
-                t90 = t89 - t85
-                t91 = (t85 - (t89 - t90)) + (t77 - t90)
-                t92 = og_select_float64(t87, t84, <float64>0.0) + t76
-                t93 = t91 + t92
-                t94 = t93 - t91
-                t95 = (t91 - (t93 - t94)) + (t92 - t94)
-                t96 = <int64>og_bits_float64(t93)
-                t97 = (t96 ^ (<int64>og_bits_float64(t95))) < <int64>0
-                t98 = og_abs_float64(t95)
-                t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-                t100 = t99 & (og_abs_float64(t93) < <float64>OG_INF)
-                t101 = og_float64_from_bits((t96 - <int64>t97) | <int64>1)
-                t102 = og_select_float64(t100, t101, t93)
-                t103 = og_abs_float64(t102)
-                t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-                t105 = t89 + t102
-                t106 = t105 - t89
-                t107 = (t89 - (t105 - t106)) + (t102 - t106)
-                t108 = og_abs_float64(t107)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                v_y_low = og_select_float64(t88, <float64>0.0, og_select_float64(t109, t107, <float64>0.0))
-                v_y = og_select_float64(t88, og_fma_float64(t14, t74, t77), og_select_float64(t104, t105, t89))
-                t110 = <int64>og_bits_float64(v_y)
-                t111 = (t110 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t112 = og_abs_float64(v_y_low)
-                t113 = (t112 > <float64>0.0) & (t112 < <float64>OG_INF)
-                t114 = t113 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t115 = og_float64_from_bits((t110 - <int64>t111) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t114, t115, v_y), OG_RINT, False)
+                t2 = og_abs_float64(t1)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t3 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                t4 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-t2)), og_fma_float64(t3, c1, c1), t4)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -2293,84 +684,19 @@ cdef void run_float32_exact_case1(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        boolean t1
+        Stream s_y = tile.streams[1]
+        float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        int64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
         float64 v_y
-        float64 t25
-        boolean t26
-        float64 v_y_low
-        int64 t27
-        boolean t28
-        float64 t29
-        boolean t30
-        boolean t31
-        float64 t32
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(in_x[lane] == <float64>0.0, in_x_low[lane] < <float64>0.0, in_x[lane] < <float64>0.0)
-                t2 = og_select_float64(t1, <float64>0.0, in_x_low[lane])
-                t3 = og_select_float64(t1, <float64>0.0, in_x[lane])
-                t4 = og_select_float64(og_signbit_float64(in_x[lane]), -in_x[lane], in_x[lane])
-                t5 = og_log1p_float64(og_exp_float64(-t4))
-                t6 = t3 + t5
-                t7 = t6 - t3
-                t8 = (t3 - (t6 - t7)) + (t5 - t7)
-                t9 = t2 + <float64>0.0
-                t10 = t8 + t9
-                t11 = t10 - t8
-                t12 = (t8 - (t10 - t11)) + (t9 - t11)
-                t13 = <int64>og_bits_float64(t10)
-                t14 = (t13 ^ (<int64>og_bits_float64(t12))) < <int64>0
-                t15 = og_abs_float64(t12)
-                t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-                t17 = t16 & (og_abs_float64(t10) < <float64>OG_INF)
-                t18 = og_float64_from_bits((t13 - <int64>t14) | <int64>1)
-                t19 = og_select_float64(t17, t18, t10)
-                t20 = og_abs_float64(t19)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t6 + t19
-                t23 = t22 - t6
-                t24 = (t6 - (t22 - t23)) + (t19 - t23)
-                v_y = og_select_float64(t21, t22, t6)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                v_y_low = og_select_float64(t26, t24, <float64>0.0)
-                t27 = <int64>og_bits_float64(v_y)
-                t28 = (t27 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t29 = og_abs_float64(v_y_low)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                t31 = t30 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t32 = og_float64_from_bits((t27 - <int64>t28) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t31, t32, v_y)
+                t1 = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
+                t2 = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
+                v_y = t1 + t2
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -2428,294 +754,39 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
         float64 c_beta = tile.call[0].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        boolean v_is_far
         float64 t3
+        float64 v_small
         float64 t4
+        float64 v_low
         float64 t5
+        float64 v_excess
+        float64 v_share
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean v_is_far
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 v_small
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 v_low_low
-        float64 v_low
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        int64 t64
-        boolean t65
-        float64 t66
-        boolean t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 v_excess_low
-        float64 v_excess
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        boolean t82
-        float64 t83
-        float64 t84
-        float64 t85
-        float64 v_share
-        float64 t86
-        boolean t87
-        float64 v_share_low
-        float64 t88
-        boolean t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        boolean t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        float64 t100
-        boolean t101
-        boolean t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        float64 t109
-        int64 t110
-        boolean t111
-        float64 t112
-        boolean t113
-        boolean t114
-        float64 t115
-        float64 t116
-        float64 t117
-        boolean t118
-        float64 t119
-        float64 t120
-        float64 t121
-        float64 t122
-        boolean t123
-        float64 v_y_low
         float64 v_y
-        int64 t124
-        boolean t125
-        float64 t126
-        boolean t127
-        boolean t128
-        float64 t129
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t12, t9)
-                t14 = og_select_float64(t10, t11, t7)
-                v_is_far = og_select_bool(t14 == <float64>80.0, t13 > <float64>0.0, t14 > <float64>80.0)
-                t15 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t16 = t14 * t15
-                t17 = og_fma_float64(t13, t15, og_fma_float64(t14, t15, -t16))
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_small = og_exp_float64(og_select_float64(t19, t16 + t17, t16))
-                t20 = og_log1p_float64(v_small)
-                t21 = og_isinf_float64(t7)
-                t22 = t7 + t11
-                t23 = t22 - t7
-                t24 = (t7 - (t22 - t23)) + (t11 - t23)
-                t25 = t9 + t12
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_low_low = og_select_float64(t21, <float64>0.0, og_select_float64(t42, t40, <float64>0.0))
-                v_low = og_select_float64(t21, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t37, t38, t22))
-                t43 = og_select_bool(t14 == <float64>2000.0, t13 < <float64>0.0, t14 < <float64>2000.0)
-                t44 = og_select_float64(t43, v_low_low, <float64>0.0)
-                t45 = og_select_float64(t43, v_low, <float64>0.0)
-                t46 = t20 * t45
-                t47 = og_fma_float64(t44, t20, og_fma_float64(t20, t45, -t46))
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t46 + t47
-                t51 = t50 - t46
-                t52 = (t46 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t46)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = og_isinf_float64(t53)
-                t57 = t53 + t20
-                t58 = t57 - t53
-                t59 = (t53 - (t57 - t58)) + (t20 - t58)
-                t60 = og_select_float64(t55, t52, <float64>0.0) + <float64>0.0
-                t61 = t59 + t60
-                t62 = t61 - t59
-                t63 = (t59 - (t61 - t62)) + (t60 - t62)
-                t64 = <int64>og_bits_float64(t61)
-                t65 = (t64 ^ (<int64>og_bits_float64(t63))) < <int64>0
-                t66 = og_abs_float64(t63)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t67 & (og_abs_float64(t61) < <float64>OG_INF)
-                t69 = og_float64_from_bits((t64 - <int64>t65) | <int64>1)
-                t70 = og_select_float64(t68, t69, t61)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = t57 + t70
-                t74 = t73 - t57
-                t75 = (t57 - (t73 - t74)) + (t70 - t74)
-                t76 = og_abs_float64(t75)
-                t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-                v_excess_low = og_select_float64(t56, <float64>0.0, og_select_float64(t77, t75, <float64>0.0))
-                v_excess = og_select_float64(t56, og_fma_float64(t20, t45, t20), og_select_float64(t72, t73, t57))
-                t78 = v_excess / c_beta
-                t79 = og_fma_float64(-t78, c_beta, v_excess) + v_excess_low
-                t80 = t79 / c_beta
-                t81 = og_abs_float64(t80)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t78 + t80
-                t84 = t83 - t78
-                t85 = (t78 - (t83 - t84)) + (t80 - t84)
-                v_share = og_select_float64(t82, t83, t78)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                v_share_low = og_select_float64(t87, t85, <float64>0.0)
-                t88 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t89 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t90 = og_select_float64(t89, in_x_low[lane], <float64>0.0)
-                t91 = og_select_float64(t89, in_x[lane], <float64>-0.0)
-                t92 = v_share * t88
-                t93 = og_fma_float64(v_share_low, t88, og_fma_float64(v_share, t88, -t92))
-                t94 = og_abs_float64(t93)
-                t95 = (t94 > <float64>0.0) & (t94 < <float64>OG_INF)
-                t96 = t92 + t93
-                t97 = t96 - t92
-                t98 = (t92 - (t96 - t97)) + (t93 - t97)
-                t99 = og_select_float64(t95, t96, t92)
-                t100 = og_abs_float64(t98)
-                t101 = (t100 > <float64>0.0) & (t100 < <float64>OG_INF)
-                t102 = og_isinf_float64(t99)
-                t103 = t99 + t91
-                t104 = t103 - t99
-                t105 = (t99 - (t103 - t104)) + (t91 - t104)
-                t106 = og_select_float64(t101, t98, <float64>0.0) + t90
-                t107 = t105 + t106
-                t108 = t107 - t105
-                t109 = (t105 - (t107 - t108)) + (t106 - t108)
-                t110 = <int64>og_bits_float64(t107)
-                t111 = (t110 ^ (<int64>og_bits_float64(t109))) < <int64>0
-                t112 = og_abs_float64(t109)
-                t113 = (t112 > <float64>0.0) & (t112 < <float64>OG_INF)
-                t114 = t113 & (og_abs_float64(t107) < <float64>OG_INF)
-                t115 = og_float64_from_bits((t110 - <int64>t111) | <int64>1)
-                t116 = og_select_float64(t114, t115, t107)
-                t117 = og_abs_float64(t116)
-                t118 = (t117 > <float64>0.0) & (t117 < <float64>OG_INF)
-                t119 = t103 + t116
-                t120 = t119 - t103
-                t121 = (t103 - (t119 - t120)) + (t116 - t120)
-                t122 = og_abs_float64(t121)
-                t123 = (t122 > <float64>0.0) & (t122 < <float64>OG_INF)
-                v_y_low = og_select_float64(t102, <float64>0.0, og_select_float64(t123, t121, <float64>0.0))
-                v_y = og_select_float64(t102, og_fma_float64(v_share, t88, t91), og_select_float64(t118, t119, t103))
-                t124 = <int64>og_bits_float64(v_y)
-                t125 = (t124 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t126 = og_abs_float64(v_y_low)
-                t127 = (t126 > <float64>0.0) & (t126 < <float64>OG_INF)
-                t128 = t127 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t129 = og_float64_from_bits((t124 - <int64>t125) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t128, t129, v_y)
+                t2 = og_abs_float64(t1)
+                v_is_far = t2 > <float64>80.0
+                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(t2 * t3)
+                t4 = og_log1p_float64(v_small)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(t4, t5, t4)
+                v_share = v_excess / c_beta
+                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, t6, t7)
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -2788,292 +859,39 @@ cdef void run_float32_exact_case3(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[1].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        boolean v_is_far
         float64 t3
+        float64 v_small
         float64 t4
+        float64 v_low
         float64 t5
+        float64 v_excess
+        float64 v_share
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean v_is_far
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 v_small
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 v_low_low
-        float64 v_low
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        int64 t64
-        boolean t65
-        float64 t66
-        boolean t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 v_excess_low
-        float64 v_excess
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 v_share
-        float64 t85
-        boolean t86
-        float64 v_share_low
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        boolean t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        boolean t100
-        boolean t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        int64 t109
-        boolean t110
-        float64 t111
-        boolean t112
-        boolean t113
-        float64 t114
-        float64 t115
-        float64 t116
-        boolean t117
-        float64 t118
-        float64 t119
-        float64 t120
-        float64 t121
-        boolean t122
-        float64 v_y_low
         float64 v_y
-        int64 t123
-        boolean t124
-        float64 t125
-        boolean t126
-        boolean t127
-        float64 t128
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t12, t9)
-                t14 = og_select_float64(t10, t11, t7)
-                v_is_far = og_select_bool(t14 == <float64>80.0, t13 > <float64>0.0, t14 > <float64>80.0)
-                t15 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t16 = t14 * t15
-                t17 = og_fma_float64(t13, t15, og_fma_float64(t14, t15, -t16))
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_small = og_exp_float64(og_select_float64(t19, t16 + t17, t16))
-                t20 = og_log1p_float64(v_small)
-                t21 = og_isinf_float64(t7)
-                t22 = t7 + t11
-                t23 = t22 - t7
-                t24 = (t7 - (t22 - t23)) + (t11 - t23)
-                t25 = t9 + t12
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_low_low = og_select_float64(t21, <float64>0.0, og_select_float64(t42, t40, <float64>0.0))
-                v_low = og_select_float64(t21, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t37, t38, t22))
-                t43 = og_select_bool(t14 == <float64>2000.0, t13 < <float64>0.0, t14 < <float64>2000.0)
-                t44 = og_select_float64(t43, v_low_low, <float64>0.0)
-                t45 = og_select_float64(t43, v_low, <float64>0.0)
-                t46 = t20 * t45
-                t47 = og_fma_float64(t44, t20, og_fma_float64(t20, t45, -t46))
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t46 + t47
-                t51 = t50 - t46
-                t52 = (t46 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t46)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = og_isinf_float64(t53)
-                t57 = t53 + t20
-                t58 = t57 - t53
-                t59 = (t53 - (t57 - t58)) + (t20 - t58)
-                t60 = og_select_float64(t55, t52, <float64>0.0) + <float64>0.0
-                t61 = t59 + t60
-                t62 = t61 - t59
-                t63 = (t59 - (t61 - t62)) + (t60 - t62)
-                t64 = <int64>og_bits_float64(t61)
-                t65 = (t64 ^ (<int64>og_bits_float64(t63))) < <int64>0
-                t66 = og_abs_float64(t63)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t67 & (og_abs_float64(t61) < <float64>OG_INF)
-                t69 = og_float64_from_bits((t64 - <int64>t65) | <int64>1)
-                t70 = og_select_float64(t68, t69, t61)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = t57 + t70
-                t74 = t73 - t57
-                t75 = (t57 - (t73 - t74)) + (t70 - t74)
-                t76 = og_abs_float64(t75)
-                t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-                v_excess_low = og_select_float64(t56, <float64>0.0, og_select_float64(t77, t75, <float64>0.0))
-                v_excess = og_select_float64(t56, og_fma_float64(t20, t45, t20), og_select_float64(t72, t73, t57))
-                t78 = v_excess * c1
-                t79 = og_fma_float64(v_excess_low, c1, og_fma_float64(v_excess, c1, -t78))
-                t80 = og_abs_float64(t79)
-                t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-                t82 = t78 + t79
-                t83 = t82 - t78
-                t84 = (t78 - (t82 - t83)) + (t79 - t83)
-                v_share = og_select_float64(t81, t82, t78)
-                t85 = og_abs_float64(t84)
-                t86 = (t85 > <float64>0.0) & (t85 < <float64>OG_INF)
-                v_share_low = og_select_float64(t86, t84, <float64>0.0)
-                t87 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t88 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t89 = og_select_float64(t88, in_x_low[lane], <float64>0.0)
-                t90 = og_select_float64(t88, in_x[lane], <float64>-0.0)
-                t91 = v_share * t87
-                t92 = og_fma_float64(v_share_low, t87, og_fma_float64(v_share, t87, -t91))
-                t93 = og_abs_float64(t92)
-                t94 = (t93 > <float64>0.0) & (t93 < <float64>OG_INF)
-                t95 = t91 + t92
-                t96 = t95 - t91
-                t97 = (t91 - (t95 - t96)) + (t92 - t96)
-                t98 = og_select_float64(t94, t95, t91)
-                t99 = og_abs_float64(t97)
-                t100 = (t99 > <float64>0.0) & (t99 < <float64>OG_INF)
-                t101 = og_isinf_float64(t98)
-                t102 = t98 + t90
-                t103 = t102 - t98
-                t104 = (t98 - (t102 - t103)) + (t90 - t103)
-                t105 = og_select_float64(t100, t97, <float64>0.0) + t89
-                t106 = t104 + t105
-                t107 = t106 - t104
-                t108 = (t104 - (t106 - t107)) + (t105 - t107)
-                t109 = <int64>og_bits_float64(t106)
-                t110 = (t109 ^ (<int64>og_bits_float64(t108))) < <int64>0
-                t111 = og_abs_float64(t108)
-                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
-                t113 = t112 & (og_abs_float64(t106) < <float64>OG_INF)
-                t114 = og_float64_from_bits((t109 - <int64>t110) | <int64>1)
-                t115 = og_select_float64(t113, t114, t106)
-                t116 = og_abs_float64(t115)
-                t117 = (t116 > <float64>0.0) & (t116 < <float64>OG_INF)
-                t118 = t102 + t115
-                t119 = t118 - t102
-                t120 = (t102 - (t118 - t119)) + (t115 - t119)
-                t121 = og_abs_float64(t120)
-                t122 = (t121 > <float64>0.0) & (t121 < <float64>OG_INF)
-                v_y_low = og_select_float64(t101, <float64>0.0, og_select_float64(t122, t120, <float64>0.0))
-                v_y = og_select_float64(t101, og_fma_float64(v_share, t87, t90), og_select_float64(t117, t118, t102))
-                t123 = <int64>og_bits_float64(v_y)
-                t124 = (t123 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t125 = og_abs_float64(v_y_low)
-                t126 = (t125 > <float64>0.0) & (t125 < <float64>OG_INF)
-                t127 = t126 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t128 = og_float64_from_bits((t123 - <int64>t124) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t127, t128, v_y)
+                t2 = og_abs_float64(t1)
+                v_is_far = t2 > <float64>80.0
+                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(t2 * t3)
+                t4 = og_log1p_float64(v_small)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(t4, t5, t4)
+                v_share = v_excess * c1
+                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, t6, t7)
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -3132,254 +950,25 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
         float64 c1 = tile.call[1].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream s_y = tile.streams[1]
         float64 t1
         float64 t2
+        float64 v_low
         float64 t3
         float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 v_low_low
-        float64 v_low
-        boolean t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        boolean t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        int64 t59
-        boolean t60
-        float64 t61
-        boolean t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        boolean t67
-        float64 t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        boolean t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        float64 t95
-        int64 t96
-        boolean t97
-        float64 t98
-        boolean t99
-        boolean t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        boolean t109
-        float64 v_y_low
         float64 v_y
-        int64 t110
-        boolean t111
-        float64 t112
-        boolean t113
-        boolean t114
-        float64 t115
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t11, t7)
-                t14 = og_log1p_float64(og_exp_float64(-t13))
-                t15 = og_isinf_float64(t7)
-                t16 = t7 + t11
-                t17 = t16 - t7
-                t18 = (t7 - (t16 - t17)) + (t11 - t17)
-                t19 = t9 + t12
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = (t18 - (t20 - t21)) + (t19 - t21)
-                t23 = <int64>og_bits_float64(t20)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t20) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_select_float64(t27, t28, t20)
-                t30 = og_abs_float64(t29)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t16 + t29
-                t33 = t32 - t16
-                t34 = (t16 - (t32 - t33)) + (t29 - t33)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                v_low_low = og_select_float64(t15, <float64>0.0, og_select_float64(t36, t34, <float64>0.0))
-                v_low = og_select_float64(t15, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t31, t32, t16))
-                t37 = og_select_float64(t10, t12, t9) < <float64>0.0
-                t38 = og_select_bool(t13 == <float64>2000.0, t37, t13 < <float64>2000.0)
-                t39 = og_select_float64(t38, v_low_low, <float64>0.0)
-                t40 = og_select_float64(t38, v_low, <float64>0.0)
-                t41 = t40 * c1
-                t42 = og_fma_float64(t39, c1, og_fma_float64(t40, c1, -t41))
-                t43 = og_abs_float64(t42)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = t41 + t42
-                t46 = t45 - t41
-                t47 = (t41 - (t45 - t46)) + (t42 - t46)
-                t48 = og_select_float64(t44, t45, t41)
-                t49 = og_abs_float64(t47)
-                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-                t51 = og_isinf_float64(t48)
-                t52 = t48 + c1
-                t53 = t52 - t48
-                t54 = (t48 - (t52 - t53)) + (c1 - t53)
-                t55 = og_select_float64(t50, t47, <float64>0.0) + <float64>0.0
-                t56 = t54 + t55
-                t57 = t56 - t54
-                t58 = (t54 - (t56 - t57)) + (t55 - t57)
-                t59 = <int64>og_bits_float64(t56)
-                t60 = (t59 ^ (<int64>og_bits_float64(t58))) < <int64>0
-                t61 = og_abs_float64(t58)
-                t62 = (t61 > <float64>0.0) & (t61 < <float64>OG_INF)
-                t63 = t62 & (og_abs_float64(t56) < <float64>OG_INF)
-                t64 = og_float64_from_bits((t59 - <int64>t60) | <int64>1)
-                t65 = og_select_float64(t63, t64, t56)
-                t66 = og_abs_float64(t65)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t52 + t65
-                t69 = t68 - t52
-                t70 = (t52 - (t68 - t69)) + (t65 - t69)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = og_select_float64(t51, <float64>0.0, og_select_float64(t72, t70, <float64>0.0))
-                t74 = og_select_float64(t51, og_fma_float64(t40, c1, c1), og_select_float64(t67, t68, t52))
-                t75 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t76 = og_select_float64(t75, in_x_low[lane], <float64>0.0)
-                t77 = og_select_float64(t75, in_x[lane], <float64>-0.0)
-                t78 = t14 * t74
-                t79 = og_fma_float64(t73, t14, og_fma_float64(t14, t74, -t78))
-                t80 = og_abs_float64(t79)
-                t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-                t82 = t78 + t79
-                t83 = t82 - t78
-                t84 = (t78 - (t82 - t83)) + (t79 - t83)
-                t85 = og_select_float64(t81, t82, t78)
-                t86 = og_abs_float64(t84)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = og_isinf_float64(t85)
-                t89 = t85 + t77
-                t90 = t89 - t85
-                t91 = (t85 - (t89 - t90)) + (t77 - t90)
-                t92 = og_select_float64(t87, t84, <float64>0.0) + t76
-                t93 = t91 + t92
-                t94 = t93 - t91
-                t95 = (t91 - (t93 - t94)) + (t92 - t94)
-                t96 = <int64>og_bits_float64(t93)
-                t97 = (t96 ^ (<int64>og_bits_float64(t95))) < <int64>0
-                t98 = og_abs_float64(t95)
-                t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-                t100 = t99 & (og_abs_float64(t93) < <float64>OG_INF)
-                t101 = og_float64_from_bits((t96 - <int64>t97) | <int64>1)
-                t102 = og_select_float64(t100, t101, t93)
-                t103 = og_abs_float64(t102)
-                t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-                t105 = t89 + t102
-                t106 = t105 - t89
-                t107 = (t89 - (t105 - t106)) + (t102 - t106)
-                t108 = og_abs_float64(t107)
-                t109 = (t108 > <float64>0.0) & (t108 < <float64>OG_INF)
-                v_y_low = og_select_float64(t88, <float64>0.0, og_select_float64(t109, t107, <float64>0.0))
-                v_y = og_select_float64(t88, og_fma_float64(t14, t74, t77), og_select_float64(t104, t105, t89))
-                t110 = <int64>og_bits_float64(v_y)
-                t111 = (t110 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t112 = og_abs_float64(v_y_low)
-                t113 = (t112 > <float64>0.0) & (t112 < <float64>OG_INF)
-                t114 = t113 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t115 = og_float64_from_bits((t110 - <int64>t111) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t114, t115, v_y)
+                t2 = og_abs_float64(t1)
+                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
+                t3 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
+                t4 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-t2)), og_fma_float64(t3, c1, c1), t4)
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -3401,68 +990,6 @@ cdef void run_float64_case1(const Tile* tile) noexcept nogil:
                 t1 = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
                 t2 = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
                 out_y[lane] = t1 + t2
-            og_write(s_y, group, block, out_y)
-
-
-# ---- T = float64, x = exact; when beta == 1
-cdef void run_float64_exact_case1(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        int64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        boolean t17
-        float64 t18
-        float64 t19
-        float64 t20
-        boolean t21
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(in_x[lane] == <float64>0.0, in_x_low[lane] < <float64>0.0, in_x[lane] < <float64>0.0)
-                t2 = og_select_float64(t1, <float64>0.0, in_x_low[lane])
-                t3 = og_select_float64(t1, <float64>0.0, in_x[lane])
-                t4 = og_select_float64(og_signbit_float64(in_x[lane]), -in_x[lane], in_x[lane])
-                t5 = og_log1p_float64(og_exp_float64(-t4))
-                t6 = t3 + t5
-                t7 = t6 - t3
-                t8 = (t3 - (t6 - t7)) + (t5 - t7)
-                t9 = t2 + <float64>0.0
-                t10 = t8 + t9
-                t11 = t10 - t8
-                t12 = (t8 - (t10 - t11)) + (t9 - t11)
-                t13 = <int64>og_bits_float64(t10)
-                t14 = (t13 ^ (<int64>og_bits_float64(t12))) < <int64>0
-                t15 = og_abs_float64(t12)
-                t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-                t17 = t16 & (og_abs_float64(t10) < <float64>OG_INF)
-                t18 = og_float64_from_bits((t13 - <int64>t14) | <int64>1)
-                t19 = og_select_float64(t17, t18, t10)
-                t20 = og_abs_float64(t19)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t21, t6 + t19, t6)
             og_write(s_y, group, block, out_y)
 
 
@@ -3505,277 +1032,6 @@ cdef void run_float64_case2(const Tile* tile) noexcept nogil:
                 t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
                 t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
                 out_y[lane] = og_fma_float64(v_share, t6, t7)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- T = float64, x = exact; when not 0.001 <= abs(beta) <= 1e+30
-cdef void run_float64_exact_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        float64 c_beta = tile.call[0].as_float64
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean v_is_far
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 v_small
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 v_low_low
-        float64 v_low
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        int64 t64
-        boolean t65
-        float64 t66
-        boolean t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 v_excess_low
-        float64 v_excess
-        float64 t78
-        float64 t79
-        float64 t80
-        float64 t81
-        boolean t82
-        float64 t83
-        float64 t84
-        float64 t85
-        float64 v_share
-        float64 t86
-        boolean t87
-        float64 v_share_low
-        float64 t88
-        boolean t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        boolean t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        float64 t100
-        boolean t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        float64 t107
-        float64 t108
-        int64 t109
-        boolean t110
-        float64 t111
-        boolean t112
-        boolean t113
-        float64 t114
-        float64 t115
-        float64 t116
-        boolean t117
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t12, t9)
-                t14 = og_select_float64(t10, t11, t7)
-                v_is_far = og_select_bool(t14 == <float64>80.0, t13 > <float64>0.0, t14 > <float64>80.0)
-                t15 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t16 = t14 * t15
-                t17 = og_fma_float64(t13, t15, og_fma_float64(t14, t15, -t16))
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_small = og_exp_float64(og_select_float64(t19, t16 + t17, t16))
-                t20 = og_log1p_float64(v_small)
-                t21 = og_isinf_float64(t7)
-                t22 = t7 + t11
-                t23 = t22 - t7
-                t24 = (t7 - (t22 - t23)) + (t11 - t23)
-                t25 = t9 + t12
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_low_low = og_select_float64(t21, <float64>0.0, og_select_float64(t42, t40, <float64>0.0))
-                v_low = og_select_float64(t21, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t37, t38, t22))
-                t43 = og_select_bool(t14 == <float64>2000.0, t13 < <float64>0.0, t14 < <float64>2000.0)
-                t44 = og_select_float64(t43, v_low_low, <float64>0.0)
-                t45 = og_select_float64(t43, v_low, <float64>0.0)
-                t46 = t20 * t45
-                t47 = og_fma_float64(t44, t20, og_fma_float64(t20, t45, -t46))
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t46 + t47
-                t51 = t50 - t46
-                t52 = (t46 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t46)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = og_isinf_float64(t53)
-                t57 = t53 + t20
-                t58 = t57 - t53
-                t59 = (t53 - (t57 - t58)) + (t20 - t58)
-                t60 = og_select_float64(t55, t52, <float64>0.0) + <float64>0.0
-                t61 = t59 + t60
-                t62 = t61 - t59
-                t63 = (t59 - (t61 - t62)) + (t60 - t62)
-                t64 = <int64>og_bits_float64(t61)
-                t65 = (t64 ^ (<int64>og_bits_float64(t63))) < <int64>0
-                t66 = og_abs_float64(t63)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t67 & (og_abs_float64(t61) < <float64>OG_INF)
-                t69 = og_float64_from_bits((t64 - <int64>t65) | <int64>1)
-                t70 = og_select_float64(t68, t69, t61)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = t57 + t70
-                t74 = t73 - t57
-                t75 = (t57 - (t73 - t74)) + (t70 - t74)
-                t76 = og_abs_float64(t75)
-                t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-                v_excess_low = og_select_float64(t56, <float64>0.0, og_select_float64(t77, t75, <float64>0.0))
-                v_excess = og_select_float64(t56, og_fma_float64(t20, t45, t20), og_select_float64(t72, t73, t57))
-                t78 = v_excess / c_beta
-                t79 = og_fma_float64(-t78, c_beta, v_excess) + v_excess_low
-                t80 = t79 / c_beta
-                t81 = og_abs_float64(t80)
-                t82 = (t81 > <float64>0.0) & (t81 < <float64>OG_INF)
-                t83 = t78 + t80
-                t84 = t83 - t78
-                t85 = (t78 - (t83 - t84)) + (t80 - t84)
-                v_share = og_select_float64(t82, t83, t78)
-                t86 = og_abs_float64(t85)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                v_share_low = og_select_float64(t87, t85, <float64>0.0)
-                t88 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t89 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t90 = og_select_float64(t89, in_x_low[lane], <float64>0.0)
-                t91 = og_select_float64(t89, in_x[lane], <float64>-0.0)
-                t92 = v_share * t88
-                t93 = og_fma_float64(v_share_low, t88, og_fma_float64(v_share, t88, -t92))
-                t94 = og_abs_float64(t93)
-                t95 = (t94 > <float64>0.0) & (t94 < <float64>OG_INF)
-                t96 = t92 + t93
-                t97 = t96 - t92
-                t98 = (t92 - (t96 - t97)) + (t93 - t97)
-                t99 = og_select_float64(t95, t96, t92)
-                t100 = og_abs_float64(t98)
-                t101 = (t100 > <float64>0.0) & (t100 < <float64>OG_INF)
-                t102 = t99 + t91
-                t103 = t102 - t99
-                t104 = (t99 - (t102 - t103)) + (t91 - t103)
-                t105 = og_select_float64(t101, t98, <float64>0.0) + t90
-                t106 = t104 + t105
-                t107 = t106 - t104
-                t108 = (t104 - (t106 - t107)) + (t105 - t107)
-                t109 = <int64>og_bits_float64(t106)
-                t110 = (t109 ^ (<int64>og_bits_float64(t108))) < <int64>0
-                t111 = og_abs_float64(t108)
-                t112 = (t111 > <float64>0.0) & (t111 < <float64>OG_INF)
-                t113 = t112 & (og_abs_float64(t106) < <float64>OG_INF)
-                t114 = og_float64_from_bits((t109 - <int64>t110) | <int64>1)
-                t115 = og_select_float64(t113, t114, t106)
-                t116 = og_abs_float64(t115)
-                t117 = (t116 > <float64>0.0) & (t116 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(og_isinf_float64(t99), og_fma_float64(v_share, t88, t91), og_select_float64(t117, t102 + t115, t102))
             og_write(s_y, group, block, out_y)
 
 
@@ -3828,282 +1084,6 @@ cdef void run_float64_case3(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- T = float64, x = exact; when abs(beta) < 0.25
-cdef void setup_float64_exact_case3(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
-cdef void run_float64_exact_case3(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean v_is_far
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 v_small
-        float64 t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        int64 t29
-        boolean t30
-        float64 t31
-        boolean t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 v_low_low
-        float64 v_low
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        boolean t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        int64 t64
-        boolean t65
-        float64 t66
-        boolean t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        float64 t75
-        float64 t76
-        boolean t77
-        float64 v_excess_low
-        float64 v_excess
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 v_share
-        float64 t85
-        boolean t86
-        float64 v_share_low
-        float64 t87
-        boolean t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        boolean t94
-        float64 t95
-        float64 t96
-        float64 t97
-        float64 t98
-        float64 t99
-        boolean t100
-        float64 t101
-        float64 t102
-        float64 t103
-        float64 t104
-        float64 t105
-        float64 t106
-        float64 t107
-        int64 t108
-        boolean t109
-        float64 t110
-        boolean t111
-        boolean t112
-        float64 t113
-        float64 t114
-        float64 t115
-        boolean t116
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t12, t9)
-                t14 = og_select_float64(t10, t11, t7)
-                v_is_far = og_select_bool(t14 == <float64>80.0, t13 > <float64>0.0, t14 > <float64>80.0)
-                t15 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t16 = t14 * t15
-                t17 = og_fma_float64(t13, t15, og_fma_float64(t14, t15, -t16))
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_small = og_exp_float64(og_select_float64(t19, t16 + t17, t16))
-                t20 = og_log1p_float64(v_small)
-                t21 = og_isinf_float64(t7)
-                t22 = t7 + t11
-                t23 = t22 - t7
-                t24 = (t7 - (t22 - t23)) + (t11 - t23)
-                t25 = t9 + t12
-                t26 = t24 + t25
-                t27 = t26 - t24
-                t28 = (t24 - (t26 - t27)) + (t25 - t27)
-                t29 = <int64>og_bits_float64(t26)
-                t30 = (t29 ^ (<int64>og_bits_float64(t28))) < <int64>0
-                t31 = og_abs_float64(t28)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t32 & (og_abs_float64(t26) < <float64>OG_INF)
-                t34 = og_float64_from_bits((t29 - <int64>t30) | <int64>1)
-                t35 = og_select_float64(t33, t34, t26)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t22 + t35
-                t39 = t38 - t22
-                t40 = (t22 - (t38 - t39)) + (t35 - t39)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_low_low = og_select_float64(t21, <float64>0.0, og_select_float64(t42, t40, <float64>0.0))
-                v_low = og_select_float64(t21, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t37, t38, t22))
-                t43 = og_select_bool(t14 == <float64>2000.0, t13 < <float64>0.0, t14 < <float64>2000.0)
-                t44 = og_select_float64(t43, v_low_low, <float64>0.0)
-                t45 = og_select_float64(t43, v_low, <float64>0.0)
-                t46 = t20 * t45
-                t47 = og_fma_float64(t44, t20, og_fma_float64(t20, t45, -t46))
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t46 + t47
-                t51 = t50 - t46
-                t52 = (t46 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t46)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = og_isinf_float64(t53)
-                t57 = t53 + t20
-                t58 = t57 - t53
-                t59 = (t53 - (t57 - t58)) + (t20 - t58)
-                t60 = og_select_float64(t55, t52, <float64>0.0) + <float64>0.0
-                t61 = t59 + t60
-                t62 = t61 - t59
-                t63 = (t59 - (t61 - t62)) + (t60 - t62)
-                t64 = <int64>og_bits_float64(t61)
-                t65 = (t64 ^ (<int64>og_bits_float64(t63))) < <int64>0
-                t66 = og_abs_float64(t63)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t67 & (og_abs_float64(t61) < <float64>OG_INF)
-                t69 = og_float64_from_bits((t64 - <int64>t65) | <int64>1)
-                t70 = og_select_float64(t68, t69, t61)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = t57 + t70
-                t74 = t73 - t57
-                t75 = (t57 - (t73 - t74)) + (t70 - t74)
-                t76 = og_abs_float64(t75)
-                t77 = (t76 > <float64>0.0) & (t76 < <float64>OG_INF)
-                v_excess_low = og_select_float64(t56, <float64>0.0, og_select_float64(t77, t75, <float64>0.0))
-                v_excess = og_select_float64(t56, og_fma_float64(t20, t45, t20), og_select_float64(t72, t73, t57))
-                t78 = v_excess * c1
-                t79 = og_fma_float64(v_excess_low, c1, og_fma_float64(v_excess, c1, -t78))
-                t80 = og_abs_float64(t79)
-                t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-                t82 = t78 + t79
-                t83 = t82 - t78
-                t84 = (t78 - (t82 - t83)) + (t79 - t83)
-                v_share = og_select_float64(t81, t82, t78)
-                t85 = og_abs_float64(t84)
-                t86 = (t85 > <float64>0.0) & (t85 < <float64>OG_INF)
-                v_share_low = og_select_float64(t86, t84, <float64>0.0)
-                t87 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t88 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t89 = og_select_float64(t88, in_x_low[lane], <float64>0.0)
-                t90 = og_select_float64(t88, in_x[lane], <float64>-0.0)
-                t91 = v_share * t87
-                t92 = og_fma_float64(v_share_low, t87, og_fma_float64(v_share, t87, -t91))
-                t93 = og_abs_float64(t92)
-                t94 = (t93 > <float64>0.0) & (t93 < <float64>OG_INF)
-                t95 = t91 + t92
-                t96 = t95 - t91
-                t97 = (t91 - (t95 - t96)) + (t92 - t96)
-                t98 = og_select_float64(t94, t95, t91)
-                t99 = og_abs_float64(t97)
-                t100 = (t99 > <float64>0.0) & (t99 < <float64>OG_INF)
-                t101 = t98 + t90
-                t102 = t101 - t98
-                t103 = (t98 - (t101 - t102)) + (t90 - t102)
-                t104 = og_select_float64(t100, t97, <float64>0.0) + t89
-                t105 = t103 + t104
-                t106 = t105 - t103
-                t107 = (t103 - (t105 - t106)) + (t104 - t106)
-                t108 = <int64>og_bits_float64(t105)
-                t109 = (t108 ^ (<int64>og_bits_float64(t107))) < <int64>0
-                t110 = og_abs_float64(t107)
-                t111 = (t110 > <float64>0.0) & (t110 < <float64>OG_INF)
-                t112 = t111 & (og_abs_float64(t105) < <float64>OG_INF)
-                t113 = og_float64_from_bits((t108 - <int64>t109) | <int64>1)
-                t114 = og_select_float64(t112, t113, t105)
-                t115 = og_abs_float64(t114)
-                t116 = (t115 > <float64>0.0) & (t115 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(og_isinf_float64(t98), og_fma_float64(v_share, t87, t90), og_select_float64(t116, t101 + t114, t101))
-            og_write(s_y, group, block, out_y)
-
-
 # ---- T = float64
 cdef void setup_float64(Value* call) noexcept nogil:
     cdef:
@@ -4139,245 +1119,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- T = float64, x = exact
-cdef void setup_float64_exact(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
-cdef void run_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        int64 t23
-        boolean t24
-        float64 t25
-        boolean t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        boolean t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 v_low_low
-        float64 v_low
-        boolean t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        boolean t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        int64 t59
-        boolean t60
-        float64 t61
-        boolean t62
-        boolean t63
-        float64 t64
-        float64 t65
-        float64 t66
-        boolean t67
-        float64 t68
-        float64 t69
-        float64 t70
-        float64 t71
-        boolean t72
-        float64 t73
-        float64 t74
-        boolean t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        float64 t86
-        boolean t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 t94
-        int64 t95
-        boolean t96
-        float64 t97
-        boolean t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        boolean t103
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_fma_float64(in_x_low[lane], c_beta, og_fma_float64(c_beta, in_x[lane], -t1))
-                t3 = og_abs_float64(t2)
-                t4 = t1 + t2
-                t5 = t4 - t1
-                t6 = (t1 - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, t1)
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = og_signbit_float64(t7)
-                t11 = -t7
-                t12 = -t9
-                t13 = og_select_float64(t10, t11, t7)
-                t14 = og_log1p_float64(og_exp_float64(-t13))
-                t15 = og_isinf_float64(t7)
-                t16 = t7 + t11
-                t17 = t16 - t7
-                t18 = (t7 - (t16 - t17)) + (t11 - t17)
-                t19 = t9 + t12
-                t20 = t18 + t19
-                t21 = t20 - t18
-                t22 = (t18 - (t20 - t21)) + (t19 - t21)
-                t23 = <int64>og_bits_float64(t20)
-                t24 = (t23 ^ (<int64>og_bits_float64(t22))) < <int64>0
-                t25 = og_abs_float64(t22)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t26 & (og_abs_float64(t20) < <float64>OG_INF)
-                t28 = og_float64_from_bits((t23 - <int64>t24) | <int64>1)
-                t29 = og_select_float64(t27, t28, t20)
-                t30 = og_abs_float64(t29)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                t32 = t16 + t29
-                t33 = t32 - t16
-                t34 = (t16 - (t32 - t33)) + (t29 - t33)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                v_low_low = og_select_float64(t15, <float64>0.0, og_select_float64(t36, t34, <float64>0.0))
-                v_low = og_select_float64(t15, og_fma_float64(c_beta, in_x[lane], t11), og_select_float64(t31, t32, t16))
-                t37 = og_select_float64(t10, t12, t9) < <float64>0.0
-                t38 = og_select_bool(t13 == <float64>2000.0, t37, t13 < <float64>2000.0)
-                t39 = og_select_float64(t38, v_low_low, <float64>0.0)
-                t40 = og_select_float64(t38, v_low, <float64>0.0)
-                t41 = t40 * c1
-                t42 = og_fma_float64(t39, c1, og_fma_float64(t40, c1, -t41))
-                t43 = og_abs_float64(t42)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = t41 + t42
-                t46 = t45 - t41
-                t47 = (t41 - (t45 - t46)) + (t42 - t46)
-                t48 = og_select_float64(t44, t45, t41)
-                t49 = og_abs_float64(t47)
-                t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-                t51 = og_isinf_float64(t48)
-                t52 = t48 + c1
-                t53 = t52 - t48
-                t54 = (t48 - (t52 - t53)) + (c1 - t53)
-                t55 = og_select_float64(t50, t47, <float64>0.0) + <float64>0.0
-                t56 = t54 + t55
-                t57 = t56 - t54
-                t58 = (t54 - (t56 - t57)) + (t55 - t57)
-                t59 = <int64>og_bits_float64(t56)
-                t60 = (t59 ^ (<int64>og_bits_float64(t58))) < <int64>0
-                t61 = og_abs_float64(t58)
-                t62 = (t61 > <float64>0.0) & (t61 < <float64>OG_INF)
-                t63 = t62 & (og_abs_float64(t56) < <float64>OG_INF)
-                t64 = og_float64_from_bits((t59 - <int64>t60) | <int64>1)
-                t65 = og_select_float64(t63, t64, t56)
-                t66 = og_abs_float64(t65)
-                t67 = (t66 > <float64>0.0) & (t66 < <float64>OG_INF)
-                t68 = t52 + t65
-                t69 = t68 - t52
-                t70 = (t52 - (t68 - t69)) + (t65 - t69)
-                t71 = og_abs_float64(t70)
-                t72 = (t71 > <float64>0.0) & (t71 < <float64>OG_INF)
-                t73 = og_select_float64(t51, <float64>0.0, og_select_float64(t72, t70, <float64>0.0))
-                t74 = og_select_float64(t51, og_fma_float64(t40, c1, c1), og_select_float64(t67, t68, t52))
-                t75 = og_select_bool(t7 == <float64>0.0, t9 > <float64>0.0, t7 > <float64>0.0)
-                t76 = og_select_float64(t75, in_x_low[lane], <float64>0.0)
-                t77 = og_select_float64(t75, in_x[lane], <float64>-0.0)
-                t78 = t14 * t74
-                t79 = og_fma_float64(t73, t14, og_fma_float64(t14, t74, -t78))
-                t80 = og_abs_float64(t79)
-                t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-                t82 = t78 + t79
-                t83 = t82 - t78
-                t84 = (t78 - (t82 - t83)) + (t79 - t83)
-                t85 = og_select_float64(t81, t82, t78)
-                t86 = og_abs_float64(t84)
-                t87 = (t86 > <float64>0.0) & (t86 < <float64>OG_INF)
-                t88 = t85 + t77
-                t89 = t88 - t85
-                t90 = (t85 - (t88 - t89)) + (t77 - t89)
-                t91 = og_select_float64(t87, t84, <float64>0.0) + t76
-                t92 = t90 + t91
-                t93 = t92 - t90
-                t94 = (t90 - (t92 - t93)) + (t91 - t93)
-                t95 = <int64>og_bits_float64(t92)
-                t96 = (t95 ^ (<int64>og_bits_float64(t94))) < <int64>0
-                t97 = og_abs_float64(t94)
-                t98 = (t97 > <float64>0.0) & (t97 < <float64>OG_INF)
-                t99 = t98 & (og_abs_float64(t92) < <float64>OG_INF)
-                t100 = og_float64_from_bits((t95 - <int64>t96) | <int64>1)
-                t101 = og_select_float64(t99, t100, t92)
-                t102 = og_abs_float64(t101)
-                t103 = (t102 > <float64>0.0) & (t102 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(og_isinf_float64(t85), og_fma_float64(t14, t74, t77), og_select_float64(t103, t88 + t101, t88))
-            og_write(s_y, group, block, out_y)
-
-
-cdef void* og_functions[49]
+cdef void* og_functions[43]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_float16_case1
 og_functions[2] = <void*>run_float16_exact_case1
@@ -4416,17 +1158,11 @@ og_functions[34] = <void*>run_float32
 og_functions[35] = <void*>setup_float32_exact
 og_functions[36] = <void*>run_float32_exact
 og_functions[37] = <void*>run_float64_case1
-og_functions[38] = <void*>run_float64_exact_case1
-og_functions[39] = <void*>run_float64_case2
-og_functions[40] = <void*>run_float64_exact_case2
-og_functions[41] = <void*>setup_float64_case3
-og_functions[42] = <void*>run_float64_case3
-og_functions[43] = <void*>setup_float64_exact_case3
-og_functions[44] = <void*>run_float64_exact_case3
-og_functions[45] = <void*>setup_float64
-og_functions[46] = <void*>run_float64
-og_functions[47] = <void*>setup_float64_exact
-og_functions[48] = <void*>run_float64_exact
+og_functions[38] = <void*>run_float64_case2
+og_functions[39] = <void*>setup_float64_case3
+og_functions[40] = <void*>run_float64_case3
+og_functions[41] = <void*>setup_float64
+og_functions[42] = <void*>run_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

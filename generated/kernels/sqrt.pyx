@@ -6,15 +6,14 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
-    float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
-    float64 og_float64_from_bits(uint64)
     float64 og_fma_float64(float64, float64, float64)
+    float64 og_pair_join_float64(float64, float64)
+    float64 og_pair_join_low_float64(float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    float64 og_select_float64(boolean, float64, float64)
     float32 og_sqrt_float32(float32)
     float64 og_sqrt_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
@@ -52,19 +51,8 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
         float64 v_y
-        float64 t8
         float64 v_y_low
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        boolean t13
-        float64 t14
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -73,20 +61,9 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
                 t1 = og_sqrt_float64(in_x[lane])
                 t2 = og_fma_float64(-t1, t1, in_x[lane]) + in_x_low[lane]
                 t3 = t2 / (t1 + t1)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = <int64>og_bits_float64(v_y)
-                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t11 = og_abs_float64(v_y_low)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t13, t14, v_y), OG_RINT, False)
+                v_y = og_pair_join_float64(t1, t3)
+                v_y_low = og_pair_join_low_float64(t1, t3)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -121,19 +98,8 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
         float64 v_y
-        float64 t8
         float64 v_y_low
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        boolean t13
-        float64 t14
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -142,20 +108,9 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
                 t1 = og_sqrt_float64(in_x[lane])
                 t2 = og_fma_float64(-t1, t1, in_x[lane]) + in_x_low[lane]
                 t3 = t2 / (t1 + t1)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = <int64>og_bits_float64(v_y)
-                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t11 = og_abs_float64(v_y_low)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t13, t14, v_y), OG_RINT, False)
+                v_y = og_pair_join_float64(t1, t3)
+                v_y_low = og_pair_join_low_float64(t1, t3)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -190,19 +145,8 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
         float64 t1
         float64 t2
         float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
         float64 v_y
-        float64 t8
         float64 v_y_low
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        boolean t13
-        float64 t14
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -211,20 +155,9 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
                 t1 = og_sqrt_float64(in_x[lane])
                 t2 = og_fma_float64(-t1, t1, in_x[lane]) + in_x_low[lane]
                 t3 = t2 / (t1 + t1)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                v_y = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t8 = og_abs_float64(t7)
-                v_y_low = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t7, <float64>0.0)
-                t9 = <int64>og_bits_float64(v_y)
-                t10 = (t9 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t11 = og_abs_float64(v_y_low)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = t12 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t14 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t13, t14, v_y)
+                v_y = og_pair_join_float64(t1, t3)
+                v_y_low = og_pair_join_low_float64(t1, t3)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -258,8 +191,6 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[2]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -267,9 +198,7 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 t1 = og_sqrt_float64(in_x[lane])
                 t2 = og_fma_float64(-t1, t1, in_x[lane]) + in_x_low[lane]
-                t3 = t2 / (t1 + t1)
-                t4 = og_abs_float64(t3)
-                out_y[lane] = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t1 + t3, t1)
+                out_y[lane] = og_pair_join_float64(t1, t2 / (t1 + t1))
             og_write(s_y, group, block, out_y)
 
 

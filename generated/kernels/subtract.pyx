@@ -6,14 +6,16 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
-    float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
-    float64 og_float64_from_bits(uint64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
     boolean og_isinf_float64(float64)
+    float64 og_pair_add_float64(float64, float64, float64, float64)
+    float64 og_pair_add_low_float64(float64, float64, float64, float64)
+    float64 og_pair_multiply_float64(float64, float64, float64, float64)
+    float64 og_pair_multiply_low_float64(float64, float64, float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     float64 og_select_float64(boolean, float64, float64)
@@ -386,33 +388,8 @@ cdef void run_float16_exact_case1(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[4]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
         float64 v_y
-        float64 t20
-        boolean t21
         float64 v_y_low
-        int64 t22
-        boolean t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -421,35 +398,10 @@ cdef void run_float16_exact_case1(const Tile* tile) noexcept nogil:
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = in_x[lane] + t1
-                t3 = t2 - in_x[lane]
-                t4 = (in_x[lane] - (t2 - t3)) + (t1 - t3)
-                t5 = in_x_low[lane] + (-in_other_low[lane])
-                t6 = t4 + t5
-                t7 = t6 - t4
-                t8 = (t4 - (t6 - t7)) + (t5 - t7)
-                t9 = <int64>og_bits_float64(t6)
-                t10 = (t9 ^ (<int64>og_bits_float64(t8))) < <int64>0
-                t11 = og_abs_float64(t8)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                t14 = og_select_float64(t12 & (og_abs_float64(t6) < <float64>OG_INF), t13, t6)
-                t15 = og_abs_float64(t14)
-                t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-                t17 = t2 + t14
-                t18 = t17 - t2
-                t19 = (t2 - (t17 - t18)) + (t14 - t18)
-                v_y = og_select_float64(t16, t17, t2)
-                t20 = og_abs_float64(t19)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                v_y_low = og_select_float64(t21, t19, <float64>0.0)
-                t22 = <int64>og_bits_float64(v_y)
-                t23 = (t22 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t24 = og_abs_float64(v_y_low)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t25 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t27 = og_float64_from_bits((t22 - <int64>t23) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t26, t27, v_y), OG_RINT, False)
+                t2 = -in_other_low[lane]
+                v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], t1, t2)
+                v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t1, t2)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -495,43 +447,11 @@ cdef void run_float16_int_exact(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
         float64 v_y_low
         float64 v_y
-        int64 t34
-        boolean t35
-        float64 t36
-        boolean t37
-        boolean t38
-        float64 t39
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -540,47 +460,15 @@ cdef void run_float16_int_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = c_alpha * t1
-                t3 = og_fma_float64(c_alpha_2, t1, og_fma_float64(c_alpha, t1, -t2))
-                t4 = og_fma_float64(-in_other_low[lane], c_alpha, t3)
-                t5 = og_abs_float64(t4)
-                t6 = t2 + t4
-                t7 = t6 - t2
-                t8 = (t2 - (t6 - t7)) + (t4 - t7)
-                t9 = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t2)
-                t10 = og_abs_float64(t8)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_isinf_float64(t9)
-                t13 = t9 + in_x[lane]
-                t14 = t13 - t9
-                t15 = (t9 - (t13 - t14)) + (in_x[lane] - t14)
-                t16 = og_select_float64(t11, t8, <float64>0.0) + in_x_low[lane]
-                t17 = t15 + t16
-                t18 = t17 - t15
-                t19 = (t15 - (t17 - t18)) + (t16 - t18)
-                t20 = <int64>og_bits_float64(t17)
-                t21 = (t20 ^ (<int64>og_bits_float64(t19))) < <int64>0
-                t22 = og_abs_float64(t19)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t23 & (og_abs_float64(t17) < <float64>OG_INF)
-                t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-                t26 = og_select_float64(t24, t25, t17)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t13 + t26
-                t30 = t29 - t13
-                t31 = (t13 - (t29 - t30)) + (t26 - t30)
-                t32 = og_abs_float64(t31)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                v_y_low = og_select_float64(t12, <float64>0.0, og_select_float64(t33, t31, <float64>0.0))
-                v_y = og_select_float64(t12, og_fma_float64(c_alpha, t1, in_x[lane]), og_select_float64(t28, t29, t13))
-                t34 = <int64>og_bits_float64(v_y)
-                t35 = (t34 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t36 = og_abs_float64(v_y_low)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t37 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t39 = og_float64_from_bits((t34 - <int64>t35) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t38, t39, v_y), OG_RINT, False)
+                t2 = -in_other_low[lane]
+                t3 = og_pair_multiply_float64(c_alpha, c_alpha_2, t1, t2)
+                t4 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, t1, t2)
+                t5 = og_isinf_float64(t3)
+                t6 = og_pair_add_float64(t3, t4, in_x[lane], in_x_low[lane])
+                t7 = og_pair_add_low_float64(t3, t4, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t5, <float64>0.0, t7)
+                v_y = og_select_float64(t5, og_fma_float64(c_alpha, t1, in_x[lane]), t6)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -604,42 +492,11 @@ cdef void run_float16_float_exact(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
         float64 v_y_low
         float64 v_y
-        int64 t33
-        boolean t34
-        float64 t35
-        boolean t36
-        boolean t37
-        float64 t38
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -648,46 +505,15 @@ cdef void run_float16_float_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = c_alpha * t1
-                t3 = og_fma_float64(-in_other_low[lane], c_alpha, og_fma_float64(c_alpha, t1, -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = og_isinf_float64(t8)
-                t12 = t8 + in_x[lane]
-                t13 = t12 - t8
-                t14 = (t8 - (t12 - t13)) + (in_x[lane] - t13)
-                t15 = t10 + in_x_low[lane]
-                t16 = t14 + t15
-                t17 = t16 - t14
-                t18 = (t14 - (t16 - t17)) + (t15 - t17)
-                t19 = <int64>og_bits_float64(t16)
-                t20 = (t19 ^ (<int64>og_bits_float64(t18))) < <int64>0
-                t21 = og_abs_float64(t18)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(t16) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                t25 = og_select_float64(t23, t24, t16)
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t12 + t25
-                t29 = t28 - t12
-                t30 = (t12 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, <float64>0.0, og_select_float64(t32, t30, <float64>0.0))
-                v_y = og_select_float64(t11, og_fma_float64(c_alpha, t1, in_x[lane]), og_select_float64(t27, t28, t12))
-                t33 = <int64>og_bits_float64(v_y)
-                t34 = (t33 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t35 = og_abs_float64(v_y_low)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t36 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t38 = og_float64_from_bits((t33 - <int64>t34) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t37, t38, v_y), OG_RINT, False)
+                t2 = -in_other_low[lane]
+                t3 = og_pair_multiply_float64(c_alpha, <float64>0.0, t1, t2)
+                t4 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, t1, t2)
+                t5 = og_isinf_float64(t3)
+                t6 = og_pair_add_float64(t3, t4, in_x[lane], in_x_low[lane])
+                t7 = og_pair_add_low_float64(t3, t4, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t5, <float64>0.0, t7)
+                v_y = og_select_float64(t5, og_fma_float64(c_alpha, t1, in_x[lane]), t6)
+                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -728,33 +554,8 @@ cdef void run_bfloat16_exact_case1(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[4]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
         float64 v_y
-        float64 t20
-        boolean t21
         float64 v_y_low
-        int64 t22
-        boolean t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -763,35 +564,10 @@ cdef void run_bfloat16_exact_case1(const Tile* tile) noexcept nogil:
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = in_x[lane] + t1
-                t3 = t2 - in_x[lane]
-                t4 = (in_x[lane] - (t2 - t3)) + (t1 - t3)
-                t5 = in_x_low[lane] + (-in_other_low[lane])
-                t6 = t4 + t5
-                t7 = t6 - t4
-                t8 = (t4 - (t6 - t7)) + (t5 - t7)
-                t9 = <int64>og_bits_float64(t6)
-                t10 = (t9 ^ (<int64>og_bits_float64(t8))) < <int64>0
-                t11 = og_abs_float64(t8)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                t14 = og_select_float64(t12 & (og_abs_float64(t6) < <float64>OG_INF), t13, t6)
-                t15 = og_abs_float64(t14)
-                t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-                t17 = t2 + t14
-                t18 = t17 - t2
-                t19 = (t2 - (t17 - t18)) + (t14 - t18)
-                v_y = og_select_float64(t16, t17, t2)
-                t20 = og_abs_float64(t19)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                v_y_low = og_select_float64(t21, t19, <float64>0.0)
-                t22 = <int64>og_bits_float64(v_y)
-                t23 = (t22 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t24 = og_abs_float64(v_y_low)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t25 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t27 = og_float64_from_bits((t22 - <int64>t23) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t26, t27, v_y), OG_RINT, False)
+                t2 = -in_other_low[lane]
+                v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], t1, t2)
+                v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t1, t2)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -837,43 +613,11 @@ cdef void run_bfloat16_int_exact(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
         float64 v_y_low
         float64 v_y
-        int64 t34
-        boolean t35
-        float64 t36
-        boolean t37
-        boolean t38
-        float64 t39
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -882,47 +626,15 @@ cdef void run_bfloat16_int_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = c_alpha * t1
-                t3 = og_fma_float64(c_alpha_2, t1, og_fma_float64(c_alpha, t1, -t2))
-                t4 = og_fma_float64(-in_other_low[lane], c_alpha, t3)
-                t5 = og_abs_float64(t4)
-                t6 = t2 + t4
-                t7 = t6 - t2
-                t8 = (t2 - (t6 - t7)) + (t4 - t7)
-                t9 = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t2)
-                t10 = og_abs_float64(t8)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_isinf_float64(t9)
-                t13 = t9 + in_x[lane]
-                t14 = t13 - t9
-                t15 = (t9 - (t13 - t14)) + (in_x[lane] - t14)
-                t16 = og_select_float64(t11, t8, <float64>0.0) + in_x_low[lane]
-                t17 = t15 + t16
-                t18 = t17 - t15
-                t19 = (t15 - (t17 - t18)) + (t16 - t18)
-                t20 = <int64>og_bits_float64(t17)
-                t21 = (t20 ^ (<int64>og_bits_float64(t19))) < <int64>0
-                t22 = og_abs_float64(t19)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t23 & (og_abs_float64(t17) < <float64>OG_INF)
-                t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-                t26 = og_select_float64(t24, t25, t17)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t13 + t26
-                t30 = t29 - t13
-                t31 = (t13 - (t29 - t30)) + (t26 - t30)
-                t32 = og_abs_float64(t31)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                v_y_low = og_select_float64(t12, <float64>0.0, og_select_float64(t33, t31, <float64>0.0))
-                v_y = og_select_float64(t12, og_fma_float64(c_alpha, t1, in_x[lane]), og_select_float64(t28, t29, t13))
-                t34 = <int64>og_bits_float64(v_y)
-                t35 = (t34 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t36 = og_abs_float64(v_y_low)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t37 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t39 = og_float64_from_bits((t34 - <int64>t35) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t38, t39, v_y), OG_RINT, False)
+                t2 = -in_other_low[lane]
+                t3 = og_pair_multiply_float64(c_alpha, c_alpha_2, t1, t2)
+                t4 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, t1, t2)
+                t5 = og_isinf_float64(t3)
+                t6 = og_pair_add_float64(t3, t4, in_x[lane], in_x_low[lane])
+                t7 = og_pair_add_low_float64(t3, t4, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t5, <float64>0.0, t7)
+                v_y = og_select_float64(t5, og_fma_float64(c_alpha, t1, in_x[lane]), t6)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -946,42 +658,11 @@ cdef void run_bfloat16_float_exact(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
         float64 v_y_low
         float64 v_y
-        int64 t33
-        boolean t34
-        float64 t35
-        boolean t36
-        boolean t37
-        float64 t38
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -990,46 +671,15 @@ cdef void run_bfloat16_float_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = c_alpha * t1
-                t3 = og_fma_float64(-in_other_low[lane], c_alpha, og_fma_float64(c_alpha, t1, -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = og_isinf_float64(t8)
-                t12 = t8 + in_x[lane]
-                t13 = t12 - t8
-                t14 = (t8 - (t12 - t13)) + (in_x[lane] - t13)
-                t15 = t10 + in_x_low[lane]
-                t16 = t14 + t15
-                t17 = t16 - t14
-                t18 = (t14 - (t16 - t17)) + (t15 - t17)
-                t19 = <int64>og_bits_float64(t16)
-                t20 = (t19 ^ (<int64>og_bits_float64(t18))) < <int64>0
-                t21 = og_abs_float64(t18)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(t16) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                t25 = og_select_float64(t23, t24, t16)
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t12 + t25
-                t29 = t28 - t12
-                t30 = (t12 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, <float64>0.0, og_select_float64(t32, t30, <float64>0.0))
-                v_y = og_select_float64(t11, og_fma_float64(c_alpha, t1, in_x[lane]), og_select_float64(t27, t28, t12))
-                t33 = <int64>og_bits_float64(v_y)
-                t34 = (t33 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t35 = og_abs_float64(v_y_low)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t36 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t38 = og_float64_from_bits((t33 - <int64>t34) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t37, t38, v_y), OG_RINT, False)
+                t2 = -in_other_low[lane]
+                t3 = og_pair_multiply_float64(c_alpha, <float64>0.0, t1, t2)
+                t4 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, t1, t2)
+                t5 = og_isinf_float64(t3)
+                t6 = og_pair_add_float64(t3, t4, in_x[lane], in_x_low[lane])
+                t7 = og_pair_add_low_float64(t3, t4, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t5, <float64>0.0, t7)
+                v_y = og_select_float64(t5, og_fma_float64(c_alpha, t1, in_x[lane]), t6)
+                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -1070,33 +720,8 @@ cdef void run_float32_exact_case1(const Tile* tile) noexcept nogil:
         Stream s_y = tile.streams[4]
         float64 t1
         float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
         float64 v_y
-        float64 t20
-        boolean t21
         float64 v_y_low
-        int64 t22
-        boolean t23
-        float64 t24
-        boolean t25
-        boolean t26
-        float64 t27
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1105,35 +730,10 @@ cdef void run_float32_exact_case1(const Tile* tile) noexcept nogil:
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = in_x[lane] + t1
-                t3 = t2 - in_x[lane]
-                t4 = (in_x[lane] - (t2 - t3)) + (t1 - t3)
-                t5 = in_x_low[lane] + (-in_other_low[lane])
-                t6 = t4 + t5
-                t7 = t6 - t4
-                t8 = (t4 - (t6 - t7)) + (t5 - t7)
-                t9 = <int64>og_bits_float64(t6)
-                t10 = (t9 ^ (<int64>og_bits_float64(t8))) < <int64>0
-                t11 = og_abs_float64(t8)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                t14 = og_select_float64(t12 & (og_abs_float64(t6) < <float64>OG_INF), t13, t6)
-                t15 = og_abs_float64(t14)
-                t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-                t17 = t2 + t14
-                t18 = t17 - t2
-                t19 = (t2 - (t17 - t18)) + (t14 - t18)
-                v_y = og_select_float64(t16, t17, t2)
-                t20 = og_abs_float64(t19)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                v_y_low = og_select_float64(t21, t19, <float64>0.0)
-                t22 = <int64>og_bits_float64(v_y)
-                t23 = (t22 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t24 = og_abs_float64(v_y_low)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t25 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t27 = og_float64_from_bits((t22 - <int64>t23) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t26, t27, v_y)
+                t2 = -in_other_low[lane]
+                v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], t1, t2)
+                v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t1, t2)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -1179,43 +779,11 @@ cdef void run_float32_int_exact(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        int64 t20
-        boolean t21
-        float64 t22
-        boolean t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
         float64 v_y_low
         float64 v_y
-        int64 t34
-        boolean t35
-        float64 t36
-        boolean t37
-        boolean t38
-        float64 t39
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1224,47 +792,15 @@ cdef void run_float32_int_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = c_alpha * t1
-                t3 = og_fma_float64(c_alpha_2, t1, og_fma_float64(c_alpha, t1, -t2))
-                t4 = og_fma_float64(-in_other_low[lane], c_alpha, t3)
-                t5 = og_abs_float64(t4)
-                t6 = t2 + t4
-                t7 = t6 - t2
-                t8 = (t2 - (t6 - t7)) + (t4 - t7)
-                t9 = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t2)
-                t10 = og_abs_float64(t8)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = og_isinf_float64(t9)
-                t13 = t9 + in_x[lane]
-                t14 = t13 - t9
-                t15 = (t9 - (t13 - t14)) + (in_x[lane] - t14)
-                t16 = og_select_float64(t11, t8, <float64>0.0) + in_x_low[lane]
-                t17 = t15 + t16
-                t18 = t17 - t15
-                t19 = (t15 - (t17 - t18)) + (t16 - t18)
-                t20 = <int64>og_bits_float64(t17)
-                t21 = (t20 ^ (<int64>og_bits_float64(t19))) < <int64>0
-                t22 = og_abs_float64(t19)
-                t23 = (t22 > <float64>0.0) & (t22 < <float64>OG_INF)
-                t24 = t23 & (og_abs_float64(t17) < <float64>OG_INF)
-                t25 = og_float64_from_bits((t20 - <int64>t21) | <int64>1)
-                t26 = og_select_float64(t24, t25, t17)
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t13 + t26
-                t30 = t29 - t13
-                t31 = (t13 - (t29 - t30)) + (t26 - t30)
-                t32 = og_abs_float64(t31)
-                t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-                v_y_low = og_select_float64(t12, <float64>0.0, og_select_float64(t33, t31, <float64>0.0))
-                v_y = og_select_float64(t12, og_fma_float64(c_alpha, t1, in_x[lane]), og_select_float64(t28, t29, t13))
-                t34 = <int64>og_bits_float64(v_y)
-                t35 = (t34 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t36 = og_abs_float64(v_y_low)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t37 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t39 = og_float64_from_bits((t34 - <int64>t35) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t38, t39, v_y)
+                t2 = -in_other_low[lane]
+                t3 = og_pair_multiply_float64(c_alpha, c_alpha_2, t1, t2)
+                t4 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, t1, t2)
+                t5 = og_isinf_float64(t3)
+                t6 = og_pair_add_float64(t3, t4, in_x[lane], in_x_low[lane])
+                t7 = og_pair_add_low_float64(t3, t4, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t5, <float64>0.0, t7)
+                v_y = og_select_float64(t5, og_fma_float64(c_alpha, t1, in_x[lane]), t6)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -1288,42 +824,11 @@ cdef void run_float32_float_exact(const Tile* tile) noexcept nogil:
         float64 t2
         float64 t3
         float64 t4
-        float64 t5
+        boolean t5
         float64 t6
         float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
         float64 v_y_low
         float64 v_y
-        int64 t33
-        boolean t34
-        float64 t35
-        boolean t36
-        boolean t37
-        float64 t38
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1332,46 +837,15 @@ cdef void run_float32_float_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = c_alpha * t1
-                t3 = og_fma_float64(-in_other_low[lane], c_alpha, og_fma_float64(c_alpha, t1, -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = og_isinf_float64(t8)
-                t12 = t8 + in_x[lane]
-                t13 = t12 - t8
-                t14 = (t8 - (t12 - t13)) + (in_x[lane] - t13)
-                t15 = t10 + in_x_low[lane]
-                t16 = t14 + t15
-                t17 = t16 - t14
-                t18 = (t14 - (t16 - t17)) + (t15 - t17)
-                t19 = <int64>og_bits_float64(t16)
-                t20 = (t19 ^ (<int64>og_bits_float64(t18))) < <int64>0
-                t21 = og_abs_float64(t18)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(t16) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                t25 = og_select_float64(t23, t24, t16)
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t12 + t25
-                t29 = t28 - t12
-                t30 = (t12 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                v_y_low = og_select_float64(t11, <float64>0.0, og_select_float64(t32, t30, <float64>0.0))
-                v_y = og_select_float64(t11, og_fma_float64(c_alpha, t1, in_x[lane]), og_select_float64(t27, t28, t12))
-                t33 = <int64>og_bits_float64(v_y)
-                t34 = (t33 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t35 = og_abs_float64(v_y_low)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t36 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t38 = og_float64_from_bits((t33 - <int64>t34) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t37, t38, v_y)
+                t2 = -in_other_low[lane]
+                t3 = og_pair_multiply_float64(c_alpha, <float64>0.0, t1, t2)
+                t4 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, t1, t2)
+                t5 = og_isinf_float64(t3)
+                t6 = og_pair_add_float64(t3, t4, in_x[lane], in_x_low[lane])
+                t7 = og_pair_add_low_float64(t3, t4, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(t5, <float64>0.0, t7)
+                v_y = og_select_float64(t5, og_fma_float64(c_alpha, t1, in_x[lane]), t6)
+                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
             og_write(s_y, group, block, out_y)
 
 
@@ -1410,22 +884,6 @@ cdef void run_float64_exact_case1(const Tile* tile) noexcept nogil:
         const float64* in_other_low
         float64 out_y[LANES]
         Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        int64 t9
-        boolean t10
-        float64 t11
-        boolean t12
-        float64 t13
-        float64 t14
-        float64 t15
-        boolean t16
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
@@ -1433,23 +891,7 @@ cdef void run_float64_exact_case1(const Tile* tile) noexcept nogil:
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
             in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = -in_other[lane]
-                t2 = in_x[lane] + t1
-                t3 = t2 - in_x[lane]
-                t4 = (in_x[lane] - (t2 - t3)) + (t1 - t3)
-                t5 = in_x_low[lane] + (-in_other_low[lane])
-                t6 = t4 + t5
-                t7 = t6 - t4
-                t8 = (t4 - (t6 - t7)) + (t5 - t7)
-                t9 = <int64>og_bits_float64(t6)
-                t10 = (t9 ^ (<int64>og_bits_float64(t8))) < <int64>0
-                t11 = og_abs_float64(t8)
-                t12 = (t11 > <float64>0.0) & (t11 < <float64>OG_INF)
-                t13 = og_float64_from_bits((t9 - <int64>t10) | <int64>1)
-                t14 = og_select_float64(t12 & (og_abs_float64(t6) < <float64>OG_INF), t13, t6)
-                t15 = og_abs_float64(t14)
-                t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t16, t2 + t14, t2)
+                out_y[lane] = og_pair_add_float64(in_x[lane], in_x_low[lane], -in_other[lane], -in_other_low[lane])
             og_write(s_y, group, block, out_y)
 
 
@@ -1496,28 +938,6 @@ cdef void run_float64_int_exact(const Tile* tile) noexcept nogil:
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        int64 t19
-        boolean t20
-        float64 t21
-        boolean t22
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1526,33 +946,11 @@ cdef void run_float64_int_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = c_alpha * t1
-                t3 = og_fma_float64(c_alpha_2, t1, og_fma_float64(c_alpha, t1, -t2))
-                t4 = og_fma_float64(-in_other_low[lane], c_alpha, t3)
-                t5 = og_abs_float64(t4)
-                t6 = t2 + t4
-                t7 = t6 - t2
-                t8 = (t2 - (t6 - t7)) + (t4 - t7)
-                t9 = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t6, t2)
-                t10 = og_abs_float64(t8)
-                t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-                t12 = t9 + in_x[lane]
-                t13 = t12 - t9
-                t14 = (t9 - (t12 - t13)) + (in_x[lane] - t13)
-                t15 = og_select_float64(t11, t8, <float64>0.0) + in_x_low[lane]
-                t16 = t14 + t15
-                t17 = t16 - t14
-                t18 = (t14 - (t16 - t17)) + (t15 - t17)
-                t19 = <int64>og_bits_float64(t16)
-                t20 = (t19 ^ (<int64>og_bits_float64(t18))) < <int64>0
-                t21 = og_abs_float64(t18)
-                t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-                t23 = t22 & (og_abs_float64(t16) < <float64>OG_INF)
-                t24 = og_float64_from_bits((t19 - <int64>t20) | <int64>1)
-                t25 = og_select_float64(t23, t24, t16)
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(og_isinf_float64(t9), og_fma_float64(c_alpha, t1, in_x[lane]), og_select_float64(t27, t12 + t25, t12))
+                t2 = -in_other_low[lane]
+                t3 = og_pair_multiply_float64(c_alpha, c_alpha_2, t1, t2)
+                t4 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, t1, t2)
+                t5 = og_pair_add_float64(t3, t4, in_x[lane], in_x_low[lane])
+                out_y[lane] = og_select_float64(og_isinf_float64(t3), og_fma_float64(c_alpha, t1, in_x[lane]), t5)
             og_write(s_y, group, block, out_y)
 
 
@@ -1577,27 +975,6 @@ cdef void run_float64_float_exact(const Tile* tile) noexcept nogil:
         float64 t3
         float64 t4
         float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
     for group in range(groups):
         for block in range(blocks):
             in_other = <const float64*>og_fetch(s_other, group, block, 8)
@@ -1606,32 +983,11 @@ cdef void run_float64_float_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
                 t1 = -in_other[lane]
-                t2 = c_alpha * t1
-                t3 = og_fma_float64(-in_other_low[lane], c_alpha, og_fma_float64(c_alpha, t1, -t2))
-                t4 = og_abs_float64(t3)
-                t5 = t2 + t3
-                t6 = t5 - t2
-                t7 = (t2 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t2)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = t8 + in_x[lane]
-                t12 = t11 - t8
-                t13 = (t8 - (t11 - t12)) + (in_x[lane] - t12)
-                t14 = t10 + in_x_low[lane]
-                t15 = t13 + t14
-                t16 = t15 - t13
-                t17 = (t13 - (t15 - t16)) + (t14 - t16)
-                t18 = <int64>og_bits_float64(t15)
-                t19 = (t18 ^ (<int64>og_bits_float64(t17))) < <int64>0
-                t20 = og_abs_float64(t17)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(t15) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                t24 = og_select_float64(t22, t23, t15)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(og_isinf_float64(t8), og_fma_float64(c_alpha, t1, in_x[lane]), og_select_float64(t26, t11 + t24, t11))
+                t2 = -in_other_low[lane]
+                t3 = og_pair_multiply_float64(c_alpha, <float64>0.0, t1, t2)
+                t4 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, t1, t2)
+                t5 = og_pair_add_float64(t3, t4, in_x[lane], in_x_low[lane])
+                out_y[lane] = og_select_float64(og_isinf_float64(t3), og_fma_float64(c_alpha, t1, in_x[lane]), t5)
             og_write(s_y, group, block, out_y)
 
 

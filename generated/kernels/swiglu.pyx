@@ -15,19 +15,14 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
-    uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
-    float64 og_float64_from_bits(uint64)
-    float64 og_fma_float64(float64, float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
-    boolean og_select_bool(boolean, boolean, boolean)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
-    boolean og_signbit_float64(float64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
 
@@ -67,128 +62,26 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_gate = tile.streams[0]
         const float64* in_gate
-        Stream s_gate_low = tile.streams[1]
-        const float64* in_gate_low
-        Stream s_up = tile.streams[2]
+        Stream s_up = tile.streams[1]
         const float64* in_up
-        Stream s_up_low = tile.streams[3]
-        const float64* in_up_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        boolean t1
-        boolean t2
-        float64 v_bounded_low
+        Stream s_y = tile.streams[2]
         float64 v_bounded
-        boolean t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
         float64 v_small
-        boolean t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        boolean t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        boolean t37
-        float64 t38
-        float64 t39
-        float64 t40
+        float64 t1
+        float64 t2
         float64 v_y
-        float64 t41
-        boolean t42
-        float64 v_y_low
-        int64 t43
-        boolean t44
-        float64 t45
-        boolean t46
-        boolean t47
-        float64 t48
     for group in range(groups):
         for block in range(blocks):
             in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
-            in_gate_low = <const float64*>og_fetch(s_gate_low, group, block, 8)
             in_up = <const float64*>og_fetch(s_up, group, block, 8)
-            in_up_low = <const float64*>og_fetch(s_up_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_gate_low[lane] < <float64>0.0
-                t2 = og_select_bool(in_gate[lane] == <float64>-80.0, t1, in_gate[lane] < <float64>-80.0)
-                v_bounded_low = og_select_float64(t2, <float64>0.0, in_gate_low[lane])
-                v_bounded = og_select_float64(t2, <float64>-80.0, in_gate[lane])
-                t3 = og_signbit_float64(v_bounded)
-                t4 = og_select_float64(t3, -v_bounded_low, v_bounded_low)
-                t5 = og_select_float64(t3, -v_bounded, v_bounded)
-                t6 = t5 * <float64>-1.0
-                t7 = og_fma_float64(t4, <float64>-1.0, og_fma_float64(t5, <float64>-1.0, -t6))
-                t8 = og_abs_float64(t7)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6 + t7, t6)
-                v_small = og_exp_float64(t9)
-                t10 = og_select_bool(in_gate[lane] == <float64>0.0, t1, in_gate[lane] < <float64>0.0)
-                t11 = v_bounded * v_small
-                t12 = og_fma_float64(v_bounded_low, v_small, og_fma_float64(v_bounded, v_small, -t11))
-                t13 = og_abs_float64(t12)
-                t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-                t15 = t11 + t12
-                t16 = t15 - t11
-                t17 = (t11 - (t15 - t16)) + (t12 - t16)
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                t20 = og_select_float64(t10, og_select_float64(t19, t17, <float64>0.0), v_bounded_low)
-                t21 = og_select_float64(t10, og_select_float64(t14, t15, t11), v_bounded)
-                t22 = <float64>1.0 / (<float64>1.0 + v_small)
-                t23 = in_up[lane] * t22
-                t24 = og_fma_float64(in_up_low[lane], t22, og_fma_float64(in_up[lane], t22, -t23))
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t23 + t24
-                t28 = t27 - t23
-                t29 = (t23 - (t27 - t28)) + (t24 - t28)
-                t30 = og_select_float64(t26, t27, t23)
-                t31 = og_abs_float64(t29)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = t21 * t30
-                t34 = og_fma_float64(t20, t30, og_fma_float64(t21, t30, -t33))
-                t35 = og_fma_float64(og_select_float64(t32, t29, <float64>0.0), t21, t34)
-                t36 = og_abs_float64(t35)
-                t37 = (t36 > <float64>0.0) & (t36 < <float64>OG_INF)
-                t38 = t33 + t35
-                t39 = t38 - t33
-                t40 = (t33 - (t38 - t39)) + (t35 - t39)
-                v_y = og_select_float64(t37, t38, t33)
-                t41 = og_abs_float64(t40)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                v_y_low = og_select_float64(t42, t40, <float64>0.0)
-                t43 = <int64>og_bits_float64(v_y)
-                t44 = (t43 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t45 = og_abs_float64(v_y_low)
-                t46 = (t45 > <float64>0.0) & (t45 < <float64>OG_INF)
-                t47 = t46 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t48 = og_float64_from_bits((t43 - <int64>t44) | <int64>1)
-                out_y[lane] = og_cast_float64_to_float16(og_select_float64(t47, t48, v_y), OG_RINT, False)
+                v_bounded = og_select_float64(in_gate[lane] < <float64>-80.0, <float64>-80.0, in_gate[lane])
+                v_small = og_exp_float64(og_abs_float64(v_bounded) * <float64>-1.0)
+                t1 = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
+                t2 = in_up[lane] * (<float64>1.0 / (<float64>1.0 + v_small))
+                v_y = t1 * t2
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -233,134 +126,32 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_gate = tile.streams[0]
         const float64* in_gate
-        Stream s_gate_low = tile.streams[1]
-        const float64* in_gate_low
-        Stream s_up = tile.streams[2]
+        Stream s_up = tile.streams[1]
         const float64* in_up
-        Stream s_up_low = tile.streams[3]
-        const float64* in_up_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        boolean t1
-        boolean t2
-        float64 v_bounded_low
+        Stream s_y = tile.streams[2]
         float64 v_bounded
         boolean v_is_far
-        boolean t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        float64 t1
         float64 v_small
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
+        float64 t2
+        float64 t3
+        float64 t4
         float64 v_y
-        float64 t43
-        boolean t44
-        float64 v_y_low
-        int64 t45
-        boolean t46
-        float64 t47
-        boolean t48
-        boolean t49
-        float64 t50
     for group in range(groups):
         for block in range(blocks):
             in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
-            in_gate_low = <const float64*>og_fetch(s_gate_low, group, block, 8)
             in_up = <const float64*>og_fetch(s_up, group, block, 8)
-            in_up_low = <const float64*>og_fetch(s_up_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_gate_low[lane] < <float64>0.0
-                t2 = og_select_bool(in_gate[lane] == <float64>-204.0, t1, in_gate[lane] < <float64>-204.0)
-                v_bounded_low = og_select_float64(t2, <float64>0.0, in_gate_low[lane])
-                v_bounded = og_select_float64(t2, <float64>-204.0, in_gate[lane])
-                v_is_far = og_select_bool(in_gate[lane] == <float64>-80.0, t1, in_gate[lane] < <float64>-80.0)
-                t3 = og_signbit_float64(v_bounded)
-                t4 = og_select_float64(t3, -v_bounded_low, v_bounded_low)
-                t5 = og_select_float64(t3, -v_bounded, v_bounded)
-                t6 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t7 = t5 * t6
-                t8 = og_fma_float64(t4, t6, og_fma_float64(t5, t6, -t7))
-                t9 = og_abs_float64(t8)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7 + t8, t7)
-                v_small = og_exp_float64(t10)
-                t11 = og_select_bool(in_gate[lane] == <float64>0.0, t1, in_gate[lane] < <float64>0.0)
-                t12 = v_bounded * v_small
-                t13 = og_fma_float64(v_bounded_low, v_small, og_fma_float64(v_bounded, v_small, -t12))
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t12 + t13
-                t17 = t16 - t12
-                t18 = (t12 - (t16 - t17)) + (t13 - t17)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = og_select_float64(t11, og_select_float64(t20, t18, <float64>0.0), v_bounded_low)
-                t22 = og_select_float64(t11, og_select_float64(t15, t16, t12), v_bounded)
-                t23 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t24 = t23 / (<float64>1.0 + v_small)
-                t25 = in_up[lane] * t24
-                t26 = og_fma_float64(in_up_low[lane], t24, og_fma_float64(in_up[lane], t24, -t25))
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t25 + t26
-                t30 = t29 - t25
-                t31 = (t25 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t25)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t22 * t32
-                t36 = og_fma_float64(t21, t32, og_fma_float64(t22, t32, -t35))
-                t37 = og_fma_float64(og_select_float64(t34, t31, <float64>0.0), t22, t36)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t35 + t37
-                t41 = t40 - t35
-                t42 = (t35 - (t40 - t41)) + (t37 - t41)
-                v_y = og_select_float64(t39, t40, t35)
-                t43 = og_abs_float64(t42)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                v_y_low = og_select_float64(t44, t42, <float64>0.0)
-                t45 = <int64>og_bits_float64(v_y)
-                t46 = (t45 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t47 = og_abs_float64(v_y_low)
-                t48 = (t47 > <float64>0.0) & (t47 < <float64>OG_INF)
-                t49 = t48 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t50 = og_float64_from_bits((t45 - <int64>t46) | <int64>1)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_select_float64(t49, t50, v_y), OG_RINT, False)
+                v_bounded = og_select_float64(in_gate[lane] < <float64>-204.0, <float64>-204.0, in_gate[lane])
+                v_is_far = in_gate[lane] < <float64>-80.0
+                t1 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(og_abs_float64(v_bounded) * t1)
+                t2 = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
+                t3 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t4 = in_up[lane] * (t3 / (<float64>1.0 + v_small))
+                v_y = t2 * t4
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(s_y, group, block, out_y)
 
 
@@ -405,134 +196,32 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
         int lane
         Stream s_gate = tile.streams[0]
         const float64* in_gate
-        Stream s_gate_low = tile.streams[1]
-        const float64* in_gate_low
-        Stream s_up = tile.streams[2]
+        Stream s_up = tile.streams[1]
         const float64* in_up
-        Stream s_up_low = tile.streams[3]
-        const float64* in_up_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        boolean t1
-        boolean t2
-        float64 v_bounded_low
+        Stream s_y = tile.streams[2]
         float64 v_bounded
         boolean v_is_far
-        boolean t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        float64 t1
         float64 v_small
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-        float64 t40
-        float64 t41
-        float64 t42
+        float64 t2
+        float64 t3
+        float64 t4
         float64 v_y
-        float64 t43
-        boolean t44
-        float64 v_y_low
-        int64 t45
-        boolean t46
-        float64 t47
-        boolean t48
-        boolean t49
-        float64 t50
     for group in range(groups):
         for block in range(blocks):
             in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
-            in_gate_low = <const float64*>og_fetch(s_gate_low, group, block, 8)
             in_up = <const float64*>og_fetch(s_up, group, block, 8)
-            in_up_low = <const float64*>og_fetch(s_up_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_gate_low[lane] < <float64>0.0
-                t2 = og_select_bool(in_gate[lane] == <float64>-204.0, t1, in_gate[lane] < <float64>-204.0)
-                v_bounded_low = og_select_float64(t2, <float64>0.0, in_gate_low[lane])
-                v_bounded = og_select_float64(t2, <float64>-204.0, in_gate[lane])
-                v_is_far = og_select_bool(in_gate[lane] == <float64>-80.0, t1, in_gate[lane] < <float64>-80.0)
-                t3 = og_signbit_float64(v_bounded)
-                t4 = og_select_float64(t3, -v_bounded_low, v_bounded_low)
-                t5 = og_select_float64(t3, -v_bounded, v_bounded)
-                t6 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t7 = t5 * t6
-                t8 = og_fma_float64(t4, t6, og_fma_float64(t5, t6, -t7))
-                t9 = og_abs_float64(t8)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7 + t8, t7)
-                v_small = og_exp_float64(t10)
-                t11 = og_select_bool(in_gate[lane] == <float64>0.0, t1, in_gate[lane] < <float64>0.0)
-                t12 = v_bounded * v_small
-                t13 = og_fma_float64(v_bounded_low, v_small, og_fma_float64(v_bounded, v_small, -t12))
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t12 + t13
-                t17 = t16 - t12
-                t18 = (t12 - (t16 - t17)) + (t13 - t17)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = og_select_float64(t11, og_select_float64(t20, t18, <float64>0.0), v_bounded_low)
-                t22 = og_select_float64(t11, og_select_float64(t15, t16, t12), v_bounded)
-                t23 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t24 = t23 / (<float64>1.0 + v_small)
-                t25 = in_up[lane] * t24
-                t26 = og_fma_float64(in_up_low[lane], t24, og_fma_float64(in_up[lane], t24, -t25))
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t25 + t26
-                t30 = t29 - t25
-                t31 = (t25 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t25)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t22 * t32
-                t36 = og_fma_float64(t21, t32, og_fma_float64(t22, t32, -t35))
-                t37 = og_fma_float64(og_select_float64(t34, t31, <float64>0.0), t22, t36)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                t40 = t35 + t37
-                t41 = t40 - t35
-                t42 = (t35 - (t40 - t41)) + (t37 - t41)
-                v_y = og_select_float64(t39, t40, t35)
-                t43 = og_abs_float64(t42)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                v_y_low = og_select_float64(t44, t42, <float64>0.0)
-                t45 = <int64>og_bits_float64(v_y)
-                t46 = (t45 ^ (<int64>og_bits_float64(v_y_low))) < <int64>0
-                t47 = og_abs_float64(v_y_low)
-                t48 = (t47 > <float64>0.0) & (t47 < <float64>OG_INF)
-                t49 = t48 & (og_abs_float64(v_y) < <float64>OG_INF)
-                t50 = og_float64_from_bits((t45 - <int64>t46) | <int64>1)
-                out_y[lane] = <float32>og_select_float64(t49, t50, v_y)
+                v_bounded = og_select_float64(in_gate[lane] < <float64>-204.0, <float64>-204.0, in_gate[lane])
+                v_is_far = in_gate[lane] < <float64>-80.0
+                t1 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(og_abs_float64(v_bounded) * t1)
+                t2 = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
+                t3 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                t4 = in_up[lane] * (t3 / (<float64>1.0 + v_small))
+                v_y = t2 * t4
+                out_y[lane] = <float32>v_y
             og_write(s_y, group, block, out_y)
 
 
@@ -570,119 +259,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             og_write(s_y, group, block, out_y)
 
 
-# ---- T = float64, x = exact
-cdef void run_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_gate = tile.streams[0]
-        const float64* in_gate
-        Stream s_gate_low = tile.streams[1]
-        const float64* in_gate_low
-        Stream s_up = tile.streams[2]
-        const float64* in_up
-        Stream s_up_low = tile.streams[3]
-        const float64* in_up_low
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        boolean t1
-        boolean t2
-        float64 v_bounded_low
-        float64 v_bounded
-        boolean v_is_far
-        boolean t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 v_small
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        boolean t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        boolean t39
-    for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
-            in_gate_low = <const float64*>og_fetch(s_gate_low, group, block, 8)
-            in_up = <const float64*>og_fetch(s_up, group, block, 8)
-            in_up_low = <const float64*>og_fetch(s_up_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = in_gate_low[lane] < <float64>0.0
-                t2 = og_select_bool(in_gate[lane] == <float64>-1480.0, t1, in_gate[lane] < <float64>-1480.0)
-                v_bounded_low = og_select_float64(t2, <float64>0.0, in_gate_low[lane])
-                v_bounded = og_select_float64(t2, <float64>-1480.0, in_gate[lane])
-                v_is_far = og_select_bool(in_gate[lane] == <float64>-80.0, t1, in_gate[lane] < <float64>-80.0)
-                t3 = og_signbit_float64(v_bounded)
-                t4 = og_select_float64(t3, -v_bounded_low, v_bounded_low)
-                t5 = og_select_float64(t3, -v_bounded, v_bounded)
-                t6 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                t7 = t5 * t6
-                t8 = og_fma_float64(t4, t6, og_fma_float64(t5, t6, -t7))
-                t9 = og_abs_float64(t8)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7 + t8, t7)
-                v_small = og_exp_float64(t10)
-                t11 = og_select_bool(in_gate[lane] == <float64>0.0, t1, in_gate[lane] < <float64>0.0)
-                t12 = v_bounded * v_small
-                t13 = og_fma_float64(v_bounded_low, v_small, og_fma_float64(v_bounded, v_small, -t12))
-                t14 = og_abs_float64(t13)
-                t15 = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                t16 = t12 + t13
-                t17 = t16 - t12
-                t18 = (t12 - (t16 - t17)) + (t13 - t17)
-                t19 = og_abs_float64(t18)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = og_select_float64(t11, og_select_float64(t20, t18, <float64>0.0), v_bounded_low)
-                t22 = og_select_float64(t11, og_select_float64(t15, t16, t12), v_bounded)
-                t23 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t24 = t23 / (<float64>1.0 + v_small)
-                t25 = in_up[lane] * t24
-                t26 = og_fma_float64(in_up_low[lane], t24, og_fma_float64(in_up[lane], t24, -t25))
-                t27 = og_abs_float64(t26)
-                t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-                t29 = t25 + t26
-                t30 = t29 - t25
-                t31 = (t25 - (t29 - t30)) + (t26 - t30)
-                t32 = og_select_float64(t28, t29, t25)
-                t33 = og_abs_float64(t31)
-                t34 = (t33 > <float64>0.0) & (t33 < <float64>OG_INF)
-                t35 = t22 * t32
-                t36 = og_fma_float64(t21, t32, og_fma_float64(t22, t32, -t35))
-                t37 = og_fma_float64(og_select_float64(t34, t31, <float64>0.0), t22, t36)
-                t38 = og_abs_float64(t37)
-                t39 = (t38 > <float64>0.0) & (t38 < <float64>OG_INF)
-                out_y[lane] = og_select_float64(t39, t35 + t37, t35)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void* og_functions[9]
+cdef void* og_functions[8]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_float16
 og_functions[2] = <void*>run_float16_exact
@@ -691,7 +268,6 @@ og_functions[4] = <void*>run_bfloat16_exact
 og_functions[5] = <void*>run_float32
 og_functions[6] = <void*>run_float32_exact
 og_functions[7] = <void*>run_float64
-og_functions[8] = <void*>run_float64_exact
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -17,12 +17,17 @@ cdef extern from "og_access.h" nogil:
     float32 og_decode_float16(float16)
     float64 og_exp2_float64(float64)
     float64 og_float64_from_bits(uint64)
-    float64 og_fma_float64(float64, float64, float64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_log2_float64(float64)
     float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
     int64 og_min_int64(int64, int64)
+    float64 og_pair_add_float64(float64, float64, float64, float64)
+    float64 og_pair_divide_float64(float64, float64, float64, float64)
+    float64 og_pair_divide_low_float64(float64, float64, float64, float64)
+    float64 og_pair_join_float64(float64, float64)
+    float64 og_pair_join_low_float64(float64, float64)
+    float64 og_pair_to_odd_float64(float64, float64)
     float64 og_plus_exact_product_float64(float64, float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
@@ -144,9 +149,9 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
         boolean c3 = call[4].as_bool
-        float64 v_mean
-        float16 t1
         float64 v_pivot
+        float16 t1
+        float64 v_pivot_2
         float64 v_excess
         float64 t2
         float64 v_squares
@@ -154,11 +159,11 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_spread
         float64 v_var
     for lane in range(LANES):
-        v_mean = row[0].as_float64[lane] / c1
-        t1 = og_cast_float64_to_float16(v_mean, OG_RINT, False)
-        v_pivot = <float64>og_decode_float16(t1)
-        v_excess = row[0].as_float64[lane] - (v_pivot * c1)
-        t2 = v_pivot * (row[0].as_float64[lane] + v_excess)
+        v_pivot = row[0].as_float64[lane] / c1
+        t1 = og_cast_float64_to_float16(v_pivot, OG_RINT, False)
+        v_pivot_2 = <float64>og_decode_float16(t1)
+        v_excess = row[0].as_float64[lane] - (v_pivot_2 * c1)
+        t2 = v_pivot_2 * (row[0].as_float64[lane] + v_excess)
         v_squares = row[1].as_float64[lane] - t2
         t3 = og_max_float64(v_squares - ((v_excess * v_excess) / c1), <float64>0.0)
         v_spread = ((t3 / c2) / <float64>1.0) / <float64>1.0
@@ -178,11 +183,11 @@ cdef void setup_float16_exact(Value* call) noexcept nogil:
     t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
     v_room = og_exp2_float64(t2)
-    call[2].as_float64 = og_sqrt_float64(<float64>0.0)
-    call[3].as_float64 = <float64>1.0 / v_room
-    call[4].as_float64 = t1 / v_room
-    call[5].as_float64 = v_room
-    call[6].as_float64 = t1
+    call[2].as_float64 = t1
+    call[3].as_float64 = og_sqrt_float64(<float64>0.0)
+    call[4].as_float64 = <float64>1.0 / v_room
+    call[5].as_float64 = t1 / v_room
+    call[6].as_float64 = v_room
     call[7].as_float64 = t1 - c_correction
     call[8].as_bool = t1 > og_max_float64(c_correction, <float64>0.0)
 
@@ -191,204 +196,85 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_room = tile.call[5].as_float64
-        float64 c1 = tile.call[3].as_float64
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
         Stream s_x_low = tile.streams[1]
         const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
-        boolean t1
+        float64 t1
         float64 t2
         float64 t3
         float64 t4
+        float64 v_scaled
         float64 t5
         float64 t6
         float64 t7
-        boolean t8
+        float64 t8
         float64 t9
         float64 t10
         float64 t11
         float64 t12
         float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 v_scaled
-        float64 t18
-        boolean t19
-        float64 v_scaled_low
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        int64 t41
-        boolean t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
+        float64 t14
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
-                acc_sum_8[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
-            og_get_total(acc_sum_3, tile, group, 4)
-            og_get_total(acc_sum_4, tile, group, 5)
-            og_get_total(acc_sum_5, tile, group, 6)
-            og_get_total(acc_sum_6, tile, group, 7)
-            og_get_total(acc_sum_7, tile, group, 8)
-            og_get_total(acc_sum_8, tile, group, 9)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_6, tile, group, 5)
+            og_get_total(acc_sum_7, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = acc_sum[lane] + t3
-                t5 = t4 - acc_sum[lane]
-                t6 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t4, t5))
-                t7 = (acc_sum_2[lane] + t2) + (t6 + og_less_by_fma_float64(t3, t5))
-                t8 = og_select_bool(acc_max[lane] == t3, acc_max_2[lane] > t2, acc_max[lane] > t3)
-                t9 = og_select_float64(t8, acc_max_2[lane], t2)
-                t10 = og_max_float64(acc_max[lane], t3)
-                t11 = in_x[lane] * c1
-                t12 = og_fma_float64(in_x_low[lane], c1, og_fma_float64(in_x[lane], c1, -t11))
-                t13 = og_abs_float64(t12)
-                t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-                t15 = t11 + t12
-                t16 = t15 - t11
-                t17 = (t11 - (t15 - t16)) + (t12 - t16)
-                v_scaled = og_select_float64(t14, t15, t11)
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_scaled_low = og_select_float64(t19, t17, <float64>0.0)
-                t20 = acc_sum_3[lane] + v_scaled
-                t21 = t20 - acc_sum_3[lane]
-                t22 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t20, t21))
-                t23 = (acc_sum_4[lane] + v_scaled_low) + (t22 + og_less_by_fma_float64(v_scaled, t21))
-                t24 = v_scaled * c_room
-                t25 = og_fma_float64(v_scaled_low, c_room, og_fma_float64(v_scaled, c_room, -t24))
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t24 + t25
-                t29 = t28 - t24
-                t30 = (t24 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = -og_select_float64(t27, t28, t24)
-                t34 = in_x[lane] + t33
-                t35 = t34 - in_x[lane]
-                t36 = (in_x[lane] - (t34 - t35)) + (t33 - t35)
-                t37 = in_x_low[lane] + (-og_select_float64(t32, t30, <float64>0.0))
-                t38 = t36 + t37
-                t39 = t38 - t36
-                t40 = (t36 - (t38 - t39)) + (t37 - t39)
-                t41 = <int64>og_bits_float64(t38)
-                t42 = (t41 ^ (<int64>og_bits_float64(t40))) < <int64>0
-                t43 = og_abs_float64(t40)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = t44 & (og_abs_float64(t38) < <float64>OG_INF)
-                t46 = og_float64_from_bits((t41 - <int64>t42) | <int64>1)
-                t47 = og_select_float64(t45, t46, t38)
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t34 + t47
-                t51 = t50 - t34
-                t52 = (t34 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t34)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = acc_sum_6[lane] + og_select_float64(t55, t52, <float64>0.0)
-                t57 = acc_sum_5[lane] + t53
-                t58 = t57 - acc_sum_5[lane]
-                t59 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t57, t58))
-                t60 = t56 + (t59 + og_less_by_fma_float64(t53, t58))
-                t61 = acc_sum_7[lane] + in_x[lane]
-                t62 = t61 - acc_sum_7[lane]
-                t63 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t61, t62))
-                t64 = t63 + og_less_by_fma_float64(in_x[lane], t62)
-                t65 = (acc_sum_8[lane] + in_x_low[lane]) + t64
-                acc_sum[lane] = t4
-                acc_sum_2[lane] = t7
-                acc_max[lane] = t10
-                acc_max_2[lane] = t9
-                acc_sum_3[lane] = t20
-                acc_sum_4[lane] = t23
-                acc_sum_5[lane] = t57
-                acc_sum_6[lane] = t60
-                acc_sum_7[lane] = t61
-                acc_sum_8[lane] = t65
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                v_scaled = in_x[lane] * c1
+                t5 = acc_sum_3[lane] + v_scaled
+                t6 = t5 - acc_sum_3[lane]
+                t7 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t5, t6))
+                t8 = acc_sum_4[lane] + (t7 + og_less_by_fma_float64(v_scaled, t6))
+                t9 = acc_sum_5[lane] + (in_x[lane] - (v_scaled * c_room))
+                t10 = acc_sum_6[lane] + in_x[lane]
+                t11 = t10 - acc_sum_6[lane]
+                t12 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t10, t11))
+                t13 = t12 + og_less_by_fma_float64(in_x[lane], t11)
+                t14 = (acc_sum_7[lane] + in_x_low[lane]) + t13
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t10
+                acc_sum_7[lane] = t14
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
-        og_put_total(tile, group, 4, acc_sum_3)
-        og_put_total(tile, group, 5, acc_sum_4)
-        og_put_total(tile, group, 6, acc_sum_5)
-        og_put_total(tile, group, 7, acc_sum_6)
-        og_put_total(tile, group, 8, acc_sum_7)
-        og_put_total(tile, group, 9, acc_sum_8)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+        og_put_total(tile, group, 4, acc_sum_5)
+        og_put_total(tile, group, 5, acc_sum_6)
+        og_put_total(tile, group, 6, acc_sum_7)
 
 
 cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -396,23 +282,20 @@ cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
+        float64 t7
+        float64 t8
+        float64 t9
         float64 t10
         float64 t11
         float64 t12
@@ -423,16 +306,6 @@ cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call
         float64 t17
         float64 t18
         float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -440,50 +313,34 @@ cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
-        t12 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
         t13 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t14 = t13 - own[4].as_float64[lane]
-        t15 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t13, t14))
-        t16 = og_less_by_fma_float64(other[4].as_float64[lane], t14)
-        t17 = t12 + (t15 + t16)
-        t18 = own[7].as_float64[lane] + other[7].as_float64[lane]
-        t19 = own[6].as_float64[lane] + other[6].as_float64[lane]
-        t20 = t19 - own[6].as_float64[lane]
-        t21 = og_less_by_fma_float64(own[6].as_float64[lane], og_less_by_fma_float64(t19, t20))
-        t22 = og_less_by_fma_float64(other[6].as_float64[lane], t20)
-        t23 = t18 + (t21 + t22)
-        t24 = own[9].as_float64[lane] + other[9].as_float64[lane]
-        t25 = own[8].as_float64[lane] + other[8].as_float64[lane]
-        t26 = t25 - own[8].as_float64[lane]
-        t27 = og_less_by_fma_float64(own[8].as_float64[lane], og_less_by_fma_float64(t25, t26))
-        t28 = og_less_by_fma_float64(other[8].as_float64[lane], t26)
-        t29 = t24 + (t27 + t28)
+        t14 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t15 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t16 = t15 - own[5].as_float64[lane]
+        t17 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t15, t16))
+        t18 = og_less_by_fma_float64(other[5].as_float64[lane], t16)
+        t19 = t14 + (t17 + t18)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
-        acc_sum_3[lane] = t13
-        acc_sum_4[lane] = t17
-        acc_sum_5[lane] = t19
-        acc_sum_6[lane] = t23
-        acc_sum_7[lane] = t25
-        acc_sum_8[lane] = t29
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+        acc_sum_5[lane] = t13
+        acc_sum_6[lane] = t15
+        acc_sum_7[lane] = t19
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
-        own[4].as_float64[lane] = acc_sum_3[lane]
-        own[5].as_float64[lane] = acc_sum_4[lane]
-        own[6].as_float64[lane] = acc_sum_5[lane]
-        own[7].as_float64[lane] = acc_sum_6[lane]
-        own[8].as_float64[lane] = acc_sum_7[lane]
-        own[9].as_float64[lane] = acc_sum_8[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+        own[4].as_float64[lane] = acc_sum_5[lane]
+        own[5].as_float64[lane] = acc_sum_6[lane]
+        own[6].as_float64[lane] = acc_sum_7[lane]
 
 
 cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -492,514 +349,11 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
-            acc_sum_3[lane] = totals[4].as_float64[lane]
-            acc_sum_4[lane] = totals[5].as_float64[lane]
-            acc_sum_5[lane] = totals[6].as_float64[lane]
-            acc_sum_6[lane] = totals[7].as_float64[lane]
-            acc_sum_7[lane] = totals[8].as_float64[lane]
-            acc_sum_8[lane] = totals[9].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 16], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 16], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 16], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 8], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 8], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 8], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 4], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 4], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 4], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 2], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 2], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 2], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 1], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 1], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 1], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        og_put_float64(row + 4, group, acc_sum_3[0])
-        og_put_float64(row + 5, group, acc_sum_4[0])
-        og_put_float64(row + 6, group, acc_sum_5[0])
-        og_put_float64(row + 7, group, acc_sum_6[0])
-        og_put_float64(row + 8, group, acc_sum_7[0])
-        og_put_float64(row + 9, group, acc_sum_8[0])
-        totals += 10
-
-
-cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[6].as_float64
-        float64 c3 = call[4].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 v_size
-        float64 t5
-        float64 v_size_low
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        boolean v_is_moderate
-        int64 t10
-        int64 v_exponent
-        int64 t11
-        int64 t12
-        float64 v_guard
-        float64 v_guard_2
-        float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_main
-        float64 t29
-        boolean t30
-        float64 v_main_low
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 v_dropped
-        float64 t47
-        boolean t48
-        float64 v_dropped_low
-        boolean t49
-        float64 t50
-        float64 t51
-        boolean t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        int64 t60
-        boolean t61
-        float64 t62
-        boolean t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        float64 t72
-        boolean t73
-        float64 v_careful_low
-        float64 v_careful
-        float64 t74
-        boolean t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 v_mean
-        float64 t94
-        boolean t95
-        float64 v_mean_low
-        float64 v_mean_low_2
-        float64 v_mean_2
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-        int64 t105
-        int64 t106
-        float64 t107
-        boolean t108
-        boolean t109
-        int64 t110
-        float64 t111
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_size = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_size_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = v_size == <float64>0.0
-        t7 = og_select_bool(t6, v_size_low == <float64>0.0, t6)
-        t8 = og_select_bool(<float64>4.909093465297727e-91 == v_size, <float64>0.0 < v_size_low, <float64>4.909093465297727e-91 < v_size)
-        t9 = og_select_bool(v_size == <float64>2.5822498780869086e+120, v_size_low < <float64>0.0, v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = t7 | (t8 & t9)
-        t10 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c1))
-        v_exponent = <int64>1063 - og_shift_right_int64(t10, <int64>52)
-        t11 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t12 = og_shift_left_int64(<int64>1023 + t11, <int64>52)
-        v_guard = og_float64_from_bits(t12)
-        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
-        t13 = og_abs_float64(row[5].as_float64[lane])
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t16 = t15 - row[4].as_float64[lane]
-        t17 = (row[4].as_float64[lane] - (t15 - t16)) + (row[5].as_float64[lane] - t16)
-        t18 = og_select_float64(t14, t15, row[4].as_float64[lane])
-        t19 = og_abs_float64(t17)
-        t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-        t21 = t18 / c3
-        t22 = og_fma_float64(-t21, c3, t18) + og_select_float64(t20, t17, <float64>0.0)
-        t23 = t22 / c3
-        t24 = og_abs_float64(t23)
-        t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-        t26 = t21 + t23
-        t27 = t26 - t21
-        t28 = (t21 - (t26 - t27)) + (t23 - t27)
-        v_main = og_select_float64(t25, t26, t21)
-        t29 = og_abs_float64(t28)
-        t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-        v_main_low = og_select_float64(t30, t28, <float64>0.0)
-        t31 = og_abs_float64(row[7].as_float64[lane])
-        t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-        t33 = row[6].as_float64[lane] + row[7].as_float64[lane]
-        t34 = t33 - row[6].as_float64[lane]
-        t35 = (row[6].as_float64[lane] - (t33 - t34)) + (row[7].as_float64[lane] - t34)
-        t36 = og_select_float64(t32, t33, row[6].as_float64[lane])
-        t37 = og_abs_float64(t35)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        t39 = t36 / c2
-        t40 = og_fma_float64(-t39, c2, t36) + og_select_float64(t38, t35, <float64>0.0)
-        t41 = t40 / c2
-        t42 = og_abs_float64(t41)
-        t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-        t44 = t39 + t41
-        t45 = t44 - t39
-        t46 = (t39 - (t44 - t45)) + (t41 - t45)
-        v_dropped = og_select_float64(t43, t44, t39)
-        t47 = og_abs_float64(t46)
-        t48 = (t47 > <float64>0.0) & (t47 < <float64>OG_INF)
-        v_dropped_low = og_select_float64(t48, t46, <float64>0.0)
-        t49 = og_signbit_float64(v_main)
-        t50 = og_select_float64(t49, -v_main_low, v_main_low)
-        t51 = og_select_float64(t49, -v_main, v_main)
-        t52 = og_select_bool(t51 == <float64>OG_INF, t50 < <float64>0.0, t51 < <float64>OG_INF)
-        t53 = v_main + v_dropped
-        t54 = t53 - v_main
-        t55 = (v_main - (t53 - t54)) + (v_dropped - t54)
-        t56 = v_main_low + v_dropped_low
-        t57 = t55 + t56
-        t58 = t57 - t55
-        t59 = (t55 - (t57 - t58)) + (t56 - t58)
-        t60 = <int64>og_bits_float64(t57)
-        t61 = (t60 ^ (<int64>og_bits_float64(t59))) < <int64>0
-        t62 = og_abs_float64(t59)
-        t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-        t64 = t63 & (og_abs_float64(t57) < <float64>OG_INF)
-        t65 = og_float64_from_bits((t60 - <int64>t61) | <int64>1)
-        t66 = og_select_float64(t64, t65, t57)
-        t67 = og_abs_float64(t66)
-        t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-        t69 = t53 + t66
-        t70 = t69 - t53
-        t71 = (t53 - (t69 - t70)) + (t66 - t70)
-        t72 = og_abs_float64(t71)
-        t73 = (t72 > <float64>0.0) & (t72 < <float64>OG_INF)
-        v_careful_low = og_select_float64(t52, og_select_float64(t73, t71, <float64>0.0), v_main_low)
-        v_careful = og_select_float64(t52, og_select_float64(t68, t69, t53), v_main)
-        t74 = og_abs_float64(row[9].as_float64[lane])
-        t75 = (t74 > <float64>0.0) & (t74 < <float64>OG_INF)
-        t76 = row[8].as_float64[lane] + row[9].as_float64[lane]
-        t77 = t76 - row[8].as_float64[lane]
-        t78 = (row[8].as_float64[lane] - (t76 - t77)) + (row[9].as_float64[lane] - t77)
-        t79 = og_select_float64(t75, t76, row[8].as_float64[lane])
-        t80 = og_abs_float64(t78)
-        t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-        t82 = og_select_float64(t81, t78, <float64>0.0)
-        t83 = og_signbit_float64(t79)
-        t84 = og_select_float64(t83, -t79, t79)
-        t85 = og_select_float64(t83, -t82, t82) < <float64>0.0
-        t86 = og_select_bool(t84 == <float64>OG_INF, t85, t84 < <float64>OG_INF)
-        t87 = t79 / c2
-        t88 = (og_fma_float64(-t87, c2, t79) + t82) / c2
-        t89 = og_abs_float64(t88)
-        t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-        t91 = t87 + t88
-        t92 = t91 - t87
-        t93 = (t87 - (t91 - t92)) + (t88 - t92)
-        v_mean = og_select_float64(t90, t91, t87)
-        t94 = og_abs_float64(t93)
-        t95 = (t94 > <float64>0.0) & (t94 < <float64>OG_INF)
-        v_mean_low = og_select_float64(t95, t93, <float64>0.0)
-        v_mean_low_2 = og_select_float64(t86, v_mean_low, v_careful_low)
-        v_mean_2 = og_select_float64(t86, v_mean, v_careful)
-        t96 = v_mean_2 * v_guard_2
-        t97 = og_fma_float64(v_mean_low_2, v_guard_2, og_fma_float64(v_mean_2, v_guard_2, -t96))
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t96 + t97
-        t101 = t100 - t96
-        t102 = (t96 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        t105 = <int64>og_bits_float64(v_mean_2)
-        t106 = t105 ^ (<int64>og_bits_float64(v_mean_low_2))
-        t107 = og_abs_float64(v_mean_low_2)
-        t108 = (t107 > <float64>0.0) & (t107 < <float64>OG_INF)
-        t109 = t108 & (og_abs_float64(v_mean_2) < <float64>OG_INF)
-        t110 = (t105 - (<int64>(t106 < <int64>0))) | <int64>1
-        t111 = og_select_float64(t109, og_float64_from_bits(t110), v_mean_2)
-        row[12].as_float64[lane] = v_guard_2
-        row[13].as_float64[lane] = -og_select_float64(t99, t100, t96)
-        row[14].as_float64[lane] = -og_select_float64(t104, t102, <float64>0.0)
-        row[11].as_uint16[lane] = og_cast_float64_to_float16(t111, OG_RINT, False)
-
-
-cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -1016,47 +370,723 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         float64 t14
         float64 t15
         float64 t16
-        float64 t17
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 v_offset
-        float64 t30
-        boolean t31
-        float64 v_offset_low
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_6[lane] = totals[5].as_float64[lane]
+            acc_sum_7[lane] = totals[6].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 16], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 8], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 4], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 2], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 1], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        og_put_float64(row + 4, group, acc_sum_5[0])
+        og_put_float64(row + 5, group, acc_sum_6[0])
+        og_put_float64(row + 6, group, acc_sum_7[0])
+        totals += 7
+
+
+cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[5].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_pivot
+        boolean t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
+        float64 t8
+        float64 t9
+        boolean t10
+        float64 t11
+        boolean t12
+        boolean t13
+        float64 v_mean
+        float64 v_mean_low
+        float64 v_mean_low_2
+        float64 v_mean_2
+        float64 t14
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        t4 = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
+        t5 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t6 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t7 = og_select_float64(t5, t6, row[2].as_float64[lane])
+        v_main = t7 / c2
+        v_dropped = row[4].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t8 = og_pair_join_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t9 = og_pair_join_low_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t10 = og_signbit_float64(t8)
+        t11 = og_select_float64(t10, -t8, t8)
+        t12 = og_select_float64(t10, -t9, t9) < <float64>0.0
+        t13 = og_select_bool(t11 == <float64>OG_INF, t12, t11 < <float64>OG_INF)
+        v_mean = og_pair_divide_float64(t8, t9, c1, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(t8, t9, c1, <float64>0.0)
+        v_mean_low_2 = og_select_float64(t13, v_mean_low, <float64>0.0)
+        v_mean_2 = og_select_float64(t13, v_mean, v_careful)
+        t14 = og_pair_to_odd_float64(v_mean_2, v_mean_low_2)
+        row[9].as_float64[lane] = -og_select_float64(t4, v_pivot, <float64>0.0)
+        row[13].as_bool[lane] = t13
+        row[8].as_uint16[lane] = og_cast_float64_to_float16(t14, OG_RINT, False)
+
+
+cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 out_v[LANES]
+        Stream s_v = tile.streams[2]
+        float64 v_v
+        float64 t1
+        float64 t2
+        int64 t3
+        float64 v_scaled
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 12)
-        og_get_row(row1, tile, group, 13)
-        og_get_row(row2, tile, group, 14)
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
+            og_get_total(acc_sum_2, tile, group, 2)
+            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = og_abs_float64(v_v)
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                v_scaled = v_v * c1
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (v_v - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + v_v
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_6[lane] + (t11 + og_less_by_fma_float64(v_v, t10))
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t12
+                out_v[lane] = v_v
+            og_write(s_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
+        og_put_total(tile, group, 2, acc_sum_2)
+        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
+
+
+cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 v_v
+        float64 t1
+        float64 t2
+        int64 t3
+        float64 v_scaled
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
+            og_get_total(acc_sum_2, tile, group, 2)
+            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = og_abs_float64(v_v)
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                v_scaled = v_v * c1
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (v_v - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + v_v
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_6[lane] + (t11 + og_less_by_fma_float64(v_v, t10))
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t12
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
+        og_put_total(tile, group, 2, acc_sum_2)
+        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
+
+
+cdef void merge2_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t12 = t11 - own[5].as_float64[lane]
+        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
+        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
+        t15 = t10 + (t13 + t14)
+        acc_sum[lane] = t1
+        acc_largest_bits[lane] = t2
+        acc_sum_2[lane] = t4
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t11
+        acc_sum_6[lane] = t15
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_int64[lane] = acc_largest_bits[lane]
+        own[2].as_float64[lane] = acc_sum_2[lane]
+        own[3].as_float64[lane] = acc_sum_3[lane]
+        own[4].as_float64[lane] = acc_sum_4[lane]
+        own[5].as_float64[lane] = acc_sum_5[lane]
+        own[6].as_float64[lane] = acc_sum_6[lane]
+
+
+cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_largest_bits[lane] = totals[1].as_int64[lane]
+            acc_sum_2[lane] = totals[2].as_float64[lane]
+            acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_4[lane] = totals[4].as_float64[lane]
+            acc_sum_5[lane] = totals[5].as_float64[lane]
+            acc_sum_6[lane] = totals[6].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_int64(row + 1, group, acc_largest_bits[0])
+        og_put_float64(row + 2, group, acc_sum_2[0])
+        og_put_float64(row + 3, group, acc_sum_3[0])
+        og_put_float64(row + 4, group, acc_sum_4[0])
+        og_put_float64(row + 5, group, acc_sum_5[0])
+        og_put_float64(row + 6, group, acc_sum_6[0])
+        totals += 7
+
+
+cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        float64 c3 = call[5].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        float64 t2
+        int64 t3
+        int64 v_exponent
+        int64 t4
+        int64 t5
+        float64 v_guard
+        float64 v_guard_2
+        boolean t6
+        float64 t7
+        float64 t8
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
+        boolean t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c2)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_guard = og_float64_from_bits(t5)
+        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
+        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
+        v_main = t8 / c3
+        v_dropped = row[4].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
+        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
+        t12 = t11 / c1
+        t13 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, t12, v_careful)
+        row[10].as_float64[lane] = v_guard_2
+        row[12].as_float64[lane] = t12
+        row[11].as_float64[lane] = t13 * v_guard_2
+
+
+cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_v = tile.streams[2]
+        const float64* in_v
+        float64 row_guard[LANES]
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 10)
+        og_get_row(row1, tile, group, 11)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(s_v, group, block)
+            for lane in range(LANES):
+                v_offset = (in_v[lane] * row_guard[lane]) - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row_guard[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_v
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        og_get_row(row_guard, tile, group, 10)
+        og_get_row(row2, tile, group, 11)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -1072,70 +1102,28 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = t8 + row1[lane]
-                t12 = t11 - t8
-                t13 = (t8 - (t11 - t12)) + (row1[lane] - t12)
-                t14 = t10 + row2[lane]
-                t15 = t13 + t14
-                t16 = t15 - t13
-                t17 = (t13 - (t15 - t16)) + (t14 - t16)
-                t18 = <int64>og_bits_float64(t15)
-                t19 = (t18 ^ (<int64>og_bits_float64(t17))) < <int64>0
-                t20 = og_abs_float64(t17)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(t15) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                t24 = og_select_float64(t22, t23, t15)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t11 + t24
-                t28 = t27 - t11
-                t29 = (t11 - (t27 - t28)) + (t24 - t28)
-                v_offset = og_select_float64(t26, t27, t11)
-                t30 = og_abs_float64(t29)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                v_offset_low = og_select_float64(t31, t29, <float64>0.0)
-                t32 = v_offset * v_offset
-                t33 = og_fma_float64(v_offset_low, v_offset, og_fma_float64(v_offset, v_offset, -t32))
-                t34 = og_fma_float64(v_offset_low, v_offset, t33)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t32 + t34
-                t38 = t37 - t32
-                t39 = (t32 - (t37 - t38)) + (t34 - t38)
-                t40 = og_select_float64(t36, t37, t32)
-                t41 = og_abs_float64(t39)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                t43 = acc_sum_2[lane] + og_select_float64(t42, t39, <float64>0.0)
-                t44 = acc_sum[lane] + t40
-                t45 = t44 - acc_sum[lane]
-                t46 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t44, t45))
-                t47 = t43 + (t46 + og_less_by_fma_float64(t40, t45))
-                t48 = acc_sum_3[lane] + v_offset
-                t49 = t48 - acc_sum_3[lane]
-                t50 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t48, t49))
-                t51 = (acc_sum_4[lane] + v_offset_low) + (t50 + og_less_by_fma_float64(v_offset, t49))
-                acc_sum[lane] = t44
-                acc_sum_2[lane] = t47
-                acc_sum_3[lane] = t48
-                acc_sum_4[lane] = t51
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                v_offset = (v_v * row_guard[lane]) - row2[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
 
 
-cdef void merge2_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge3_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -1178,7 +1166,7 @@ cdef void merge2_float16_exact(Lanes* own, const Lanes* other, const Value* call
         own[3].as_float64[lane] = acc_sum_4[lane]
 
 
-cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold3_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -1284,248 +1272,36 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         totals += 4
 
 
-cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish3_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
-        float64 t1
+        boolean t1
         float64 t2
-        float64 t3
-        float64 t4
         float64 v_squares
+        boolean t3
+        float64 t4
         float64 t5
-        float64 v_squares_low
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
         float64 v_corrected
-        float64 t68
-        boolean t69
-        float64 v_corrected_low
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        boolean t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        boolean t80
-        float64 t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        boolean t98
-        float64 t99
-        float64 t100
-        float64 t101
+        float64 t7
         float64 v_spread
-        float64 t102
-        boolean t103
-        float64 v_spread_low
-        float64 v_var_low
         float64 v_var
-        int64 t104
-        boolean t105
-        float64 t106
-        boolean t107
-        boolean t108
-        float64 t109
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_squares = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_squares_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = c1 * v_squares
-        t7 = og_fma_float64(v_squares_low, c1, og_fma_float64(c1, v_squares, -t6))
-        t8 = og_abs_float64(t7)
-        t9 = t6 + t7
-        t10 = t9 - t6
-        t11 = (t6 - (t9 - t10)) + (t7 - t10)
-        t12 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t9, t6)
-        t13 = og_abs_float64(t11)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = og_abs_float64(row[3].as_float64[lane])
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t18 = t17 - row[2].as_float64[lane]
-        t19 = (row[2].as_float64[lane] - (t17 - t18)) + (row[3].as_float64[lane] - t18)
-        t20 = og_select_float64(t16, t17, row[2].as_float64[lane])
-        t21 = og_abs_float64(t19)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        t23 = og_select_float64(t22, t19, <float64>0.0)
-        t24 = t20 * t20
-        t25 = og_fma_float64(t23, t20, og_fma_float64(t20, t20, -t24))
-        t26 = og_fma_float64(t23, t20, t25)
-        t27 = og_abs_float64(t26)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t24 + t26
-        t30 = t29 - t24
-        t31 = (t24 - (t29 - t30)) + (t26 - t30)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = -og_select_float64(t28, t29, t24)
-        t35 = t12 + t34
-        t36 = t35 - t12
-        t37 = (t12 - (t35 - t36)) + (t34 - t36)
-        t38 = og_select_float64(t14, t11, <float64>0.0) + (-og_select_float64(t33, t31, <float64>0.0))
-        t39 = t37 + t38
-        t40 = t39 - t37
-        t41 = (t37 - (t39 - t40)) + (t38 - t40)
-        t42 = <int64>og_bits_float64(t39)
-        t43 = (t42 ^ (<int64>og_bits_float64(t41))) < <int64>0
-        t44 = og_abs_float64(t41)
-        t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-        t46 = t45 & (og_abs_float64(t39) < <float64>OG_INF)
-        t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-        t48 = og_select_float64(t46, t47, t39)
-        t49 = og_abs_float64(t48)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t35 + t48
-        t52 = t51 - t35
-        t53 = (t35 - (t51 - t52)) + (t48 - t52)
-        t54 = og_select_float64(t50, t51, t35)
-        t55 = og_abs_float64(t53)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = og_select_float64(t56, t53, <float64>0.0)
-        t58 = og_select_bool(t54 == <float64>0.0, t57 > <float64>0.0, t54 > <float64>0.0)
-        t59 = og_max_float64(t54, <float64>0.0)
-        t60 = t59 / c1
-        t61 = og_fma_float64(-t60, c1, t59) + og_select_float64(t58, t57, <float64>0.0)
-        t62 = t61 / c1
-        t63 = og_abs_float64(t62)
-        t64 = (t63 > <float64>0.0) & (t63 < <float64>OG_INF)
-        t65 = t60 + t62
-        t66 = t65 - t60
-        t67 = (t60 - (t65 - t66)) + (t62 - t66)
-        v_corrected = og_select_float64(t64, t65, t60)
-        t68 = og_abs_float64(t67)
-        t69 = (t68 > <float64>0.0) & (t68 < <float64>OG_INF)
-        v_corrected_low = og_select_float64(t69, t67, <float64>0.0)
-        t70 = v_corrected / c2
-        t71 = og_fma_float64(-t70, c2, v_corrected) + v_corrected_low
-        t72 = t71 / c2
-        t73 = og_abs_float64(t72)
-        t74 = (t73 > <float64>0.0) & (t73 < <float64>OG_INF)
-        t75 = t70 + t72
-        t76 = t75 - t70
-        t77 = (t70 - (t75 - t76)) + (t72 - t76)
-        t78 = og_select_float64(t74, t75, t70)
-        t79 = og_abs_float64(t77)
-        t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-        t81 = t78 / row[12].as_float64[lane]
-        t82 = og_fma_float64(-t81, row[12].as_float64[lane], t78)
-        t83 = t82 + og_select_float64(t80, t77, <float64>0.0)
-        t84 = t83 / row[12].as_float64[lane]
-        t85 = og_abs_float64(t84)
-        t86 = (t85 > <float64>0.0) & (t85 < <float64>OG_INF)
-        t87 = t81 + t84
-        t88 = t87 - t81
-        t89 = (t81 - (t87 - t88)) + (t84 - t88)
-        t90 = og_select_float64(t86, t87, t81)
-        t91 = og_abs_float64(t89)
-        t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-        t93 = t90 / row[12].as_float64[lane]
-        t94 = og_fma_float64(-t93, row[12].as_float64[lane], t90)
-        t95 = t94 + og_select_float64(t92, t89, <float64>0.0)
-        t96 = t95 / row[12].as_float64[lane]
-        t97 = og_abs_float64(t96)
-        t98 = (t97 > <float64>0.0) & (t97 < <float64>OG_INF)
-        t99 = t93 + t96
-        t100 = t99 - t93
-        t101 = (t93 - (t99 - t100)) + (t96 - t100)
-        v_spread = og_select_float64(t98, t99, t93)
-        t102 = og_abs_float64(t101)
-        t103 = (t102 > <float64>0.0) & (t102 < <float64>OG_INF)
-        v_spread_low = og_select_float64(t103, t101, <float64>0.0)
-        v_var_low = og_select_float64(c3, v_spread_low, <float64>0.0)
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        t7 = (v_corrected / c2) / row[10].as_float64[lane]
+        v_spread = t7 / row[10].as_float64[lane]
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        t104 = <int64>og_bits_float64(v_var)
-        t105 = (t104 ^ (<int64>og_bits_float64(v_var_low))) < <int64>0
-        t106 = og_abs_float64(v_var_low)
-        t107 = (t106 > <float64>0.0) & (t106 < <float64>OG_INF)
-        t108 = t107 & (og_abs_float64(v_var) < <float64>OG_INF)
-        t109 = og_float64_from_bits((t104 - <int64>t105) | <int64>1)
-        row[10].as_uint16[lane] = og_cast_float64_to_float16(og_select_float64(t108, t109, v_var), OG_RINT, False)
+        row[7].as_uint16[lane] = og_cast_float64_to_float16(v_var, OG_RINT, False)
 
 
 cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
@@ -1540,7 +1316,7 @@ cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
-        boolean t1
+        float64 t1
         float64 t2
         float64 t3
         float64 t4
@@ -1548,9 +1324,6 @@ cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
         float64 t6
         float64 t7
         float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1567,21 +1340,18 @@ cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = acc_sum[lane] + t3
-                t5 = t4 - acc_sum[lane]
-                t6 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t4, t5))
-                t7 = (acc_sum_2[lane] + t2) + (t6 + og_less_by_fma_float64(t3, t5))
-                t8 = acc_sum_3[lane] + in_x[lane]
-                t9 = t8 - acc_sum_3[lane]
-                t10 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t8, t9))
-                t11 = (acc_sum_4[lane] + in_x_low[lane]) + (t10 + og_less_by_fma_float64(in_x[lane], t9))
-                acc_sum[lane] = t4
-                acc_sum_2[lane] = t7
-                acc_sum_3[lane] = t8
-                acc_sum_4[lane] = t11
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                t5 = acc_sum_3[lane] + in_x[lane]
+                t6 = t5 - acc_sum_3[lane]
+                t7 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t5, t6))
+                t8 = (acc_sum_4[lane] + in_x_low[lane]) + (t7 + og_less_by_fma_float64(in_x[lane], t6))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t8
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -1740,117 +1510,320 @@ cdef void fold1_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
 cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_pivot
+        boolean t4
+        float64 t5
+        float64 t6
+        boolean t7
+        float64 t8
+        boolean t9
+        float64 v_mean
+        float64 v_mean_low
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        t4 = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
+        t5 = og_pair_join_float64(row[2].as_float64[lane], row[3].as_float64[lane])
+        t6 = og_pair_join_low_float64(row[2].as_float64[lane], row[3].as_float64[lane])
+        t7 = og_signbit_float64(t5)
+        t8 = og_select_float64(t7, -t5, t5)
+        t9 = og_select_float64(t7, -t6, t6) < <float64>0.0
+        v_mean = og_pair_divide_float64(t5, t6, c1, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(t5, t6, c1, <float64>0.0)
+        row[9].as_float64[lane] = -og_select_float64(t4, v_pivot, <float64>0.0)
+        row[13].as_bool[lane] = og_select_bool(t8 == <float64>OG_INF, t9, t8 < <float64>OG_INF)
+        row[8].as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_mean, v_mean_low), OG_RINT, False)
+
+
+cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 out_v[LANES]
+        Stream s_v = tile.streams[2]
+        float64 v_v
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 v_size
         float64 t5
-        float64 v_size_low
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        boolean v_is_moderate
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 v_mean
-        float64 t30
-        boolean t31
-        float64 v_mean_low
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
-        int64 t41
-        boolean t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = acc_sum[lane] + og_abs_float64(v_v)
+                t2 = acc_sum_2[lane] + v_v
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(v_v, t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+                out_v[lane] = v_v
+            og_write(s_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void rerun2_usual_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 v_v
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = acc_sum[lane] + og_abs_float64(v_v)
+                t2 = acc_sum_2[lane] + v_v
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(v_v, t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge2_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_size = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_size_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = v_size == <float64>0.0
-        t7 = og_select_bool(t6, v_size_low == <float64>0.0, t6)
-        t8 = og_select_bool(<float64>4.909093465297727e-91 == v_size, <float64>0.0 < v_size_low, <float64>4.909093465297727e-91 < v_size)
-        t9 = og_select_bool(v_size == <float64>2.5822498780869086e+120, v_size_low < <float64>0.0, v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = t7 | (t8 & t9)
-        t10 = og_abs_float64(row[3].as_float64[lane])
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t13 = t12 - row[2].as_float64[lane]
-        t14 = (row[2].as_float64[lane] - (t12 - t13)) + (row[3].as_float64[lane] - t13)
-        t15 = og_select_float64(t11, t12, row[2].as_float64[lane])
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = og_select_float64(t17, t14, <float64>0.0)
-        t19 = og_signbit_float64(t15)
-        t20 = og_select_float64(t19, -t15, t15)
-        t21 = og_select_float64(t19, -t18, t18) < <float64>0.0
-        t22 = og_select_bool(t20 == <float64>OG_INF, t21, t20 < <float64>OG_INF)
-        t23 = t15 / c1
-        t24 = (og_fma_float64(-t23, c1, t15) + t18) / c1
-        t25 = og_abs_float64(t24)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        t27 = t23 + t24
-        t28 = t27 - t23
-        t29 = (t23 - (t27 - t28)) + (t24 - t28)
-        v_mean = og_select_float64(t26, t27, t23)
-        t30 = og_abs_float64(t29)
-        t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-        v_mean_low = og_select_float64(t31, t29, <float64>0.0)
-        t32 = og_fma_float64(v_mean, <float64>1.0, -v_mean)
-        t33 = og_fma_float64(v_mean_low, <float64>1.0, t32)
-        t34 = og_abs_float64(t33)
-        t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-        t36 = v_mean + t33
-        t37 = t36 - v_mean
-        t38 = (v_mean - (t36 - t37)) + (t33 - t37)
-        t39 = og_abs_float64(t38)
-        t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-        t41 = <int64>og_bits_float64(v_mean)
-        t42 = (t41 ^ (<int64>og_bits_float64(v_mean_low))) < <int64>0
-        t43 = og_abs_float64(v_mean_low)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t44 & (og_abs_float64(v_mean) < <float64>OG_INF)
-        t46 = og_float64_from_bits((t41 - <int64>t42) | <int64>1)
-        row[15].as_float64[lane] = -og_select_float64(t35, t36, v_mean)
-        row[16].as_float64[lane] = -og_select_float64(t40, t38, <float64>0.0)
-        row[17].as_bool[lane] = v_is_moderate & t22
-        row[11].as_uint16[lane] = og_cast_float64_to_float16(og_select_float64(t45, t46, v_mean), OG_RINT, False)
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
 
 
-cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
+cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
+        t5 = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
+        row[12].as_float64[lane] = t4 / c1
+        row[14].as_bool[lane] = t5 & row[13].as_bool[lane]
+
+
+cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_v = tile.streams[2]
+        const float64* in_v
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(s_v, group, block)
+            for lane in range(LANES):
+                v_offset = in_v[lane] - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun3_usual_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1864,6 +1837,8 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
+        float64 v_v
+        float64 v_offset
         float64 t1
         float64 t2
         float64 t3
@@ -1873,52 +1848,9 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
         float64 t7
         float64 t8
         float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        int64 t17
-        boolean t18
-        float64 t19
-        boolean t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_offset
-        float64 t29
-        boolean t30
-        float64 v_offset_low
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        boolean t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
     for group in range(groups):
-        og_get_row(row1, tile, group, 15)
-        og_get_row(row2, tile, group, 16)
+        og_get_row(row1, tile, group, 9)
+        og_get_row(row2, tile, group, 12)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -1934,69 +1866,28 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = t7 + row1[lane]
-                t11 = t10 - t7
-                t12 = (t7 - (t10 - t11)) + (row1[lane] - t11)
-                t13 = t9 + row2[lane]
-                t14 = t12 + t13
-                t15 = t14 - t12
-                t16 = (t12 - (t14 - t15)) + (t13 - t15)
-                t17 = <int64>og_bits_float64(t14)
-                t18 = (t17 ^ (<int64>og_bits_float64(t16))) < <int64>0
-                t19 = og_abs_float64(t16)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = t20 & (og_abs_float64(t14) < <float64>OG_INF)
-                t22 = og_float64_from_bits((t17 - <int64>t18) | <int64>1)
-                t23 = og_select_float64(t21, t22, t14)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t10 + t23
-                t27 = t26 - t10
-                t28 = (t10 - (t26 - t27)) + (t23 - t27)
-                v_offset = og_select_float64(t25, t26, t10)
-                t29 = og_abs_float64(t28)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                v_offset_low = og_select_float64(t30, t28, <float64>0.0)
-                t31 = v_offset * v_offset
-                t32 = og_fma_float64(v_offset_low, v_offset, og_fma_float64(v_offset, v_offset, -t31))
-                t33 = og_fma_float64(v_offset_low, v_offset, t32)
-                t34 = og_abs_float64(t33)
-                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-                t36 = t31 + t33
-                t37 = t36 - t31
-                t38 = (t31 - (t36 - t37)) + (t33 - t37)
-                t39 = og_select_float64(t35, t36, t31)
-                t40 = og_abs_float64(t38)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = acc_sum_2[lane] + og_select_float64(t41, t38, <float64>0.0)
-                t43 = acc_sum[lane] + t39
-                t44 = t43 - acc_sum[lane]
-                t45 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t43, t44))
-                t46 = t42 + (t45 + og_less_by_fma_float64(t39, t44))
-                t47 = acc_sum_3[lane] + v_offset
-                t48 = t47 - acc_sum_3[lane]
-                t49 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t47, t48))
-                t50 = (acc_sum_4[lane] + v_offset_low) + (t49 + og_less_by_fma_float64(v_offset, t48))
-                acc_sum[lane] = t43
-                acc_sum_2[lane] = t46
-                acc_sum_3[lane] = t47
-                acc_sum_4[lane] = t50
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                v_offset = v_v - row2[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
 
 
-cdef void merge2_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge3_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -2039,7 +1930,7 @@ cdef void merge2_usual_float16_exact(Lanes* own, const Lanes* other, const Value
         own[3].as_float64[lane] = acc_sum_4[lane]
 
 
-cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold3_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -2145,236 +2036,34 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
         totals += 4
 
 
-cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish3_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
-        float64 t1
+        boolean t1
         float64 t2
-        float64 t3
-        float64 t4
         float64 v_squares
+        boolean t3
+        float64 t4
         float64 t5
-        float64 v_squares_low
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
         float64 v_corrected
-        float64 t68
-        boolean t69
-        float64 v_corrected_low
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        boolean t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        boolean t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        float64 t88
-        boolean t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
         float64 v_spread
-        float64 t96
-        boolean t97
-        float64 v_spread_low
-        float64 v_var_low
         float64 v_var
-        int64 t98
-        boolean t99
-        float64 t100
-        boolean t101
-        boolean t102
-        float64 t103
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_squares = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_squares_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = c1 * v_squares
-        t7 = og_fma_float64(v_squares_low, c1, og_fma_float64(c1, v_squares, -t6))
-        t8 = og_abs_float64(t7)
-        t9 = t6 + t7
-        t10 = t9 - t6
-        t11 = (t6 - (t9 - t10)) + (t7 - t10)
-        t12 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t9, t6)
-        t13 = og_abs_float64(t11)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = og_abs_float64(row[3].as_float64[lane])
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t18 = t17 - row[2].as_float64[lane]
-        t19 = (row[2].as_float64[lane] - (t17 - t18)) + (row[3].as_float64[lane] - t18)
-        t20 = og_select_float64(t16, t17, row[2].as_float64[lane])
-        t21 = og_abs_float64(t19)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        t23 = og_select_float64(t22, t19, <float64>0.0)
-        t24 = t20 * t20
-        t25 = og_fma_float64(t23, t20, og_fma_float64(t20, t20, -t24))
-        t26 = og_fma_float64(t23, t20, t25)
-        t27 = og_abs_float64(t26)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t24 + t26
-        t30 = t29 - t24
-        t31 = (t24 - (t29 - t30)) + (t26 - t30)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = -og_select_float64(t28, t29, t24)
-        t35 = t12 + t34
-        t36 = t35 - t12
-        t37 = (t12 - (t35 - t36)) + (t34 - t36)
-        t38 = og_select_float64(t14, t11, <float64>0.0) + (-og_select_float64(t33, t31, <float64>0.0))
-        t39 = t37 + t38
-        t40 = t39 - t37
-        t41 = (t37 - (t39 - t40)) + (t38 - t40)
-        t42 = <int64>og_bits_float64(t39)
-        t43 = (t42 ^ (<int64>og_bits_float64(t41))) < <int64>0
-        t44 = og_abs_float64(t41)
-        t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-        t46 = t45 & (og_abs_float64(t39) < <float64>OG_INF)
-        t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-        t48 = og_select_float64(t46, t47, t39)
-        t49 = og_abs_float64(t48)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t35 + t48
-        t52 = t51 - t35
-        t53 = (t35 - (t51 - t52)) + (t48 - t52)
-        t54 = og_select_float64(t50, t51, t35)
-        t55 = og_abs_float64(t53)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = og_select_float64(t56, t53, <float64>0.0)
-        t58 = og_select_bool(t54 == <float64>0.0, t57 > <float64>0.0, t54 > <float64>0.0)
-        t59 = og_max_float64(t54, <float64>0.0)
-        t60 = t59 / c1
-        t61 = og_fma_float64(-t60, c1, t59) + og_select_float64(t58, t57, <float64>0.0)
-        t62 = t61 / c1
-        t63 = og_abs_float64(t62)
-        t64 = (t63 > <float64>0.0) & (t63 < <float64>OG_INF)
-        t65 = t60 + t62
-        t66 = t65 - t60
-        t67 = (t60 - (t65 - t66)) + (t62 - t66)
-        v_corrected = og_select_float64(t64, t65, t60)
-        t68 = og_abs_float64(t67)
-        t69 = (t68 > <float64>0.0) & (t68 < <float64>OG_INF)
-        v_corrected_low = og_select_float64(t69, t67, <float64>0.0)
-        t70 = v_corrected / c2
-        t71 = og_fma_float64(-t70, c2, v_corrected) + v_corrected_low
-        t72 = t71 / c2
-        t73 = og_abs_float64(t72)
-        t74 = (t73 > <float64>0.0) & (t73 < <float64>OG_INF)
-        t75 = t70 + t72
-        t76 = t75 - t70
-        t77 = (t70 - (t75 - t76)) + (t72 - t76)
-        t78 = og_select_float64(t74, t75, t70)
-        t79 = og_abs_float64(t77)
-        t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-        t81 = og_fma_float64(-t78, <float64>1.0, t78) + og_select_float64(t80, t77, <float64>0.0)
-        t82 = og_abs_float64(t81)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = t78 + t81
-        t85 = t84 - t78
-        t86 = (t78 - (t84 - t85)) + (t81 - t85)
-        t87 = og_select_float64(t83, t84, t78)
-        t88 = og_abs_float64(t86)
-        t89 = (t88 > <float64>0.0) & (t88 < <float64>OG_INF)
-        t90 = og_fma_float64(-t87, <float64>1.0, t87) + og_select_float64(t89, t86, <float64>0.0)
-        t91 = og_abs_float64(t90)
-        t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-        t93 = t87 + t90
-        t94 = t93 - t87
-        t95 = (t87 - (t93 - t94)) + (t90 - t94)
-        v_spread = og_select_float64(t92, t93, t87)
-        t96 = og_abs_float64(t95)
-        t97 = (t96 > <float64>0.0) & (t96 < <float64>OG_INF)
-        v_spread_low = og_select_float64(t97, t95, <float64>0.0)
-        v_var_low = og_select_float64(c3, v_spread_low, <float64>0.0)
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_spread = v_corrected / c2
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        t98 = <int64>og_bits_float64(v_var)
-        t99 = (t98 ^ (<int64>og_bits_float64(v_var_low))) < <int64>0
-        t100 = og_abs_float64(v_var_low)
-        t101 = (t100 > <float64>0.0) & (t100 < <float64>OG_INF)
-        t102 = t101 & (og_abs_float64(v_var) < <float64>OG_INF)
-        t103 = og_float64_from_bits((t98 - <int64>t99) | <int64>1)
-        row[10].as_uint16[lane] = og_cast_float64_to_float16(og_select_float64(t102, t103, v_var), OG_RINT, False)
+        row[7].as_uint16[lane] = og_cast_float64_to_float16(v_var, OG_RINT, False)
 
 
 # ---- T = bfloat16
@@ -2485,9 +2174,9 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
         boolean c3 = call[4].as_bool
-        float64 v_mean
-        bfloat16 t1
         float64 v_pivot
+        bfloat16 t1
+        float64 v_pivot_2
         float64 v_excess
         float64 t2
         float64 v_squares
@@ -2495,11 +2184,11 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_spread
         float64 v_var
     for lane in range(LANES):
-        v_mean = row[0].as_float64[lane] / c1
-        t1 = og_cast_float64_to_bfloat16(v_mean, OG_RINT, False)
-        v_pivot = <float64>og_decode_bfloat16(t1)
-        v_excess = row[0].as_float64[lane] - (v_pivot * c1)
-        t2 = v_pivot * (row[0].as_float64[lane] + v_excess)
+        v_pivot = row[0].as_float64[lane] / c1
+        t1 = og_cast_float64_to_bfloat16(v_pivot, OG_RINT, False)
+        v_pivot_2 = <float64>og_decode_bfloat16(t1)
+        v_excess = row[0].as_float64[lane] - (v_pivot_2 * c1)
+        t2 = v_pivot_2 * (row[0].as_float64[lane] + v_excess)
         v_squares = row[1].as_float64[lane] - t2
         t3 = og_max_float64(v_squares - ((v_excess * v_excess) / c1), <float64>0.0)
         v_spread = ((t3 / c2) / <float64>1.0) / <float64>1.0
@@ -2519,11 +2208,11 @@ cdef void setup_bfloat16_exact(Value* call) noexcept nogil:
     t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
     v_room = og_exp2_float64(t2)
-    call[2].as_float64 = og_sqrt_float64(<float64>0.0)
-    call[3].as_float64 = <float64>1.0 / v_room
-    call[4].as_float64 = t1 / v_room
-    call[5].as_float64 = v_room
-    call[6].as_float64 = t1
+    call[2].as_float64 = t1
+    call[3].as_float64 = og_sqrt_float64(<float64>0.0)
+    call[4].as_float64 = <float64>1.0 / v_room
+    call[5].as_float64 = t1 / v_room
+    call[6].as_float64 = v_room
     call[7].as_float64 = t1 - c_correction
     call[8].as_bool = t1 > og_max_float64(c_correction, <float64>0.0)
 
@@ -2532,204 +2221,85 @@ cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_room = tile.call[5].as_float64
-        float64 c1 = tile.call[3].as_float64
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
         Stream s_x_low = tile.streams[1]
         const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
-        boolean t1
+        float64 t1
         float64 t2
         float64 t3
         float64 t4
+        float64 v_scaled
         float64 t5
         float64 t6
         float64 t7
-        boolean t8
+        float64 t8
         float64 t9
         float64 t10
         float64 t11
         float64 t12
         float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 v_scaled
-        float64 t18
-        boolean t19
-        float64 v_scaled_low
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        int64 t41
-        boolean t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
+        float64 t14
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
-                acc_sum_8[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
-            og_get_total(acc_sum_3, tile, group, 4)
-            og_get_total(acc_sum_4, tile, group, 5)
-            og_get_total(acc_sum_5, tile, group, 6)
-            og_get_total(acc_sum_6, tile, group, 7)
-            og_get_total(acc_sum_7, tile, group, 8)
-            og_get_total(acc_sum_8, tile, group, 9)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_6, tile, group, 5)
+            og_get_total(acc_sum_7, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = acc_sum[lane] + t3
-                t5 = t4 - acc_sum[lane]
-                t6 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t4, t5))
-                t7 = (acc_sum_2[lane] + t2) + (t6 + og_less_by_fma_float64(t3, t5))
-                t8 = og_select_bool(acc_max[lane] == t3, acc_max_2[lane] > t2, acc_max[lane] > t3)
-                t9 = og_select_float64(t8, acc_max_2[lane], t2)
-                t10 = og_max_float64(acc_max[lane], t3)
-                t11 = in_x[lane] * c1
-                t12 = og_fma_float64(in_x_low[lane], c1, og_fma_float64(in_x[lane], c1, -t11))
-                t13 = og_abs_float64(t12)
-                t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-                t15 = t11 + t12
-                t16 = t15 - t11
-                t17 = (t11 - (t15 - t16)) + (t12 - t16)
-                v_scaled = og_select_float64(t14, t15, t11)
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_scaled_low = og_select_float64(t19, t17, <float64>0.0)
-                t20 = acc_sum_3[lane] + v_scaled
-                t21 = t20 - acc_sum_3[lane]
-                t22 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t20, t21))
-                t23 = (acc_sum_4[lane] + v_scaled_low) + (t22 + og_less_by_fma_float64(v_scaled, t21))
-                t24 = v_scaled * c_room
-                t25 = og_fma_float64(v_scaled_low, c_room, og_fma_float64(v_scaled, c_room, -t24))
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t24 + t25
-                t29 = t28 - t24
-                t30 = (t24 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = -og_select_float64(t27, t28, t24)
-                t34 = in_x[lane] + t33
-                t35 = t34 - in_x[lane]
-                t36 = (in_x[lane] - (t34 - t35)) + (t33 - t35)
-                t37 = in_x_low[lane] + (-og_select_float64(t32, t30, <float64>0.0))
-                t38 = t36 + t37
-                t39 = t38 - t36
-                t40 = (t36 - (t38 - t39)) + (t37 - t39)
-                t41 = <int64>og_bits_float64(t38)
-                t42 = (t41 ^ (<int64>og_bits_float64(t40))) < <int64>0
-                t43 = og_abs_float64(t40)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = t44 & (og_abs_float64(t38) < <float64>OG_INF)
-                t46 = og_float64_from_bits((t41 - <int64>t42) | <int64>1)
-                t47 = og_select_float64(t45, t46, t38)
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t34 + t47
-                t51 = t50 - t34
-                t52 = (t34 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t34)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = acc_sum_6[lane] + og_select_float64(t55, t52, <float64>0.0)
-                t57 = acc_sum_5[lane] + t53
-                t58 = t57 - acc_sum_5[lane]
-                t59 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t57, t58))
-                t60 = t56 + (t59 + og_less_by_fma_float64(t53, t58))
-                t61 = acc_sum_7[lane] + in_x[lane]
-                t62 = t61 - acc_sum_7[lane]
-                t63 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t61, t62))
-                t64 = t63 + og_less_by_fma_float64(in_x[lane], t62)
-                t65 = (acc_sum_8[lane] + in_x_low[lane]) + t64
-                acc_sum[lane] = t4
-                acc_sum_2[lane] = t7
-                acc_max[lane] = t10
-                acc_max_2[lane] = t9
-                acc_sum_3[lane] = t20
-                acc_sum_4[lane] = t23
-                acc_sum_5[lane] = t57
-                acc_sum_6[lane] = t60
-                acc_sum_7[lane] = t61
-                acc_sum_8[lane] = t65
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                v_scaled = in_x[lane] * c1
+                t5 = acc_sum_3[lane] + v_scaled
+                t6 = t5 - acc_sum_3[lane]
+                t7 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t5, t6))
+                t8 = acc_sum_4[lane] + (t7 + og_less_by_fma_float64(v_scaled, t6))
+                t9 = acc_sum_5[lane] + (in_x[lane] - (v_scaled * c_room))
+                t10 = acc_sum_6[lane] + in_x[lane]
+                t11 = t10 - acc_sum_6[lane]
+                t12 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t10, t11))
+                t13 = t12 + og_less_by_fma_float64(in_x[lane], t11)
+                t14 = (acc_sum_7[lane] + in_x_low[lane]) + t13
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t10
+                acc_sum_7[lane] = t14
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
-        og_put_total(tile, group, 4, acc_sum_3)
-        og_put_total(tile, group, 5, acc_sum_4)
-        og_put_total(tile, group, 6, acc_sum_5)
-        og_put_total(tile, group, 7, acc_sum_6)
-        og_put_total(tile, group, 8, acc_sum_7)
-        og_put_total(tile, group, 9, acc_sum_8)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+        og_put_total(tile, group, 4, acc_sum_5)
+        og_put_total(tile, group, 5, acc_sum_6)
+        og_put_total(tile, group, 6, acc_sum_7)
 
 
 cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -2737,23 +2307,20 @@ cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* cal
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
+        float64 t7
+        float64 t8
+        float64 t9
         float64 t10
         float64 t11
         float64 t12
@@ -2764,16 +2331,6 @@ cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* cal
         float64 t17
         float64 t18
         float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -2781,50 +2338,34 @@ cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* cal
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
-        t12 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
         t13 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t14 = t13 - own[4].as_float64[lane]
-        t15 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t13, t14))
-        t16 = og_less_by_fma_float64(other[4].as_float64[lane], t14)
-        t17 = t12 + (t15 + t16)
-        t18 = own[7].as_float64[lane] + other[7].as_float64[lane]
-        t19 = own[6].as_float64[lane] + other[6].as_float64[lane]
-        t20 = t19 - own[6].as_float64[lane]
-        t21 = og_less_by_fma_float64(own[6].as_float64[lane], og_less_by_fma_float64(t19, t20))
-        t22 = og_less_by_fma_float64(other[6].as_float64[lane], t20)
-        t23 = t18 + (t21 + t22)
-        t24 = own[9].as_float64[lane] + other[9].as_float64[lane]
-        t25 = own[8].as_float64[lane] + other[8].as_float64[lane]
-        t26 = t25 - own[8].as_float64[lane]
-        t27 = og_less_by_fma_float64(own[8].as_float64[lane], og_less_by_fma_float64(t25, t26))
-        t28 = og_less_by_fma_float64(other[8].as_float64[lane], t26)
-        t29 = t24 + (t27 + t28)
+        t14 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t15 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t16 = t15 - own[5].as_float64[lane]
+        t17 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t15, t16))
+        t18 = og_less_by_fma_float64(other[5].as_float64[lane], t16)
+        t19 = t14 + (t17 + t18)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
-        acc_sum_3[lane] = t13
-        acc_sum_4[lane] = t17
-        acc_sum_5[lane] = t19
-        acc_sum_6[lane] = t23
-        acc_sum_7[lane] = t25
-        acc_sum_8[lane] = t29
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+        acc_sum_5[lane] = t13
+        acc_sum_6[lane] = t15
+        acc_sum_7[lane] = t19
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
-        own[4].as_float64[lane] = acc_sum_3[lane]
-        own[5].as_float64[lane] = acc_sum_4[lane]
-        own[6].as_float64[lane] = acc_sum_5[lane]
-        own[7].as_float64[lane] = acc_sum_6[lane]
-        own[8].as_float64[lane] = acc_sum_7[lane]
-        own[9].as_float64[lane] = acc_sum_8[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+        own[4].as_float64[lane] = acc_sum_5[lane]
+        own[5].as_float64[lane] = acc_sum_6[lane]
+        own[6].as_float64[lane] = acc_sum_7[lane]
 
 
 cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -2833,514 +2374,11 @@ cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
-            acc_sum_3[lane] = totals[4].as_float64[lane]
-            acc_sum_4[lane] = totals[5].as_float64[lane]
-            acc_sum_5[lane] = totals[6].as_float64[lane]
-            acc_sum_6[lane] = totals[7].as_float64[lane]
-            acc_sum_7[lane] = totals[8].as_float64[lane]
-            acc_sum_8[lane] = totals[9].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 16], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 16], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 16], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 8], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 8], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 8], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 4], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 4], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 4], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 2], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 2], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 2], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 1], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 1], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 1], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        og_put_float64(row + 4, group, acc_sum_3[0])
-        og_put_float64(row + 5, group, acc_sum_4[0])
-        og_put_float64(row + 6, group, acc_sum_5[0])
-        og_put_float64(row + 7, group, acc_sum_6[0])
-        og_put_float64(row + 8, group, acc_sum_7[0])
-        og_put_float64(row + 9, group, acc_sum_8[0])
-        totals += 10
-
-
-cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[6].as_float64
-        float64 c3 = call[4].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 v_size
-        float64 t5
-        float64 v_size_low
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        boolean v_is_moderate
-        int64 t10
-        int64 v_exponent
-        int64 t11
-        int64 t12
-        float64 v_guard
-        float64 v_guard_2
-        float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_main
-        float64 t29
-        boolean t30
-        float64 v_main_low
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 v_dropped
-        float64 t47
-        boolean t48
-        float64 v_dropped_low
-        boolean t49
-        float64 t50
-        float64 t51
-        boolean t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        int64 t60
-        boolean t61
-        float64 t62
-        boolean t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        float64 t72
-        boolean t73
-        float64 v_careful_low
-        float64 v_careful
-        float64 t74
-        boolean t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 v_mean
-        float64 t94
-        boolean t95
-        float64 v_mean_low
-        float64 v_mean_low_2
-        float64 v_mean_2
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-        int64 t105
-        int64 t106
-        float64 t107
-        boolean t108
-        boolean t109
-        int64 t110
-        float64 t111
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_size = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_size_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = v_size == <float64>0.0
-        t7 = og_select_bool(t6, v_size_low == <float64>0.0, t6)
-        t8 = og_select_bool(<float64>4.909093465297727e-91 == v_size, <float64>0.0 < v_size_low, <float64>4.909093465297727e-91 < v_size)
-        t9 = og_select_bool(v_size == <float64>2.5822498780869086e+120, v_size_low < <float64>0.0, v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = t7 | (t8 & t9)
-        t10 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c1))
-        v_exponent = <int64>1063 - og_shift_right_int64(t10, <int64>52)
-        t11 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t12 = og_shift_left_int64(<int64>1023 + t11, <int64>52)
-        v_guard = og_float64_from_bits(t12)
-        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
-        t13 = og_abs_float64(row[5].as_float64[lane])
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t16 = t15 - row[4].as_float64[lane]
-        t17 = (row[4].as_float64[lane] - (t15 - t16)) + (row[5].as_float64[lane] - t16)
-        t18 = og_select_float64(t14, t15, row[4].as_float64[lane])
-        t19 = og_abs_float64(t17)
-        t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-        t21 = t18 / c3
-        t22 = og_fma_float64(-t21, c3, t18) + og_select_float64(t20, t17, <float64>0.0)
-        t23 = t22 / c3
-        t24 = og_abs_float64(t23)
-        t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-        t26 = t21 + t23
-        t27 = t26 - t21
-        t28 = (t21 - (t26 - t27)) + (t23 - t27)
-        v_main = og_select_float64(t25, t26, t21)
-        t29 = og_abs_float64(t28)
-        t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-        v_main_low = og_select_float64(t30, t28, <float64>0.0)
-        t31 = og_abs_float64(row[7].as_float64[lane])
-        t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-        t33 = row[6].as_float64[lane] + row[7].as_float64[lane]
-        t34 = t33 - row[6].as_float64[lane]
-        t35 = (row[6].as_float64[lane] - (t33 - t34)) + (row[7].as_float64[lane] - t34)
-        t36 = og_select_float64(t32, t33, row[6].as_float64[lane])
-        t37 = og_abs_float64(t35)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        t39 = t36 / c2
-        t40 = og_fma_float64(-t39, c2, t36) + og_select_float64(t38, t35, <float64>0.0)
-        t41 = t40 / c2
-        t42 = og_abs_float64(t41)
-        t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-        t44 = t39 + t41
-        t45 = t44 - t39
-        t46 = (t39 - (t44 - t45)) + (t41 - t45)
-        v_dropped = og_select_float64(t43, t44, t39)
-        t47 = og_abs_float64(t46)
-        t48 = (t47 > <float64>0.0) & (t47 < <float64>OG_INF)
-        v_dropped_low = og_select_float64(t48, t46, <float64>0.0)
-        t49 = og_signbit_float64(v_main)
-        t50 = og_select_float64(t49, -v_main_low, v_main_low)
-        t51 = og_select_float64(t49, -v_main, v_main)
-        t52 = og_select_bool(t51 == <float64>OG_INF, t50 < <float64>0.0, t51 < <float64>OG_INF)
-        t53 = v_main + v_dropped
-        t54 = t53 - v_main
-        t55 = (v_main - (t53 - t54)) + (v_dropped - t54)
-        t56 = v_main_low + v_dropped_low
-        t57 = t55 + t56
-        t58 = t57 - t55
-        t59 = (t55 - (t57 - t58)) + (t56 - t58)
-        t60 = <int64>og_bits_float64(t57)
-        t61 = (t60 ^ (<int64>og_bits_float64(t59))) < <int64>0
-        t62 = og_abs_float64(t59)
-        t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-        t64 = t63 & (og_abs_float64(t57) < <float64>OG_INF)
-        t65 = og_float64_from_bits((t60 - <int64>t61) | <int64>1)
-        t66 = og_select_float64(t64, t65, t57)
-        t67 = og_abs_float64(t66)
-        t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-        t69 = t53 + t66
-        t70 = t69 - t53
-        t71 = (t53 - (t69 - t70)) + (t66 - t70)
-        t72 = og_abs_float64(t71)
-        t73 = (t72 > <float64>0.0) & (t72 < <float64>OG_INF)
-        v_careful_low = og_select_float64(t52, og_select_float64(t73, t71, <float64>0.0), v_main_low)
-        v_careful = og_select_float64(t52, og_select_float64(t68, t69, t53), v_main)
-        t74 = og_abs_float64(row[9].as_float64[lane])
-        t75 = (t74 > <float64>0.0) & (t74 < <float64>OG_INF)
-        t76 = row[8].as_float64[lane] + row[9].as_float64[lane]
-        t77 = t76 - row[8].as_float64[lane]
-        t78 = (row[8].as_float64[lane] - (t76 - t77)) + (row[9].as_float64[lane] - t77)
-        t79 = og_select_float64(t75, t76, row[8].as_float64[lane])
-        t80 = og_abs_float64(t78)
-        t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-        t82 = og_select_float64(t81, t78, <float64>0.0)
-        t83 = og_signbit_float64(t79)
-        t84 = og_select_float64(t83, -t79, t79)
-        t85 = og_select_float64(t83, -t82, t82) < <float64>0.0
-        t86 = og_select_bool(t84 == <float64>OG_INF, t85, t84 < <float64>OG_INF)
-        t87 = t79 / c2
-        t88 = (og_fma_float64(-t87, c2, t79) + t82) / c2
-        t89 = og_abs_float64(t88)
-        t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-        t91 = t87 + t88
-        t92 = t91 - t87
-        t93 = (t87 - (t91 - t92)) + (t88 - t92)
-        v_mean = og_select_float64(t90, t91, t87)
-        t94 = og_abs_float64(t93)
-        t95 = (t94 > <float64>0.0) & (t94 < <float64>OG_INF)
-        v_mean_low = og_select_float64(t95, t93, <float64>0.0)
-        v_mean_low_2 = og_select_float64(t86, v_mean_low, v_careful_low)
-        v_mean_2 = og_select_float64(t86, v_mean, v_careful)
-        t96 = v_mean_2 * v_guard_2
-        t97 = og_fma_float64(v_mean_low_2, v_guard_2, og_fma_float64(v_mean_2, v_guard_2, -t96))
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t96 + t97
-        t101 = t100 - t96
-        t102 = (t96 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        t105 = <int64>og_bits_float64(v_mean_2)
-        t106 = t105 ^ (<int64>og_bits_float64(v_mean_low_2))
-        t107 = og_abs_float64(v_mean_low_2)
-        t108 = (t107 > <float64>0.0) & (t107 < <float64>OG_INF)
-        t109 = t108 & (og_abs_float64(v_mean_2) < <float64>OG_INF)
-        t110 = (t105 - (<int64>(t106 < <int64>0))) | <int64>1
-        t111 = og_select_float64(t109, og_float64_from_bits(t110), v_mean_2)
-        row[12].as_float64[lane] = v_guard_2
-        row[13].as_float64[lane] = -og_select_float64(t99, t100, t96)
-        row[14].as_float64[lane] = -og_select_float64(t104, t102, <float64>0.0)
-        row[11].as_uint16[lane] = og_cast_float64_to_bfloat16(t111, OG_RINT, False)
-
-
-cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -3357,47 +2395,723 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 t14
         float64 t15
         float64 t16
-        float64 t17
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 v_offset
-        float64 t30
-        boolean t31
-        float64 v_offset_low
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_6[lane] = totals[5].as_float64[lane]
+            acc_sum_7[lane] = totals[6].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 16], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 8], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 4], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 2], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 1], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        og_put_float64(row + 4, group, acc_sum_5[0])
+        og_put_float64(row + 5, group, acc_sum_6[0])
+        og_put_float64(row + 6, group, acc_sum_7[0])
+        totals += 7
+
+
+cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[5].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_pivot
+        boolean t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
+        float64 t8
+        float64 t9
+        boolean t10
+        float64 t11
+        boolean t12
+        boolean t13
+        float64 v_mean
+        float64 v_mean_low
+        float64 v_mean_low_2
+        float64 v_mean_2
+        float64 t14
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        t4 = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
+        t5 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t6 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t7 = og_select_float64(t5, t6, row[2].as_float64[lane])
+        v_main = t7 / c2
+        v_dropped = row[4].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t8 = og_pair_join_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t9 = og_pair_join_low_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t10 = og_signbit_float64(t8)
+        t11 = og_select_float64(t10, -t8, t8)
+        t12 = og_select_float64(t10, -t9, t9) < <float64>0.0
+        t13 = og_select_bool(t11 == <float64>OG_INF, t12, t11 < <float64>OG_INF)
+        v_mean = og_pair_divide_float64(t8, t9, c1, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(t8, t9, c1, <float64>0.0)
+        v_mean_low_2 = og_select_float64(t13, v_mean_low, <float64>0.0)
+        v_mean_2 = og_select_float64(t13, v_mean, v_careful)
+        t14 = og_pair_to_odd_float64(v_mean_2, v_mean_low_2)
+        row[9].as_float64[lane] = -og_select_float64(t4, v_pivot, <float64>0.0)
+        row[13].as_bool[lane] = t13
+        row[8].as_uint16[lane] = og_cast_float64_to_bfloat16(t14, OG_RINT, False)
+
+
+cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 out_v[LANES]
+        Stream s_v = tile.streams[2]
+        float64 v_v
+        float64 t1
+        float64 t2
+        int64 t3
+        float64 v_scaled
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 12)
-        og_get_row(row1, tile, group, 13)
-        og_get_row(row2, tile, group, 14)
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
+            og_get_total(acc_sum_2, tile, group, 2)
+            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = og_abs_float64(v_v)
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                v_scaled = v_v * c1
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (v_v - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + v_v
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_6[lane] + (t11 + og_less_by_fma_float64(v_v, t10))
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t12
+                out_v[lane] = v_v
+            og_write(s_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
+        og_put_total(tile, group, 2, acc_sum_2)
+        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
+
+
+cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 v_v
+        float64 t1
+        float64 t2
+        int64 t3
+        float64 v_scaled
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
+            og_get_total(acc_sum_2, tile, group, 2)
+            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = og_abs_float64(v_v)
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                v_scaled = v_v * c1
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (v_v - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + v_v
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_6[lane] + (t11 + og_less_by_fma_float64(v_v, t10))
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t12
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
+        og_put_total(tile, group, 2, acc_sum_2)
+        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
+
+
+cdef void merge2_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t12 = t11 - own[5].as_float64[lane]
+        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
+        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
+        t15 = t10 + (t13 + t14)
+        acc_sum[lane] = t1
+        acc_largest_bits[lane] = t2
+        acc_sum_2[lane] = t4
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t11
+        acc_sum_6[lane] = t15
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_int64[lane] = acc_largest_bits[lane]
+        own[2].as_float64[lane] = acc_sum_2[lane]
+        own[3].as_float64[lane] = acc_sum_3[lane]
+        own[4].as_float64[lane] = acc_sum_4[lane]
+        own[5].as_float64[lane] = acc_sum_5[lane]
+        own[6].as_float64[lane] = acc_sum_6[lane]
+
+
+cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_largest_bits[lane] = totals[1].as_int64[lane]
+            acc_sum_2[lane] = totals[2].as_float64[lane]
+            acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_4[lane] = totals[4].as_float64[lane]
+            acc_sum_5[lane] = totals[5].as_float64[lane]
+            acc_sum_6[lane] = totals[6].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_int64(row + 1, group, acc_largest_bits[0])
+        og_put_float64(row + 2, group, acc_sum_2[0])
+        og_put_float64(row + 3, group, acc_sum_3[0])
+        og_put_float64(row + 4, group, acc_sum_4[0])
+        og_put_float64(row + 5, group, acc_sum_5[0])
+        og_put_float64(row + 6, group, acc_sum_6[0])
+        totals += 7
+
+
+cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        float64 c3 = call[5].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        float64 t2
+        int64 t3
+        int64 v_exponent
+        int64 t4
+        int64 t5
+        float64 v_guard
+        float64 v_guard_2
+        boolean t6
+        float64 t7
+        float64 t8
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
+        boolean t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c2)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_guard = og_float64_from_bits(t5)
+        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
+        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
+        v_main = t8 / c3
+        v_dropped = row[4].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
+        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
+        t12 = t11 / c1
+        t13 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, t12, v_careful)
+        row[10].as_float64[lane] = v_guard_2
+        row[12].as_float64[lane] = t12
+        row[11].as_float64[lane] = t13 * v_guard_2
+
+
+cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_v = tile.streams[2]
+        const float64* in_v
+        float64 row_guard[LANES]
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 10)
+        og_get_row(row1, tile, group, 11)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(s_v, group, block)
+            for lane in range(LANES):
+                v_offset = (in_v[lane] * row_guard[lane]) - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row_guard[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_v
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        og_get_row(row_guard, tile, group, 10)
+        og_get_row(row2, tile, group, 11)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -3413,70 +3127,28 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = t8 + row1[lane]
-                t12 = t11 - t8
-                t13 = (t8 - (t11 - t12)) + (row1[lane] - t12)
-                t14 = t10 + row2[lane]
-                t15 = t13 + t14
-                t16 = t15 - t13
-                t17 = (t13 - (t15 - t16)) + (t14 - t16)
-                t18 = <int64>og_bits_float64(t15)
-                t19 = (t18 ^ (<int64>og_bits_float64(t17))) < <int64>0
-                t20 = og_abs_float64(t17)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(t15) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                t24 = og_select_float64(t22, t23, t15)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t11 + t24
-                t28 = t27 - t11
-                t29 = (t11 - (t27 - t28)) + (t24 - t28)
-                v_offset = og_select_float64(t26, t27, t11)
-                t30 = og_abs_float64(t29)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                v_offset_low = og_select_float64(t31, t29, <float64>0.0)
-                t32 = v_offset * v_offset
-                t33 = og_fma_float64(v_offset_low, v_offset, og_fma_float64(v_offset, v_offset, -t32))
-                t34 = og_fma_float64(v_offset_low, v_offset, t33)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t32 + t34
-                t38 = t37 - t32
-                t39 = (t32 - (t37 - t38)) + (t34 - t38)
-                t40 = og_select_float64(t36, t37, t32)
-                t41 = og_abs_float64(t39)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                t43 = acc_sum_2[lane] + og_select_float64(t42, t39, <float64>0.0)
-                t44 = acc_sum[lane] + t40
-                t45 = t44 - acc_sum[lane]
-                t46 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t44, t45))
-                t47 = t43 + (t46 + og_less_by_fma_float64(t40, t45))
-                t48 = acc_sum_3[lane] + v_offset
-                t49 = t48 - acc_sum_3[lane]
-                t50 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t48, t49))
-                t51 = (acc_sum_4[lane] + v_offset_low) + (t50 + og_less_by_fma_float64(v_offset, t49))
-                acc_sum[lane] = t44
-                acc_sum_2[lane] = t47
-                acc_sum_3[lane] = t48
-                acc_sum_4[lane] = t51
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                v_offset = (v_v * row_guard[lane]) - row2[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
 
 
-cdef void merge2_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge3_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -3519,7 +3191,7 @@ cdef void merge2_bfloat16_exact(Lanes* own, const Lanes* other, const Value* cal
         own[3].as_float64[lane] = acc_sum_4[lane]
 
 
-cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold3_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -3625,248 +3297,36 @@ cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
         totals += 4
 
 
-cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish3_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
-        float64 t1
+        boolean t1
         float64 t2
-        float64 t3
-        float64 t4
         float64 v_squares
+        boolean t3
+        float64 t4
         float64 t5
-        float64 v_squares_low
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
         float64 v_corrected
-        float64 t68
-        boolean t69
-        float64 v_corrected_low
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        boolean t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        boolean t80
-        float64 t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        boolean t98
-        float64 t99
-        float64 t100
-        float64 t101
+        float64 t7
         float64 v_spread
-        float64 t102
-        boolean t103
-        float64 v_spread_low
-        float64 v_var_low
         float64 v_var
-        int64 t104
-        boolean t105
-        float64 t106
-        boolean t107
-        boolean t108
-        float64 t109
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_squares = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_squares_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = c1 * v_squares
-        t7 = og_fma_float64(v_squares_low, c1, og_fma_float64(c1, v_squares, -t6))
-        t8 = og_abs_float64(t7)
-        t9 = t6 + t7
-        t10 = t9 - t6
-        t11 = (t6 - (t9 - t10)) + (t7 - t10)
-        t12 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t9, t6)
-        t13 = og_abs_float64(t11)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = og_abs_float64(row[3].as_float64[lane])
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t18 = t17 - row[2].as_float64[lane]
-        t19 = (row[2].as_float64[lane] - (t17 - t18)) + (row[3].as_float64[lane] - t18)
-        t20 = og_select_float64(t16, t17, row[2].as_float64[lane])
-        t21 = og_abs_float64(t19)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        t23 = og_select_float64(t22, t19, <float64>0.0)
-        t24 = t20 * t20
-        t25 = og_fma_float64(t23, t20, og_fma_float64(t20, t20, -t24))
-        t26 = og_fma_float64(t23, t20, t25)
-        t27 = og_abs_float64(t26)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t24 + t26
-        t30 = t29 - t24
-        t31 = (t24 - (t29 - t30)) + (t26 - t30)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = -og_select_float64(t28, t29, t24)
-        t35 = t12 + t34
-        t36 = t35 - t12
-        t37 = (t12 - (t35 - t36)) + (t34 - t36)
-        t38 = og_select_float64(t14, t11, <float64>0.0) + (-og_select_float64(t33, t31, <float64>0.0))
-        t39 = t37 + t38
-        t40 = t39 - t37
-        t41 = (t37 - (t39 - t40)) + (t38 - t40)
-        t42 = <int64>og_bits_float64(t39)
-        t43 = (t42 ^ (<int64>og_bits_float64(t41))) < <int64>0
-        t44 = og_abs_float64(t41)
-        t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-        t46 = t45 & (og_abs_float64(t39) < <float64>OG_INF)
-        t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-        t48 = og_select_float64(t46, t47, t39)
-        t49 = og_abs_float64(t48)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t35 + t48
-        t52 = t51 - t35
-        t53 = (t35 - (t51 - t52)) + (t48 - t52)
-        t54 = og_select_float64(t50, t51, t35)
-        t55 = og_abs_float64(t53)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = og_select_float64(t56, t53, <float64>0.0)
-        t58 = og_select_bool(t54 == <float64>0.0, t57 > <float64>0.0, t54 > <float64>0.0)
-        t59 = og_max_float64(t54, <float64>0.0)
-        t60 = t59 / c1
-        t61 = og_fma_float64(-t60, c1, t59) + og_select_float64(t58, t57, <float64>0.0)
-        t62 = t61 / c1
-        t63 = og_abs_float64(t62)
-        t64 = (t63 > <float64>0.0) & (t63 < <float64>OG_INF)
-        t65 = t60 + t62
-        t66 = t65 - t60
-        t67 = (t60 - (t65 - t66)) + (t62 - t66)
-        v_corrected = og_select_float64(t64, t65, t60)
-        t68 = og_abs_float64(t67)
-        t69 = (t68 > <float64>0.0) & (t68 < <float64>OG_INF)
-        v_corrected_low = og_select_float64(t69, t67, <float64>0.0)
-        t70 = v_corrected / c2
-        t71 = og_fma_float64(-t70, c2, v_corrected) + v_corrected_low
-        t72 = t71 / c2
-        t73 = og_abs_float64(t72)
-        t74 = (t73 > <float64>0.0) & (t73 < <float64>OG_INF)
-        t75 = t70 + t72
-        t76 = t75 - t70
-        t77 = (t70 - (t75 - t76)) + (t72 - t76)
-        t78 = og_select_float64(t74, t75, t70)
-        t79 = og_abs_float64(t77)
-        t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-        t81 = t78 / row[12].as_float64[lane]
-        t82 = og_fma_float64(-t81, row[12].as_float64[lane], t78)
-        t83 = t82 + og_select_float64(t80, t77, <float64>0.0)
-        t84 = t83 / row[12].as_float64[lane]
-        t85 = og_abs_float64(t84)
-        t86 = (t85 > <float64>0.0) & (t85 < <float64>OG_INF)
-        t87 = t81 + t84
-        t88 = t87 - t81
-        t89 = (t81 - (t87 - t88)) + (t84 - t88)
-        t90 = og_select_float64(t86, t87, t81)
-        t91 = og_abs_float64(t89)
-        t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-        t93 = t90 / row[12].as_float64[lane]
-        t94 = og_fma_float64(-t93, row[12].as_float64[lane], t90)
-        t95 = t94 + og_select_float64(t92, t89, <float64>0.0)
-        t96 = t95 / row[12].as_float64[lane]
-        t97 = og_abs_float64(t96)
-        t98 = (t97 > <float64>0.0) & (t97 < <float64>OG_INF)
-        t99 = t93 + t96
-        t100 = t99 - t93
-        t101 = (t93 - (t99 - t100)) + (t96 - t100)
-        v_spread = og_select_float64(t98, t99, t93)
-        t102 = og_abs_float64(t101)
-        t103 = (t102 > <float64>0.0) & (t102 < <float64>OG_INF)
-        v_spread_low = og_select_float64(t103, t101, <float64>0.0)
-        v_var_low = og_select_float64(c3, v_spread_low, <float64>0.0)
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        t7 = (v_corrected / c2) / row[10].as_float64[lane]
+        v_spread = t7 / row[10].as_float64[lane]
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        t104 = <int64>og_bits_float64(v_var)
-        t105 = (t104 ^ (<int64>og_bits_float64(v_var_low))) < <int64>0
-        t106 = og_abs_float64(v_var_low)
-        t107 = (t106 > <float64>0.0) & (t106 < <float64>OG_INF)
-        t108 = t107 & (og_abs_float64(v_var) < <float64>OG_INF)
-        t109 = og_float64_from_bits((t104 - <int64>t105) | <int64>1)
-        row[10].as_uint16[lane] = og_cast_float64_to_bfloat16(og_select_float64(t108, t109, v_var), OG_RINT, False)
+        row[7].as_uint16[lane] = og_cast_float64_to_bfloat16(v_var, OG_RINT, False)
 
 
 cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
@@ -3881,7 +3341,7 @@ cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
-        boolean t1
+        float64 t1
         float64 t2
         float64 t3
         float64 t4
@@ -3889,9 +3349,6 @@ cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 t6
         float64 t7
         float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -3908,21 +3365,18 @@ cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = acc_sum[lane] + t3
-                t5 = t4 - acc_sum[lane]
-                t6 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t4, t5))
-                t7 = (acc_sum_2[lane] + t2) + (t6 + og_less_by_fma_float64(t3, t5))
-                t8 = acc_sum_3[lane] + in_x[lane]
-                t9 = t8 - acc_sum_3[lane]
-                t10 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t8, t9))
-                t11 = (acc_sum_4[lane] + in_x_low[lane]) + (t10 + og_less_by_fma_float64(in_x[lane], t9))
-                acc_sum[lane] = t4
-                acc_sum_2[lane] = t7
-                acc_sum_3[lane] = t8
-                acc_sum_4[lane] = t11
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                t5 = acc_sum_3[lane] + in_x[lane]
+                t6 = t5 - acc_sum_3[lane]
+                t7 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t5, t6))
+                t8 = (acc_sum_4[lane] + in_x_low[lane]) + (t7 + og_less_by_fma_float64(in_x[lane], t6))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t8
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -4081,117 +3535,320 @@ cdef void fold1_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, cons
 cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_pivot
+        boolean t4
+        float64 t5
+        float64 t6
+        boolean t7
+        float64 t8
+        boolean t9
+        float64 v_mean
+        float64 v_mean_low
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        t4 = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
+        t5 = og_pair_join_float64(row[2].as_float64[lane], row[3].as_float64[lane])
+        t6 = og_pair_join_low_float64(row[2].as_float64[lane], row[3].as_float64[lane])
+        t7 = og_signbit_float64(t5)
+        t8 = og_select_float64(t7, -t5, t5)
+        t9 = og_select_float64(t7, -t6, t6) < <float64>0.0
+        v_mean = og_pair_divide_float64(t5, t6, c1, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(t5, t6, c1, <float64>0.0)
+        row[9].as_float64[lane] = -og_select_float64(t4, v_pivot, <float64>0.0)
+        row[13].as_bool[lane] = og_select_bool(t8 == <float64>OG_INF, t9, t8 < <float64>OG_INF)
+        row[8].as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_mean, v_mean_low), OG_RINT, False)
+
+
+cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 out_v[LANES]
+        Stream s_v = tile.streams[2]
+        float64 v_v
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 v_size
         float64 t5
-        float64 v_size_low
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        boolean v_is_moderate
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 v_mean
-        float64 t30
-        boolean t31
-        float64 v_mean_low
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
-        int64 t41
-        boolean t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = acc_sum[lane] + og_abs_float64(v_v)
+                t2 = acc_sum_2[lane] + v_v
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(v_v, t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+                out_v[lane] = v_v
+            og_write(s_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void rerun2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 v_v
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = acc_sum[lane] + og_abs_float64(v_v)
+                t2 = acc_sum_2[lane] + v_v
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(v_v, t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge2_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_size = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_size_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = v_size == <float64>0.0
-        t7 = og_select_bool(t6, v_size_low == <float64>0.0, t6)
-        t8 = og_select_bool(<float64>4.909093465297727e-91 == v_size, <float64>0.0 < v_size_low, <float64>4.909093465297727e-91 < v_size)
-        t9 = og_select_bool(v_size == <float64>2.5822498780869086e+120, v_size_low < <float64>0.0, v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = t7 | (t8 & t9)
-        t10 = og_abs_float64(row[3].as_float64[lane])
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t13 = t12 - row[2].as_float64[lane]
-        t14 = (row[2].as_float64[lane] - (t12 - t13)) + (row[3].as_float64[lane] - t13)
-        t15 = og_select_float64(t11, t12, row[2].as_float64[lane])
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = og_select_float64(t17, t14, <float64>0.0)
-        t19 = og_signbit_float64(t15)
-        t20 = og_select_float64(t19, -t15, t15)
-        t21 = og_select_float64(t19, -t18, t18) < <float64>0.0
-        t22 = og_select_bool(t20 == <float64>OG_INF, t21, t20 < <float64>OG_INF)
-        t23 = t15 / c1
-        t24 = (og_fma_float64(-t23, c1, t15) + t18) / c1
-        t25 = og_abs_float64(t24)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        t27 = t23 + t24
-        t28 = t27 - t23
-        t29 = (t23 - (t27 - t28)) + (t24 - t28)
-        v_mean = og_select_float64(t26, t27, t23)
-        t30 = og_abs_float64(t29)
-        t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-        v_mean_low = og_select_float64(t31, t29, <float64>0.0)
-        t32 = og_fma_float64(v_mean, <float64>1.0, -v_mean)
-        t33 = og_fma_float64(v_mean_low, <float64>1.0, t32)
-        t34 = og_abs_float64(t33)
-        t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-        t36 = v_mean + t33
-        t37 = t36 - v_mean
-        t38 = (v_mean - (t36 - t37)) + (t33 - t37)
-        t39 = og_abs_float64(t38)
-        t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-        t41 = <int64>og_bits_float64(v_mean)
-        t42 = (t41 ^ (<int64>og_bits_float64(v_mean_low))) < <int64>0
-        t43 = og_abs_float64(v_mean_low)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t44 & (og_abs_float64(v_mean) < <float64>OG_INF)
-        t46 = og_float64_from_bits((t41 - <int64>t42) | <int64>1)
-        row[15].as_float64[lane] = -og_select_float64(t35, t36, v_mean)
-        row[16].as_float64[lane] = -og_select_float64(t40, t38, <float64>0.0)
-        row[17].as_bool[lane] = v_is_moderate & t22
-        row[11].as_uint16[lane] = og_cast_float64_to_bfloat16(og_select_float64(t45, t46, v_mean), OG_RINT, False)
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
 
 
-cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+cdef void fold2_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish2_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
+        t5 = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
+        row[12].as_float64[lane] = t4 / c1
+        row[14].as_bool[lane] = t5 & row[13].as_bool[lane]
+
+
+cdef void run3_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_v = tile.streams[2]
+        const float64* in_v
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(s_v, group, block)
+            for lane in range(LANES):
+                v_offset = in_v[lane] - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun3_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -4205,6 +3862,8 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
+        float64 v_v
+        float64 v_offset
         float64 t1
         float64 t2
         float64 t3
@@ -4214,52 +3873,9 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 t7
         float64 t8
         float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        int64 t17
-        boolean t18
-        float64 t19
-        boolean t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_offset
-        float64 t29
-        boolean t30
-        float64 v_offset_low
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        boolean t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
     for group in range(groups):
-        og_get_row(row1, tile, group, 15)
-        og_get_row(row2, tile, group, 16)
+        og_get_row(row1, tile, group, 9)
+        og_get_row(row2, tile, group, 12)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -4275,69 +3891,28 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = t7 + row1[lane]
-                t11 = t10 - t7
-                t12 = (t7 - (t10 - t11)) + (row1[lane] - t11)
-                t13 = t9 + row2[lane]
-                t14 = t12 + t13
-                t15 = t14 - t12
-                t16 = (t12 - (t14 - t15)) + (t13 - t15)
-                t17 = <int64>og_bits_float64(t14)
-                t18 = (t17 ^ (<int64>og_bits_float64(t16))) < <int64>0
-                t19 = og_abs_float64(t16)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = t20 & (og_abs_float64(t14) < <float64>OG_INF)
-                t22 = og_float64_from_bits((t17 - <int64>t18) | <int64>1)
-                t23 = og_select_float64(t21, t22, t14)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t10 + t23
-                t27 = t26 - t10
-                t28 = (t10 - (t26 - t27)) + (t23 - t27)
-                v_offset = og_select_float64(t25, t26, t10)
-                t29 = og_abs_float64(t28)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                v_offset_low = og_select_float64(t30, t28, <float64>0.0)
-                t31 = v_offset * v_offset
-                t32 = og_fma_float64(v_offset_low, v_offset, og_fma_float64(v_offset, v_offset, -t31))
-                t33 = og_fma_float64(v_offset_low, v_offset, t32)
-                t34 = og_abs_float64(t33)
-                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-                t36 = t31 + t33
-                t37 = t36 - t31
-                t38 = (t31 - (t36 - t37)) + (t33 - t37)
-                t39 = og_select_float64(t35, t36, t31)
-                t40 = og_abs_float64(t38)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = acc_sum_2[lane] + og_select_float64(t41, t38, <float64>0.0)
-                t43 = acc_sum[lane] + t39
-                t44 = t43 - acc_sum[lane]
-                t45 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t43, t44))
-                t46 = t42 + (t45 + og_less_by_fma_float64(t39, t44))
-                t47 = acc_sum_3[lane] + v_offset
-                t48 = t47 - acc_sum_3[lane]
-                t49 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t47, t48))
-                t50 = (acc_sum_4[lane] + v_offset_low) + (t49 + og_less_by_fma_float64(v_offset, t48))
-                acc_sum[lane] = t43
-                acc_sum_2[lane] = t46
-                acc_sum_3[lane] = t47
-                acc_sum_4[lane] = t50
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                v_offset = v_v - row2[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
 
 
-cdef void merge2_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge3_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -4380,7 +3955,7 @@ cdef void merge2_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Valu
         own[3].as_float64[lane] = acc_sum_4[lane]
 
 
-cdef void fold2_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold3_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -4486,236 +4061,34 @@ cdef void fold2_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, cons
         totals += 4
 
 
-cdef void finish2_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish3_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
-        float64 t1
+        boolean t1
         float64 t2
-        float64 t3
-        float64 t4
         float64 v_squares
+        boolean t3
+        float64 t4
         float64 t5
-        float64 v_squares_low
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
         float64 v_corrected
-        float64 t68
-        boolean t69
-        float64 v_corrected_low
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        boolean t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        boolean t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        float64 t88
-        boolean t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
         float64 v_spread
-        float64 t96
-        boolean t97
-        float64 v_spread_low
-        float64 v_var_low
         float64 v_var
-        int64 t98
-        boolean t99
-        float64 t100
-        boolean t101
-        boolean t102
-        float64 t103
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_squares = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_squares_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = c1 * v_squares
-        t7 = og_fma_float64(v_squares_low, c1, og_fma_float64(c1, v_squares, -t6))
-        t8 = og_abs_float64(t7)
-        t9 = t6 + t7
-        t10 = t9 - t6
-        t11 = (t6 - (t9 - t10)) + (t7 - t10)
-        t12 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t9, t6)
-        t13 = og_abs_float64(t11)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = og_abs_float64(row[3].as_float64[lane])
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t18 = t17 - row[2].as_float64[lane]
-        t19 = (row[2].as_float64[lane] - (t17 - t18)) + (row[3].as_float64[lane] - t18)
-        t20 = og_select_float64(t16, t17, row[2].as_float64[lane])
-        t21 = og_abs_float64(t19)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        t23 = og_select_float64(t22, t19, <float64>0.0)
-        t24 = t20 * t20
-        t25 = og_fma_float64(t23, t20, og_fma_float64(t20, t20, -t24))
-        t26 = og_fma_float64(t23, t20, t25)
-        t27 = og_abs_float64(t26)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t24 + t26
-        t30 = t29 - t24
-        t31 = (t24 - (t29 - t30)) + (t26 - t30)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = -og_select_float64(t28, t29, t24)
-        t35 = t12 + t34
-        t36 = t35 - t12
-        t37 = (t12 - (t35 - t36)) + (t34 - t36)
-        t38 = og_select_float64(t14, t11, <float64>0.0) + (-og_select_float64(t33, t31, <float64>0.0))
-        t39 = t37 + t38
-        t40 = t39 - t37
-        t41 = (t37 - (t39 - t40)) + (t38 - t40)
-        t42 = <int64>og_bits_float64(t39)
-        t43 = (t42 ^ (<int64>og_bits_float64(t41))) < <int64>0
-        t44 = og_abs_float64(t41)
-        t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-        t46 = t45 & (og_abs_float64(t39) < <float64>OG_INF)
-        t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-        t48 = og_select_float64(t46, t47, t39)
-        t49 = og_abs_float64(t48)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t35 + t48
-        t52 = t51 - t35
-        t53 = (t35 - (t51 - t52)) + (t48 - t52)
-        t54 = og_select_float64(t50, t51, t35)
-        t55 = og_abs_float64(t53)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = og_select_float64(t56, t53, <float64>0.0)
-        t58 = og_select_bool(t54 == <float64>0.0, t57 > <float64>0.0, t54 > <float64>0.0)
-        t59 = og_max_float64(t54, <float64>0.0)
-        t60 = t59 / c1
-        t61 = og_fma_float64(-t60, c1, t59) + og_select_float64(t58, t57, <float64>0.0)
-        t62 = t61 / c1
-        t63 = og_abs_float64(t62)
-        t64 = (t63 > <float64>0.0) & (t63 < <float64>OG_INF)
-        t65 = t60 + t62
-        t66 = t65 - t60
-        t67 = (t60 - (t65 - t66)) + (t62 - t66)
-        v_corrected = og_select_float64(t64, t65, t60)
-        t68 = og_abs_float64(t67)
-        t69 = (t68 > <float64>0.0) & (t68 < <float64>OG_INF)
-        v_corrected_low = og_select_float64(t69, t67, <float64>0.0)
-        t70 = v_corrected / c2
-        t71 = og_fma_float64(-t70, c2, v_corrected) + v_corrected_low
-        t72 = t71 / c2
-        t73 = og_abs_float64(t72)
-        t74 = (t73 > <float64>0.0) & (t73 < <float64>OG_INF)
-        t75 = t70 + t72
-        t76 = t75 - t70
-        t77 = (t70 - (t75 - t76)) + (t72 - t76)
-        t78 = og_select_float64(t74, t75, t70)
-        t79 = og_abs_float64(t77)
-        t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-        t81 = og_fma_float64(-t78, <float64>1.0, t78) + og_select_float64(t80, t77, <float64>0.0)
-        t82 = og_abs_float64(t81)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = t78 + t81
-        t85 = t84 - t78
-        t86 = (t78 - (t84 - t85)) + (t81 - t85)
-        t87 = og_select_float64(t83, t84, t78)
-        t88 = og_abs_float64(t86)
-        t89 = (t88 > <float64>0.0) & (t88 < <float64>OG_INF)
-        t90 = og_fma_float64(-t87, <float64>1.0, t87) + og_select_float64(t89, t86, <float64>0.0)
-        t91 = og_abs_float64(t90)
-        t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-        t93 = t87 + t90
-        t94 = t93 - t87
-        t95 = (t87 - (t93 - t94)) + (t90 - t94)
-        v_spread = og_select_float64(t92, t93, t87)
-        t96 = og_abs_float64(t95)
-        t97 = (t96 > <float64>0.0) & (t96 < <float64>OG_INF)
-        v_spread_low = og_select_float64(t97, t95, <float64>0.0)
-        v_var_low = og_select_float64(c3, v_spread_low, <float64>0.0)
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_spread = v_corrected / c2
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        t98 = <int64>og_bits_float64(v_var)
-        t99 = (t98 ^ (<int64>og_bits_float64(v_var_low))) < <int64>0
-        t100 = og_abs_float64(v_var_low)
-        t101 = (t100 > <float64>0.0) & (t100 < <float64>OG_INF)
-        t102 = t101 & (og_abs_float64(v_var) < <float64>OG_INF)
-        t103 = og_float64_from_bits((t98 - <int64>t99) | <int64>1)
-        row[10].as_uint16[lane] = og_cast_float64_to_bfloat16(og_select_float64(t102, t103, v_var), OG_RINT, False)
+        row[7].as_uint16[lane] = og_cast_float64_to_bfloat16(v_var, OG_RINT, False)
 
 
 # ---- T = float32
@@ -4824,15 +4197,15 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[2].as_float64
-        float64 v_mean
+        float64 v_pivot
         float64 v_plain
     for lane in range(LANES):
-        v_mean = row[0].as_float64[lane] / c1
-        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * v_mean)
-        row[4].as_float64[lane] = v_mean
+        v_pivot = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * v_pivot)
+        row[4].as_float64[lane] = v_pivot
         row[6].as_float64[lane] = v_plain
         row[5].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
-        row[3].as_float32[lane] = <float32>v_mean
+        row[3].as_float32[lane] = <float32>v_pivot
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
@@ -4841,11 +4214,11 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float32* in_x
-        float64 row_mean[LANES]
+        float64 row_pivot[LANES]
         float64 acc_sum[LANES]
         float64 v_offset
     for group in range(groups):
-        og_get_row(row_mean, tile, group, 4)
+        og_get_row(row_pivot, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -4854,7 +4227,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(s_x, group, block, 4)
             for lane in range(LANES):
-                v_offset = (<float64>in_x[lane]) - row_mean[lane]
+                v_offset = (<float64>in_x[lane]) - row_pivot[lane]
                 acc_sum[lane] = acc_sum[lane] + (v_offset * v_offset)
         og_put_total(tile, group, 0, acc_sum)
 
@@ -5004,20 +4377,20 @@ cdef void finish_usual_float32(Lanes* row, const Value* call) noexcept nogil:
         float64 c1 = call[2].as_float64
         float64 c2 = call[3].as_float64
         boolean c3 = call[4].as_bool
-        float64 v_mean
+        float64 v_pivot
         float64 v_plain
         float64 v_spread
         float64 v_var
     for lane in range(LANES):
-        v_mean = row[0].as_float64[lane] / c1
-        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * v_mean)
+        v_pivot = row[0].as_float64[lane] / c1
+        v_plain = row[1].as_float64[lane] - (row[0].as_float64[lane] * v_pivot)
         v_spread = v_plain / c2
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        row[4].as_float64[lane] = v_mean
+        row[4].as_float64[lane] = v_pivot
         row[6].as_float64[lane] = v_plain
         row[5].as_bool[lane] = (v_plain * <float64>1024.0) >= row[1].as_float64[lane]
         row[2].as_float32[lane] = <float32>v_var
-        row[3].as_float32[lane] = <float32>v_mean
+        row[3].as_float32[lane] = <float32>v_pivot
 
 
 # ---- T = float32, x = exact
@@ -5031,11 +4404,11 @@ cdef void setup_float32_exact(Value* call) noexcept nogil:
     t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
     v_room = og_exp2_float64(t2)
-    call[2].as_float64 = og_sqrt_float64(<float64>0.0)
-    call[3].as_float64 = <float64>1.0 / v_room
-    call[4].as_float64 = t1 / v_room
-    call[5].as_float64 = v_room
-    call[6].as_float64 = t1
+    call[2].as_float64 = t1
+    call[3].as_float64 = og_sqrt_float64(<float64>0.0)
+    call[4].as_float64 = <float64>1.0 / v_room
+    call[5].as_float64 = t1 / v_room
+    call[6].as_float64 = v_room
     call[7].as_float64 = t1 - c_correction
     call[8].as_bool = t1 > og_max_float64(c_correction, <float64>0.0)
 
@@ -5044,204 +4417,85 @@ cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_room = tile.call[5].as_float64
-        float64 c1 = tile.call[3].as_float64
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
         Stream s_x_low = tile.streams[1]
         const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
-        boolean t1
+        float64 t1
         float64 t2
         float64 t3
         float64 t4
+        float64 v_scaled
         float64 t5
         float64 t6
         float64 t7
-        boolean t8
+        float64 t8
         float64 t9
         float64 t10
         float64 t11
         float64 t12
         float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 v_scaled
-        float64 t18
-        boolean t19
-        float64 v_scaled_low
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        int64 t41
-        boolean t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
+        float64 t14
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
-                acc_sum_8[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
-            og_get_total(acc_sum_3, tile, group, 4)
-            og_get_total(acc_sum_4, tile, group, 5)
-            og_get_total(acc_sum_5, tile, group, 6)
-            og_get_total(acc_sum_6, tile, group, 7)
-            og_get_total(acc_sum_7, tile, group, 8)
-            og_get_total(acc_sum_8, tile, group, 9)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_6, tile, group, 5)
+            og_get_total(acc_sum_7, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = acc_sum[lane] + t3
-                t5 = t4 - acc_sum[lane]
-                t6 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t4, t5))
-                t7 = (acc_sum_2[lane] + t2) + (t6 + og_less_by_fma_float64(t3, t5))
-                t8 = og_select_bool(acc_max[lane] == t3, acc_max_2[lane] > t2, acc_max[lane] > t3)
-                t9 = og_select_float64(t8, acc_max_2[lane], t2)
-                t10 = og_max_float64(acc_max[lane], t3)
-                t11 = in_x[lane] * c1
-                t12 = og_fma_float64(in_x_low[lane], c1, og_fma_float64(in_x[lane], c1, -t11))
-                t13 = og_abs_float64(t12)
-                t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-                t15 = t11 + t12
-                t16 = t15 - t11
-                t17 = (t11 - (t15 - t16)) + (t12 - t16)
-                v_scaled = og_select_float64(t14, t15, t11)
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_scaled_low = og_select_float64(t19, t17, <float64>0.0)
-                t20 = acc_sum_3[lane] + v_scaled
-                t21 = t20 - acc_sum_3[lane]
-                t22 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t20, t21))
-                t23 = (acc_sum_4[lane] + v_scaled_low) + (t22 + og_less_by_fma_float64(v_scaled, t21))
-                t24 = v_scaled * c_room
-                t25 = og_fma_float64(v_scaled_low, c_room, og_fma_float64(v_scaled, c_room, -t24))
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t24 + t25
-                t29 = t28 - t24
-                t30 = (t24 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = -og_select_float64(t27, t28, t24)
-                t34 = in_x[lane] + t33
-                t35 = t34 - in_x[lane]
-                t36 = (in_x[lane] - (t34 - t35)) + (t33 - t35)
-                t37 = in_x_low[lane] + (-og_select_float64(t32, t30, <float64>0.0))
-                t38 = t36 + t37
-                t39 = t38 - t36
-                t40 = (t36 - (t38 - t39)) + (t37 - t39)
-                t41 = <int64>og_bits_float64(t38)
-                t42 = (t41 ^ (<int64>og_bits_float64(t40))) < <int64>0
-                t43 = og_abs_float64(t40)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = t44 & (og_abs_float64(t38) < <float64>OG_INF)
-                t46 = og_float64_from_bits((t41 - <int64>t42) | <int64>1)
-                t47 = og_select_float64(t45, t46, t38)
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t34 + t47
-                t51 = t50 - t34
-                t52 = (t34 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t34)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = acc_sum_6[lane] + og_select_float64(t55, t52, <float64>0.0)
-                t57 = acc_sum_5[lane] + t53
-                t58 = t57 - acc_sum_5[lane]
-                t59 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t57, t58))
-                t60 = t56 + (t59 + og_less_by_fma_float64(t53, t58))
-                t61 = acc_sum_7[lane] + in_x[lane]
-                t62 = t61 - acc_sum_7[lane]
-                t63 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t61, t62))
-                t64 = t63 + og_less_by_fma_float64(in_x[lane], t62)
-                t65 = (acc_sum_8[lane] + in_x_low[lane]) + t64
-                acc_sum[lane] = t4
-                acc_sum_2[lane] = t7
-                acc_max[lane] = t10
-                acc_max_2[lane] = t9
-                acc_sum_3[lane] = t20
-                acc_sum_4[lane] = t23
-                acc_sum_5[lane] = t57
-                acc_sum_6[lane] = t60
-                acc_sum_7[lane] = t61
-                acc_sum_8[lane] = t65
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                v_scaled = in_x[lane] * c1
+                t5 = acc_sum_3[lane] + v_scaled
+                t6 = t5 - acc_sum_3[lane]
+                t7 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t5, t6))
+                t8 = acc_sum_4[lane] + (t7 + og_less_by_fma_float64(v_scaled, t6))
+                t9 = acc_sum_5[lane] + (in_x[lane] - (v_scaled * c_room))
+                t10 = acc_sum_6[lane] + in_x[lane]
+                t11 = t10 - acc_sum_6[lane]
+                t12 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t10, t11))
+                t13 = t12 + og_less_by_fma_float64(in_x[lane], t11)
+                t14 = (acc_sum_7[lane] + in_x_low[lane]) + t13
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t10
+                acc_sum_7[lane] = t14
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
-        og_put_total(tile, group, 4, acc_sum_3)
-        og_put_total(tile, group, 5, acc_sum_4)
-        og_put_total(tile, group, 6, acc_sum_5)
-        og_put_total(tile, group, 7, acc_sum_6)
-        og_put_total(tile, group, 8, acc_sum_7)
-        og_put_total(tile, group, 9, acc_sum_8)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+        og_put_total(tile, group, 4, acc_sum_5)
+        og_put_total(tile, group, 5, acc_sum_6)
+        og_put_total(tile, group, 6, acc_sum_7)
 
 
 cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -5249,23 +4503,20 @@ cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
+        float64 t7
+        float64 t8
+        float64 t9
         float64 t10
         float64 t11
         float64 t12
@@ -5276,16 +4527,6 @@ cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call
         float64 t17
         float64 t18
         float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -5293,50 +4534,34 @@ cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
-        t12 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
         t13 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t14 = t13 - own[4].as_float64[lane]
-        t15 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t13, t14))
-        t16 = og_less_by_fma_float64(other[4].as_float64[lane], t14)
-        t17 = t12 + (t15 + t16)
-        t18 = own[7].as_float64[lane] + other[7].as_float64[lane]
-        t19 = own[6].as_float64[lane] + other[6].as_float64[lane]
-        t20 = t19 - own[6].as_float64[lane]
-        t21 = og_less_by_fma_float64(own[6].as_float64[lane], og_less_by_fma_float64(t19, t20))
-        t22 = og_less_by_fma_float64(other[6].as_float64[lane], t20)
-        t23 = t18 + (t21 + t22)
-        t24 = own[9].as_float64[lane] + other[9].as_float64[lane]
-        t25 = own[8].as_float64[lane] + other[8].as_float64[lane]
-        t26 = t25 - own[8].as_float64[lane]
-        t27 = og_less_by_fma_float64(own[8].as_float64[lane], og_less_by_fma_float64(t25, t26))
-        t28 = og_less_by_fma_float64(other[8].as_float64[lane], t26)
-        t29 = t24 + (t27 + t28)
+        t14 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t15 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t16 = t15 - own[5].as_float64[lane]
+        t17 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t15, t16))
+        t18 = og_less_by_fma_float64(other[5].as_float64[lane], t16)
+        t19 = t14 + (t17 + t18)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
-        acc_sum_3[lane] = t13
-        acc_sum_4[lane] = t17
-        acc_sum_5[lane] = t19
-        acc_sum_6[lane] = t23
-        acc_sum_7[lane] = t25
-        acc_sum_8[lane] = t29
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+        acc_sum_5[lane] = t13
+        acc_sum_6[lane] = t15
+        acc_sum_7[lane] = t19
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
-        own[4].as_float64[lane] = acc_sum_3[lane]
-        own[5].as_float64[lane] = acc_sum_4[lane]
-        own[6].as_float64[lane] = acc_sum_5[lane]
-        own[7].as_float64[lane] = acc_sum_6[lane]
-        own[8].as_float64[lane] = acc_sum_7[lane]
-        own[9].as_float64[lane] = acc_sum_8[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+        own[4].as_float64[lane] = acc_sum_5[lane]
+        own[5].as_float64[lane] = acc_sum_6[lane]
+        own[6].as_float64[lane] = acc_sum_7[lane]
 
 
 cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -5345,514 +4570,11 @@ cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
-            acc_sum_3[lane] = totals[4].as_float64[lane]
-            acc_sum_4[lane] = totals[5].as_float64[lane]
-            acc_sum_5[lane] = totals[6].as_float64[lane]
-            acc_sum_6[lane] = totals[7].as_float64[lane]
-            acc_sum_7[lane] = totals[8].as_float64[lane]
-            acc_sum_8[lane] = totals[9].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 16], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 16], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 16], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 8], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 8], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 8], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 4], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 4], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 4], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 2], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 2], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 2], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 1], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 1], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 1], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        og_put_float64(row + 4, group, acc_sum_3[0])
-        og_put_float64(row + 5, group, acc_sum_4[0])
-        og_put_float64(row + 6, group, acc_sum_5[0])
-        og_put_float64(row + 7, group, acc_sum_6[0])
-        og_put_float64(row + 8, group, acc_sum_7[0])
-        og_put_float64(row + 9, group, acc_sum_8[0])
-        totals += 10
-
-
-cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[6].as_float64
-        float64 c3 = call[4].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 v_size
-        float64 t5
-        float64 v_size_low
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        boolean v_is_moderate
-        int64 t10
-        int64 v_exponent
-        int64 t11
-        int64 t12
-        float64 v_guard
-        float64 v_guard_2
-        float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_main
-        float64 t29
-        boolean t30
-        float64 v_main_low
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 v_dropped
-        float64 t47
-        boolean t48
-        float64 v_dropped_low
-        boolean t49
-        float64 t50
-        float64 t51
-        boolean t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        int64 t60
-        boolean t61
-        float64 t62
-        boolean t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        float64 t72
-        boolean t73
-        float64 v_careful_low
-        float64 v_careful
-        float64 t74
-        boolean t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 v_mean
-        float64 t94
-        boolean t95
-        float64 v_mean_low
-        float64 v_mean_low_2
-        float64 v_mean_2
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-        int64 t105
-        int64 t106
-        float64 t107
-        boolean t108
-        boolean t109
-        int64 t110
-        float64 t111
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_size = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_size_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = v_size == <float64>0.0
-        t7 = og_select_bool(t6, v_size_low == <float64>0.0, t6)
-        t8 = og_select_bool(<float64>4.909093465297727e-91 == v_size, <float64>0.0 < v_size_low, <float64>4.909093465297727e-91 < v_size)
-        t9 = og_select_bool(v_size == <float64>2.5822498780869086e+120, v_size_low < <float64>0.0, v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = t7 | (t8 & t9)
-        t10 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c1))
-        v_exponent = <int64>1063 - og_shift_right_int64(t10, <int64>52)
-        t11 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t12 = og_shift_left_int64(<int64>1023 + t11, <int64>52)
-        v_guard = og_float64_from_bits(t12)
-        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
-        t13 = og_abs_float64(row[5].as_float64[lane])
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t16 = t15 - row[4].as_float64[lane]
-        t17 = (row[4].as_float64[lane] - (t15 - t16)) + (row[5].as_float64[lane] - t16)
-        t18 = og_select_float64(t14, t15, row[4].as_float64[lane])
-        t19 = og_abs_float64(t17)
-        t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-        t21 = t18 / c3
-        t22 = og_fma_float64(-t21, c3, t18) + og_select_float64(t20, t17, <float64>0.0)
-        t23 = t22 / c3
-        t24 = og_abs_float64(t23)
-        t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-        t26 = t21 + t23
-        t27 = t26 - t21
-        t28 = (t21 - (t26 - t27)) + (t23 - t27)
-        v_main = og_select_float64(t25, t26, t21)
-        t29 = og_abs_float64(t28)
-        t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-        v_main_low = og_select_float64(t30, t28, <float64>0.0)
-        t31 = og_abs_float64(row[7].as_float64[lane])
-        t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-        t33 = row[6].as_float64[lane] + row[7].as_float64[lane]
-        t34 = t33 - row[6].as_float64[lane]
-        t35 = (row[6].as_float64[lane] - (t33 - t34)) + (row[7].as_float64[lane] - t34)
-        t36 = og_select_float64(t32, t33, row[6].as_float64[lane])
-        t37 = og_abs_float64(t35)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        t39 = t36 / c2
-        t40 = og_fma_float64(-t39, c2, t36) + og_select_float64(t38, t35, <float64>0.0)
-        t41 = t40 / c2
-        t42 = og_abs_float64(t41)
-        t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-        t44 = t39 + t41
-        t45 = t44 - t39
-        t46 = (t39 - (t44 - t45)) + (t41 - t45)
-        v_dropped = og_select_float64(t43, t44, t39)
-        t47 = og_abs_float64(t46)
-        t48 = (t47 > <float64>0.0) & (t47 < <float64>OG_INF)
-        v_dropped_low = og_select_float64(t48, t46, <float64>0.0)
-        t49 = og_signbit_float64(v_main)
-        t50 = og_select_float64(t49, -v_main_low, v_main_low)
-        t51 = og_select_float64(t49, -v_main, v_main)
-        t52 = og_select_bool(t51 == <float64>OG_INF, t50 < <float64>0.0, t51 < <float64>OG_INF)
-        t53 = v_main + v_dropped
-        t54 = t53 - v_main
-        t55 = (v_main - (t53 - t54)) + (v_dropped - t54)
-        t56 = v_main_low + v_dropped_low
-        t57 = t55 + t56
-        t58 = t57 - t55
-        t59 = (t55 - (t57 - t58)) + (t56 - t58)
-        t60 = <int64>og_bits_float64(t57)
-        t61 = (t60 ^ (<int64>og_bits_float64(t59))) < <int64>0
-        t62 = og_abs_float64(t59)
-        t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-        t64 = t63 & (og_abs_float64(t57) < <float64>OG_INF)
-        t65 = og_float64_from_bits((t60 - <int64>t61) | <int64>1)
-        t66 = og_select_float64(t64, t65, t57)
-        t67 = og_abs_float64(t66)
-        t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-        t69 = t53 + t66
-        t70 = t69 - t53
-        t71 = (t53 - (t69 - t70)) + (t66 - t70)
-        t72 = og_abs_float64(t71)
-        t73 = (t72 > <float64>0.0) & (t72 < <float64>OG_INF)
-        v_careful_low = og_select_float64(t52, og_select_float64(t73, t71, <float64>0.0), v_main_low)
-        v_careful = og_select_float64(t52, og_select_float64(t68, t69, t53), v_main)
-        t74 = og_abs_float64(row[9].as_float64[lane])
-        t75 = (t74 > <float64>0.0) & (t74 < <float64>OG_INF)
-        t76 = row[8].as_float64[lane] + row[9].as_float64[lane]
-        t77 = t76 - row[8].as_float64[lane]
-        t78 = (row[8].as_float64[lane] - (t76 - t77)) + (row[9].as_float64[lane] - t77)
-        t79 = og_select_float64(t75, t76, row[8].as_float64[lane])
-        t80 = og_abs_float64(t78)
-        t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-        t82 = og_select_float64(t81, t78, <float64>0.0)
-        t83 = og_signbit_float64(t79)
-        t84 = og_select_float64(t83, -t79, t79)
-        t85 = og_select_float64(t83, -t82, t82) < <float64>0.0
-        t86 = og_select_bool(t84 == <float64>OG_INF, t85, t84 < <float64>OG_INF)
-        t87 = t79 / c2
-        t88 = (og_fma_float64(-t87, c2, t79) + t82) / c2
-        t89 = og_abs_float64(t88)
-        t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-        t91 = t87 + t88
-        t92 = t91 - t87
-        t93 = (t87 - (t91 - t92)) + (t88 - t92)
-        v_mean = og_select_float64(t90, t91, t87)
-        t94 = og_abs_float64(t93)
-        t95 = (t94 > <float64>0.0) & (t94 < <float64>OG_INF)
-        v_mean_low = og_select_float64(t95, t93, <float64>0.0)
-        v_mean_low_2 = og_select_float64(t86, v_mean_low, v_careful_low)
-        v_mean_2 = og_select_float64(t86, v_mean, v_careful)
-        t96 = v_mean_2 * v_guard_2
-        t97 = og_fma_float64(v_mean_low_2, v_guard_2, og_fma_float64(v_mean_2, v_guard_2, -t96))
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t96 + t97
-        t101 = t100 - t96
-        t102 = (t96 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        t105 = <int64>og_bits_float64(v_mean_2)
-        t106 = t105 ^ (<int64>og_bits_float64(v_mean_low_2))
-        t107 = og_abs_float64(v_mean_low_2)
-        t108 = (t107 > <float64>0.0) & (t107 < <float64>OG_INF)
-        t109 = t108 & (og_abs_float64(v_mean_2) < <float64>OG_INF)
-        t110 = (t105 - (<int64>(t106 < <int64>0))) | <int64>1
-        t111 = og_select_float64(t109, og_float64_from_bits(t110), v_mean_2)
-        row[12].as_float64[lane] = v_guard_2
-        row[13].as_float64[lane] = -og_select_float64(t99, t100, t96)
-        row[14].as_float64[lane] = -og_select_float64(t104, t102, <float64>0.0)
-        row[11].as_float32[lane] = <float32>t111
-
-
-cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -5869,47 +4591,723 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         float64 t14
         float64 t15
         float64 t16
-        float64 t17
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 v_offset
-        float64 t30
-        boolean t31
-        float64 v_offset_low
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_6[lane] = totals[5].as_float64[lane]
+            acc_sum_7[lane] = totals[6].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 16], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 8], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 4], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 2], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 1], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        og_put_float64(row + 4, group, acc_sum_5[0])
+        og_put_float64(row + 5, group, acc_sum_6[0])
+        og_put_float64(row + 6, group, acc_sum_7[0])
+        totals += 7
+
+
+cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[5].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_pivot
+        boolean t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
+        float64 t8
+        float64 t9
+        boolean t10
+        float64 t11
+        boolean t12
+        boolean t13
+        float64 v_mean
+        float64 v_mean_low
+        float64 v_mean_low_2
+        float64 v_mean_2
+        float64 t14
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        t4 = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
+        t5 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t6 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t7 = og_select_float64(t5, t6, row[2].as_float64[lane])
+        v_main = t7 / c2
+        v_dropped = row[4].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t8 = og_pair_join_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t9 = og_pair_join_low_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t10 = og_signbit_float64(t8)
+        t11 = og_select_float64(t10, -t8, t8)
+        t12 = og_select_float64(t10, -t9, t9) < <float64>0.0
+        t13 = og_select_bool(t11 == <float64>OG_INF, t12, t11 < <float64>OG_INF)
+        v_mean = og_pair_divide_float64(t8, t9, c1, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(t8, t9, c1, <float64>0.0)
+        v_mean_low_2 = og_select_float64(t13, v_mean_low, <float64>0.0)
+        v_mean_2 = og_select_float64(t13, v_mean, v_careful)
+        t14 = og_pair_to_odd_float64(v_mean_2, v_mean_low_2)
+        row[9].as_float64[lane] = -og_select_float64(t4, v_pivot, <float64>0.0)
+        row[13].as_bool[lane] = t13
+        row[8].as_float32[lane] = <float32>t14
+
+
+cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 out_v[LANES]
+        Stream s_v = tile.streams[2]
+        float64 v_v
+        float64 t1
+        float64 t2
+        int64 t3
+        float64 v_scaled
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 12)
-        og_get_row(row1, tile, group, 13)
-        og_get_row(row2, tile, group, 14)
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
+            og_get_total(acc_sum_2, tile, group, 2)
+            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = og_abs_float64(v_v)
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                v_scaled = v_v * c1
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (v_v - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + v_v
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_6[lane] + (t11 + og_less_by_fma_float64(v_v, t10))
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t12
+                out_v[lane] = v_v
+            og_write(s_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
+        og_put_total(tile, group, 2, acc_sum_2)
+        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
+
+
+cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 v_v
+        float64 t1
+        float64 t2
+        int64 t3
+        float64 v_scaled
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
+            og_get_total(acc_sum_2, tile, group, 2)
+            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = og_abs_float64(v_v)
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                v_scaled = v_v * c1
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (v_v - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + v_v
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_6[lane] + (t11 + og_less_by_fma_float64(v_v, t10))
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t12
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
+        og_put_total(tile, group, 2, acc_sum_2)
+        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
+
+
+cdef void merge2_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t12 = t11 - own[5].as_float64[lane]
+        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
+        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
+        t15 = t10 + (t13 + t14)
+        acc_sum[lane] = t1
+        acc_largest_bits[lane] = t2
+        acc_sum_2[lane] = t4
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t11
+        acc_sum_6[lane] = t15
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_int64[lane] = acc_largest_bits[lane]
+        own[2].as_float64[lane] = acc_sum_2[lane]
+        own[3].as_float64[lane] = acc_sum_3[lane]
+        own[4].as_float64[lane] = acc_sum_4[lane]
+        own[5].as_float64[lane] = acc_sum_5[lane]
+        own[6].as_float64[lane] = acc_sum_6[lane]
+
+
+cdef void fold2_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_largest_bits[lane] = totals[1].as_int64[lane]
+            acc_sum_2[lane] = totals[2].as_float64[lane]
+            acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_4[lane] = totals[4].as_float64[lane]
+            acc_sum_5[lane] = totals[5].as_float64[lane]
+            acc_sum_6[lane] = totals[6].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_int64(row + 1, group, acc_largest_bits[0])
+        og_put_float64(row + 2, group, acc_sum_2[0])
+        og_put_float64(row + 3, group, acc_sum_3[0])
+        og_put_float64(row + 4, group, acc_sum_4[0])
+        og_put_float64(row + 5, group, acc_sum_5[0])
+        og_put_float64(row + 6, group, acc_sum_6[0])
+        totals += 7
+
+
+cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        float64 c3 = call[5].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        float64 t2
+        int64 t3
+        int64 v_exponent
+        int64 t4
+        int64 t5
+        float64 v_guard
+        float64 v_guard_2
+        boolean t6
+        float64 t7
+        float64 t8
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
+        boolean t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c2)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_guard = og_float64_from_bits(t5)
+        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
+        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
+        v_main = t8 / c3
+        v_dropped = row[4].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
+        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
+        t12 = t11 / c1
+        t13 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, t12, v_careful)
+        row[10].as_float64[lane] = v_guard_2
+        row[12].as_float64[lane] = t12
+        row[11].as_float64[lane] = t13 * v_guard_2
+
+
+cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_v = tile.streams[2]
+        const float64* in_v
+        float64 row_guard[LANES]
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 10)
+        og_get_row(row1, tile, group, 11)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(s_v, group, block)
+            for lane in range(LANES):
+                v_offset = (in_v[lane] * row_guard[lane]) - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row_guard[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_v
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        og_get_row(row_guard, tile, group, 10)
+        og_get_row(row2, tile, group, 11)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -5925,70 +5323,28 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = t8 + row1[lane]
-                t12 = t11 - t8
-                t13 = (t8 - (t11 - t12)) + (row1[lane] - t12)
-                t14 = t10 + row2[lane]
-                t15 = t13 + t14
-                t16 = t15 - t13
-                t17 = (t13 - (t15 - t16)) + (t14 - t16)
-                t18 = <int64>og_bits_float64(t15)
-                t19 = (t18 ^ (<int64>og_bits_float64(t17))) < <int64>0
-                t20 = og_abs_float64(t17)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(t15) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                t24 = og_select_float64(t22, t23, t15)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t11 + t24
-                t28 = t27 - t11
-                t29 = (t11 - (t27 - t28)) + (t24 - t28)
-                v_offset = og_select_float64(t26, t27, t11)
-                t30 = og_abs_float64(t29)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                v_offset_low = og_select_float64(t31, t29, <float64>0.0)
-                t32 = v_offset * v_offset
-                t33 = og_fma_float64(v_offset_low, v_offset, og_fma_float64(v_offset, v_offset, -t32))
-                t34 = og_fma_float64(v_offset_low, v_offset, t33)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t32 + t34
-                t38 = t37 - t32
-                t39 = (t32 - (t37 - t38)) + (t34 - t38)
-                t40 = og_select_float64(t36, t37, t32)
-                t41 = og_abs_float64(t39)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                t43 = acc_sum_2[lane] + og_select_float64(t42, t39, <float64>0.0)
-                t44 = acc_sum[lane] + t40
-                t45 = t44 - acc_sum[lane]
-                t46 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t44, t45))
-                t47 = t43 + (t46 + og_less_by_fma_float64(t40, t45))
-                t48 = acc_sum_3[lane] + v_offset
-                t49 = t48 - acc_sum_3[lane]
-                t50 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t48, t49))
-                t51 = (acc_sum_4[lane] + v_offset_low) + (t50 + og_less_by_fma_float64(v_offset, t49))
-                acc_sum[lane] = t44
-                acc_sum_2[lane] = t47
-                acc_sum_3[lane] = t48
-                acc_sum_4[lane] = t51
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                v_offset = (v_v * row_guard[lane]) - row2[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
 
 
-cdef void merge2_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge3_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -6031,7 +5387,7 @@ cdef void merge2_float32_exact(Lanes* own, const Lanes* other, const Value* call
         own[3].as_float64[lane] = acc_sum_4[lane]
 
 
-cdef void fold2_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold3_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -6137,248 +5493,36 @@ cdef void fold2_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         totals += 4
 
 
-cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish3_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
-        float64 t1
+        boolean t1
         float64 t2
-        float64 t3
-        float64 t4
         float64 v_squares
+        boolean t3
+        float64 t4
         float64 t5
-        float64 v_squares_low
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
         float64 v_corrected
-        float64 t68
-        boolean t69
-        float64 v_corrected_low
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        boolean t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        boolean t80
-        float64 t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        boolean t98
-        float64 t99
-        float64 t100
-        float64 t101
+        float64 t7
         float64 v_spread
-        float64 t102
-        boolean t103
-        float64 v_spread_low
-        float64 v_var_low
         float64 v_var
-        int64 t104
-        boolean t105
-        float64 t106
-        boolean t107
-        boolean t108
-        float64 t109
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_squares = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_squares_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = c1 * v_squares
-        t7 = og_fma_float64(v_squares_low, c1, og_fma_float64(c1, v_squares, -t6))
-        t8 = og_abs_float64(t7)
-        t9 = t6 + t7
-        t10 = t9 - t6
-        t11 = (t6 - (t9 - t10)) + (t7 - t10)
-        t12 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t9, t6)
-        t13 = og_abs_float64(t11)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = og_abs_float64(row[3].as_float64[lane])
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t18 = t17 - row[2].as_float64[lane]
-        t19 = (row[2].as_float64[lane] - (t17 - t18)) + (row[3].as_float64[lane] - t18)
-        t20 = og_select_float64(t16, t17, row[2].as_float64[lane])
-        t21 = og_abs_float64(t19)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        t23 = og_select_float64(t22, t19, <float64>0.0)
-        t24 = t20 * t20
-        t25 = og_fma_float64(t23, t20, og_fma_float64(t20, t20, -t24))
-        t26 = og_fma_float64(t23, t20, t25)
-        t27 = og_abs_float64(t26)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t24 + t26
-        t30 = t29 - t24
-        t31 = (t24 - (t29 - t30)) + (t26 - t30)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = -og_select_float64(t28, t29, t24)
-        t35 = t12 + t34
-        t36 = t35 - t12
-        t37 = (t12 - (t35 - t36)) + (t34 - t36)
-        t38 = og_select_float64(t14, t11, <float64>0.0) + (-og_select_float64(t33, t31, <float64>0.0))
-        t39 = t37 + t38
-        t40 = t39 - t37
-        t41 = (t37 - (t39 - t40)) + (t38 - t40)
-        t42 = <int64>og_bits_float64(t39)
-        t43 = (t42 ^ (<int64>og_bits_float64(t41))) < <int64>0
-        t44 = og_abs_float64(t41)
-        t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-        t46 = t45 & (og_abs_float64(t39) < <float64>OG_INF)
-        t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-        t48 = og_select_float64(t46, t47, t39)
-        t49 = og_abs_float64(t48)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t35 + t48
-        t52 = t51 - t35
-        t53 = (t35 - (t51 - t52)) + (t48 - t52)
-        t54 = og_select_float64(t50, t51, t35)
-        t55 = og_abs_float64(t53)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = og_select_float64(t56, t53, <float64>0.0)
-        t58 = og_select_bool(t54 == <float64>0.0, t57 > <float64>0.0, t54 > <float64>0.0)
-        t59 = og_max_float64(t54, <float64>0.0)
-        t60 = t59 / c1
-        t61 = og_fma_float64(-t60, c1, t59) + og_select_float64(t58, t57, <float64>0.0)
-        t62 = t61 / c1
-        t63 = og_abs_float64(t62)
-        t64 = (t63 > <float64>0.0) & (t63 < <float64>OG_INF)
-        t65 = t60 + t62
-        t66 = t65 - t60
-        t67 = (t60 - (t65 - t66)) + (t62 - t66)
-        v_corrected = og_select_float64(t64, t65, t60)
-        t68 = og_abs_float64(t67)
-        t69 = (t68 > <float64>0.0) & (t68 < <float64>OG_INF)
-        v_corrected_low = og_select_float64(t69, t67, <float64>0.0)
-        t70 = v_corrected / c2
-        t71 = og_fma_float64(-t70, c2, v_corrected) + v_corrected_low
-        t72 = t71 / c2
-        t73 = og_abs_float64(t72)
-        t74 = (t73 > <float64>0.0) & (t73 < <float64>OG_INF)
-        t75 = t70 + t72
-        t76 = t75 - t70
-        t77 = (t70 - (t75 - t76)) + (t72 - t76)
-        t78 = og_select_float64(t74, t75, t70)
-        t79 = og_abs_float64(t77)
-        t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-        t81 = t78 / row[12].as_float64[lane]
-        t82 = og_fma_float64(-t81, row[12].as_float64[lane], t78)
-        t83 = t82 + og_select_float64(t80, t77, <float64>0.0)
-        t84 = t83 / row[12].as_float64[lane]
-        t85 = og_abs_float64(t84)
-        t86 = (t85 > <float64>0.0) & (t85 < <float64>OG_INF)
-        t87 = t81 + t84
-        t88 = t87 - t81
-        t89 = (t81 - (t87 - t88)) + (t84 - t88)
-        t90 = og_select_float64(t86, t87, t81)
-        t91 = og_abs_float64(t89)
-        t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-        t93 = t90 / row[12].as_float64[lane]
-        t94 = og_fma_float64(-t93, row[12].as_float64[lane], t90)
-        t95 = t94 + og_select_float64(t92, t89, <float64>0.0)
-        t96 = t95 / row[12].as_float64[lane]
-        t97 = og_abs_float64(t96)
-        t98 = (t97 > <float64>0.0) & (t97 < <float64>OG_INF)
-        t99 = t93 + t96
-        t100 = t99 - t93
-        t101 = (t93 - (t99 - t100)) + (t96 - t100)
-        v_spread = og_select_float64(t98, t99, t93)
-        t102 = og_abs_float64(t101)
-        t103 = (t102 > <float64>0.0) & (t102 < <float64>OG_INF)
-        v_spread_low = og_select_float64(t103, t101, <float64>0.0)
-        v_var_low = og_select_float64(c3, v_spread_low, <float64>0.0)
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        t7 = (v_corrected / c2) / row[10].as_float64[lane]
+        v_spread = t7 / row[10].as_float64[lane]
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        t104 = <int64>og_bits_float64(v_var)
-        t105 = (t104 ^ (<int64>og_bits_float64(v_var_low))) < <int64>0
-        t106 = og_abs_float64(v_var_low)
-        t107 = (t106 > <float64>0.0) & (t106 < <float64>OG_INF)
-        t108 = t107 & (og_abs_float64(v_var) < <float64>OG_INF)
-        t109 = og_float64_from_bits((t104 - <int64>t105) | <int64>1)
-        row[10].as_float32[lane] = <float32>og_select_float64(t108, t109, v_var)
+        row[7].as_float32[lane] = <float32>v_var
 
 
 cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
@@ -6393,7 +5537,7 @@ cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
-        boolean t1
+        float64 t1
         float64 t2
         float64 t3
         float64 t4
@@ -6401,9 +5545,6 @@ cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
         float64 t6
         float64 t7
         float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -6420,21 +5561,18 @@ cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = acc_sum[lane] + t3
-                t5 = t4 - acc_sum[lane]
-                t6 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t4, t5))
-                t7 = (acc_sum_2[lane] + t2) + (t6 + og_less_by_fma_float64(t3, t5))
-                t8 = acc_sum_3[lane] + in_x[lane]
-                t9 = t8 - acc_sum_3[lane]
-                t10 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t8, t9))
-                t11 = (acc_sum_4[lane] + in_x_low[lane]) + (t10 + og_less_by_fma_float64(in_x[lane], t9))
-                acc_sum[lane] = t4
-                acc_sum_2[lane] = t7
-                acc_sum_3[lane] = t8
-                acc_sum_4[lane] = t11
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                t5 = acc_sum_3[lane] + in_x[lane]
+                t6 = t5 - acc_sum_3[lane]
+                t7 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t5, t6))
+                t8 = (acc_sum_4[lane] + in_x_low[lane]) + (t7 + og_less_by_fma_float64(in_x[lane], t6))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t8
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -6593,117 +5731,320 @@ cdef void fold1_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const
 cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_pivot
+        boolean t4
+        float64 t5
+        float64 t6
+        boolean t7
+        float64 t8
+        boolean t9
+        float64 v_mean
+        float64 v_mean_low
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        t4 = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
+        t5 = og_pair_join_float64(row[2].as_float64[lane], row[3].as_float64[lane])
+        t6 = og_pair_join_low_float64(row[2].as_float64[lane], row[3].as_float64[lane])
+        t7 = og_signbit_float64(t5)
+        t8 = og_select_float64(t7, -t5, t5)
+        t9 = og_select_float64(t7, -t6, t6) < <float64>0.0
+        v_mean = og_pair_divide_float64(t5, t6, c1, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(t5, t6, c1, <float64>0.0)
+        row[9].as_float64[lane] = -og_select_float64(t4, v_pivot, <float64>0.0)
+        row[13].as_bool[lane] = og_select_bool(t8 == <float64>OG_INF, t9, t8 < <float64>OG_INF)
+        row[8].as_float32[lane] = <float32>og_pair_to_odd_float64(v_mean, v_mean_low)
+
+
+cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 out_v[LANES]
+        Stream s_v = tile.streams[2]
+        float64 v_v
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 v_size
         float64 t5
-        float64 v_size_low
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        boolean v_is_moderate
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 v_mean
-        float64 t30
-        boolean t31
-        float64 v_mean_low
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
-        int64 t41
-        boolean t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = acc_sum[lane] + og_abs_float64(v_v)
+                t2 = acc_sum_2[lane] + v_v
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(v_v, t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+                out_v[lane] = v_v
+            og_write(s_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void rerun2_usual_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 v_v
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = acc_sum[lane] + og_abs_float64(v_v)
+                t2 = acc_sum_2[lane] + v_v
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(v_v, t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge2_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_size = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_size_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = v_size == <float64>0.0
-        t7 = og_select_bool(t6, v_size_low == <float64>0.0, t6)
-        t8 = og_select_bool(<float64>4.909093465297727e-91 == v_size, <float64>0.0 < v_size_low, <float64>4.909093465297727e-91 < v_size)
-        t9 = og_select_bool(v_size == <float64>2.5822498780869086e+120, v_size_low < <float64>0.0, v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = t7 | (t8 & t9)
-        t10 = og_abs_float64(row[3].as_float64[lane])
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t13 = t12 - row[2].as_float64[lane]
-        t14 = (row[2].as_float64[lane] - (t12 - t13)) + (row[3].as_float64[lane] - t13)
-        t15 = og_select_float64(t11, t12, row[2].as_float64[lane])
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = og_select_float64(t17, t14, <float64>0.0)
-        t19 = og_signbit_float64(t15)
-        t20 = og_select_float64(t19, -t15, t15)
-        t21 = og_select_float64(t19, -t18, t18) < <float64>0.0
-        t22 = og_select_bool(t20 == <float64>OG_INF, t21, t20 < <float64>OG_INF)
-        t23 = t15 / c1
-        t24 = (og_fma_float64(-t23, c1, t15) + t18) / c1
-        t25 = og_abs_float64(t24)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        t27 = t23 + t24
-        t28 = t27 - t23
-        t29 = (t23 - (t27 - t28)) + (t24 - t28)
-        v_mean = og_select_float64(t26, t27, t23)
-        t30 = og_abs_float64(t29)
-        t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-        v_mean_low = og_select_float64(t31, t29, <float64>0.0)
-        t32 = og_fma_float64(v_mean, <float64>1.0, -v_mean)
-        t33 = og_fma_float64(v_mean_low, <float64>1.0, t32)
-        t34 = og_abs_float64(t33)
-        t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-        t36 = v_mean + t33
-        t37 = t36 - v_mean
-        t38 = (v_mean - (t36 - t37)) + (t33 - t37)
-        t39 = og_abs_float64(t38)
-        t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-        t41 = <int64>og_bits_float64(v_mean)
-        t42 = (t41 ^ (<int64>og_bits_float64(v_mean_low))) < <int64>0
-        t43 = og_abs_float64(v_mean_low)
-        t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-        t45 = t44 & (og_abs_float64(v_mean) < <float64>OG_INF)
-        t46 = og_float64_from_bits((t41 - <int64>t42) | <int64>1)
-        row[15].as_float64[lane] = -og_select_float64(t35, t36, v_mean)
-        row[16].as_float64[lane] = -og_select_float64(t40, t38, <float64>0.0)
-        row[17].as_bool[lane] = v_is_moderate & t22
-        row[11].as_float32[lane] = <float32>og_select_float64(t45, t46, v_mean)
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
 
 
-cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
+cdef void fold2_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish2_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
+        t5 = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
+        row[12].as_float64[lane] = t4 / c1
+        row[14].as_bool[lane] = t5 & row[13].as_bool[lane]
+
+
+cdef void run3_usual_float32_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_v = tile.streams[2]
+        const float64* in_v
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(s_v, group, block)
+            for lane in range(LANES):
+                v_offset = in_v[lane] - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun3_usual_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -6717,6 +6058,8 @@ cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
+        float64 v_v
+        float64 v_offset
         float64 t1
         float64 t2
         float64 t3
@@ -6726,52 +6069,9 @@ cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
         float64 t7
         float64 t8
         float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        int64 t17
-        boolean t18
-        float64 t19
-        boolean t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_offset
-        float64 t29
-        boolean t30
-        float64 v_offset_low
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        boolean t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
     for group in range(groups):
-        og_get_row(row1, tile, group, 15)
-        og_get_row(row2, tile, group, 16)
+        og_get_row(row1, tile, group, 9)
+        og_get_row(row2, tile, group, 12)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -6787,69 +6087,28 @@ cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = t7 + row1[lane]
-                t11 = t10 - t7
-                t12 = (t7 - (t10 - t11)) + (row1[lane] - t11)
-                t13 = t9 + row2[lane]
-                t14 = t12 + t13
-                t15 = t14 - t12
-                t16 = (t12 - (t14 - t15)) + (t13 - t15)
-                t17 = <int64>og_bits_float64(t14)
-                t18 = (t17 ^ (<int64>og_bits_float64(t16))) < <int64>0
-                t19 = og_abs_float64(t16)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = t20 & (og_abs_float64(t14) < <float64>OG_INF)
-                t22 = og_float64_from_bits((t17 - <int64>t18) | <int64>1)
-                t23 = og_select_float64(t21, t22, t14)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t10 + t23
-                t27 = t26 - t10
-                t28 = (t10 - (t26 - t27)) + (t23 - t27)
-                v_offset = og_select_float64(t25, t26, t10)
-                t29 = og_abs_float64(t28)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                v_offset_low = og_select_float64(t30, t28, <float64>0.0)
-                t31 = v_offset * v_offset
-                t32 = og_fma_float64(v_offset_low, v_offset, og_fma_float64(v_offset, v_offset, -t31))
-                t33 = og_fma_float64(v_offset_low, v_offset, t32)
-                t34 = og_abs_float64(t33)
-                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-                t36 = t31 + t33
-                t37 = t36 - t31
-                t38 = (t31 - (t36 - t37)) + (t33 - t37)
-                t39 = og_select_float64(t35, t36, t31)
-                t40 = og_abs_float64(t38)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = acc_sum_2[lane] + og_select_float64(t41, t38, <float64>0.0)
-                t43 = acc_sum[lane] + t39
-                t44 = t43 - acc_sum[lane]
-                t45 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t43, t44))
-                t46 = t42 + (t45 + og_less_by_fma_float64(t39, t44))
-                t47 = acc_sum_3[lane] + v_offset
-                t48 = t47 - acc_sum_3[lane]
-                t49 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t47, t48))
-                t50 = (acc_sum_4[lane] + v_offset_low) + (t49 + og_less_by_fma_float64(v_offset, t48))
-                acc_sum[lane] = t43
-                acc_sum_2[lane] = t46
-                acc_sum_3[lane] = t47
-                acc_sum_4[lane] = t50
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                v_offset = v_v - row2[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
 
 
-cdef void merge2_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge3_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -6892,7 +6151,7 @@ cdef void merge2_usual_float32_exact(Lanes* own, const Lanes* other, const Value
         own[3].as_float64[lane] = acc_sum_4[lane]
 
 
-cdef void fold2_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold3_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -6998,236 +6257,34 @@ cdef void fold2_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const
         totals += 4
 
 
-cdef void finish2_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish3_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
-        float64 t1
+        boolean t1
         float64 t2
-        float64 t3
-        float64 t4
         float64 v_squares
+        boolean t3
+        float64 t4
         float64 t5
-        float64 v_squares_low
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
         float64 v_corrected
-        float64 t68
-        boolean t69
-        float64 v_corrected_low
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        boolean t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        boolean t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        float64 t88
-        boolean t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
         float64 v_spread
-        float64 t96
-        boolean t97
-        float64 v_spread_low
-        float64 v_var_low
         float64 v_var
-        int64 t98
-        boolean t99
-        float64 t100
-        boolean t101
-        boolean t102
-        float64 t103
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_squares = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_squares_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = c1 * v_squares
-        t7 = og_fma_float64(v_squares_low, c1, og_fma_float64(c1, v_squares, -t6))
-        t8 = og_abs_float64(t7)
-        t9 = t6 + t7
-        t10 = t9 - t6
-        t11 = (t6 - (t9 - t10)) + (t7 - t10)
-        t12 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t9, t6)
-        t13 = og_abs_float64(t11)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = og_abs_float64(row[3].as_float64[lane])
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t18 = t17 - row[2].as_float64[lane]
-        t19 = (row[2].as_float64[lane] - (t17 - t18)) + (row[3].as_float64[lane] - t18)
-        t20 = og_select_float64(t16, t17, row[2].as_float64[lane])
-        t21 = og_abs_float64(t19)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        t23 = og_select_float64(t22, t19, <float64>0.0)
-        t24 = t20 * t20
-        t25 = og_fma_float64(t23, t20, og_fma_float64(t20, t20, -t24))
-        t26 = og_fma_float64(t23, t20, t25)
-        t27 = og_abs_float64(t26)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t24 + t26
-        t30 = t29 - t24
-        t31 = (t24 - (t29 - t30)) + (t26 - t30)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = -og_select_float64(t28, t29, t24)
-        t35 = t12 + t34
-        t36 = t35 - t12
-        t37 = (t12 - (t35 - t36)) + (t34 - t36)
-        t38 = og_select_float64(t14, t11, <float64>0.0) + (-og_select_float64(t33, t31, <float64>0.0))
-        t39 = t37 + t38
-        t40 = t39 - t37
-        t41 = (t37 - (t39 - t40)) + (t38 - t40)
-        t42 = <int64>og_bits_float64(t39)
-        t43 = (t42 ^ (<int64>og_bits_float64(t41))) < <int64>0
-        t44 = og_abs_float64(t41)
-        t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-        t46 = t45 & (og_abs_float64(t39) < <float64>OG_INF)
-        t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-        t48 = og_select_float64(t46, t47, t39)
-        t49 = og_abs_float64(t48)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t35 + t48
-        t52 = t51 - t35
-        t53 = (t35 - (t51 - t52)) + (t48 - t52)
-        t54 = og_select_float64(t50, t51, t35)
-        t55 = og_abs_float64(t53)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = og_select_float64(t56, t53, <float64>0.0)
-        t58 = og_select_bool(t54 == <float64>0.0, t57 > <float64>0.0, t54 > <float64>0.0)
-        t59 = og_max_float64(t54, <float64>0.0)
-        t60 = t59 / c1
-        t61 = og_fma_float64(-t60, c1, t59) + og_select_float64(t58, t57, <float64>0.0)
-        t62 = t61 / c1
-        t63 = og_abs_float64(t62)
-        t64 = (t63 > <float64>0.0) & (t63 < <float64>OG_INF)
-        t65 = t60 + t62
-        t66 = t65 - t60
-        t67 = (t60 - (t65 - t66)) + (t62 - t66)
-        v_corrected = og_select_float64(t64, t65, t60)
-        t68 = og_abs_float64(t67)
-        t69 = (t68 > <float64>0.0) & (t68 < <float64>OG_INF)
-        v_corrected_low = og_select_float64(t69, t67, <float64>0.0)
-        t70 = v_corrected / c2
-        t71 = og_fma_float64(-t70, c2, v_corrected) + v_corrected_low
-        t72 = t71 / c2
-        t73 = og_abs_float64(t72)
-        t74 = (t73 > <float64>0.0) & (t73 < <float64>OG_INF)
-        t75 = t70 + t72
-        t76 = t75 - t70
-        t77 = (t70 - (t75 - t76)) + (t72 - t76)
-        t78 = og_select_float64(t74, t75, t70)
-        t79 = og_abs_float64(t77)
-        t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-        t81 = og_fma_float64(-t78, <float64>1.0, t78) + og_select_float64(t80, t77, <float64>0.0)
-        t82 = og_abs_float64(t81)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = t78 + t81
-        t85 = t84 - t78
-        t86 = (t78 - (t84 - t85)) + (t81 - t85)
-        t87 = og_select_float64(t83, t84, t78)
-        t88 = og_abs_float64(t86)
-        t89 = (t88 > <float64>0.0) & (t88 < <float64>OG_INF)
-        t90 = og_fma_float64(-t87, <float64>1.0, t87) + og_select_float64(t89, t86, <float64>0.0)
-        t91 = og_abs_float64(t90)
-        t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-        t93 = t87 + t90
-        t94 = t93 - t87
-        t95 = (t87 - (t93 - t94)) + (t90 - t94)
-        v_spread = og_select_float64(t92, t93, t87)
-        t96 = og_abs_float64(t95)
-        t97 = (t96 > <float64>0.0) & (t96 < <float64>OG_INF)
-        v_spread_low = og_select_float64(t97, t95, <float64>0.0)
-        v_var_low = og_select_float64(c3, v_spread_low, <float64>0.0)
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_spread = v_corrected / c2
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        t98 = <int64>og_bits_float64(v_var)
-        t99 = (t98 ^ (<int64>og_bits_float64(v_var_low))) < <int64>0
-        t100 = og_abs_float64(v_var_low)
-        t101 = (t100 > <float64>0.0) & (t100 < <float64>OG_INF)
-        t102 = t101 & (og_abs_float64(v_var) < <float64>OG_INF)
-        t103 = og_float64_from_bits((t98 - <int64>t99) | <int64>1)
-        row[10].as_float32[lane] = <float32>og_select_float64(t102, t103, v_var)
+        row[7].as_float32[lane] = <float32>v_var
 
 
 # ---- T = float64
@@ -7241,11 +6298,11 @@ cdef void setup_float64(Value* call) noexcept nogil:
     t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
     v_room = og_exp2_float64(t2)
-    call[2].as_float64 = og_sqrt_float64(<float64>0.0)
-    call[3].as_float64 = <float64>1.0 / v_room
-    call[4].as_float64 = t1 / v_room
-    call[5].as_float64 = v_room
-    call[6].as_float64 = t1
+    call[2].as_float64 = t1
+    call[3].as_float64 = og_sqrt_float64(<float64>0.0)
+    call[4].as_float64 = <float64>1.0 / v_room
+    call[5].as_float64 = t1 / v_room
+    call[6].as_float64 = v_room
     call[7].as_float64 = t1 - c_correction
     call[8].as_bool = t1 > og_max_float64(c_correction, <float64>0.0)
 
@@ -7254,77 +6311,75 @@ cdef void run1_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_room = tile.call[5].as_float64
-        float64 c1 = tile.call[3].as_float64
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
         float64 acc_sum[LANES]
-        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 t1
         float64 t2
-        int64 t3
-        float64 v_scaled
+        float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
+        int64 t7
+        float64 v_scaled
         float64 t8
         float64 t9
         float64 t10
         float64 t11
         float64 t12
-        float64 t13
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
                 acc_sum_6[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_largest_bits, tile, group, 1)
-            og_get_total(acc_sum_2, tile, group, 2)
-            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_largest_bits, tile, group, 3)
             og_get_total(acc_sum_4, tile, group, 4)
             og_get_total(acc_sum_5, tile, group, 5)
             og_get_total(acc_sum_6, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_abs_float64(in_x[lane])
-                t2 = acc_sum[lane] + t1
-                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                t5 = og_abs_float64(in_x[lane])
+                t6 = acc_sum_3[lane] + t5
+                t7 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t5))
                 v_scaled = in_x[lane] * c1
-                t4 = acc_sum_2[lane] + v_scaled
-                t5 = t4 - acc_sum_2[lane]
-                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
-                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
-                t8 = acc_sum_4[lane] + (in_x[lane] - (v_scaled * c_room))
-                t9 = acc_sum_5[lane] + in_x[lane]
-                t10 = t9 - acc_sum_5[lane]
-                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
-                t12 = t11 + og_less_by_fma_float64(in_x[lane], t10)
-                t13 = acc_sum_6[lane] + t12
-                acc_sum[lane] = t2
-                acc_largest_bits[lane] = t3
+                t8 = acc_sum_4[lane] + v_scaled
+                t9 = t8 - acc_sum_4[lane]
+                t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+                t11 = acc_sum_5[lane] + (t10 + og_less_by_fma_float64(v_scaled, t9))
+                t12 = acc_sum_6[lane] + (in_x[lane] - (v_scaled * c_room))
+                acc_sum[lane] = t1
                 acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
+                acc_sum_3[lane] = t6
+                acc_largest_bits[lane] = t7
                 acc_sum_4[lane] = t8
-                acc_sum_5[lane] = t9
-                acc_sum_6[lane] = t13
+                acc_sum_5[lane] = t11
+                acc_sum_6[lane] = t12
         og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_largest_bits)
-        og_put_total(tile, group, 2, acc_sum_2)
-        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_largest_bits)
         og_put_total(tile, group, 4, acc_sum_4)
         og_put_total(tile, group, 5, acc_sum_5)
         og_put_total(tile, group, 6, acc_sum_6)
@@ -7334,20 +6389,20 @@ cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noex
     cdef:
         int lane
         float64 acc_sum[LANES]
-        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 t1
-        int64 t2
+        float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
         float64 t7
-        float64 t8
+        int64 t8
         float64 t9
         float64 t10
         float64 t11
@@ -7356,33 +6411,33 @@ cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noex
         float64 t14
         float64 t15
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
-        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t5 = t4 - own[2].as_float64[lane]
-        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
-        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
-        t8 = t3 + (t6 + t7)
-        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
-        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t12 = t11 - own[5].as_float64[lane]
-        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
-        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
-        t15 = t10 + (t13 + t14)
-        acc_sum[lane] = t1
-        acc_largest_bits[lane] = t2
-        acc_sum_2[lane] = t4
-        acc_sum_3[lane] = t8
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t11
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t8 = og_max_int64(own[3].as_int64[lane], other[3].as_int64[lane])
+        t9 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t10 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t11 = t10 - own[4].as_float64[lane]
+        t12 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t10, t11))
+        t13 = og_less_by_fma_float64(other[4].as_float64[lane], t11)
+        t14 = t9 + (t12 + t13)
+        t15 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
+        acc_sum_3[lane] = t7
+        acc_largest_bits[lane] = t8
+        acc_sum_4[lane] = t10
+        acc_sum_5[lane] = t14
         acc_sum_6[lane] = t15
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_int64[lane] = acc_largest_bits[lane]
-        own[2].as_float64[lane] = acc_sum_2[lane]
-        own[3].as_float64[lane] = acc_sum_3[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_int64[lane] = acc_largest_bits[lane]
         own[4].as_float64[lane] = acc_sum_4[lane]
         own[5].as_float64[lane] = acc_sum_5[lane]
         own[6].as_float64[lane] = acc_sum_6[lane]
@@ -7393,19 +6448,19 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         int64 group
         int lane
         float64 acc_sum[LANES]
-        int64 acc_largest_bits[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
+        int64 acc_largest_bits[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 t1
-        int64 t2
+        float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        float64 t7
+        int64 t7
         float64 t8
         float64 t9
         float64 t10
@@ -7415,121 +6470,121 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
     for group in range(rows):
         for lane in range(LANES):
             acc_sum[lane] = totals[0].as_float64[lane]
-            acc_largest_bits[lane] = totals[1].as_int64[lane]
-            acc_sum_2[lane] = totals[2].as_float64[lane]
-            acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_largest_bits[lane] = totals[3].as_int64[lane]
             acc_sum_4[lane] = totals[4].as_float64[lane]
             acc_sum_5[lane] = totals[5].as_float64[lane]
             acc_sum_6[lane] = totals[6].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t4 = t3 - acc_sum_2[lane]
-            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
-            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
             t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t10 = t9 - acc_sum_5[lane]
-            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
-            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            t9 = t8 - acc_sum_4[lane]
+            t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_4[lane + 16], t9)
+            t12 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t10 + t11)
+            t13 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
             acc_sum[lane] = t1
-            acc_largest_bits[lane] = t2
-            acc_sum_2[lane] = t3
-            acc_sum_3[lane] = t7
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_largest_bits[lane] = t7
             acc_sum_4[lane] = t8
-            acc_sum_5[lane] = t9
+            acc_sum_5[lane] = t12
             acc_sum_6[lane] = t13
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t4 = t3 - acc_sum_2[lane]
-            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
-            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
             t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t10 = t9 - acc_sum_5[lane]
-            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
-            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            t9 = t8 - acc_sum_4[lane]
+            t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_4[lane + 8], t9)
+            t12 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t10 + t11)
+            t13 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
             acc_sum[lane] = t1
-            acc_largest_bits[lane] = t2
-            acc_sum_2[lane] = t3
-            acc_sum_3[lane] = t7
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_largest_bits[lane] = t7
             acc_sum_4[lane] = t8
-            acc_sum_5[lane] = t9
+            acc_sum_5[lane] = t12
             acc_sum_6[lane] = t13
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t4 = t3 - acc_sum_2[lane]
-            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
-            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
             t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t10 = t9 - acc_sum_5[lane]
-            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
-            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            t9 = t8 - acc_sum_4[lane]
+            t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_4[lane + 4], t9)
+            t12 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t10 + t11)
+            t13 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
             acc_sum[lane] = t1
-            acc_largest_bits[lane] = t2
-            acc_sum_2[lane] = t3
-            acc_sum_3[lane] = t7
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_largest_bits[lane] = t7
             acc_sum_4[lane] = t8
-            acc_sum_5[lane] = t9
+            acc_sum_5[lane] = t12
             acc_sum_6[lane] = t13
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t4 = t3 - acc_sum_2[lane]
-            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
-            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
             t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t10 = t9 - acc_sum_5[lane]
-            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
-            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            t9 = t8 - acc_sum_4[lane]
+            t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_4[lane + 2], t9)
+            t12 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t10 + t11)
+            t13 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
             acc_sum[lane] = t1
-            acc_largest_bits[lane] = t2
-            acc_sum_2[lane] = t3
-            acc_sum_3[lane] = t7
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_largest_bits[lane] = t7
             acc_sum_4[lane] = t8
-            acc_sum_5[lane] = t9
+            acc_sum_5[lane] = t12
             acc_sum_6[lane] = t13
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t4 = t3 - acc_sum_2[lane]
-            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
-            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
             t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t10 = t9 - acc_sum_5[lane]
-            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
-            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            t9 = t8 - acc_sum_4[lane]
+            t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
+            t11 = og_less_by_fma_float64(acc_sum_4[lane + 1], t9)
+            t12 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t10 + t11)
+            t13 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
             acc_sum[lane] = t1
-            acc_largest_bits[lane] = t2
-            acc_sum_2[lane] = t3
-            acc_sum_3[lane] = t7
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_largest_bits[lane] = t7
             acc_sum_4[lane] = t8
-            acc_sum_5[lane] = t9
+            acc_sum_5[lane] = t12
             acc_sum_6[lane] = t13
         og_put_float64(row + 0, group, acc_sum[0])
-        og_put_int64(row + 1, group, acc_largest_bits[0])
-        og_put_float64(row + 2, group, acc_sum_2[0])
-        og_put_float64(row + 3, group, acc_sum_3[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_int64(row + 3, group, acc_largest_bits[0])
         og_put_float64(row + 4, group, acc_sum_4[0])
         og_put_float64(row + 5, group, acc_sum_5[0])
         og_put_float64(row + 6, group, acc_sum_6[0])
@@ -7540,55 +6595,55 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 c1 = call[2].as_float64
-        float64 c2 = call[6].as_float64
-        float64 c3 = call[4].as_float64
-        float64 v_size
+        float64 c2 = call[3].as_float64
+        float64 c3 = call[5].as_float64
         boolean t1
-        boolean v_is_moderate
         float64 t2
-        int64 t3
+        float64 t3
+        float64 v_pivot
+        float64 v_size
+        boolean t4
+        boolean v_is_moderate
+        float64 t5
+        int64 t6
         int64 v_exponent
-        int64 t4
-        int64 t5
+        int64 t7
+        int64 t8
         float64 v_guard
         float64 v_guard_2
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 v_main
-        float64 v_dropped
-        float64 v_careful
         boolean t9
         float64 t10
         float64 t11
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
         float64 v_mean
-        float64 v_mean_2
     for lane in range(LANES):
-        v_size = row[0].as_float64[lane]
-        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = (v_size == <float64>0.0) | t1
-        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c1)
-        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
-        v_exponent = <int64>1063 - t3
-        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
-        v_guard = og_float64_from_bits(t5)
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        v_size = row[2].as_float64[lane]
+        t4 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t4
+        t5 = og_max_float64(og_float64_from_bits(row[3].as_int64[lane]), c2)
+        t6 = og_shift_right_int64(<int64>og_bits_float64(t5), <int64>52)
+        v_exponent = <int64>1063 - t6
+        t7 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t8 = og_shift_left_int64(<int64>1023 + t7, <int64>52)
+        v_guard = og_float64_from_bits(t8)
         v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
-        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
-        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
-        v_main = t8 / c3
-        v_dropped = row[4].as_float64[lane] / c2
+        t9 = og_abs_float64(row[5].as_float64[lane]) > <float64>0.0
+        t10 = row[4].as_float64[lane] + row[5].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[4].as_float64[lane])
+        v_main = t11 / c3
+        v_dropped = row[6].as_float64[lane] / c1
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
-        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
-        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
-        v_mean = t11 / c2
-        v_mean_2 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, v_mean, v_careful)
+        v_mean = og_select_float64(og_abs_float64(t3) < <float64>OG_INF, v_pivot, v_careful)
+        row[11].as_float64[lane] = v_pivot
         row[9].as_float64[lane] = v_guard_2
-        row[11].as_float64[lane] = v_mean
-        row[10].as_float64[lane] = v_mean_2 * v_guard_2
-        row[8].as_float64[lane] = v_mean_2
+        row[10].as_float64[lane] = v_mean * v_guard_2
+        row[8].as_float64[lane] = v_mean
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
@@ -7802,7 +6857,7 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
         boolean t1
@@ -7856,13 +6911,13 @@ cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
-                t1 = acc_sum[lane] + og_abs_float64(in_x[lane])
-                t2 = acc_sum_2[lane] + in_x[lane]
-                t3 = t2 - acc_sum_2[lane]
-                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(in_x[lane], t3))
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                t5 = acc_sum_3[lane] + og_abs_float64(in_x[lane])
                 acc_sum[lane] = t1
-                acc_sum_2[lane] = t2
+                acc_sum_2[lane] = t4
                 acc_sum_3[lane] = t5
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
@@ -7883,15 +6938,15 @@ cdef void merge1_usual_float64(Lanes* own, const Lanes* other, const Value* call
         float64 t6
         float64 t7
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
+        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t3 = t2 - own[0].as_float64[lane]
+        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
+        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
+        t6 = t1 + (t4 + t5)
+        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        acc_sum[lane] = t2
+        acc_sum_2[lane] = t6
         acc_sum_3[lane] = t7
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
@@ -7919,53 +6974,53 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
             acc_sum_3[lane] = totals[2].as_float64[lane]
         for lane in range(16):
             t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
+            acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
         for lane in range(8):
             t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
+            acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
         for lane in range(4):
             t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
+            acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
         for lane in range(2):
             t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
+            acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
         for lane in range(1):
             t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
             acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
+            acc_sum_2[lane] = t5
             acc_sum_3[lane] = t6
         og_put_float64(row + 0, group, acc_sum[0])
         og_put_float64(row + 1, group, acc_sum_2[0])
@@ -7976,25 +7031,25 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
 cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
-        float64 v_size
+        float64 c1 = call[2].as_float64
         boolean t1
-        boolean v_is_moderate
-        boolean t2
+        float64 t2
         float64 t3
-        float64 t4
-        float64 v_mean
+        float64 v_pivot
+        float64 v_size
+        boolean t4
+        boolean v_is_moderate
     for lane in range(LANES):
-        v_size = row[0].as_float64[lane]
-        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = (v_size == <float64>0.0) | t1
-        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
-        v_mean = t4 / c1
-        row[11].as_float64[lane] = v_mean
-        row[12].as_bool[lane] = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
-        row[8].as_float64[lane] = v_mean
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        v_size = row[2].as_float64[lane]
+        t4 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t4
+        row[11].as_float64[lane] = v_pivot
+        row[12].as_bool[lane] = v_is_moderate & (og_abs_float64(t3) < <float64>OG_INF)
+        row[8].as_float64[lane] = v_pivot
 
 
 cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
@@ -8003,7 +7058,7 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream s_x = tile.streams[0]
         const float64* in_x
-        float64 row_mean[LANES]
+        float64 row_pivot[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
@@ -8019,7 +7074,7 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         float64 t8
         float64 t9
     for group in range(groups):
-        og_get_row(row_mean, tile, group, 11)
+        og_get_row(row_pivot, tile, group, 11)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -8034,7 +7089,7 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             for lane in range(LANES):
-                v_offset = in_x[lane] - row_mean[lane]
+                v_offset = in_x[lane] - row_pivot[lane]
                 t1 = v_offset * v_offset
                 t2 = acc_sum[lane] + t1
                 t3 = t2 - acc_sum[lane]
@@ -8206,7 +7261,7 @@ cdef void fold2_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
 cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
         boolean t1
@@ -8244,11 +7299,11 @@ cdef void setup_float64_exact(Value* call) noexcept nogil:
     t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
     t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
     v_room = og_exp2_float64(t2)
-    call[2].as_float64 = og_sqrt_float64(<float64>0.0)
-    call[3].as_float64 = <float64>1.0 / v_room
-    call[4].as_float64 = t1 / v_room
-    call[5].as_float64 = v_room
-    call[6].as_float64 = t1
+    call[2].as_float64 = t1
+    call[3].as_float64 = og_sqrt_float64(<float64>0.0)
+    call[4].as_float64 = <float64>1.0 / v_room
+    call[5].as_float64 = t1 / v_room
+    call[6].as_float64 = v_room
     call[7].as_float64 = t1 - c_correction
     call[8].as_bool = t1 > og_max_float64(c_correction, <float64>0.0)
 
@@ -8257,204 +7312,85 @@ cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_room = tile.call[5].as_float64
-        float64 c1 = tile.call[3].as_float64
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
         Stream s_x = tile.streams[0]
         const float64* in_x
         Stream s_x_low = tile.streams[1]
         const float64* in_x_low
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
-        boolean t1
+        float64 t1
         float64 t2
         float64 t3
         float64 t4
+        float64 v_scaled
         float64 t5
         float64 t6
         float64 t7
-        boolean t8
+        float64 t8
         float64 t9
         float64 t10
         float64 t11
         float64 t12
         float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 v_scaled
-        float64 t18
-        boolean t19
-        float64 v_scaled_low
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        int64 t41
-        boolean t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        boolean t49
-        float64 t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        boolean t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        float64 t64
-        float64 t65
+        float64 t14
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
                 acc_sum_5[lane] = <float64>0.0
                 acc_sum_6[lane] = <float64>0.0
                 acc_sum_7[lane] = <float64>0.0
-                acc_sum_8[lane] = <float64>0.0
         else:
             og_get_total(acc_sum, tile, group, 0)
             og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_max, tile, group, 2)
-            og_get_total(acc_max_2, tile, group, 3)
-            og_get_total(acc_sum_3, tile, group, 4)
-            og_get_total(acc_sum_4, tile, group, 5)
-            og_get_total(acc_sum_5, tile, group, 6)
-            og_get_total(acc_sum_6, tile, group, 7)
-            og_get_total(acc_sum_7, tile, group, 8)
-            og_get_total(acc_sum_8, tile, group, 9)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_6, tile, group, 5)
+            og_get_total(acc_sum_7, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = acc_sum[lane] + t3
-                t5 = t4 - acc_sum[lane]
-                t6 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t4, t5))
-                t7 = (acc_sum_2[lane] + t2) + (t6 + og_less_by_fma_float64(t3, t5))
-                t8 = og_select_bool(acc_max[lane] == t3, acc_max_2[lane] > t2, acc_max[lane] > t3)
-                t9 = og_select_float64(t8, acc_max_2[lane], t2)
-                t10 = og_max_float64(acc_max[lane], t3)
-                t11 = in_x[lane] * c1
-                t12 = og_fma_float64(in_x_low[lane], c1, og_fma_float64(in_x[lane], c1, -t11))
-                t13 = og_abs_float64(t12)
-                t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-                t15 = t11 + t12
-                t16 = t15 - t11
-                t17 = (t11 - (t15 - t16)) + (t12 - t16)
-                v_scaled = og_select_float64(t14, t15, t11)
-                t18 = og_abs_float64(t17)
-                t19 = (t18 > <float64>0.0) & (t18 < <float64>OG_INF)
-                v_scaled_low = og_select_float64(t19, t17, <float64>0.0)
-                t20 = acc_sum_3[lane] + v_scaled
-                t21 = t20 - acc_sum_3[lane]
-                t22 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t20, t21))
-                t23 = (acc_sum_4[lane] + v_scaled_low) + (t22 + og_less_by_fma_float64(v_scaled, t21))
-                t24 = v_scaled * c_room
-                t25 = og_fma_float64(v_scaled_low, c_room, og_fma_float64(v_scaled, c_room, -t24))
-                t26 = og_abs_float64(t25)
-                t27 = (t26 > <float64>0.0) & (t26 < <float64>OG_INF)
-                t28 = t24 + t25
-                t29 = t28 - t24
-                t30 = (t24 - (t28 - t29)) + (t25 - t29)
-                t31 = og_abs_float64(t30)
-                t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-                t33 = -og_select_float64(t27, t28, t24)
-                t34 = in_x[lane] + t33
-                t35 = t34 - in_x[lane]
-                t36 = (in_x[lane] - (t34 - t35)) + (t33 - t35)
-                t37 = in_x_low[lane] + (-og_select_float64(t32, t30, <float64>0.0))
-                t38 = t36 + t37
-                t39 = t38 - t36
-                t40 = (t36 - (t38 - t39)) + (t37 - t39)
-                t41 = <int64>og_bits_float64(t38)
-                t42 = (t41 ^ (<int64>og_bits_float64(t40))) < <int64>0
-                t43 = og_abs_float64(t40)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = t44 & (og_abs_float64(t38) < <float64>OG_INF)
-                t46 = og_float64_from_bits((t41 - <int64>t42) | <int64>1)
-                t47 = og_select_float64(t45, t46, t38)
-                t48 = og_abs_float64(t47)
-                t49 = (t48 > <float64>0.0) & (t48 < <float64>OG_INF)
-                t50 = t34 + t47
-                t51 = t50 - t34
-                t52 = (t34 - (t50 - t51)) + (t47 - t51)
-                t53 = og_select_float64(t49, t50, t34)
-                t54 = og_abs_float64(t52)
-                t55 = (t54 > <float64>0.0) & (t54 < <float64>OG_INF)
-                t56 = acc_sum_6[lane] + og_select_float64(t55, t52, <float64>0.0)
-                t57 = acc_sum_5[lane] + t53
-                t58 = t57 - acc_sum_5[lane]
-                t59 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t57, t58))
-                t60 = t56 + (t59 + og_less_by_fma_float64(t53, t58))
-                t61 = acc_sum_7[lane] + in_x[lane]
-                t62 = t61 - acc_sum_7[lane]
-                t63 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t61, t62))
-                t64 = t63 + og_less_by_fma_float64(in_x[lane], t62)
-                t65 = (acc_sum_8[lane] + in_x_low[lane]) + t64
-                acc_sum[lane] = t4
-                acc_sum_2[lane] = t7
-                acc_max[lane] = t10
-                acc_max_2[lane] = t9
-                acc_sum_3[lane] = t20
-                acc_sum_4[lane] = t23
-                acc_sum_5[lane] = t57
-                acc_sum_6[lane] = t60
-                acc_sum_7[lane] = t61
-                acc_sum_8[lane] = t65
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                v_scaled = in_x[lane] * c1
+                t5 = acc_sum_3[lane] + v_scaled
+                t6 = t5 - acc_sum_3[lane]
+                t7 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t5, t6))
+                t8 = acc_sum_4[lane] + (t7 + og_less_by_fma_float64(v_scaled, t6))
+                t9 = acc_sum_5[lane] + (in_x[lane] - (v_scaled * c_room))
+                t10 = acc_sum_6[lane] + in_x[lane]
+                t11 = t10 - acc_sum_6[lane]
+                t12 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t10, t11))
+                t13 = t12 + og_less_by_fma_float64(in_x[lane], t11)
+                t14 = (acc_sum_7[lane] + in_x_low[lane]) + t13
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t10
+                acc_sum_7[lane] = t14
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_max)
-        og_put_total(tile, group, 3, acc_max_2)
-        og_put_total(tile, group, 4, acc_sum_3)
-        og_put_total(tile, group, 5, acc_sum_4)
-        og_put_total(tile, group, 6, acc_sum_5)
-        og_put_total(tile, group, 7, acc_sum_6)
-        og_put_total(tile, group, 8, acc_sum_7)
-        og_put_total(tile, group, 9, acc_sum_8)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+        og_put_total(tile, group, 4, acc_sum_5)
+        og_put_total(tile, group, 5, acc_sum_6)
+        og_put_total(tile, group, 6, acc_sum_7)
 
 
 cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -8462,23 +7398,20 @@ cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
         float64 t1
         float64 t2
         float64 t3
         float64 t4
         float64 t5
         float64 t6
-        boolean t7
-        boolean t8
-        boolean t9
+        float64 t7
+        float64 t8
+        float64 t9
         float64 t10
         float64 t11
         float64 t12
@@ -8489,16 +7422,6 @@ cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call
         float64 t17
         float64 t18
         float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 t29
     for lane in range(LANES):
         t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
         t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
@@ -8506,50 +7429,34 @@ cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call
         t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
         t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
         t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] > other[2].as_float64[lane]
-        t8 = own[3].as_float64[lane] > other[3].as_float64[lane]
-        t9 = own[2].as_float64[lane] == other[2].as_float64[lane]
-        t10 = og_select_float64(og_select_bool(t9, t8, t7), own[3].as_float64[lane], other[3].as_float64[lane])
-        t11 = og_max_float64(own[2].as_float64[lane], other[2].as_float64[lane])
-        t12 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t7 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t8 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t9 = t8 - own[2].as_float64[lane]
+        t10 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t8, t9))
+        t11 = og_less_by_fma_float64(other[2].as_float64[lane], t9)
+        t12 = t7 + (t10 + t11)
         t13 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t14 = t13 - own[4].as_float64[lane]
-        t15 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t13, t14))
-        t16 = og_less_by_fma_float64(other[4].as_float64[lane], t14)
-        t17 = t12 + (t15 + t16)
-        t18 = own[7].as_float64[lane] + other[7].as_float64[lane]
-        t19 = own[6].as_float64[lane] + other[6].as_float64[lane]
-        t20 = t19 - own[6].as_float64[lane]
-        t21 = og_less_by_fma_float64(own[6].as_float64[lane], og_less_by_fma_float64(t19, t20))
-        t22 = og_less_by_fma_float64(other[6].as_float64[lane], t20)
-        t23 = t18 + (t21 + t22)
-        t24 = own[9].as_float64[lane] + other[9].as_float64[lane]
-        t25 = own[8].as_float64[lane] + other[8].as_float64[lane]
-        t26 = t25 - own[8].as_float64[lane]
-        t27 = og_less_by_fma_float64(own[8].as_float64[lane], og_less_by_fma_float64(t25, t26))
-        t28 = og_less_by_fma_float64(other[8].as_float64[lane], t26)
-        t29 = t24 + (t27 + t28)
+        t14 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t15 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t16 = t15 - own[5].as_float64[lane]
+        t17 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t15, t16))
+        t18 = og_less_by_fma_float64(other[5].as_float64[lane], t16)
+        t19 = t14 + (t17 + t18)
         acc_sum[lane] = t2
         acc_sum_2[lane] = t6
-        acc_max[lane] = t11
-        acc_max_2[lane] = t10
-        acc_sum_3[lane] = t13
-        acc_sum_4[lane] = t17
-        acc_sum_5[lane] = t19
-        acc_sum_6[lane] = t23
-        acc_sum_7[lane] = t25
-        acc_sum_8[lane] = t29
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t12
+        acc_sum_5[lane] = t13
+        acc_sum_6[lane] = t15
+        acc_sum_7[lane] = t19
     for lane in range(LANES):
         own[0].as_float64[lane] = acc_sum[lane]
         own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_max[lane]
-        own[3].as_float64[lane] = acc_max_2[lane]
-        own[4].as_float64[lane] = acc_sum_3[lane]
-        own[5].as_float64[lane] = acc_sum_4[lane]
-        own[6].as_float64[lane] = acc_sum_5[lane]
-        own[7].as_float64[lane] = acc_sum_6[lane]
-        own[8].as_float64[lane] = acc_sum_7[lane]
-        own[9].as_float64[lane] = acc_sum_8[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
+        own[3].as_float64[lane] = acc_sum_4[lane]
+        own[4].as_float64[lane] = acc_sum_5[lane]
+        own[5].as_float64[lane] = acc_sum_6[lane]
+        own[6].as_float64[lane] = acc_sum_7[lane]
 
 
 cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -8558,500 +7465,11 @@ cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
         float64 acc_sum_5[LANES]
         float64 acc_sum_6[LANES]
         float64 acc_sum_7[LANES]
-        float64 acc_sum_8[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_max[lane] = totals[2].as_float64[lane]
-            acc_max_2[lane] = totals[3].as_float64[lane]
-            acc_sum_3[lane] = totals[4].as_float64[lane]
-            acc_sum_4[lane] = totals[5].as_float64[lane]
-            acc_sum_5[lane] = totals[6].as_float64[lane]
-            acc_sum_6[lane] = totals[7].as_float64[lane]
-            acc_sum_7[lane] = totals[8].as_float64[lane]
-            acc_sum_8[lane] = totals[9].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 16])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 16], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 16], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 16])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 16], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 16])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 8])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 8], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 8], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 8])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 8], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 8])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 4])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 4], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 4], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 4])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 4], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 4])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 2])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 2], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 2], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 2])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 2], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 2])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t7 = og_select_float64(t6, acc_max_2[lane], acc_max_2[lane + 1])
-            t8 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            t9 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t10 = t9 - acc_sum_3[lane]
-            t11 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t9, t10))
-            t12 = og_less_by_fma_float64(acc_sum_3[lane + 1], t10)
-            t13 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t11 + t12)
-            t14 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t15 = t14 - acc_sum_5[lane]
-            t16 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t14, t15))
-            t17 = og_less_by_fma_float64(acc_sum_5[lane + 1], t15)
-            t18 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t16 + t17)
-            t19 = acc_sum_7[lane] + (acc_sum_7[lane + 1])
-            t20 = t19 - acc_sum_7[lane]
-            t21 = og_less_by_fma_float64(acc_sum_7[lane], og_less_by_fma_float64(t19, t20))
-            t22 = og_less_by_fma_float64(acc_sum_7[lane + 1], t20)
-            t23 = (acc_sum_8[lane] + (acc_sum_8[lane + 1])) + (t21 + t22)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_max[lane] = t8
-            acc_max_2[lane] = t7
-            acc_sum_3[lane] = t9
-            acc_sum_4[lane] = t13
-            acc_sum_5[lane] = t14
-            acc_sum_6[lane] = t18
-            acc_sum_7[lane] = t19
-            acc_sum_8[lane] = t23
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_max[0])
-        og_put_float64(row + 3, group, acc_max_2[0])
-        og_put_float64(row + 4, group, acc_sum_3[0])
-        og_put_float64(row + 5, group, acc_sum_4[0])
-        og_put_float64(row + 6, group, acc_sum_5[0])
-        og_put_float64(row + 7, group, acc_sum_6[0])
-        og_put_float64(row + 8, group, acc_sum_7[0])
-        og_put_float64(row + 9, group, acc_sum_8[0])
-        totals += 10
-
-
-cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[6].as_float64
-        float64 c3 = call[4].as_float64
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 v_size
-        float64 t5
-        float64 v_size_low
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        boolean v_is_moderate
-        int64 t10
-        int64 v_exponent
-        int64 t11
-        int64 t12
-        float64 v_guard
-        float64 v_guard_2
-        float64 t13
-        boolean t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        boolean t20
-        float64 t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_main
-        float64 t29
-        boolean t30
-        float64 v_main_low
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        boolean t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 v_dropped
-        float64 t47
-        boolean t48
-        float64 v_dropped_low
-        boolean t49
-        float64 t50
-        float64 t51
-        boolean t52
-        float64 t53
-        float64 t54
-        float64 t55
-        float64 t56
-        float64 t57
-        float64 t58
-        float64 t59
-        int64 t60
-        boolean t61
-        float64 t62
-        boolean t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
-        boolean t68
-        float64 t69
-        float64 t70
-        float64 t71
-        float64 t72
-        boolean t73
-        float64 v_careful_low
-        float64 v_careful
-        float64 t74
-        boolean t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        float64 t80
-        boolean t81
-        float64 t82
-        boolean t83
-        float64 t84
-        boolean t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        boolean t90
-        float64 t91
-        float64 t92
-        float64 t93
-        float64 v_mean
-        float64 t94
-        boolean t95
-        float64 v_mean_low
-        float64 v_mean_low_2
-        float64 v_mean_2
-        float64 t96
-        float64 t97
-        float64 t98
-        boolean t99
-        float64 t100
-        float64 t101
-        float64 t102
-        float64 t103
-        boolean t104
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_size = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_size_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = v_size == <float64>0.0
-        t7 = og_select_bool(t6, v_size_low == <float64>0.0, t6)
-        t8 = og_select_bool(<float64>4.909093465297727e-91 == v_size, <float64>0.0 < v_size_low, <float64>4.909093465297727e-91 < v_size)
-        t9 = og_select_bool(v_size == <float64>2.5822498780869086e+120, v_size_low < <float64>0.0, v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = t7 | (t8 & t9)
-        t10 = <int64>og_bits_float64(og_max_float64(row[2].as_float64[lane], c1))
-        v_exponent = <int64>1063 - og_shift_right_int64(t10, <int64>52)
-        t11 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t12 = og_shift_left_int64(<int64>1023 + t11, <int64>52)
-        v_guard = og_float64_from_bits(t12)
-        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
-        t13 = og_abs_float64(row[5].as_float64[lane])
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t16 = t15 - row[4].as_float64[lane]
-        t17 = (row[4].as_float64[lane] - (t15 - t16)) + (row[5].as_float64[lane] - t16)
-        t18 = og_select_float64(t14, t15, row[4].as_float64[lane])
-        t19 = og_abs_float64(t17)
-        t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-        t21 = t18 / c3
-        t22 = og_fma_float64(-t21, c3, t18) + og_select_float64(t20, t17, <float64>0.0)
-        t23 = t22 / c3
-        t24 = og_abs_float64(t23)
-        t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-        t26 = t21 + t23
-        t27 = t26 - t21
-        t28 = (t21 - (t26 - t27)) + (t23 - t27)
-        v_main = og_select_float64(t25, t26, t21)
-        t29 = og_abs_float64(t28)
-        t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-        v_main_low = og_select_float64(t30, t28, <float64>0.0)
-        t31 = og_abs_float64(row[7].as_float64[lane])
-        t32 = (t31 > <float64>0.0) & (t31 < <float64>OG_INF)
-        t33 = row[6].as_float64[lane] + row[7].as_float64[lane]
-        t34 = t33 - row[6].as_float64[lane]
-        t35 = (row[6].as_float64[lane] - (t33 - t34)) + (row[7].as_float64[lane] - t34)
-        t36 = og_select_float64(t32, t33, row[6].as_float64[lane])
-        t37 = og_abs_float64(t35)
-        t38 = (t37 > <float64>0.0) & (t37 < <float64>OG_INF)
-        t39 = t36 / c2
-        t40 = og_fma_float64(-t39, c2, t36) + og_select_float64(t38, t35, <float64>0.0)
-        t41 = t40 / c2
-        t42 = og_abs_float64(t41)
-        t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-        t44 = t39 + t41
-        t45 = t44 - t39
-        t46 = (t39 - (t44 - t45)) + (t41 - t45)
-        v_dropped = og_select_float64(t43, t44, t39)
-        t47 = og_abs_float64(t46)
-        t48 = (t47 > <float64>0.0) & (t47 < <float64>OG_INF)
-        v_dropped_low = og_select_float64(t48, t46, <float64>0.0)
-        t49 = og_signbit_float64(v_main)
-        t50 = og_select_float64(t49, -v_main_low, v_main_low)
-        t51 = og_select_float64(t49, -v_main, v_main)
-        t52 = og_select_bool(t51 == <float64>OG_INF, t50 < <float64>0.0, t51 < <float64>OG_INF)
-        t53 = v_main + v_dropped
-        t54 = t53 - v_main
-        t55 = (v_main - (t53 - t54)) + (v_dropped - t54)
-        t56 = v_main_low + v_dropped_low
-        t57 = t55 + t56
-        t58 = t57 - t55
-        t59 = (t55 - (t57 - t58)) + (t56 - t58)
-        t60 = <int64>og_bits_float64(t57)
-        t61 = (t60 ^ (<int64>og_bits_float64(t59))) < <int64>0
-        t62 = og_abs_float64(t59)
-        t63 = (t62 > <float64>0.0) & (t62 < <float64>OG_INF)
-        t64 = t63 & (og_abs_float64(t57) < <float64>OG_INF)
-        t65 = og_float64_from_bits((t60 - <int64>t61) | <int64>1)
-        t66 = og_select_float64(t64, t65, t57)
-        t67 = og_abs_float64(t66)
-        t68 = (t67 > <float64>0.0) & (t67 < <float64>OG_INF)
-        t69 = t53 + t66
-        t70 = t69 - t53
-        t71 = (t53 - (t69 - t70)) + (t66 - t70)
-        t72 = og_abs_float64(t71)
-        t73 = (t72 > <float64>0.0) & (t72 < <float64>OG_INF)
-        v_careful_low = og_select_float64(t52, og_select_float64(t73, t71, <float64>0.0), v_main_low)
-        v_careful = og_select_float64(t52, og_select_float64(t68, t69, t53), v_main)
-        t74 = og_abs_float64(row[9].as_float64[lane])
-        t75 = (t74 > <float64>0.0) & (t74 < <float64>OG_INF)
-        t76 = row[8].as_float64[lane] + row[9].as_float64[lane]
-        t77 = t76 - row[8].as_float64[lane]
-        t78 = (row[8].as_float64[lane] - (t76 - t77)) + (row[9].as_float64[lane] - t77)
-        t79 = og_select_float64(t75, t76, row[8].as_float64[lane])
-        t80 = og_abs_float64(t78)
-        t81 = (t80 > <float64>0.0) & (t80 < <float64>OG_INF)
-        t82 = og_select_float64(t81, t78, <float64>0.0)
-        t83 = og_signbit_float64(t79)
-        t84 = og_select_float64(t83, -t79, t79)
-        t85 = og_select_float64(t83, -t82, t82) < <float64>0.0
-        t86 = og_select_bool(t84 == <float64>OG_INF, t85, t84 < <float64>OG_INF)
-        t87 = t79 / c2
-        t88 = (og_fma_float64(-t87, c2, t79) + t82) / c2
-        t89 = og_abs_float64(t88)
-        t90 = (t89 > <float64>0.0) & (t89 < <float64>OG_INF)
-        t91 = t87 + t88
-        t92 = t91 - t87
-        t93 = (t87 - (t91 - t92)) + (t88 - t92)
-        v_mean = og_select_float64(t90, t91, t87)
-        t94 = og_abs_float64(t93)
-        t95 = (t94 > <float64>0.0) & (t94 < <float64>OG_INF)
-        v_mean_low = og_select_float64(t95, t93, <float64>0.0)
-        v_mean_low_2 = og_select_float64(t86, v_mean_low, v_careful_low)
-        v_mean_2 = og_select_float64(t86, v_mean, v_careful)
-        t96 = v_mean_2 * v_guard_2
-        t97 = og_fma_float64(v_mean_low_2, v_guard_2, og_fma_float64(v_mean_2, v_guard_2, -t96))
-        t98 = og_abs_float64(t97)
-        t99 = (t98 > <float64>0.0) & (t98 < <float64>OG_INF)
-        t100 = t96 + t97
-        t101 = t100 - t96
-        t102 = (t96 - (t100 - t101)) + (t97 - t101)
-        t103 = og_abs_float64(t102)
-        t104 = (t103 > <float64>0.0) & (t103 < <float64>OG_INF)
-        row[12].as_float64[lane] = v_guard_2
-        row[13].as_float64[lane] = -og_select_float64(t99, t100, t96)
-        row[14].as_float64[lane] = -og_select_float64(t104, t102, <float64>0.0)
-        row[11].as_float64[lane] = v_mean_2
-
-
-cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_guard[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
         float64 t1
         float64 t2
         float64 t3
@@ -9068,47 +7486,717 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
         float64 t14
         float64 t15
         float64 t16
-        float64 t17
-        int64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 v_offset
-        float64 t30
-        boolean t31
-        float64 v_offset_low
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        boolean t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        boolean t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        float64 t51
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_4[lane] = totals[3].as_float64[lane]
+            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_6[lane] = totals[5].as_float64[lane]
+            acc_sum_7[lane] = totals[6].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 16], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 16], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 8], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 8], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 4], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 4], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 2], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 2], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = t1 - acc_sum[lane]
+            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
+            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
+            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
+            t7 = t6 - acc_sum_3[lane]
+            t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+            t9 = og_less_by_fma_float64(acc_sum_3[lane + 1], t7)
+            t10 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t8 + t9)
+            t11 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
+            t13 = t12 - acc_sum_6[lane]
+            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
+            t15 = og_less_by_fma_float64(acc_sum_6[lane + 1], t13)
+            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (t14 + t15)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t5
+            acc_sum_3[lane] = t6
+            acc_sum_4[lane] = t10
+            acc_sum_5[lane] = t11
+            acc_sum_6[lane] = t12
+            acc_sum_7[lane] = t16
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        og_put_float64(row + 3, group, acc_sum_4[0])
+        og_put_float64(row + 4, group, acc_sum_5[0])
+        og_put_float64(row + 5, group, acc_sum_6[0])
+        og_put_float64(row + 6, group, acc_sum_7[0])
+        totals += 7
+
+
+cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[5].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_pivot
+        boolean t4
+        boolean t5
+        float64 t6
+        float64 t7
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
+        float64 t8
+        float64 t9
+        boolean t10
+        float64 t11
+        boolean t12
+        boolean t13
+        float64 v_mean
+        float64 v_mean_2
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        t4 = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
+        t5 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t6 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t7 = og_select_float64(t5, t6, row[2].as_float64[lane])
+        v_main = t7 / c2
+        v_dropped = row[4].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t8 = og_pair_join_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t9 = og_pair_join_low_float64(row[5].as_float64[lane], row[6].as_float64[lane])
+        t10 = og_signbit_float64(t8)
+        t11 = og_select_float64(t10, -t8, t8)
+        t12 = og_select_float64(t10, -t9, t9) < <float64>0.0
+        t13 = og_select_bool(t11 == <float64>OG_INF, t12, t11 < <float64>OG_INF)
+        v_mean = og_pair_divide_float64(t8, t9, c1, <float64>0.0)
+        v_mean_2 = og_select_float64(t13, v_mean, v_careful)
+        row[9].as_float64[lane] = -og_select_float64(t4, v_pivot, <float64>0.0)
+        row[13].as_bool[lane] = t13
+        row[8].as_float64[lane] = v_mean_2
+
+
+cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 out_v[LANES]
+        Stream s_v = tile.streams[2]
+        float64 v_v
+        float64 t1
+        float64 t2
+        int64 t3
+        float64 v_scaled
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
     for group in range(groups):
-        og_get_row(row_guard, tile, group, 12)
-        og_get_row(row1, tile, group, 13)
-        og_get_row(row2, tile, group, 14)
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
+            og_get_total(acc_sum_2, tile, group, 2)
+            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = og_abs_float64(v_v)
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                v_scaled = v_v * c1
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (v_v - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + v_v
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_6[lane] + (t11 + og_less_by_fma_float64(v_v, t10))
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t12
+                out_v[lane] = v_v
+            og_write(s_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
+        og_put_total(tile, group, 2, acc_sum_2)
+        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
+
+
+cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 c_room = tile.call[6].as_float64
+        float64 c1 = tile.call[4].as_float64
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 v_v
+        float64 t1
+        float64 t2
+        int64 t3
+        float64 v_scaled
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+                acc_sum_5[lane] = <float64>0.0
+                acc_sum_6[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_largest_bits, tile, group, 1)
+            og_get_total(acc_sum_2, tile, group, 2)
+            og_get_total(acc_sum_3, tile, group, 3)
+            og_get_total(acc_sum_4, tile, group, 4)
+            og_get_total(acc_sum_5, tile, group, 5)
+            og_get_total(acc_sum_6, tile, group, 6)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = og_abs_float64(v_v)
+                t2 = acc_sum[lane] + t1
+                t3 = og_max_int64(acc_largest_bits[lane], <int64>og_bits_float64(t1))
+                v_scaled = v_v * c1
+                t4 = acc_sum_2[lane] + v_scaled
+                t5 = t4 - acc_sum_2[lane]
+                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
+                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(v_scaled, t5))
+                t8 = acc_sum_4[lane] + (v_v - (v_scaled * c_room))
+                t9 = acc_sum_5[lane] + v_v
+                t10 = t9 - acc_sum_5[lane]
+                t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+                t12 = acc_sum_6[lane] + (t11 + og_less_by_fma_float64(v_v, t10))
+                acc_sum[lane] = t2
+                acc_largest_bits[lane] = t3
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t7
+                acc_sum_4[lane] = t8
+                acc_sum_5[lane] = t9
+                acc_sum_6[lane] = t12
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_largest_bits)
+        og_put_total(tile, group, 2, acc_sum_2)
+        og_put_total(tile, group, 3, acc_sum_3)
+        og_put_total(tile, group, 4, acc_sum_4)
+        og_put_total(tile, group, 5, acc_sum_5)
+        og_put_total(tile, group, 6, acc_sum_6)
+
+
+cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+        float64 t14
+        float64 t15
+    for lane in range(LANES):
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = og_max_int64(own[1].as_int64[lane], other[1].as_int64[lane])
+        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
+        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t5 = t4 - own[2].as_float64[lane]
+        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
+        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
+        t8 = t3 + (t6 + t7)
+        t9 = own[4].as_float64[lane] + other[4].as_float64[lane]
+        t10 = own[6].as_float64[lane] + other[6].as_float64[lane]
+        t11 = own[5].as_float64[lane] + other[5].as_float64[lane]
+        t12 = t11 - own[5].as_float64[lane]
+        t13 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t11, t12))
+        t14 = og_less_by_fma_float64(other[5].as_float64[lane], t12)
+        t15 = t10 + (t13 + t14)
+        acc_sum[lane] = t1
+        acc_largest_bits[lane] = t2
+        acc_sum_2[lane] = t4
+        acc_sum_3[lane] = t8
+        acc_sum_4[lane] = t9
+        acc_sum_5[lane] = t11
+        acc_sum_6[lane] = t15
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_int64[lane] = acc_largest_bits[lane]
+        own[2].as_float64[lane] = acc_sum_2[lane]
+        own[3].as_float64[lane] = acc_sum_3[lane]
+        own[4].as_float64[lane] = acc_sum_4[lane]
+        own[5].as_float64[lane] = acc_sum_5[lane]
+        own[6].as_float64[lane] = acc_sum_6[lane]
+
+
+cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        int64 acc_largest_bits[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 acc_sum_5[LANES]
+        float64 acc_sum_6[LANES]
+        float64 t1
+        int64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_largest_bits[lane] = totals[1].as_int64[lane]
+            acc_sum_2[lane] = totals[2].as_float64[lane]
+            acc_sum_3[lane] = totals[3].as_float64[lane]
+            acc_sum_4[lane] = totals[4].as_float64[lane]
+            acc_sum_5[lane] = totals[5].as_float64[lane]
+            acc_sum_6[lane] = totals[6].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 16], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 16], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 8], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 8], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 4], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 4], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 2], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 2], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
+            t3 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t4 = t3 - acc_sum_2[lane]
+            t5 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t3, t4))
+            t6 = og_less_by_fma_float64(acc_sum_2[lane + 1], t4)
+            t7 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t5 + t6)
+            t8 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
+            t9 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
+            t10 = t9 - acc_sum_5[lane]
+            t11 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t9, t10))
+            t12 = og_less_by_fma_float64(acc_sum_5[lane + 1], t10)
+            t13 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t11 + t12)
+            acc_sum[lane] = t1
+            acc_largest_bits[lane] = t2
+            acc_sum_2[lane] = t3
+            acc_sum_3[lane] = t7
+            acc_sum_4[lane] = t8
+            acc_sum_5[lane] = t9
+            acc_sum_6[lane] = t13
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_int64(row + 1, group, acc_largest_bits[0])
+        og_put_float64(row + 2, group, acc_sum_2[0])
+        og_put_float64(row + 3, group, acc_sum_3[0])
+        og_put_float64(row + 4, group, acc_sum_4[0])
+        og_put_float64(row + 5, group, acc_sum_5[0])
+        og_put_float64(row + 6, group, acc_sum_6[0])
+        totals += 7
+
+
+cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 c2 = call[3].as_float64
+        float64 c3 = call[5].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        float64 t2
+        int64 t3
+        int64 v_exponent
+        int64 t4
+        int64 t5
+        float64 v_guard
+        float64 v_guard_2
+        boolean t6
+        float64 t7
+        float64 t8
+        float64 v_main
+        float64 v_dropped
+        float64 v_careful
+        boolean t9
+        float64 t10
+        float64 t11
+        float64 t12
+        float64 t13
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_max_float64(og_float64_from_bits(row[1].as_int64[lane]), c2)
+        t3 = og_shift_right_int64(<int64>og_bits_float64(t2), <int64>52)
+        v_exponent = <int64>1063 - t3
+        t4 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        t5 = og_shift_left_int64(<int64>1023 + t4, <int64>52)
+        v_guard = og_float64_from_bits(t5)
+        v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
+        t6 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t7 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t8 = og_select_float64(t6, t7, row[2].as_float64[lane])
+        v_main = t8 / c3
+        v_dropped = row[4].as_float64[lane] / c1
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
+        t9 = og_abs_float64(row[6].as_float64[lane]) > <float64>0.0
+        t10 = row[5].as_float64[lane] + row[6].as_float64[lane]
+        t11 = og_select_float64(t9, t10, row[5].as_float64[lane])
+        t12 = t11 / c1
+        t13 = og_select_float64(og_abs_float64(t11) < <float64>OG_INF, t12, v_careful)
+        row[10].as_float64[lane] = v_guard_2
+        row[12].as_float64[lane] = t12
+        row[11].as_float64[lane] = t13 * v_guard_2
+
+
+cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_v = tile.streams[2]
+        const float64* in_v
+        float64 row_guard[LANES]
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row_guard, tile, group, 10)
+        og_get_row(row1, tile, group, 11)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(s_v, group, block)
+            for lane in range(LANES):
+                v_offset = (in_v[lane] * row_guard[lane]) - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 row_guard[LANES]
+        float64 row2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_v
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        og_get_row(row_guard, tile, group, 10)
+        og_get_row(row2, tile, group, 11)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -9124,70 +8212,28 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] * row_guard[lane]
-                t2 = og_fma_float64(in_x[lane], row_guard[lane], -t1)
-                t3 = og_fma_float64(in_x_low[lane], row_guard[lane], t2)
-                t4 = og_abs_float64(t3)
-                t5 = t1 + t3
-                t6 = t5 - t1
-                t7 = (t1 - (t5 - t6)) + (t3 - t6)
-                t8 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t5, t1)
-                t9 = og_abs_float64(t7)
-                t10 = og_select_float64((t9 > <float64>0.0) & (t9 < <float64>OG_INF), t7, <float64>0.0)
-                t11 = t8 + row1[lane]
-                t12 = t11 - t8
-                t13 = (t8 - (t11 - t12)) + (row1[lane] - t12)
-                t14 = t10 + row2[lane]
-                t15 = t13 + t14
-                t16 = t15 - t13
-                t17 = (t13 - (t15 - t16)) + (t14 - t16)
-                t18 = <int64>og_bits_float64(t15)
-                t19 = (t18 ^ (<int64>og_bits_float64(t17))) < <int64>0
-                t20 = og_abs_float64(t17)
-                t21 = (t20 > <float64>0.0) & (t20 < <float64>OG_INF)
-                t22 = t21 & (og_abs_float64(t15) < <float64>OG_INF)
-                t23 = og_float64_from_bits((t18 - <int64>t19) | <int64>1)
-                t24 = og_select_float64(t22, t23, t15)
-                t25 = og_abs_float64(t24)
-                t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-                t27 = t11 + t24
-                t28 = t27 - t11
-                t29 = (t11 - (t27 - t28)) + (t24 - t28)
-                v_offset = og_select_float64(t26, t27, t11)
-                t30 = og_abs_float64(t29)
-                t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-                v_offset_low = og_select_float64(t31, t29, <float64>0.0)
-                t32 = v_offset * v_offset
-                t33 = og_fma_float64(v_offset_low, v_offset, og_fma_float64(v_offset, v_offset, -t32))
-                t34 = og_fma_float64(v_offset_low, v_offset, t33)
-                t35 = og_abs_float64(t34)
-                t36 = (t35 > <float64>0.0) & (t35 < <float64>OG_INF)
-                t37 = t32 + t34
-                t38 = t37 - t32
-                t39 = (t32 - (t37 - t38)) + (t34 - t38)
-                t40 = og_select_float64(t36, t37, t32)
-                t41 = og_abs_float64(t39)
-                t42 = (t41 > <float64>0.0) & (t41 < <float64>OG_INF)
-                t43 = acc_sum_2[lane] + og_select_float64(t42, t39, <float64>0.0)
-                t44 = acc_sum[lane] + t40
-                t45 = t44 - acc_sum[lane]
-                t46 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t44, t45))
-                t47 = t43 + (t46 + og_less_by_fma_float64(t40, t45))
-                t48 = acc_sum_3[lane] + v_offset
-                t49 = t48 - acc_sum_3[lane]
-                t50 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t48, t49))
-                t51 = (acc_sum_4[lane] + v_offset_low) + (t50 + og_less_by_fma_float64(v_offset, t49))
-                acc_sum[lane] = t44
-                acc_sum_2[lane] = t47
-                acc_sum_3[lane] = t48
-                acc_sum_4[lane] = t51
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                v_offset = (v_v * row_guard[lane]) - row2[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
 
 
-cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge3_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -9230,7 +8276,7 @@ cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call
         own[3].as_float64[lane] = acc_sum_4[lane]
 
 
-cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold3_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -9336,222 +8382,36 @@ cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         totals += 4
 
 
-cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish3_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
-        float64 t1
+        boolean t1
         float64 t2
-        float64 t3
-        float64 t4
         float64 v_squares
+        boolean t3
+        float64 t4
         float64 t5
-        float64 v_squares_low
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
         float64 v_corrected
-        float64 t68
-        boolean t69
-        float64 v_corrected_low
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        boolean t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        boolean t80
-        float64 t81
-        float64 t82
-        float64 t83
-        float64 t84
-        float64 t85
-        boolean t86
-        float64 t87
-        float64 t88
-        float64 t89
-        float64 t90
-        float64 t91
-        boolean t92
-        float64 t93
-        float64 t94
-        float64 t95
-        float64 t96
-        float64 t97
-        boolean t98
+        float64 t7
         float64 v_spread
         float64 v_var
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_squares = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_squares_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = c1 * v_squares
-        t7 = og_fma_float64(v_squares_low, c1, og_fma_float64(c1, v_squares, -t6))
-        t8 = og_abs_float64(t7)
-        t9 = t6 + t7
-        t10 = t9 - t6
-        t11 = (t6 - (t9 - t10)) + (t7 - t10)
-        t12 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t9, t6)
-        t13 = og_abs_float64(t11)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = og_abs_float64(row[3].as_float64[lane])
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t18 = t17 - row[2].as_float64[lane]
-        t19 = (row[2].as_float64[lane] - (t17 - t18)) + (row[3].as_float64[lane] - t18)
-        t20 = og_select_float64(t16, t17, row[2].as_float64[lane])
-        t21 = og_abs_float64(t19)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        t23 = og_select_float64(t22, t19, <float64>0.0)
-        t24 = t20 * t20
-        t25 = og_fma_float64(t23, t20, og_fma_float64(t20, t20, -t24))
-        t26 = og_fma_float64(t23, t20, t25)
-        t27 = og_abs_float64(t26)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t24 + t26
-        t30 = t29 - t24
-        t31 = (t24 - (t29 - t30)) + (t26 - t30)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = -og_select_float64(t28, t29, t24)
-        t35 = t12 + t34
-        t36 = t35 - t12
-        t37 = (t12 - (t35 - t36)) + (t34 - t36)
-        t38 = og_select_float64(t14, t11, <float64>0.0) + (-og_select_float64(t33, t31, <float64>0.0))
-        t39 = t37 + t38
-        t40 = t39 - t37
-        t41 = (t37 - (t39 - t40)) + (t38 - t40)
-        t42 = <int64>og_bits_float64(t39)
-        t43 = (t42 ^ (<int64>og_bits_float64(t41))) < <int64>0
-        t44 = og_abs_float64(t41)
-        t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-        t46 = t45 & (og_abs_float64(t39) < <float64>OG_INF)
-        t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-        t48 = og_select_float64(t46, t47, t39)
-        t49 = og_abs_float64(t48)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t35 + t48
-        t52 = t51 - t35
-        t53 = (t35 - (t51 - t52)) + (t48 - t52)
-        t54 = og_select_float64(t50, t51, t35)
-        t55 = og_abs_float64(t53)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = og_select_float64(t56, t53, <float64>0.0)
-        t58 = og_select_bool(t54 == <float64>0.0, t57 > <float64>0.0, t54 > <float64>0.0)
-        t59 = og_max_float64(t54, <float64>0.0)
-        t60 = t59 / c1
-        t61 = og_fma_float64(-t60, c1, t59) + og_select_float64(t58, t57, <float64>0.0)
-        t62 = t61 / c1
-        t63 = og_abs_float64(t62)
-        t64 = (t63 > <float64>0.0) & (t63 < <float64>OG_INF)
-        t65 = t60 + t62
-        t66 = t65 - t60
-        t67 = (t60 - (t65 - t66)) + (t62 - t66)
-        v_corrected = og_select_float64(t64, t65, t60)
-        t68 = og_abs_float64(t67)
-        t69 = (t68 > <float64>0.0) & (t68 < <float64>OG_INF)
-        v_corrected_low = og_select_float64(t69, t67, <float64>0.0)
-        t70 = v_corrected / c2
-        t71 = og_fma_float64(-t70, c2, v_corrected) + v_corrected_low
-        t72 = t71 / c2
-        t73 = og_abs_float64(t72)
-        t74 = (t73 > <float64>0.0) & (t73 < <float64>OG_INF)
-        t75 = t70 + t72
-        t76 = t75 - t70
-        t77 = (t70 - (t75 - t76)) + (t72 - t76)
-        t78 = og_select_float64(t74, t75, t70)
-        t79 = og_abs_float64(t77)
-        t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-        t81 = t78 / row[12].as_float64[lane]
-        t82 = og_fma_float64(-t81, row[12].as_float64[lane], t78)
-        t83 = t82 + og_select_float64(t80, t77, <float64>0.0)
-        t84 = t83 / row[12].as_float64[lane]
-        t85 = og_abs_float64(t84)
-        t86 = (t85 > <float64>0.0) & (t85 < <float64>OG_INF)
-        t87 = t81 + t84
-        t88 = t87 - t81
-        t89 = (t81 - (t87 - t88)) + (t84 - t88)
-        t90 = og_select_float64(t86, t87, t81)
-        t91 = og_abs_float64(t89)
-        t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-        t93 = t90 / row[12].as_float64[lane]
-        t94 = og_fma_float64(-t93, row[12].as_float64[lane], t90)
-        t95 = t94 + og_select_float64(t92, t89, <float64>0.0)
-        t96 = t95 / row[12].as_float64[lane]
-        t97 = og_abs_float64(t96)
-        t98 = (t97 > <float64>0.0) & (t97 < <float64>OG_INF)
-        v_spread = og_select_float64(t98, t93 + t96, t93)
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        t7 = (v_corrected / c2) / row[10].as_float64[lane]
+        v_spread = t7 / row[10].as_float64[lane]
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        row[10].as_float64[lane] = v_var
+        row[7].as_float64[lane] = v_var
 
 
 cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
@@ -9566,7 +8426,7 @@ cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
-        boolean t1
+        float64 t1
         float64 t2
         float64 t3
         float64 t4
@@ -9574,9 +8434,6 @@ cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 t6
         float64 t7
         float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -9593,21 +8450,18 @@ cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = acc_sum[lane] + t3
-                t5 = t4 - acc_sum[lane]
-                t6 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t4, t5))
-                t7 = (acc_sum_2[lane] + t2) + (t6 + og_less_by_fma_float64(t3, t5))
-                t8 = acc_sum_3[lane] + in_x[lane]
-                t9 = t8 - acc_sum_3[lane]
-                t10 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t8, t9))
-                t11 = (acc_sum_4[lane] + in_x_low[lane]) + (t10 + og_less_by_fma_float64(in_x[lane], t9))
-                acc_sum[lane] = t4
-                acc_sum_2[lane] = t7
-                acc_sum_3[lane] = t8
-                acc_sum_4[lane] = t11
+                t1 = acc_sum[lane] + in_x[lane]
+                t2 = t1 - acc_sum[lane]
+                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
+                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
+                t5 = acc_sum_3[lane] + in_x[lane]
+                t6 = t5 - acc_sum_3[lane]
+                t7 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t5, t6))
+                t8 = (acc_sum_4[lane] + in_x_low[lane]) + (t7 + og_less_by_fma_float64(in_x[lane], t6))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t4
+                acc_sum_3[lane] = t5
+                acc_sum_4[lane] = t8
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
@@ -9766,105 +8620,318 @@ cdef void fold1_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const
 cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
+        boolean t1
+        float64 t2
+        float64 t3
+        float64 v_pivot
+        boolean t4
+        float64 t5
+        float64 t6
+        boolean t7
+        float64 t8
+        boolean t9
+        float64 v_mean
+    for lane in range(LANES):
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
+        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
+        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
+        v_pivot = t3 / c1
+        t4 = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
+        t5 = og_pair_join_float64(row[2].as_float64[lane], row[3].as_float64[lane])
+        t6 = og_pair_join_low_float64(row[2].as_float64[lane], row[3].as_float64[lane])
+        t7 = og_signbit_float64(t5)
+        t8 = og_select_float64(t7, -t5, t5)
+        t9 = og_select_float64(t7, -t6, t6) < <float64>0.0
+        v_mean = og_pair_divide_float64(t5, t6, c1, <float64>0.0)
+        row[9].as_float64[lane] = -og_select_float64(t4, v_pivot, <float64>0.0)
+        row[13].as_bool[lane] = og_select_bool(t8 == <float64>OG_INF, t9, t8 < <float64>OG_INF)
+        row[8].as_float64[lane] = v_mean
+
+
+cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 out_v[LANES]
+        Stream s_v = tile.streams[2]
+        float64 v_v
         float64 t1
         float64 t2
         float64 t3
         float64 t4
-        float64 v_size
         float64 t5
-        float64 v_size_low
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        boolean v_is_moderate
-        float64 t10
-        boolean t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        boolean t17
-        float64 t18
-        boolean t19
-        float64 t20
-        boolean t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        boolean t26
-        float64 t27
-        float64 t28
-        float64 t29
-        float64 v_mean
-        float64 t30
-        boolean t31
-        float64 v_mean_low
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = acc_sum[lane] + og_abs_float64(v_v)
+                t2 = acc_sum_2[lane] + v_v
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(v_v, t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+                out_v[lane] = v_v
+            og_write(s_v, group, block, out_v)
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_x = tile.streams[0]
+        const float64* in_x
+        Stream s_x_low = tile.streams[1]
+        const float64* in_x_low
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 v_v
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+    for group in range(groups):
+        og_get_row(row1, tile, group, 9)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            for lane in range(LANES):
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                t1 = acc_sum[lane] + og_abs_float64(v_v)
+                t2 = acc_sum_2[lane] + v_v
+                t3 = t2 - acc_sum_2[lane]
+                t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_3[lane] + (t4 + og_less_by_fma_float64(v_v, t3))
+                acc_sum[lane] = t1
+                acc_sum_2[lane] = t2
+                acc_sum_3[lane] = t5
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+
+
+cdef void merge2_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_size = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_size_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = v_size == <float64>0.0
-        t7 = og_select_bool(t6, v_size_low == <float64>0.0, t6)
-        t8 = og_select_bool(<float64>4.909093465297727e-91 == v_size, <float64>0.0 < v_size_low, <float64>4.909093465297727e-91 < v_size)
-        t9 = og_select_bool(v_size == <float64>2.5822498780869086e+120, v_size_low < <float64>0.0, v_size < <float64>2.5822498780869086e+120)
-        v_is_moderate = t7 | (t8 & t9)
-        t10 = og_abs_float64(row[3].as_float64[lane])
-        t11 = (t10 > <float64>0.0) & (t10 < <float64>OG_INF)
-        t12 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t13 = t12 - row[2].as_float64[lane]
-        t14 = (row[2].as_float64[lane] - (t12 - t13)) + (row[3].as_float64[lane] - t13)
-        t15 = og_select_float64(t11, t12, row[2].as_float64[lane])
-        t16 = og_abs_float64(t14)
-        t17 = (t16 > <float64>0.0) & (t16 < <float64>OG_INF)
-        t18 = og_select_float64(t17, t14, <float64>0.0)
-        t19 = og_signbit_float64(t15)
-        t20 = og_select_float64(t19, -t15, t15)
-        t21 = og_select_float64(t19, -t18, t18) < <float64>0.0
-        t22 = og_select_bool(t20 == <float64>OG_INF, t21, t20 < <float64>OG_INF)
-        t23 = t15 / c1
-        t24 = (og_fma_float64(-t23, c1, t15) + t18) / c1
-        t25 = og_abs_float64(t24)
-        t26 = (t25 > <float64>0.0) & (t25 < <float64>OG_INF)
-        t27 = t23 + t24
-        t28 = t27 - t23
-        t29 = (t23 - (t27 - t28)) + (t24 - t28)
-        v_mean = og_select_float64(t26, t27, t23)
-        t30 = og_abs_float64(t29)
-        t31 = (t30 > <float64>0.0) & (t30 < <float64>OG_INF)
-        v_mean_low = og_select_float64(t31, t29, <float64>0.0)
-        t32 = og_fma_float64(v_mean, <float64>1.0, -v_mean)
-        t33 = og_fma_float64(v_mean_low, <float64>1.0, t32)
-        t34 = og_abs_float64(t33)
-        t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-        t36 = v_mean + t33
-        t37 = t36 - v_mean
-        t38 = (v_mean - (t36 - t37)) + (t33 - t37)
-        t39 = og_abs_float64(t38)
-        t40 = (t39 > <float64>0.0) & (t39 < <float64>OG_INF)
-        row[15].as_float64[lane] = -og_select_float64(t35, t36, v_mean)
-        row[16].as_float64[lane] = -og_select_float64(t40, t38, <float64>0.0)
-        row[17].as_bool[lane] = v_is_moderate & t22
-        row[11].as_float64[lane] = v_mean
+        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
+        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
+        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
+        t4 = t3 - own[1].as_float64[lane]
+        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
+        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
+        t7 = t2 + (t5 + t6)
+        acc_sum[lane] = t1
+        acc_sum_2[lane] = t3
+        acc_sum_3[lane] = t7
+    for lane in range(LANES):
+        own[0].as_float64[lane] = acc_sum[lane]
+        own[1].as_float64[lane] = acc_sum_2[lane]
+        own[2].as_float64[lane] = acc_sum_3[lane]
 
 
-cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
+cdef void fold2_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int64 group
+        int lane
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+    for group in range(rows):
+        for lane in range(LANES):
+            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_3[lane] = totals[2].as_float64[lane]
+        for lane in range(16):
+            t1 = acc_sum[lane] + (acc_sum[lane + 16])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(8):
+            t1 = acc_sum[lane] + (acc_sum[lane + 8])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(4):
+            t1 = acc_sum[lane] + (acc_sum[lane + 4])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(2):
+            t1 = acc_sum[lane] + (acc_sum[lane + 2])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        for lane in range(1):
+            t1 = acc_sum[lane] + (acc_sum[lane + 1])
+            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
+            t3 = t2 - acc_sum_2[lane]
+            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
+            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
+            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
+            acc_sum[lane] = t1
+            acc_sum_2[lane] = t2
+            acc_sum_3[lane] = t6
+        og_put_float64(row + 0, group, acc_sum[0])
+        og_put_float64(row + 1, group, acc_sum_2[0])
+        og_put_float64(row + 2, group, acc_sum_3[0])
+        totals += 3
+
+
+cdef void finish2_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        float64 c1 = call[2].as_float64
+        float64 v_size
+        boolean t1
+        boolean v_is_moderate
+        boolean t2
+        float64 t3
+        float64 t4
+        boolean t5
+    for lane in range(LANES):
+        v_size = row[0].as_float64[lane]
+        t1 = (<float64>4.909093465297727e-91 < v_size) & (v_size < <float64>2.5822498780869086e+120)
+        v_is_moderate = (v_size == <float64>0.0) | t1
+        t2 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
+        t3 = row[1].as_float64[lane] + row[2].as_float64[lane]
+        t4 = og_select_float64(t2, t3, row[1].as_float64[lane])
+        t5 = v_is_moderate & (og_abs_float64(t4) < <float64>OG_INF)
+        row[12].as_float64[lane] = t4 / c1
+        row[14].as_bool[lane] = t5 & row[13].as_bool[lane]
+
+
+cdef void run3_usual_float64_exact(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        Stream s_v = tile.streams[2]
+        const float64* in_v
+        float64 row1[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        float64 acc_sum_3[LANES]
+        float64 acc_sum_4[LANES]
+        float64 v_offset
+        float64 t1
+        float64 t2
+        float64 t3
+        float64 t4
+        float64 t5
+        float64 t6
+        float64 t7
+        float64 t8
+        float64 t9
+    for group in range(groups):
+        og_get_row(row1, tile, group, 12)
+        if tile.fresh:
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+                acc_sum_3[lane] = <float64>0.0
+                acc_sum_4[lane] = <float64>0.0
+        else:
+            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_4, tile, group, 3)
+        for block in range(blocks):
+            in_v = <const float64*>og_at(s_v, group, block)
+            for lane in range(LANES):
+                v_offset = in_v[lane] - row1[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
+        og_put_total(tile, group, 0, acc_sum)
+        og_put_total(tile, group, 1, acc_sum_2)
+        og_put_total(tile, group, 2, acc_sum_3)
+        og_put_total(tile, group, 3, acc_sum_4)
+
+
+cdef void rerun3_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -9878,6 +8945,8 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_2[LANES]
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
+        float64 v_v
+        float64 v_offset
         float64 t1
         float64 t2
         float64 t3
@@ -9887,52 +8956,9 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 t7
         float64 t8
         float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        int64 t17
-        boolean t18
-        float64 t19
-        boolean t20
-        boolean t21
-        float64 t22
-        float64 t23
-        float64 t24
-        boolean t25
-        float64 t26
-        float64 t27
-        float64 t28
-        float64 v_offset
-        float64 t29
-        boolean t30
-        float64 v_offset_low
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        boolean t41
-        float64 t42
-        float64 t43
-        float64 t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
     for group in range(groups):
-        og_get_row(row1, tile, group, 15)
-        og_get_row(row2, tile, group, 16)
+        og_get_row(row1, tile, group, 9)
+        og_get_row(row2, tile, group, 12)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
@@ -9948,69 +8974,28 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(s_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>1.0, -in_x[lane])
-                t2 = og_fma_float64(in_x_low[lane], <float64>1.0, t1)
-                t3 = og_abs_float64(t2)
-                t4 = in_x[lane] + t2
-                t5 = t4 - in_x[lane]
-                t6 = (in_x[lane] - (t4 - t5)) + (t2 - t5)
-                t7 = og_select_float64((t3 > <float64>0.0) & (t3 < <float64>OG_INF), t4, in_x[lane])
-                t8 = og_abs_float64(t6)
-                t9 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t6, <float64>0.0)
-                t10 = t7 + row1[lane]
-                t11 = t10 - t7
-                t12 = (t7 - (t10 - t11)) + (row1[lane] - t11)
-                t13 = t9 + row2[lane]
-                t14 = t12 + t13
-                t15 = t14 - t12
-                t16 = (t12 - (t14 - t15)) + (t13 - t15)
-                t17 = <int64>og_bits_float64(t14)
-                t18 = (t17 ^ (<int64>og_bits_float64(t16))) < <int64>0
-                t19 = og_abs_float64(t16)
-                t20 = (t19 > <float64>0.0) & (t19 < <float64>OG_INF)
-                t21 = t20 & (og_abs_float64(t14) < <float64>OG_INF)
-                t22 = og_float64_from_bits((t17 - <int64>t18) | <int64>1)
-                t23 = og_select_float64(t21, t22, t14)
-                t24 = og_abs_float64(t23)
-                t25 = (t24 > <float64>0.0) & (t24 < <float64>OG_INF)
-                t26 = t10 + t23
-                t27 = t26 - t10
-                t28 = (t10 - (t26 - t27)) + (t23 - t27)
-                v_offset = og_select_float64(t25, t26, t10)
-                t29 = og_abs_float64(t28)
-                t30 = (t29 > <float64>0.0) & (t29 < <float64>OG_INF)
-                v_offset_low = og_select_float64(t30, t28, <float64>0.0)
-                t31 = v_offset * v_offset
-                t32 = og_fma_float64(v_offset_low, v_offset, og_fma_float64(v_offset, v_offset, -t31))
-                t33 = og_fma_float64(v_offset_low, v_offset, t32)
-                t34 = og_abs_float64(t33)
-                t35 = (t34 > <float64>0.0) & (t34 < <float64>OG_INF)
-                t36 = t31 + t33
-                t37 = t36 - t31
-                t38 = (t31 - (t36 - t37)) + (t33 - t37)
-                t39 = og_select_float64(t35, t36, t31)
-                t40 = og_abs_float64(t38)
-                t41 = (t40 > <float64>0.0) & (t40 < <float64>OG_INF)
-                t42 = acc_sum_2[lane] + og_select_float64(t41, t38, <float64>0.0)
-                t43 = acc_sum[lane] + t39
-                t44 = t43 - acc_sum[lane]
-                t45 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t43, t44))
-                t46 = t42 + (t45 + og_less_by_fma_float64(t39, t44))
-                t47 = acc_sum_3[lane] + v_offset
-                t48 = t47 - acc_sum_3[lane]
-                t49 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t47, t48))
-                t50 = (acc_sum_4[lane] + v_offset_low) + (t49 + og_less_by_fma_float64(v_offset, t48))
-                acc_sum[lane] = t43
-                acc_sum_2[lane] = t46
-                acc_sum_3[lane] = t47
-                acc_sum_4[lane] = t50
+                v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], <float64>0.0)
+                v_offset = v_v - row2[lane]
+                t1 = v_offset * v_offset
+                t2 = acc_sum[lane] + t1
+                t3 = t2 - acc_sum[lane]
+                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
+                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
+                t6 = acc_sum_3[lane] + v_offset
+                t7 = t6 - acc_sum_3[lane]
+                t8 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t6, t7))
+                t9 = acc_sum_4[lane] + (t8 + og_less_by_fma_float64(v_offset, t7))
+                acc_sum[lane] = t2
+                acc_sum_2[lane] = t5
+                acc_sum_3[lane] = t6
+                acc_sum_4[lane] = t9
         og_put_total(tile, group, 0, acc_sum)
         og_put_total(tile, group, 1, acc_sum_2)
         og_put_total(tile, group, 2, acc_sum_3)
         og_put_total(tile, group, 3, acc_sum_4)
 
 
-cdef void merge2_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge3_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 acc_sum[LANES]
@@ -10053,7 +9038,7 @@ cdef void merge2_usual_float64_exact(Lanes* own, const Lanes* other, const Value
         own[3].as_float64[lane] = acc_sum_4[lane]
 
 
-cdef void fold2_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold3_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -10159,213 +9144,37 @@ cdef void fold2_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const
         totals += 4
 
 
-cdef void finish2_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish3_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[6].as_float64
+        float64 c1 = call[2].as_float64
         float64 c2 = call[7].as_float64
         boolean c3 = call[8].as_bool
-        float64 t1
+        boolean t1
         float64 t2
-        float64 t3
-        float64 t4
         float64 v_squares
+        boolean t3
+        float64 t4
         float64 t5
-        float64 v_squares_low
         float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        boolean t14
-        float64 t15
-        boolean t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        boolean t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        int64 t42
-        boolean t43
-        float64 t44
-        boolean t45
-        boolean t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
-        float64 t51
-        float64 t52
-        float64 t53
-        float64 t54
-        float64 t55
-        boolean t56
-        float64 t57
-        boolean t58
-        float64 t59
-        float64 t60
-        float64 t61
-        float64 t62
-        float64 t63
-        boolean t64
-        float64 t65
-        float64 t66
-        float64 t67
         float64 v_corrected
-        float64 t68
-        boolean t69
-        float64 v_corrected_low
-        float64 t70
-        float64 t71
-        float64 t72
-        float64 t73
-        boolean t74
-        float64 t75
-        float64 t76
-        float64 t77
-        float64 t78
-        float64 t79
-        boolean t80
-        float64 t81
-        float64 t82
-        boolean t83
-        float64 t84
-        float64 t85
-        float64 t86
-        float64 t87
-        float64 t88
-        boolean t89
-        float64 t90
-        float64 t91
-        boolean t92
         float64 v_spread
         float64 v_var
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane])
+        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
         t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = t2 - row[0].as_float64[lane]
-        t4 = (row[0].as_float64[lane] - (t2 - t3)) + (row[1].as_float64[lane] - t3)
-        v_squares = og_select_float64((t1 > <float64>0.0) & (t1 < <float64>OG_INF), t2, row[0].as_float64[lane])
-        t5 = og_abs_float64(t4)
-        v_squares_low = og_select_float64((t5 > <float64>0.0) & (t5 < <float64>OG_INF), t4, <float64>0.0)
-        t6 = c1 * v_squares
-        t7 = og_fma_float64(v_squares_low, c1, og_fma_float64(c1, v_squares, -t6))
-        t8 = og_abs_float64(t7)
-        t9 = t6 + t7
-        t10 = t9 - t6
-        t11 = (t6 - (t9 - t10)) + (t7 - t10)
-        t12 = og_select_float64((t8 > <float64>0.0) & (t8 < <float64>OG_INF), t9, t6)
-        t13 = og_abs_float64(t11)
-        t14 = (t13 > <float64>0.0) & (t13 < <float64>OG_INF)
-        t15 = og_abs_float64(row[3].as_float64[lane])
-        t16 = (t15 > <float64>0.0) & (t15 < <float64>OG_INF)
-        t17 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t18 = t17 - row[2].as_float64[lane]
-        t19 = (row[2].as_float64[lane] - (t17 - t18)) + (row[3].as_float64[lane] - t18)
-        t20 = og_select_float64(t16, t17, row[2].as_float64[lane])
-        t21 = og_abs_float64(t19)
-        t22 = (t21 > <float64>0.0) & (t21 < <float64>OG_INF)
-        t23 = og_select_float64(t22, t19, <float64>0.0)
-        t24 = t20 * t20
-        t25 = og_fma_float64(t23, t20, og_fma_float64(t20, t20, -t24))
-        t26 = og_fma_float64(t23, t20, t25)
-        t27 = og_abs_float64(t26)
-        t28 = (t27 > <float64>0.0) & (t27 < <float64>OG_INF)
-        t29 = t24 + t26
-        t30 = t29 - t24
-        t31 = (t24 - (t29 - t30)) + (t26 - t30)
-        t32 = og_abs_float64(t31)
-        t33 = (t32 > <float64>0.0) & (t32 < <float64>OG_INF)
-        t34 = -og_select_float64(t28, t29, t24)
-        t35 = t12 + t34
-        t36 = t35 - t12
-        t37 = (t12 - (t35 - t36)) + (t34 - t36)
-        t38 = og_select_float64(t14, t11, <float64>0.0) + (-og_select_float64(t33, t31, <float64>0.0))
-        t39 = t37 + t38
-        t40 = t39 - t37
-        t41 = (t37 - (t39 - t40)) + (t38 - t40)
-        t42 = <int64>og_bits_float64(t39)
-        t43 = (t42 ^ (<int64>og_bits_float64(t41))) < <int64>0
-        t44 = og_abs_float64(t41)
-        t45 = (t44 > <float64>0.0) & (t44 < <float64>OG_INF)
-        t46 = t45 & (og_abs_float64(t39) < <float64>OG_INF)
-        t47 = og_float64_from_bits((t42 - <int64>t43) | <int64>1)
-        t48 = og_select_float64(t46, t47, t39)
-        t49 = og_abs_float64(t48)
-        t50 = (t49 > <float64>0.0) & (t49 < <float64>OG_INF)
-        t51 = t35 + t48
-        t52 = t51 - t35
-        t53 = (t35 - (t51 - t52)) + (t48 - t52)
-        t54 = og_select_float64(t50, t51, t35)
-        t55 = og_abs_float64(t53)
-        t56 = (t55 > <float64>0.0) & (t55 < <float64>OG_INF)
-        t57 = og_select_float64(t56, t53, <float64>0.0)
-        t58 = og_select_bool(t54 == <float64>0.0, t57 > <float64>0.0, t54 > <float64>0.0)
-        t59 = og_max_float64(t54, <float64>0.0)
-        t60 = t59 / c1
-        t61 = og_fma_float64(-t60, c1, t59) + og_select_float64(t58, t57, <float64>0.0)
-        t62 = t61 / c1
-        t63 = og_abs_float64(t62)
-        t64 = (t63 > <float64>0.0) & (t63 < <float64>OG_INF)
-        t65 = t60 + t62
-        t66 = t65 - t60
-        t67 = (t60 - (t65 - t66)) + (t62 - t66)
-        v_corrected = og_select_float64(t64, t65, t60)
-        t68 = og_abs_float64(t67)
-        t69 = (t68 > <float64>0.0) & (t68 < <float64>OG_INF)
-        v_corrected_low = og_select_float64(t69, t67, <float64>0.0)
-        t70 = v_corrected / c2
-        t71 = og_fma_float64(-t70, c2, v_corrected) + v_corrected_low
-        t72 = t71 / c2
-        t73 = og_abs_float64(t72)
-        t74 = (t73 > <float64>0.0) & (t73 < <float64>OG_INF)
-        t75 = t70 + t72
-        t76 = t75 - t70
-        t77 = (t70 - (t75 - t76)) + (t72 - t76)
-        t78 = og_select_float64(t74, t75, t70)
-        t79 = og_abs_float64(t77)
-        t80 = (t79 > <float64>0.0) & (t79 < <float64>OG_INF)
-        t81 = og_fma_float64(-t78, <float64>1.0, t78) + og_select_float64(t80, t77, <float64>0.0)
-        t82 = og_abs_float64(t81)
-        t83 = (t82 > <float64>0.0) & (t82 < <float64>OG_INF)
-        t84 = t78 + t81
-        t85 = t84 - t78
-        t86 = (t78 - (t84 - t85)) + (t81 - t85)
-        t87 = og_select_float64(t83, t84, t78)
-        t88 = og_abs_float64(t86)
-        t89 = (t88 > <float64>0.0) & (t88 < <float64>OG_INF)
-        t90 = og_fma_float64(-t87, <float64>1.0, t87) + og_select_float64(t89, t86, <float64>0.0)
-        t91 = og_abs_float64(t90)
-        t92 = (t91 > <float64>0.0) & (t91 < <float64>OG_INF)
-        v_spread = og_select_float64(t92, t87 + t90, t87)
+        v_squares = og_select_float64(t1, t2, row[0].as_float64[lane])
+        t3 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
+        t4 = row[2].as_float64[lane] + row[3].as_float64[lane]
+        t5 = og_select_float64(t3, t4, row[2].as_float64[lane])
+        t6 = og_max_float64((c1 * v_squares) - (t5 * t5), <float64>0.0)
+        v_corrected = t6 / c1
+        v_spread = v_corrected / c2
         v_var = og_select_float64(c3, v_spread, <float64>OG_NAN)
-        row[10].as_float64[lane] = v_var
+        row[7].as_float64[lane] = v_var
 
 
-cdef void* og_functions[109]
+cdef void* og_functions[157]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run_float16
@@ -10378,103 +9187,151 @@ og_functions[8] = <void*>merge1_float16_exact
 og_functions[9] = <void*>fold1_float16_exact
 og_functions[10] = <void*>finish1_float16_exact
 og_functions[11] = <void*>run2_float16_exact
-og_functions[12] = <void*>merge2_float16_exact
-og_functions[13] = <void*>fold2_float16_exact
-og_functions[14] = <void*>finish2_float16_exact
-og_functions[15] = <void*>run1_usual_float16_exact
-og_functions[16] = <void*>merge1_usual_float16_exact
-og_functions[17] = <void*>fold1_usual_float16_exact
-og_functions[18] = <void*>finish1_usual_float16_exact
-og_functions[19] = <void*>run2_usual_float16_exact
-og_functions[20] = <void*>merge2_usual_float16_exact
-og_functions[21] = <void*>fold2_usual_float16_exact
-og_functions[22] = <void*>finish2_usual_float16_exact
-og_functions[23] = <void*>setup_bfloat16
-og_functions[24] = <void*>run_bfloat16
-og_functions[25] = <void*>merge_bfloat16
-og_functions[26] = <void*>fold_bfloat16
-og_functions[27] = <void*>finish_bfloat16
-og_functions[28] = <void*>setup_bfloat16_exact
-og_functions[29] = <void*>run1_bfloat16_exact
-og_functions[30] = <void*>merge1_bfloat16_exact
-og_functions[31] = <void*>fold1_bfloat16_exact
-og_functions[32] = <void*>finish1_bfloat16_exact
-og_functions[33] = <void*>run2_bfloat16_exact
-og_functions[34] = <void*>merge2_bfloat16_exact
-og_functions[35] = <void*>fold2_bfloat16_exact
-og_functions[36] = <void*>finish2_bfloat16_exact
-og_functions[37] = <void*>run1_usual_bfloat16_exact
-og_functions[38] = <void*>merge1_usual_bfloat16_exact
-og_functions[39] = <void*>fold1_usual_bfloat16_exact
-og_functions[40] = <void*>finish1_usual_bfloat16_exact
-og_functions[41] = <void*>run2_usual_bfloat16_exact
-og_functions[42] = <void*>merge2_usual_bfloat16_exact
-og_functions[43] = <void*>fold2_usual_bfloat16_exact
-og_functions[44] = <void*>finish2_usual_bfloat16_exact
-og_functions[45] = <void*>setup_float32
-og_functions[46] = <void*>run1_float32
-og_functions[47] = <void*>merge1_float32
-og_functions[48] = <void*>fold1_float32
-og_functions[49] = <void*>finish1_float32
-og_functions[50] = <void*>run2_float32
-og_functions[51] = <void*>merge2_float32
-og_functions[52] = <void*>fold2_float32
-og_functions[53] = <void*>finish2_float32
-og_functions[54] = <void*>run_usual_float32
-og_functions[55] = <void*>merge_usual_float32
-og_functions[56] = <void*>fold_usual_float32
-og_functions[57] = <void*>finish_usual_float32
-og_functions[58] = <void*>setup_float32_exact
-og_functions[59] = <void*>run1_float32_exact
-og_functions[60] = <void*>merge1_float32_exact
-og_functions[61] = <void*>fold1_float32_exact
-og_functions[62] = <void*>finish1_float32_exact
-og_functions[63] = <void*>run2_float32_exact
-og_functions[64] = <void*>merge2_float32_exact
-og_functions[65] = <void*>fold2_float32_exact
-og_functions[66] = <void*>finish2_float32_exact
-og_functions[67] = <void*>run1_usual_float32_exact
-og_functions[68] = <void*>merge1_usual_float32_exact
-og_functions[69] = <void*>fold1_usual_float32_exact
-og_functions[70] = <void*>finish1_usual_float32_exact
-og_functions[71] = <void*>run2_usual_float32_exact
-og_functions[72] = <void*>merge2_usual_float32_exact
-og_functions[73] = <void*>fold2_usual_float32_exact
-og_functions[74] = <void*>finish2_usual_float32_exact
-og_functions[75] = <void*>setup_float64
-og_functions[76] = <void*>run1_float64
-og_functions[77] = <void*>merge1_float64
-og_functions[78] = <void*>fold1_float64
-og_functions[79] = <void*>finish1_float64
-og_functions[80] = <void*>run2_float64
-og_functions[81] = <void*>merge2_float64
-og_functions[82] = <void*>fold2_float64
-og_functions[83] = <void*>finish2_float64
-og_functions[84] = <void*>run1_usual_float64
-og_functions[85] = <void*>merge1_usual_float64
-og_functions[86] = <void*>fold1_usual_float64
-og_functions[87] = <void*>finish1_usual_float64
-og_functions[88] = <void*>run2_usual_float64
-og_functions[89] = <void*>merge2_usual_float64
-og_functions[90] = <void*>fold2_usual_float64
-og_functions[91] = <void*>finish2_usual_float64
-og_functions[92] = <void*>setup_float64_exact
-og_functions[93] = <void*>run1_float64_exact
-og_functions[94] = <void*>merge1_float64_exact
-og_functions[95] = <void*>fold1_float64_exact
-og_functions[96] = <void*>finish1_float64_exact
-og_functions[97] = <void*>run2_float64_exact
-og_functions[98] = <void*>merge2_float64_exact
-og_functions[99] = <void*>fold2_float64_exact
-og_functions[100] = <void*>finish2_float64_exact
-og_functions[101] = <void*>run1_usual_float64_exact
-og_functions[102] = <void*>merge1_usual_float64_exact
-og_functions[103] = <void*>fold1_usual_float64_exact
-og_functions[104] = <void*>finish1_usual_float64_exact
-og_functions[105] = <void*>run2_usual_float64_exact
-og_functions[106] = <void*>merge2_usual_float64_exact
-og_functions[107] = <void*>fold2_usual_float64_exact
-og_functions[108] = <void*>finish2_usual_float64_exact
+og_functions[12] = <void*>rerun2_float16_exact
+og_functions[13] = <void*>merge2_float16_exact
+og_functions[14] = <void*>fold2_float16_exact
+og_functions[15] = <void*>finish2_float16_exact
+og_functions[16] = <void*>run3_float16_exact
+og_functions[17] = <void*>rerun3_float16_exact
+og_functions[18] = <void*>merge3_float16_exact
+og_functions[19] = <void*>fold3_float16_exact
+og_functions[20] = <void*>finish3_float16_exact
+og_functions[21] = <void*>run1_usual_float16_exact
+og_functions[22] = <void*>merge1_usual_float16_exact
+og_functions[23] = <void*>fold1_usual_float16_exact
+og_functions[24] = <void*>finish1_usual_float16_exact
+og_functions[25] = <void*>run2_usual_float16_exact
+og_functions[26] = <void*>rerun2_usual_float16_exact
+og_functions[27] = <void*>merge2_usual_float16_exact
+og_functions[28] = <void*>fold2_usual_float16_exact
+og_functions[29] = <void*>finish2_usual_float16_exact
+og_functions[30] = <void*>run3_usual_float16_exact
+og_functions[31] = <void*>rerun3_usual_float16_exact
+og_functions[32] = <void*>merge3_usual_float16_exact
+og_functions[33] = <void*>fold3_usual_float16_exact
+og_functions[34] = <void*>finish3_usual_float16_exact
+og_functions[35] = <void*>setup_bfloat16
+og_functions[36] = <void*>run_bfloat16
+og_functions[37] = <void*>merge_bfloat16
+og_functions[38] = <void*>fold_bfloat16
+og_functions[39] = <void*>finish_bfloat16
+og_functions[40] = <void*>setup_bfloat16_exact
+og_functions[41] = <void*>run1_bfloat16_exact
+og_functions[42] = <void*>merge1_bfloat16_exact
+og_functions[43] = <void*>fold1_bfloat16_exact
+og_functions[44] = <void*>finish1_bfloat16_exact
+og_functions[45] = <void*>run2_bfloat16_exact
+og_functions[46] = <void*>rerun2_bfloat16_exact
+og_functions[47] = <void*>merge2_bfloat16_exact
+og_functions[48] = <void*>fold2_bfloat16_exact
+og_functions[49] = <void*>finish2_bfloat16_exact
+og_functions[50] = <void*>run3_bfloat16_exact
+og_functions[51] = <void*>rerun3_bfloat16_exact
+og_functions[52] = <void*>merge3_bfloat16_exact
+og_functions[53] = <void*>fold3_bfloat16_exact
+og_functions[54] = <void*>finish3_bfloat16_exact
+og_functions[55] = <void*>run1_usual_bfloat16_exact
+og_functions[56] = <void*>merge1_usual_bfloat16_exact
+og_functions[57] = <void*>fold1_usual_bfloat16_exact
+og_functions[58] = <void*>finish1_usual_bfloat16_exact
+og_functions[59] = <void*>run2_usual_bfloat16_exact
+og_functions[60] = <void*>rerun2_usual_bfloat16_exact
+og_functions[61] = <void*>merge2_usual_bfloat16_exact
+og_functions[62] = <void*>fold2_usual_bfloat16_exact
+og_functions[63] = <void*>finish2_usual_bfloat16_exact
+og_functions[64] = <void*>run3_usual_bfloat16_exact
+og_functions[65] = <void*>rerun3_usual_bfloat16_exact
+og_functions[66] = <void*>merge3_usual_bfloat16_exact
+og_functions[67] = <void*>fold3_usual_bfloat16_exact
+og_functions[68] = <void*>finish3_usual_bfloat16_exact
+og_functions[69] = <void*>setup_float32
+og_functions[70] = <void*>run1_float32
+og_functions[71] = <void*>merge1_float32
+og_functions[72] = <void*>fold1_float32
+og_functions[73] = <void*>finish1_float32
+og_functions[74] = <void*>run2_float32
+og_functions[75] = <void*>merge2_float32
+og_functions[76] = <void*>fold2_float32
+og_functions[77] = <void*>finish2_float32
+og_functions[78] = <void*>run_usual_float32
+og_functions[79] = <void*>merge_usual_float32
+og_functions[80] = <void*>fold_usual_float32
+og_functions[81] = <void*>finish_usual_float32
+og_functions[82] = <void*>setup_float32_exact
+og_functions[83] = <void*>run1_float32_exact
+og_functions[84] = <void*>merge1_float32_exact
+og_functions[85] = <void*>fold1_float32_exact
+og_functions[86] = <void*>finish1_float32_exact
+og_functions[87] = <void*>run2_float32_exact
+og_functions[88] = <void*>rerun2_float32_exact
+og_functions[89] = <void*>merge2_float32_exact
+og_functions[90] = <void*>fold2_float32_exact
+og_functions[91] = <void*>finish2_float32_exact
+og_functions[92] = <void*>run3_float32_exact
+og_functions[93] = <void*>rerun3_float32_exact
+og_functions[94] = <void*>merge3_float32_exact
+og_functions[95] = <void*>fold3_float32_exact
+og_functions[96] = <void*>finish3_float32_exact
+og_functions[97] = <void*>run1_usual_float32_exact
+og_functions[98] = <void*>merge1_usual_float32_exact
+og_functions[99] = <void*>fold1_usual_float32_exact
+og_functions[100] = <void*>finish1_usual_float32_exact
+og_functions[101] = <void*>run2_usual_float32_exact
+og_functions[102] = <void*>rerun2_usual_float32_exact
+og_functions[103] = <void*>merge2_usual_float32_exact
+og_functions[104] = <void*>fold2_usual_float32_exact
+og_functions[105] = <void*>finish2_usual_float32_exact
+og_functions[106] = <void*>run3_usual_float32_exact
+og_functions[107] = <void*>rerun3_usual_float32_exact
+og_functions[108] = <void*>merge3_usual_float32_exact
+og_functions[109] = <void*>fold3_usual_float32_exact
+og_functions[110] = <void*>finish3_usual_float32_exact
+og_functions[111] = <void*>setup_float64
+og_functions[112] = <void*>run1_float64
+og_functions[113] = <void*>merge1_float64
+og_functions[114] = <void*>fold1_float64
+og_functions[115] = <void*>finish1_float64
+og_functions[116] = <void*>run2_float64
+og_functions[117] = <void*>merge2_float64
+og_functions[118] = <void*>fold2_float64
+og_functions[119] = <void*>finish2_float64
+og_functions[120] = <void*>run1_usual_float64
+og_functions[121] = <void*>merge1_usual_float64
+og_functions[122] = <void*>fold1_usual_float64
+og_functions[123] = <void*>finish1_usual_float64
+og_functions[124] = <void*>run2_usual_float64
+og_functions[125] = <void*>merge2_usual_float64
+og_functions[126] = <void*>fold2_usual_float64
+og_functions[127] = <void*>finish2_usual_float64
+og_functions[128] = <void*>setup_float64_exact
+og_functions[129] = <void*>run1_float64_exact
+og_functions[130] = <void*>merge1_float64_exact
+og_functions[131] = <void*>fold1_float64_exact
+og_functions[132] = <void*>finish1_float64_exact
+og_functions[133] = <void*>run2_float64_exact
+og_functions[134] = <void*>rerun2_float64_exact
+og_functions[135] = <void*>merge2_float64_exact
+og_functions[136] = <void*>fold2_float64_exact
+og_functions[137] = <void*>finish2_float64_exact
+og_functions[138] = <void*>run3_float64_exact
+og_functions[139] = <void*>rerun3_float64_exact
+og_functions[140] = <void*>merge3_float64_exact
+og_functions[141] = <void*>fold3_float64_exact
+og_functions[142] = <void*>finish3_float64_exact
+og_functions[143] = <void*>run1_usual_float64_exact
+og_functions[144] = <void*>merge1_usual_float64_exact
+og_functions[145] = <void*>fold1_usual_float64_exact
+og_functions[146] = <void*>finish1_usual_float64_exact
+og_functions[147] = <void*>run2_usual_float64_exact
+og_functions[148] = <void*>rerun2_usual_float64_exact
+og_functions[149] = <void*>merge2_usual_float64_exact
+og_functions[150] = <void*>fold2_usual_float64_exact
+og_functions[151] = <void*>finish2_usual_float64_exact
+og_functions[152] = <void*>run3_usual_float64_exact
+og_functions[153] = <void*>rerun3_usual_float64_exact
+og_functions[154] = <void*>merge3_usual_float64_exact
+og_functions[155] = <void*>fold3_usual_float64_exact
+og_functions[156] = <void*>finish3_usual_float64_exact
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -105,7 +105,8 @@ class _Arguments:
 
         self.static(EXACT)
         is_pair = is_exact(self.signature, declared, self.scope)
-        return Pair(load(False), load(True)) if is_pair else load(False)
+        keeps_all = is_pair and self.signature.integers == "exact"
+        return Pair(load(False), load(True)) if keeps_all else load(False)
 
     def attr(self, attr: Attr) -> Any:
         if attr.kind == "dtype":
@@ -295,7 +296,7 @@ def _lower_all(program: Program) -> tuple[list[AnalysedKernel], dict[int | None,
 def _exact_names(signature: Signature, kernels: list[AnalysedKernel]) -> tuple[str, ...]:
     """The variables whose inputs an integer can meet, and the attrs that are read as floats."""
     rule = signature.promote.get(DEFAULT_ARCH)
-    if signature.whole_kernel or signature.integers != "exact":
+    if signature.whole_kernel or signature.integers in ("rounded", "refused"):
         return ()
     nodes = (node for kernel in kernels for node in reachable(kernel.outputs.values()))
     real = {node.data.name for node in nodes if node.op == "parameter" and node.dtype.is_float}

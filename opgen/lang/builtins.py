@@ -13,7 +13,7 @@ from opgen.lang.exact_folds import ExactFolds
 from opgen.lang.folds import REDUCTIONS, Folds
 from opgen.lang.ir import BodyError, Level, Node
 from opgen.lang.primitives import CALLABLE
-from opgen.lang.values import LENGTHS, Member, Weak, describe
+from opgen.lang.values import LENGTHS, Member, Pair, Weak, describe
 from opgen.runtime import expression
 
 # Those whose first argument is the name of a function.
@@ -107,6 +107,9 @@ class Builtins:
 
     def is_integer(self, value: Any) -> bool:
         return self._has_kind("is_integer", value)
+
+    def is_exact(self, value: Any) -> bool:
+        return isinstance(value, Pair)
 
     def is_signed(self, value: Any) -> bool:
         return self._has_kind("is_signed", value)

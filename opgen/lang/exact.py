@@ -31,8 +31,8 @@ def _would_round(value: Number, dtype: DType, is_test: bool) -> bool:
     assert isinstance(value, Weak)
     if value.literal is not None:
         return not value.is_float and not integers.holds(dtype, value.literal)
-    size = max(map(abs, value.span))
-    return is_test and not (value.is_float or value.attr) and size > 2 ** integers.precision(dtype)
+    is_long = max(map(abs, value.span)) > 2**24 and dtype is FLOAT32
+    return is_test and is_long and not (value.is_float or value.attr)
 
 
 class ExactBuilder(Builder):

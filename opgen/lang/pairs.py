@@ -12,19 +12,8 @@ UINT32 = DTYPES["uint32"]
 TESTS = ("eq", "ne", "lt", "le", "gt", "ge")
 DIVISIONS = ("quotient", "trunc_divide", "modulo", "fmod")
 ARITHMETIC = ("add", "subtract", "multiply", "divide", "fma", "sqrt", "pow", *DIVISIONS)
-PRIMITIVES = (
-    *TESTS,
-    *ARITHMETIC,
-    "negate",
-    "abs",
-    "copysign",
-    "min",
-    "max",
-    "floor",
-    "ceil",
-    "trunc",
-    "rint",
-)
+ROUNDINGS = ("floor", "ceil", "trunc", "rint")
+PRIMITIVES = (*TESTS, *ARITHMETIC, *ROUNDINGS, "negate", "abs", "copysign", "min", "max")
 
 
 class Pairs:
@@ -54,7 +43,7 @@ class Pairs:
         if node.dtype not in (INT64, UINT64):
             return Pair(convert(node, FLOAT64))
         upper = self.do("multiply", convert(self.do("shift_right", node, 32), FLOAT64), 2.0**32)
-        return Pair(*self.two_sum(upper, convert(convert(node, UINT32), FLOAT64)))
+        return self.joined(upper, convert(convert(node, UINT32), FLOAT64))
 
     def wrapped(self, a: Pair) -> Node:
         """A whole number modulo 2^64, as a uint64."""
@@ -67,33 +56,21 @@ class Pairs:
 
     def source_for(self, a: Pair, dtype: DType) -> Node:
         """A float64 that becomes, as any other float dtype, what the pair itself would."""
-        return a.high if a.low is None or dtype is FLOAT64 else self.to_odd(a.high, a.low)
+        return (
+            a.high if a.low is None or dtype is FLOAT64 else self.do("pair_to_odd", a.high, a.low)
+        )
 
-    def two_sum(self, a: Node, b: Node) -> tuple[Node, Node]:
-        do = self.do
-        total = do("add", a, b)
-        taken = do("subtract", total, a)
-        lost = do("subtract", a, do("subtract", total, taken)), do("subtract", b, taken)
-        return total, do("add", *lost)
+    def parts(self, name: str, *operands: Node) -> Pair:
+        """A function of og_pairs.h."""
+        return Pair(self.do(f"pair_{name}", *operands), self.do(f"pair_{name}_low", *operands))
 
     def counts(self, error: Node) -> Node:
-        """An error is NaN or inf beside a result that is not finite, and a zero may lose a sign."""
+        """Whether it is finite and not zero."""
         size = self.do("abs", error)
         return self.do("bit_and", self.do("gt", size, 0), self.do("lt", size, float("inf")))
 
-    def to_odd(self, nearest: Node, error: Node) -> Node:
-        """An inexact value's odd neighbour, which no later rounding takes for a tie."""
-        do, node = self.do, self.build.graph.node
-        word, other = node("bitcast", INT64, (nearest,)), node("bitcast", INT64, (error,))
-        inward = do(
-            "subtract", word, self.build.convert(do("lt", do("bit_xor", word, other), 0), INT64)
-        )
-        moves = do("bit_and", self.counts(error), do("lt", do("abs", nearest), float("inf")))
-        return self.pick(moves, node("bitcast", FLOAT64, (do("bit_or", inward, 1),)), nearest)
-
     def joined(self, high: Node, error: Node) -> Pair:
-        counts, (total, rest) = self.counts(error), self.two_sum(high, error)
-        return Pair(self.pick(counts, total, high), self.pick(self.counts(rest), rest, 0))
+        return self.parts("join", high, error)
 
     def select(self, condition: Node, a: Pair, b: Pair) -> Pair:
         low = self.pick(condition, self.low(a), self.low(b)) if a.low or b.low else None
@@ -146,32 +123,20 @@ class Pairs:
         return self.joined(high, self.pick(is_whole, self.do("rint", self.low(a)), 0))
 
     def add(self, a: Pair, b: Pair) -> Pair:
-        total, error = self.two_sum(a.high, b.high)
-        if a.low or b.low:
-            error = self.to_odd(*self.two_sum(error, self.do("add", self.low(a), self.low(b))))
-        return self.joined(total, error)
+        return self.parts("add", a.high, self.low(a), b.high, self.low(b))
 
     def subtract(self, a: Pair, b: Pair) -> Pair:
         return self.add(a, self.negate(b))
 
     def multiply(self, a: Pair, b: Pair) -> Pair:
-        product = self.do("multiply", a.high, b.high)
-        error = self.do("fma", a.high, b.high, self.do("negate", product))
-        for low, high in ((a.low, b.high), (b.low, a.high)):
-            error = self.do("fma", low, high, error) if low else error
-        return self.joined(product, error)
+        return self.parts("multiply", a.high, self.low(a), b.high, self.low(b))
 
     def fma(self, a: Pair, b: Pair, c: Pair) -> Pair:
         plain, product = self.do("fma", a.high, b.high, c.high), self.multiply(a, b)
         return self.select(self.do("isinf", product.high), Pair(plain), self.add(product, c))
 
     def divide(self, a: Pair, b: Pair) -> Pair:
-        ratio = self.do("divide", a.high, b.high)
-        negated = self.do("negate", ratio)
-        rest = self.do("fma", negated, b.high, a.high)
-        rest = self.do("add", rest, a.low) if a.low else rest
-        rest = self.do("fma", negated, b.low, rest) if b.low else rest
-        return self.joined(ratio, self.do("divide", rest, b.high))
+        return self.parts("divide", a.high, self.low(a), b.high, self.low(b))
 
     def sqrt(self, a: Pair) -> Pair:
         root = self.do("sqrt", a.high)

@@ -35,6 +35,12 @@ _ROWS = (
     Primitive("less_by_fma", 2, "real", symbol="internal"),
     Primitive("plus_exact_product", 3, "real", symbol="internal"),
     Primitive("long_fmod", 2, "any", 30, symbol="internal"),
+    *(
+        Primitive(f"pair_{name}{part}", arity, "real", 12, symbol="internal")
+        for name, arity in (("add", 4), ("multiply", 4), ("divide", 4), ("join", 2))
+        for part in ("", "_low")
+    ),
+    Primitive("pair_to_odd", 2, "real", 6, symbol="internal"),
     Primitive("negate", 1, "number", symbol="-"),
     Primitive("bit_and", 2, "bits", symbol="&"),
     Primitive("bit_or", 2, "bits", symbol="|"),

@@ -97,7 +97,7 @@ PUBLIC_PRELUDE = (
     *("variance", "over_root_mean_square", "standardized"),
 )
 # These primitives rank as the prelude does, since a stored spec may have its own use for the name.
-YIELDING = ("normal_tail",)
+YIELDING = ("normal_tail", "is_exact")
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from opgen.archs import ARCHS, Arch
 AttrKind = Literal["int", "float", "bool", "number", "enum", "axes", "shape", "dtype"]
 
 PROMOTION_RULES = ("same", "by_kind", "by_kind_and_rank", "numpy", "to_float")
-INTEGER_RULES = ("exact", "rounded", "refused")
+INTEGER_RULES = ("exact", "float64", "rounded", "refused")
 BOUNDS = ("lower", "upper")
 
 _EMPTY: Mapping[Any, Any] = MappingProxyType({})

@@ -39,7 +39,7 @@ TABLE = Table(
         specials=(Special("T == bool"), Special("alpha == 1")),
         exact=("T", "alpha"),
     ),
-    "b0e344c2e585",
+    "67d2570ed662",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
@@ -158,7 +158,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=20, reads=(0, 1, 2, 3)),),
-            cost=114,
+            cost=70,
         ),
         Kernel(
             sources=(Source("other", "float16"), Source("x", "float16")),
@@ -175,7 +175,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=22, reads=(0, 1, 2, 3)),),
-            cost=166,
+            cost=130,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -190,7 +190,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=23, reads=(0, 1, 2, 3)),),
-            cost=164,
+            cost=130,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -207,7 +207,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=25, reads=(0, 1, 2, 3)),),
-            cost=114,
+            cost=70,
         ),
         Kernel(
             sources=(Source("other", "bfloat16"), Source("x", "bfloat16")),
@@ -224,7 +224,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=27, reads=(0, 1, 2, 3)),),
-            cost=166,
+            cost=130,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -239,7 +239,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=28, reads=(0, 1, 2, 3)),),
-            cost=164,
+            cost=130,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -256,7 +256,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=30, reads=(0, 1, 2, 3)),),
-            cost=114,
+            cost=70,
         ),
         Kernel(
             sources=(Source("other", "float32"), Source("x", "float32")),
@@ -273,7 +273,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=32, reads=(0, 1, 2, 3)),),
-            cost=166,
+            cost=130,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -288,7 +288,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=33, reads=(0, 1, 2, 3)),),
-            cost=164,
+            cost=130,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -305,7 +305,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=35, reads=(0, 1, 2, 3)),),
-            cost=69,
+            cost=32,
         ),
         Kernel(
             sources=(Source("other", "float64"), Source("x", "float64")),
@@ -322,7 +322,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=37, reads=(0, 1, 2, 3)),),
-            cost=117,
+            cost=88,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -337,7 +337,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=38, reads=(0, 1, 2, 3)),),
-            cost=115,
+            cost=88,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),

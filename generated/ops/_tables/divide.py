@@ -54,7 +54,7 @@ TABLE = Table(
         ),
         exact=("T",),
     ),
-    "a9b3943fa4a2",
+    "d20696e7d636",
     (
         Kernel(
             sources=(Source("x", "float64"), Source("other", "float64")),
@@ -69,7 +69,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=2, reads=(0, 1, 2, 3)),),
-            cost=51,
+            cost=32,
         ),
         Kernel(
             sources=(Source("x", "float32"), Source("other", "float32")),
@@ -84,7 +84,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=4, reads=(0, 1, 2, 3)),),
-            cost=96,
+            cost=70,
         ),
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
@@ -179,7 +179,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=22, reads=(0, 1, 2, 3)),),
-            cost=96,
+            cost=70,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),
@@ -194,7 +194,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=24, reads=(0, 1, 2, 3)),),
-            cost=961,
+            cost=829,
             discrete=True,
         ),
         Kernel(
@@ -210,7 +210,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=26, reads=(0, 1, 2, 3)),),
-            cost=862,
+            cost=762,
             discrete=True,
         ),
         Kernel(
@@ -226,7 +226,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=28, reads=(0, 1, 2, 3)),),
-            cost=96,
+            cost=70,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
@@ -241,7 +241,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=30, reads=(0, 1, 2, 3)),),
-            cost=961,
+            cost=829,
             discrete=True,
         ),
         Kernel(
@@ -257,7 +257,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=32, reads=(0, 1, 2, 3)),),
-            cost=862,
+            cost=762,
             discrete=True,
         ),
         Kernel(
@@ -273,7 +273,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=34, reads=(0, 1, 2, 3)),),
-            cost=961,
+            cost=829,
             discrete=True,
         ),
         Kernel(
@@ -289,7 +289,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=36, reads=(0, 1, 2, 3)),),
-            cost=862,
+            cost=762,
             discrete=True,
         ),
         Kernel(
@@ -305,7 +305,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=38, reads=(0, 1, 2, 3)),),
-            cost=912,
+            cost=787,
             discrete=True,
         ),
         Kernel(
@@ -321,7 +321,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=40, reads=(0, 1, 2, 3)),),
-            cost=807,
+            cost=714,
             discrete=True,
         ),
     ),

@@ -102,7 +102,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "e08f3c0e3cfd",
+    "2c36b9b7e342",
     (
         Kernel(
             sources=(),
@@ -153,7 +153,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=9),),
-            cost=30,
+            cost=28,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -162,7 +162,7 @@ TABLE = Table(
                 Parameter("end", "int8", policy="wrap"),
             ),
             setup=8,
-            call_slots=11,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
@@ -227,7 +227,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=20),),
-            cost=30,
+            cost=28,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -236,7 +236,7 @@ TABLE = Table(
                 Parameter("end", "uint8", policy="wrap"),
             ),
             setup=19,
-            call_slots=11,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
@@ -301,7 +301,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=31),),
-            cost=30,
+            cost=28,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -310,7 +310,7 @@ TABLE = Table(
                 Parameter("end", "int16", policy="wrap"),
             ),
             setup=30,
-            call_slots=11,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
@@ -375,7 +375,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=42),),
-            cost=30,
+            cost=28,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -384,7 +384,7 @@ TABLE = Table(
                 Parameter("end", "uint16", policy="wrap"),
             ),
             setup=41,
-            call_slots=11,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
@@ -449,7 +449,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=53),),
-            cost=30,
+            cost=28,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -458,7 +458,7 @@ TABLE = Table(
                 Parameter("end", "int32", policy="wrap"),
             ),
             setup=52,
-            call_slots=11,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
@@ -523,7 +523,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=64),),
-            cost=30,
+            cost=28,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -532,7 +532,7 @@ TABLE = Table(
                 Parameter("end", "uint32", policy="wrap"),
             ),
             setup=63,
-            call_slots=11,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
@@ -597,7 +597,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=75),),
-            cost=36,
+            cost=34,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -606,7 +606,7 @@ TABLE = Table(
                 Parameter("end", "int64", policy="wrap"),
             ),
             setup=74,
-            call_slots=11,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
@@ -671,7 +671,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=86),),
-            cost=36,
+            cost=34,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -680,7 +680,7 @@ TABLE = Table(
                 Parameter("end", "uint64", policy="wrap"),
             ),
             setup=85,
-            call_slots=11,
+            call_slots=9,
             positional=True,
         ),
         Kernel(
@@ -706,7 +706,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=91),),
-            cost=40,
+            cost=38,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -715,7 +715,7 @@ TABLE = Table(
                 Parameter("end", "float16", policy="wrap"),
             ),
             setup=90,
-            call_slots=18,
+            call_slots=16,
             positional=True,
         ),
         Kernel(
@@ -741,7 +741,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=96),),
-            cost=40,
+            cost=38,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -750,7 +750,7 @@ TABLE = Table(
                 Parameter("end", "bfloat16", policy="wrap"),
             ),
             setup=95,
-            call_slots=18,
+            call_slots=16,
             positional=True,
         ),
         Kernel(
@@ -776,7 +776,7 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=101),),
-            cost=40,
+            cost=38,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
@@ -785,7 +785,7 @@ TABLE = Table(
                 Parameter("end", "float32", policy="wrap"),
             ),
             setup=100,
-            call_slots=18,
+            call_slots=16,
             positional=True,
         ),
         Kernel(
@@ -811,14 +811,14 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=106),),
-            cost=38,
+            cost=36,
             parameters=(
                 Parameter("start", "float64", policy="wrap"),
                 Parameter("end", "float64", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=105,
-            call_slots=14,
+            call_slots=12,
             positional=True,
         ),
         Kernel(
@@ -837,105 +837,105 @@ TABLE = Table(
         Kernel(
             sources=(),
             passes=(Pass(run=110),),
-            cost=19,
+            cost=16,
             parameters=(
                 Parameter("start", "int8", policy="clamp"),
                 Parameter("end", "int8", policy="clamp"),
                 Parameter("steps", "int64"),
             ),
             setup=109,
-            call_slots=9,
+            call_slots=8,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=112),),
-            cost=19,
+            cost=16,
             parameters=(
                 Parameter("start", "uint8", policy="clamp"),
                 Parameter("end", "uint8", policy="clamp"),
                 Parameter("steps", "int64"),
             ),
             setup=111,
-            call_slots=9,
+            call_slots=8,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=114),),
-            cost=19,
+            cost=16,
             parameters=(
                 Parameter("start", "int32", policy="clamp"),
                 Parameter("end", "int32", policy="clamp"),
                 Parameter("steps", "int64"),
             ),
             setup=113,
-            call_slots=9,
+            call_slots=8,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=116),),
-            cost=19,
+            cost=16,
             parameters=(
                 Parameter("start", "float16", policy="wrap"),
                 Parameter("end", "float16", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=115,
-            call_slots=9,
+            call_slots=8,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=118),),
-            cost=17,
+            cost=14,
             parameters=(
                 Parameter("start", "float32", policy="wrap"),
                 Parameter("end", "float32", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=117,
-            call_slots=7,
+            call_slots=6,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=120),),
-            cost=19,
+            cost=16,
             parameters=(
                 Parameter("start", "int16", policy="clamp"),
                 Parameter("end", "int16", policy="clamp"),
                 Parameter("steps", "int64"),
             ),
             setup=119,
-            call_slots=9,
+            call_slots=8,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=122),),
-            cost=21,
+            cost=18,
             parameters=(
                 Parameter("start", "float32", policy="wrap"),
                 Parameter("end", "float32", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=121,
-            call_slots=7,
+            call_slots=6,
             positional=True,
         ),
         Kernel(
             sources=(),
             passes=(Pass(run=124),),
-            cost=19,
+            cost=16,
             parameters=(
                 Parameter("start", "bfloat16", policy="wrap"),
                 Parameter("end", "bfloat16", policy="wrap"),
                 Parameter("steps", "int64"),
             ),
             setup=123,
-            call_slots=9,
+            call_slots=8,
             positional=True,
         ),
     ),

@@ -32,7 +32,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "f37cb79a4b84",
+    "640917a61724",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
@@ -92,7 +92,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=11, reads=(0, 1, 2, 3)),),
-            cost=74,
+            cost=70,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
@@ -107,7 +107,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=13, reads=(0, 1, 2, 3)),),
-            cost=74,
+            cost=70,
         ),
         Kernel(
             sources=(Source("x", "float32"), Source("other", "float32")),
@@ -122,7 +122,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=15, reads=(0, 1, 2, 3)),),
-            cost=74,
+            cost=70,
         ),
         Kernel(
             sources=(Source("x", "float64"), Source("other", "float64")),
@@ -137,7 +137,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=17, reads=(0, 1, 2, 3)),),
-            cost=29,
+            cost=32,
         ),
     ),
     {

@@ -31,7 +31,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "3233b6afe1db",
+    "8c984529c05c",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
@@ -86,7 +86,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=10, reads=(0, 1, 2, 3)),),
-            cost=723,
+            cost=619,
             discrete=True,
         ),
         Kernel(
@@ -102,7 +102,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=12, reads=(0, 1, 2, 3)),),
-            cost=723,
+            cost=619,
             discrete=True,
         ),
         Kernel(
@@ -118,7 +118,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=14, reads=(0, 1, 2, 3)),),
-            cost=723,
+            cost=619,
             discrete=True,
         ),
         Kernel(
@@ -134,7 +134,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=16, reads=(0, 1, 2, 3)),),
-            cost=668,
+            cost=571,
             discrete=True,
         ),
     ),

@@ -14,7 +14,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         exact=("T",),
     ),
-    "bd6c7c41896a",
+    "ff13fa3d02cb",
     (
         Kernel(
             sources=(Source("x", "float16"),),
@@ -24,7 +24,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
             passes=(Pass(run=2, reads=(0, 1)),),
-            cost=96,
+            cost=102,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
@@ -34,19 +34,19 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
             passes=(Pass(run=4, reads=(0, 1)),),
-            cost=96,
+            cost=102,
         ),
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=5, reads=(0,)),), cost=9),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
             passes=(Pass(run=6, reads=(0, 1)),),
-            cost=96,
+            cost=102,
         ),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=7, reads=(0,)),), cost=18),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
             passes=(Pass(run=8, reads=(0, 1)),),
-            cost=51,
+            cost=64,
         ),
     ),
     {

@@ -38,7 +38,7 @@ TABLE = Table(
         specials=(Special("alpha == 1"),),
         exact=("T", "alpha"),
     ),
-    "16c09758890b",
+    "4cc222005d82",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
@@ -149,7 +149,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=18, reads=(0, 1, 2, 3)),),
-            cost=118,
+            cost=74,
         ),
         Kernel(
             sources=(Source("other", "float16"), Source("x", "float16")),
@@ -166,7 +166,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=20, reads=(0, 1, 2, 3)),),
-            cost=170,
+            cost=134,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -181,7 +181,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=21, reads=(0, 1, 2, 3)),),
-            cost=168,
+            cost=134,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -198,7 +198,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=23, reads=(0, 1, 2, 3)),),
-            cost=118,
+            cost=74,
         ),
         Kernel(
             sources=(Source("other", "bfloat16"), Source("x", "bfloat16")),
@@ -215,7 +215,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=25, reads=(0, 1, 2, 3)),),
-            cost=170,
+            cost=134,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -230,7 +230,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=26, reads=(0, 1, 2, 3)),),
-            cost=168,
+            cost=134,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -247,7 +247,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=28, reads=(0, 1, 2, 3)),),
-            cost=118,
+            cost=74,
         ),
         Kernel(
             sources=(Source("other", "float32"), Source("x", "float32")),
@@ -264,7 +264,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=30, reads=(0, 1, 2, 3)),),
-            cost=170,
+            cost=134,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -279,7 +279,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=31, reads=(0, 1, 2, 3)),),
-            cost=168,
+            cost=134,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -296,7 +296,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=33, reads=(0, 1, 2, 3)),),
-            cost=73,
+            cost=36,
         ),
         Kernel(
             sources=(Source("other", "float64"), Source("x", "float64")),
@@ -313,7 +313,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=35, reads=(0, 1, 2, 3)),),
-            cost=121,
+            cost=92,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -328,7 +328,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=36, reads=(0, 1, 2, 3)),),
-            cost=119,
+            cost=92,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),

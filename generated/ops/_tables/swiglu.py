@@ -14,9 +14,10 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         axis=-1,
         split={"x": ("gate", "up")},
+        integers="float64",
         exact=("T",),
     ),
-    "f26dc83dc5aa",
+    "48eaf358a517",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("x", "float16", part=1)),
@@ -24,14 +25,9 @@ TABLE = Table(
             cost=42,
         ),
         Kernel(
-            sources=(
-                Source("x", "float64"),
-                Source("x", "float64", is_residue=True),
-                Source("x", "float64", part=1),
-                Source("x", "float64", part=1, is_residue=True),
-            ),
-            passes=(Pass(run=2, reads=(0, 1, 2, 3)),),
-            cost=261,
+            sources=(Source("x", "float64"), Source("x", "float64", part=1)),
+            passes=(Pass(run=2, reads=(0, 1)),),
+            cost=80,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("x", "bfloat16", part=1)),
@@ -39,14 +35,9 @@ TABLE = Table(
             cost=47,
         ),
         Kernel(
-            sources=(
-                Source("x", "float64"),
-                Source("x", "float64", is_residue=True),
-                Source("x", "float64", part=1),
-                Source("x", "float64", part=1, is_residue=True),
-            ),
-            passes=(Pass(run=4, reads=(0, 1, 2, 3)),),
-            cost=273,
+            sources=(Source("x", "float64"), Source("x", "float64", part=1)),
+            passes=(Pass(run=4, reads=(0, 1)),),
+            cost=89,
         ),
         Kernel(
             sources=(Source("x", "float32"), Source("x", "float32", part=1)),
@@ -54,43 +45,27 @@ TABLE = Table(
             cost=45,
         ),
         Kernel(
-            sources=(
-                Source("x", "float64"),
-                Source("x", "float64", is_residue=True),
-                Source("x", "float64", part=1),
-                Source("x", "float64", part=1, is_residue=True),
-            ),
-            passes=(Pass(run=6, reads=(0, 1, 2, 3)),),
-            cost=273,
+            sources=(Source("x", "float64"), Source("x", "float64", part=1)),
+            passes=(Pass(run=6, reads=(0, 1)),),
+            cost=89,
         ),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", part=1)),
             passes=(Pass(run=7, reads=(0, 1)),),
             cost=87,
         ),
-        Kernel(
-            sources=(
-                Source("x", "float64"),
-                Source("x", "float64", is_residue=True),
-                Source("x", "float64", part=1),
-                Source("x", "float64", part=1, is_residue=True),
-            ),
-            passes=(Pass(run=8, reads=(0, 1, 2, 3)),),
-            cost=228,
-        ),
     ),
     {
         None: Choice(
-            ("T", "exact()"),
+            ("T", "x"),
             {
-                ("float16", "False"): 0,
-                ("float16", "True"): 1,
-                ("bfloat16", "False"): 2,
-                ("bfloat16", "True"): 3,
-                ("float32", "False"): 4,
-                ("float32", "True"): 5,
-                ("float64", "False"): 6,
-                ("float64", "True"): 7,
+                ("float16", "float16"): 0,
+                ("float16", "float64"): 1,
+                ("bfloat16", "bfloat16"): 2,
+                ("bfloat16", "float64"): 3,
+                ("float32", "float32"): 4,
+                ("float32", "float64"): 5,
+                ("float64", "float64"): 6,
             },
         ),
     },

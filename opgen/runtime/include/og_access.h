@@ -5,6 +5,7 @@
 #include "og_blocks.h"
 #include "og_division.h"
 #include "og_kernel.h"
+#include "og_pairs.h"
 
 #if defined(__AVX2__)
 #define OG_MOVE_BYTES 32

@@ -6,7 +6,7 @@ promote: by_kind
 integers: rounded
 bounds: {cap: upper}
 dtypes: {T: [int8, float32]}
-body: y = min(x, cap)
+body: y = x if is_exact(x) else min(x, cap)
 test:
   reference: y = np.minimum(x, cap)
   examples:
