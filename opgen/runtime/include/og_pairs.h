@@ -44,9 +44,17 @@ OG_INLINE og_pair og_pair_multiply(double a, double a_low, double b, double b_lo
     return og_pair_join(product, __builtin_fma(b_low, a, error));
 }
 
+/* A tiny quotient is found 2^200 times too large, since its error would underflow. If scaling back
+   meets a tie between subnormals, the low part settles it. */
 OG_INLINE og_pair og_pair_divide(double a, double a_low, double b, double b_low) {
-    double ratio = a / b, rest = __builtin_fma(-ratio, b, a) + a_low;
-    return og_pair_join(ratio, __builtin_fma(-ratio, b_low, rest) / b);
+    _Bool is_tiny = __builtin_fabs(a) * 0x1p900 < __builtin_fabs(b);
+    double up = og_select_float64(is_tiny, 0x1p200, 1);
+    double down = og_select_float64(is_tiny, 0x1p-200, 1);
+    double ratio = a * up / b, rest = __builtin_fma(-ratio, b, a * up) + a_low * up;
+    og_pair q = og_pair_join(ratio, __builtin_fma(-ratio, b_low, rest) / b);
+    _Bool is_tie = (__builtin_fabs(q.high - q.high * down * up) == 0x1p-875) & (q.low != 0);
+    double nudge = og_select_float64(is_tie, __builtin_copysign(0x1p-875, q.low), -0.0);
+    return (og_pair){(q.high + nudge) * down, q.low * down};
 }
 
 #define OG_PAIR_PART(name, ending, part)                                                     \
