@@ -277,13 +277,13 @@ class Builder:
             order = [axis for axis in range(operand.ndim) if axis not in along] + along
             length = math.prod(operand.shape[axis] for axis in along)
             values = self.values(declared, operand.dtype)
-            if limit := integers.unchecked(draft.call).get(declared.name):
-                values = values_of(values.dtype, (max(values.low, -limit), min(values.high, limit)))
             if operand.size:
                 flat = fill(Slot(position, values, operand.size // length, length))
                 flat = flat if flat.size == operand.size else repeated(flat, operand.size)
             else:
                 flat = np.empty(0, values.dtype.numpy)
+            if limit := integers.unchecked(draft.call).get(declared.name):
+                flat = np.clip(flat, max(values.low, -limit), min(values.high, limit))
             array = flat.reshape([operand.shape[axis] for axis in order])
             array = array.transpose(np.argsort(order).tolist()).view(operand.numpy or array.dtype)
             arguments[declared.name] = np.array(array, order="C")

@@ -25,8 +25,8 @@ OPS = ("abs", "round", "sum", "any", "pow", "str", "tuple", "Literal", "NamedTup
 def generated(compiled, tmp_path_factory):
     folder = tmp_path_factory.mktemp("generated")
     specs = SPECS | dict.fromkeys(OPS, SHADOWING)
-    least = {"minimum": (ROOT / "specs" / "minimum.yaml").read_text("utf-8")}
-    least["logical_and"] = (ROOT / "specs" / "logical_and.yaml").read_text("utf-8")
+    called = ("minimum", "logical_and", "subtract")
+    least = {name: (ROOT / "specs" / f"{name}.yaml").read_text("utf-8") for name in called}
     files = compiler.compile_index([*specs], "ops")
     for name, text in specs.items():
         files |= compiled(text, name, **least).files

@@ -61,7 +61,7 @@ def test_rows_of_a_users_op_are_exact():
 
 def test_without_an_exact_kernel_integers_that_would_round_are_refused():
     out = np.zeros(1, np.int32)
-    assert op("float_bits")(np.int64([2])) == 0x40000000
+    assert op("float_bits")(np.int64([2])) == 128
     with pytest.raises(ValueError, match="convert x to a float dtype first"):
         op("float_bits")(np.int64([2**24 + 1]), out=out)
     assert out == 0

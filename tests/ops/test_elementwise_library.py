@@ -96,7 +96,10 @@ def test_result_dtype(name, arguments, dtype):
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64"])
 def test_float_functions_send_integers_to_float32(name, dtype):
     function = getattr(ops, name)
-    np.testing.assert_array_equal(function(ones(dtype)), function(ones("float32")), strict=True)
+    # A wide integer takes a kernel that works in float64, where the op has one.
+    is_wide = dtype == "uint64" and name in ("sqrt", "softplus", "swiglu")
+    expected = function(ones("float64" if is_wide else "float32")).astype("float32")
+    np.testing.assert_array_equal(function(ones(dtype)), expected, strict=True)
 
 
 def test_integer_out_refuses_a_true_quotient():

@@ -97,7 +97,7 @@ def test_only_ascend950_lets_a_0d_operand_yield(arch):
 
 
 def test_a_scalar_that_does_not_fit_is_refused():
-    assert_refused(ValueError, "300", ops.minimum, np.uint8([10, 200]), 300)
+    assert_refused(ValueError, "300", ops.minimum, np.uint8([10, 200]), 300, arch="ascend950")
     assert_refused(ValueError, "-1", ops.minimum, np.uint8([10, 200]), -1)
 
 

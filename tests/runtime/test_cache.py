@@ -204,10 +204,10 @@ GROWING = {
 @pytest.mark.parametrize("name", GROWING)
 def test_new_sizes_and_numbers_soon_need_no_planner(name):
     op = separate(getattr(ops, name))
-    for n in range(2, 200):
+    for n in range(2, 260):  # bfloat16 holds no odd `alpha` past 256
         op.dispatch(*GROWING[name](n), None)
     trips = op.trips
-    for n in range(200, 400):
+    for n in range(260, 400):
         op.dispatch(*GROWING[name](n), None)
     assert 0 < op.trips == trips < 20
 

@@ -171,8 +171,9 @@ def test_a_field_of_a_packed_record():
 def test_scalars_are_read_anew_at_each_call():
     small, wide = np.uint8([10, 200]), np.float32([1, 2])
     assert [ops.minimum(small, limit).tolist() for limit in (5, 100)] == [[5, 5], [10, 100]]
-    with pytest.raises(ValueError, match="300"):
-        ops.minimum(small, 300)
+    assert ops.minimum(small, 300).tolist() == [10, 200]
+    with pytest.raises(ValueError, match="-3"):
+        ops.minimum(small, -3)
     for value in (1, 2, True, False, 2.5, 3.5, np.float32(4), 2**64, 10**30):
         assert ops.softplus(wide, value or 1)[0] == ops.softplus(wide, float(value or 1))[0]
         assert ops.multiply(wide, value)[0] == np.float32(value)

@@ -4,7 +4,7 @@ inputs: {x: T}
 outputs: {y: int32}
 promote: to_float
 dtypes: {T: [float32]}
-body: y = bitcast(x, int32)
+body: y = bitcast(x, int32) >> 23
 test:
-  reference: y = x.astype(np.float32).view(np.int32)
-  examples: ["float_bits(int64([1])) == int32([0x3F800000])"]
+  reference: y = x.astype(np.float32).view(np.int32) >> 23
+  examples: ["float_bits(int64([1])) == int32([127])"]
