@@ -10,10 +10,10 @@ from benchmarks.inputs import KINDS, Operand
 from benchmarks.subjects import BenchmarkError, Subject
 from opgen.dtypes import DTYPES
 from opgen.errors import OpError
-from opgen.runtime import expression
 from opgen.runtime.operands import resolve_call
-from opgen.runtime.resolve import Call, Resolver
-from opgen.runtime.signature import Attr, Input, Signature
+from opgen.signature import expression
+from opgen.signature.model import Attr, Input, Signature
+from opgen.signature.resolve import Call, Resolver
 
 SIZES = {"small": 16, "medium": 65_536, "large": 2**24}
 CASE_DTYPES = ("float32", "float16", "bfloat16", "float64", "int64")

@@ -12,7 +12,7 @@ import yaml
 import opgen
 from opgen.project import BUILT_IN_SPECS, read_project, spec_files
 from opgen.runtime.op import signature_of
-from opgen.runtime.signature import Signature
+from opgen.signature.model import Signature
 from opgen.spec import read_spec
 
 _KEYS = ("attrs", "inputs", "by_dtype", "variants", "scalars", "large", "simple", "targets")

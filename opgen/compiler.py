@@ -16,7 +16,7 @@ from opgen.emit.tests import render_tests
 from opgen.emit.wrapper import render_index, render_table, render_wrapper
 from opgen.errors import Place
 from opgen.lang import analyse
-from opgen.runtime.signature import Signature
+from opgen.signature.model import Signature
 from opgen.spec.model import Spec
 
 __all__ = ["Compiled", "analyse", "compile_index", "compile_spec", "describe"]

@@ -13,7 +13,7 @@ from opgen.build.lookup import find_spec
 from opgen.dtypes import DTYPES
 from opgen.errors import unknown
 from opgen.project import find_project, spec_files
-from opgen.runtime.signature import Signature
+from opgen.signature.model import Signature
 
 Table = list[list[str]]  # the first row is the heading
 

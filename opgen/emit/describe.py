@@ -9,7 +9,7 @@ from opgen.emit.wrapper import declared_type, dtype_table
 from opgen.lang.analysis import Analysis
 from opgen.lang.ir import Level, Node
 from opgen.lang.schedule import Pass, Schedule
-from opgen.runtime.signature import Attr, Input
+from opgen.signature.model import Attr, Input
 
 
 def _names(nodes: Iterable[Node]) -> str:

@@ -11,8 +11,9 @@ from opgen.dtypes import BOOL, DTYPES, FLOAT64, INT32, INT64, DType
 from opgen.emit.expressions import c_type, member
 from opgen.errors import Place
 from opgen.lang.analysis import AnalysedKernel
-from opgen.runtime.kernels import Parameter, Policy, loaded_dtype
-from opgen.runtime.signature import Attr, Input, Signature
+from opgen.runtime.kernels import Parameter
+from opgen.signature.model import Attr, Input, Signature
+from opgen.signature.statics import Policy, loaded_dtype
 from opgen.spec.model import Text
 
 # Marks a line of inline Cython in the rendered text, until its line number has been noted.

@@ -13,15 +13,15 @@ from opgen.emit import steps
 from opgen.emit.expressions import Externs
 from opgen.emit.inline import JobFrame, SpecLines
 from opgen.emit.passes import pass_function
-from opgen.emit.render import render
 from opgen.emit.slots import Slots, accumulators
 from opgen.errors import Place
 from opgen.lang import partials, schedule
 from opgen.lang.analysis import AnalysedKernel, Analysis
-from opgen.lang.variants import static_names
-from opgen.runtime.integers import EXACT
+from opgen.rendering import render
 from opgen.runtime.isa import ABI_VERSION
-from opgen.runtime.kernels import Kernel, Pass, Table, WholeKernel, is_exact
+from opgen.runtime.kernels import Kernel, Pass, Table, WholeKernel
+from opgen.signature.integers import EXACT
+from opgen.signature.statics import is_exact, static_names
 
 _MAX_STEM_WORDS = 4
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from opgen.emit.render import literal, render
 from opgen.emit.wrapper import declared_type, dtype_table
-from opgen.runtime.signature import Attr, Input, Signature
+from opgen.rendering import literal, render
+from opgen.signature.model import Attr, Input, Signature
 from opgen.spec.model import Spec
 
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")

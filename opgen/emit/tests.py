@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from opgen.emit.render import WIDTH, literal, render
-from opgen.runtime.signature import Signature
+from opgen.rendering import WIDTH, literal, render
+from opgen.signature.model import Signature
 from opgen.spec.model import Checks, Tolerance
 
 

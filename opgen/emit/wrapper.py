@@ -6,10 +6,10 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from opgen.emit.render import literal, render
+from opgen.rendering import literal, render
 from opgen.runtime.isa import ABI_VERSION
 from opgen.runtime.kernels import Table
-from opgen.runtime.signature import Attr, Input, Signature
+from opgen.signature.model import Attr, Input, Signature
 from opgen.spec.model import Spec
 
 _HINTS = {
@@ -27,7 +27,6 @@ _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _HOMES = {
     "opgen.archs": ("Arch",),
     "opgen.runtime.kernels": (
-        "Choice",
         "Kernel",
         "Parameter",
         "Pass",
@@ -35,7 +34,8 @@ _HOMES = {
         "Table",
         "WholeKernel",
     ),
-    "opgen.runtime.signature": ("Attr", "Input", "Output", "Rule", "Signature", "Special"),
+    "opgen.signature.model": ("Attr", "Input", "Output", "Rule", "Signature", "Special"),
+    "opgen.signature.statics": ("Choice",),
 }
 
 

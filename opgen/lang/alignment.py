@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opgen.errors import Problem
-from opgen.runtime import shapes
-from opgen.runtime.expression import (
+from opgen.signature import shapes
+from opgen.signature.expression import (
     UNKNOWN,
     ExpressionError,
     Operand,
@@ -25,9 +25,9 @@ from opgen.runtime.expression import (
     mentions,
     parse,
 )
-from opgen.runtime.rules import new_scope
-from opgen.runtime.shapes import Shape, ShapeError
-from opgen.runtime.signature import Input, Output, Signature
+from opgen.signature.model import Input, Output, Signature
+from opgen.signature.rules import new_scope
+from opgen.signature.shapes import Shape, ShapeError
 from opgen.spec.model import Spec
 
 # How many axes stand for `...`, or for a shape that is not written.

@@ -22,11 +22,12 @@ from opgen.lang.program import Program, parse_program
 from opgen.lang.schedule import Schedule, Shortcut, schedule
 from opgen.lang.syntax import check_syntax, size_names
 from opgen.lang.values import Builder, Member, Pair
-from opgen.lang.variants import Forecast, Variant, static_names, variants
-from opgen.runtime.expression import Scope
-from opgen.runtime.integers import EXACT
-from opgen.runtime.kernels import Choice, Source, is_exact, variant_value
-from opgen.runtime.signature import Attr, Input, Signature
+from opgen.lang.variants import Forecast, variants
+from opgen.runtime.kernels import Source
+from opgen.signature.expression import Scope
+from opgen.signature.integers import EXACT
+from opgen.signature.model import Attr, Input, Signature
+from opgen.signature.statics import Choice, Variant, is_exact, static_names, variant_value
 from opgen.spec import limits
 from opgen.spec.model import Spec
 

@@ -14,7 +14,7 @@ from opgen.lang.folds import REDUCTIONS, Folds
 from opgen.lang.ir import BodyError, Level, Node
 from opgen.lang.primitives import CALLABLE
 from opgen.lang.values import LENGTHS, Member, Pair, Weak, describe
-from opgen.runtime import expression
+from opgen.signature import expression
 
 # Those whose first argument is the name of a function.
 TAKES_FUNCTION = ("reduce", "scan")

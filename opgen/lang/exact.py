@@ -10,8 +10,8 @@ from opgen.lang import pairs
 from opgen.lang.ir import Node
 from opgen.lang.pairs import Pairs
 from opgen.lang.values import Builder, Number, Pair, Unwrapped, Weak, is_float, is_several
-from opgen.runtime import integers
-from opgen.runtime.expression import to_float
+from opgen.signature import integers
+from opgen.signature.expression import to_float
 
 # An integer that wraps before one of these changes its result by more than a wrap.
 _NOT_MODULAR = ("min", "max", "abs", "shift_left", "shift_right", "pow", *pairs.DIVISIONS)

@@ -14,9 +14,9 @@ from opgen.lang.lower import Frame, not_elementwise
 from opgen.lang.program import OtherOp, Program, parse_program
 from opgen.lang.syntax import check_syntax, size_names
 from opgen.lang.values import Member, Weak, describe, is_float
-from opgen.runtime import expression, resolve
-from opgen.runtime.expression import Scope, Symbol, Unknown
-from opgen.runtime.signature import Attr
+from opgen.signature import expression, resolve
+from opgen.signature.expression import Scope, Symbol, Unknown
+from opgen.signature.model import Attr
 
 
 def _program(caller: Program, op: OtherOp) -> Program:

@@ -28,7 +28,7 @@ from opgen.lang.program import (
 )
 from opgen.lang.syntax import BINARY, members
 from opgen.lang.values import IS_NONE, Member, Weak, describe, is_several
-from opgen.runtime import expression
+from opgen.signature import expression
 from opgen.spec import limits
 from opgen.spec.model import Text
 from opgen.spec.source import place_of

@@ -12,8 +12,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from opgen.runtime import expression
-from opgen.runtime.signature import Signature
+from opgen.signature import expression
+from opgen.signature.model import Signature
 
 Test = Callable[[Mapping[str, Any]], bool]
 

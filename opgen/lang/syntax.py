@@ -12,8 +12,8 @@ from opgen import dtypes
 from opgen.errors import Problem, suggest
 from opgen.lang import builtins
 from opgen.lang.program import PUBLIC_PRELUDE, Body, Builtin, Define, Function, Program, assigned
-from opgen.runtime.expression import constant_named
-from opgen.runtime.signature import Signature
+from opgen.signature.expression import constant_named
+from opgen.signature.model import Signature
 from opgen.spec import limits
 from opgen.spec.model import Text
 from opgen.spec.source import place_of

@@ -31,8 +31,9 @@ from opgen.dtypes import (
 from opgen.lang import primitives
 from opgen.lang.ir import BodyError, Graph, Node
 from opgen.lang.primitives import PRIMITIVES, Primitive
-from opgen.runtime import expression, promotion
-from opgen.runtime.kernels import Parameter, Policy
+from opgen.runtime.kernels import Parameter
+from opgen.signature import expression, promotion
+from opgen.signature.statics import Policy
 
 
 @dataclass(frozen=True)

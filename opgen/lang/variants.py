@@ -6,32 +6,20 @@ import copy
 import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from opgen.dtypes import DTYPES
 from opgen.errors import Place, Problem, SpecError
 from opgen.lang.syntax import size_names
-from opgen.runtime import resolve
-from opgen.runtime.expression import UNKNOWN, ExpressionError, Scope, Symbol, Unknown, evaluate
-from opgen.runtime.integers import EXACT, exact_variables
-from opgen.runtime.kernels import variant_value
-from opgen.runtime.signature import Attr, Signature
+from opgen.signature import resolve
+from opgen.signature.expression import UNKNOWN, ExpressionError, Scope, Symbol, Unknown, evaluate
+from opgen.signature.integers import EXACT, exact_variables
+from opgen.signature.model import Attr, Signature
+from opgen.signature.statics import Variant, variant_value
 from opgen.spec import limits
 from opgen.spec.model import Spec
 
 _FEWER_HINT = f"the limit is {limits.MAX_VARIANTS}; shorten a list or make an enum `dynamic`"
-
-
-class Variant(NamedTuple):
-    special: int | None
-    scope: Scope
-
-
-def static_names(signature: Signature) -> list[str]:
-    """The names on which the choice of a kernel may depend, the most telling first."""
-    valued = [attr.name for attr in signature.attrs if attr.kind != "dtype"]
-    inputs = [declared.name for declared in signature.inputs]
-    return [*signature.variables, *signature.derived, *valued, *inputs, EXACT, "arch"]
 
 
 def _attr_options(attr: Attr) -> list[Any]:

@@ -10,13 +10,14 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT8, UINT64, DType
 from opgen.errors import OpValueError
-from opgen.runtime import feeds, layout, shapes
-from opgen.runtime.call import Call, OutputInfo
+from opgen.runtime import feeds, layout
 from opgen.runtime.feeds import Feed
-from opgen.runtime.integers import RESIDUE, holds
 from opgen.runtime.kernels import Kernel, Source, WholeKernel
 from opgen.runtime.layout import Dimension, Loop
-from opgen.runtime.shapes import Domain, Shape
+from opgen.signature import shapes
+from opgen.signature.call import Call, OutputInfo
+from opgen.signature.integers import RESIDUE, holds
+from opgen.signature.shapes import Domain, Shape
 
 Array = np.ndarray[Any, Any]
 

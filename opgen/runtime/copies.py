@@ -10,8 +10,8 @@ import numpy as np
 
 from opgen.dtypes import DType
 from opgen.runtime import _core, blueprint, feeds, layout
-from opgen.runtime.call import Call, OutputInfo
-from opgen.runtime.kernels import loaded_dtype
+from opgen.signature.call import Call, OutputInfo
+from opgen.signature.statics import loaded_dtype
 
 Array = np.ndarray[Any, Any]
 Step = Callable[[], Any]  # compiled, for `_core.without_pause`

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT64, DType
 from opgen.errors import OpValueError
-from opgen.runtime.call import Call
-from opgen.runtime.expression import to_float
-from opgen.runtime.integers import RESIDUE, residue
 from opgen.runtime.kernels import Parameter
+from opgen.signature.call import Call
+from opgen.signature.expression import to_float
+from opgen.signature.integers import RESIDUE, residue
 
 
 class Feed(NamedTuple):

@@ -3,17 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
-from opgen.dtypes import FLOAT64, DType
-from opgen.runtime.expression import Scope, Symbol
-from opgen.runtime.integers import EXACT, exact_variables
-from opgen.runtime.rules import as_dtype, compute_dtype
-from opgen.runtime.signature import Input, Signature
-
-# What to do with a value that an integer dtype cannot hold; "member" passes an enum's position.
-# "residue" passes what a float64 leaves out of an integer.
-Policy = Literal["refuse", "wrap", "clamp", "member", "residue"]
+from opgen.signature.model import Signature
+from opgen.signature.statics import Choice, Policy
 
 
 class Parameter(NamedTuple):
@@ -80,13 +73,6 @@ class WholeKernel(NamedTuple):
     parameters: tuple[Parameter, ...]
 
 
-class Choice(NamedTuple):
-    """The kernels of one case, by the `variant_value` of each of `names`."""
-
-    names: tuple[str, ...]
-    kernels: Mapping[tuple[str | None, ...], int]
-
-
 class Table(NamedTuple):
     """All that a call needs to know of a built op."""
 
@@ -94,36 +80,3 @@ class Table(NamedTuple):
     digest: str  # of the kernel's source, and part of each compiled file's name
     kernels: tuple[Kernel | WholeKernel, ...]
     cases: Mapping[int | None, Choice]  # by special case; None is the general one
-
-
-def is_exact(signature: Signature, declared: Input, scope: Scope) -> bool:
-    """Whether the kernel reads this input as a pair."""
-    if scope[EXACT] is not True or declared.dtype not in exact_variables(signature, scope):
-        return False
-    return compute_dtype(signature, declared.dtype, scope).is_float
-
-
-def loaded_dtype(signature: Signature, declared: Input, scope: Scope) -> DType:
-    """The dtype in which the runtime hands a kernel this input."""
-    if is_exact(signature, declared, scope):
-        return FLOAT64
-    source = signature.compute.get(declared.dtype)
-    if declared.per_call or (source and as_dtype(source, scope) is not scope[declared.dtype]):
-        return compute_dtype(signature, declared.dtype, scope)
-    return scope[declared.dtype]  # type: ignore[no-any-return]
-
-
-def variant_value(signature: Signature, scope: Scope, name: str) -> str | None:
-    """The part of a name's value that is compiled in. It is the same at build and call time."""
-    value: Any = scope[name]
-    if value is None:
-        return None
-    for declared in signature.inputs:
-        if declared.name == name:
-            return loaded_dtype(signature, declared, scope).name
-    for attr in signature.attrs:
-        if attr.name == name and attr.kind == "number":
-            return value.kind if isinstance(value, Symbol) else value.__class__.__name__
-        if attr.name == name and (attr.dynamic or attr.kind not in ("enum", "dtype")):
-            return "given"
-    return str(value)

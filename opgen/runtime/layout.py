@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.runtime.shapes import Domain, Shape
+from opgen.signature.shapes import Domain, Shape
 
 # A shorter last dimension is not worth a loop of its own; its tail would be most of the work.
 SHORTEST_RUN = 96

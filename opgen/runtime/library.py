@@ -10,10 +10,12 @@ import sys
 from types import ModuleType
 
 from opgen import forks
-from opgen.runtime import _core, expression, isa, settings
+from opgen.runtime import _core, isa, settings
 from opgen.runtime.blueprint import Code
-from opgen.runtime.kernels import Kernel, Table, variant_value
-from opgen.runtime.resolve import Call, Resolver
+from opgen.runtime.kernels import Kernel, Table
+from opgen.signature import expression
+from opgen.signature.resolve import Call, Resolver
+from opgen.signature.statics import variant_value
 
 _loading = forks.lock()
 

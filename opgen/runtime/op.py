@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from opgen.runtime.copies import Step
     from opgen.runtime.library import BuiltOp
     from opgen.runtime.prepared import Prepared
-    from opgen.runtime.signature import Signature
+    from opgen.signature.model import Signature
 
 threads.register()
 
@@ -80,7 +80,8 @@ class Op:
 
     def normalised(self, arguments: Sequence[Any]) -> list[Any]:
         """The same call in the forms that the dispatcher can recognise again."""
-        from opgen.runtime import attrs, operands
+        from opgen.runtime import operands
+        from opgen.signature import attrs
 
         signature, arch = self.built.signature, arguments[-1]
         count = len(signature.inputs)

@@ -10,11 +10,11 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.errors import OpValueError
-from opgen.runtime.expression import Operand
 from opgen.runtime.interop import dlpack, is_lazy, is_tensor, meaning
-from opgen.runtime.resolve import Call, Resolver, Unusable
-from opgen.runtime.shapes import Shape
-from opgen.runtime.tape import Untraceable
+from opgen.signature.expression import Operand
+from opgen.signature.resolve import Call, Resolver, Unusable
+from opgen.signature.shapes import Shape
+from opgen.signature.tape import Untraceable
 
 _SCALARS = (bool, int, float)
 

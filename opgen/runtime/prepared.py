@@ -9,10 +9,11 @@ from functools import partial
 from typing import Any, NoReturn
 
 from opgen.errors import OpValueError
-from opgen.runtime import _core, blueprint, copies, integers, layout, operands
-from opgen.runtime.call import Call
+from opgen.runtime import _core, blueprint, copies, layout, operands
 from opgen.runtime.library import BuiltOp
-from opgen.runtime.shapes import MAX_SIZE
+from opgen.signature import integers
+from opgen.signature.call import Call
+from opgen.signature.shapes import MAX_SIZE
 
 
 class Prepared:

@@ -9,9 +9,9 @@ import numpy as np
 
 from opgen.errors import OpError
 from opgen.runtime import _core
-from opgen.runtime.expression import FAULTS
 from opgen.runtime.operands import Outline
-from opgen.runtime.tape import Tape, Untraceable
+from opgen.signature.expression import FAULTS
+from opgen.signature.tape import Tape, Untraceable
 
 if TYPE_CHECKING:
     from opgen.runtime.op import Op

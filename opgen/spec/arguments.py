@@ -6,9 +6,9 @@ import re
 from typing import Any, cast
 
 from opgen import dtypes
-from opgen.runtime.expression import to_float
-from opgen.runtime.shapes import MAX_RANK
-from opgen.runtime.signature import Attr, AttrKind, Input
+from opgen.signature.expression import to_float
+from opgen.signature.model import Attr, AttrKind, Input
+from opgen.signature.shapes import MAX_RANK
 from opgen.spec import keys, limits, words
 from opgen.spec.document import Node, Scalar
 from opgen.spec.draft import Draft

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from opgen.archs import ARCHS, Arch
 from opgen.errors import Place
-from opgen.runtime.signature import Attr, Input, Output
+from opgen.signature.model import Attr, Input, Output
 from opgen.spec import words
 from opgen.spec.fields import Entry, Fields
 from opgen.spec.words import Mistake

@@ -9,9 +9,9 @@ import ast
 from collections.abc import Callable
 
 from opgen.errors import SpecError
-from opgen.runtime.resolve import rule_stage
-from opgen.runtime.shapes import MAX_RANK
-from opgen.runtime.signature import Attr, Signature
+from opgen.signature.model import Attr, Signature
+from opgen.signature.resolve import rule_stage
+from opgen.signature.shapes import MAX_RANK
 from opgen.spec import kinds, words
 from opgen.spec.draft import Draft
 from opgen.spec.inference import Inference, shown

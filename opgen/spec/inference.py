@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opgen import dtypes
-from opgen.runtime import expression
+from opgen.signature import expression
 from opgen.spec import kinds, words
 from opgen.spec.kinds import ANY, BOOL, NUMERIC, WHOLE, Kind
 from opgen.spec.model import Text

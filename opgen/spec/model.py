@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from opgen.errors import Place
-from opgen.runtime.signature import Signature
+from opgen.signature.model import Signature
 
 
 @dataclass(frozen=True)

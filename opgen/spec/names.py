@@ -7,7 +7,7 @@ from typing import Literal
 
 from opgen import dtypes
 from opgen.archs import family_members, find_arch
-from opgen.runtime.signature import Attr
+from opgen.signature.model import Attr
 from opgen.spec import kinds, words
 from opgen.spec.draft import Draft
 from opgen.spec.kinds import ANY, Kind, list_of, one_of

@@ -5,8 +5,8 @@ from __future__ import annotations
 import dataclasses
 import re
 
-from opgen.runtime.shapes import MAX_RANK
-from opgen.runtime.signature import Output
+from opgen.signature.model import Output
+from opgen.signature.shapes import MAX_RANK
 from opgen.spec import expressions, limits, words
 from opgen.spec.arguments import array_dtype, group
 from opgen.spec.document import Map, Node

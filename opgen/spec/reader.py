@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opgen.archs import Arch
 from opgen.errors import Place, Problem, SpecError
-from opgen.runtime.signature import INTEGER_RULES, Rule, Signature, Special
+from opgen.signature.model import INTEGER_RULES, Rule, Signature, Special
 from opgen.spec import arguments, expressions, keys, limits, outputs, variables, words
 from opgen.spec.checks import read_checks
 from opgen.spec.decoding import decode

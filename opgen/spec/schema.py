@@ -13,7 +13,7 @@ from typing import Any
 
 from opgen import dtypes
 from opgen.archs import ARCHS
-from opgen.runtime.signature import BOUNDS, INTEGER_RULES, PROMOTION_RULES
+from opgen.signature.model import BOUNDS, INTEGER_RULES, PROMOTION_RULES
 from opgen.spec import keys, limits
 
 __all__ = ["SCHEMA_FILE", "json_schema"]

@@ -9,7 +9,7 @@ from typing import TypeVar
 from opgen import dtypes
 from opgen.archs import family_members, find_arch
 from opgen.errors import Place
-from opgen.runtime.signature import BOUNDS, PROMOTION_RULES
+from opgen.signature.model import BOUNDS, PROMOTION_RULES
 from opgen.spec import expressions, keys, limits, words
 from opgen.spec.arguments import listed_dtype
 from opgen.spec.document import Collection, Map, Node, Scalar

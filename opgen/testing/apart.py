@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from opgen.errors import ChecksError, OpError
-from opgen.runtime.resolve import Resolver
-from opgen.runtime.signature import Attr, Signature
+from opgen.signature.model import Attr, Signature
+from opgen.signature.resolve import Resolver
 from opgen.testing import fills
 from opgen.testing.attr_values import NUMERIC
 from opgen.testing.builder import Builder, Draft, Wish, shapes_text

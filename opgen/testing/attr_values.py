@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from opgen.dtypes import DTYPES, FLOAT32, HIFLOAT8, INT64, DType
-from opgen.runtime.expression import mentions, parse
-from opgen.runtime.signature import Attr, Signature
+from opgen.signature.expression import mentions, parse
+from opgen.signature.model import Attr, Signature
 from opgen.testing import formats
 from opgen.testing.definition import Definition
 from opgen.testing.rounding import decode

@@ -12,10 +12,10 @@ import numpy as np
 
 from opgen.dtypes import DType
 from opgen.errors import OpError
-from opgen.runtime import integers, promotion
-from opgen.runtime.expression import Operand
-from opgen.runtime.resolve import Call, Resolver
-from opgen.runtime.signature import Input
+from opgen.signature import integers, promotion
+from opgen.signature.expression import Operand
+from opgen.signature.model import Input
+from opgen.signature.resolve import Call, Resolver
 from opgen.testing.attr_values import AttrValues, pick
 from opgen.testing.case import Case, Outs, resolve
 from opgen.testing.definition import Definition

@@ -11,9 +11,9 @@ import numpy as np
 
 from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import FLOAT32, DType
-from opgen.runtime.expression import Operand
 from opgen.runtime.operands import as_input, describe
-from opgen.runtime.resolve import Call, Resolver
+from opgen.signature.expression import Operand
+from opgen.signature.resolve import Call, Resolver
 from opgen.testing.formats import Array, codes
 from opgen.testing.layouts import Layout, Request
 from opgen.testing.rounding import decode

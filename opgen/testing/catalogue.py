@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from opgen.dtypes import DTYPES, FLOAT64
 from opgen.errors import ChecksError
-from opgen.runtime.expression import mentions
-from opgen.runtime.resolve import Resolver
+from opgen.signature.expression import mentions
+from opgen.signature.resolve import Resolver
 from opgen.testing import apart, boundaries, fills, notation, refusals
 from opgen.testing.attr_values import NUMERIC, literals, pick
 from opgen.testing.builder import Builder, Wish, out_as, same_out

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from opgen.runtime.signature import Signature
+from opgen.signature.model import Signature
 
 if TYPE_CHECKING:
     from opgen.spec.model import Checks, Text

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgen.dtypes import DTYPES, FLOAT64, HIFLOAT8, DType
-from opgen.runtime.resolve import Call
-from opgen.runtime.signature import Signature
+from opgen.signature.model import Signature
+from opgen.signature.resolve import Call
 from opgen.testing import fills
 from opgen.testing.attr_values import pick
 from opgen.testing.builder import Builder, Wish, out_as, same_out

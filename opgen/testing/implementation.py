@@ -12,7 +12,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from opgen.runtime.signature import Signature
+from opgen.signature.model import Signature
 from opgen.testing import peers
 from opgen.testing.definition import Definition
 from opgen.testing.layouts import Caller

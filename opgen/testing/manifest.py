@@ -14,8 +14,8 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, DType
 from opgen.errors import ConformanceError, OpError
-from opgen.runtime.resolve import Resolver
-from opgen.runtime.signature import Attr, Signature
+from opgen.signature.model import Attr, Signature
+from opgen.signature.resolve import Resolver
 from opgen.testing import formats
 from opgen.testing.case import Case, resolve
 from opgen.testing.formats import Array

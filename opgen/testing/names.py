@@ -14,7 +14,7 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.dtypes import DTYPES, DType
-from opgen.runtime import attrs, expression
+from opgen.signature import attrs, expression
 from opgen.testing import formats, precise, rounding
 from opgen.testing.formats import Array
 

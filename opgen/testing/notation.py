@@ -15,7 +15,7 @@ from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import DType
 from opgen.errors import ChecksError, OpError
 from opgen.runtime.operands import as_input, as_outs, describe
-from opgen.runtime.resolve import Resolver
+from opgen.signature.resolve import Resolver
 from opgen.testing import compare, formats, names, reference
 from opgen.testing.attr_values import default_of
 from opgen.testing.case import Case, array_text, resolve

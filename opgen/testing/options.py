@@ -12,7 +12,7 @@ from opgen import dtypes
 from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import DTYPES, DType
 from opgen.errors import ConformanceError, suggest
-from opgen.runtime.attrs import dtype_argument
+from opgen.signature.attrs import dtype_argument
 from opgen.testing.compare import STRICT, Looseness
 
 

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from opgen.dtypes import DTYPES, HIFLOAT8, DType
-from opgen.runtime.attrs import dtype_argument
 from opgen.runtime.operands import resolve_call
-from opgen.runtime.resolve import Call, Resolver
-from opgen.runtime.signature import Signature
+from opgen.signature.attrs import dtype_argument
+from opgen.signature.model import Signature
+from opgen.signature.resolve import Call, Resolver
 from opgen.testing.formats import Array, dtype_of, native
 from opgen.testing.layouts import Caller
 

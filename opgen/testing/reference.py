@@ -15,10 +15,10 @@ import numpy as np
 from opgen import dtypes
 from opgen.dtypes import DType
 from opgen.errors import ChecksError
-from opgen.runtime import shapes
-from opgen.runtime.expression import ExpressionError, evaluate
-from opgen.runtime.integers import EXACT
-from opgen.runtime.resolve import Call, InputInfo, OutputInfo
+from opgen.signature import shapes
+from opgen.signature.expression import ExpressionError, evaluate
+from opgen.signature.integers import EXACT
+from opgen.signature.resolve import Call, InputInfo, OutputInfo
 from opgen.testing import formats, names, precise
 from opgen.testing.case import Case
 from opgen.testing.definition import Definition, Tolerance

@@ -9,9 +9,9 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, HIFLOAT8, UINT8, from_numpy, holds_codes
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError
-from opgen.runtime import promotion
-from opgen.runtime.expression import Operand
-from opgen.runtime.resolve import rule_stage
+from opgen.signature import promotion
+from opgen.signature.expression import Operand
+from opgen.signature.resolve import rule_stage
 from opgen.testing import fills, formats
 from opgen.testing.builder import Builder, Wish, same_out
 from opgen.testing.case import Case, resolve

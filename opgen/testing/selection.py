@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from opgen.archs import find_arch
 from opgen.dtypes import DTYPES, DType
 from opgen.errors import ConformanceError
-from opgen.runtime.signature import Signature
+from opgen.signature.model import Signature
 from opgen.testing import notation
 from opgen.testing.case import Case
 from opgen.testing.catalogue import Catalogue

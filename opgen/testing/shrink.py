@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from opgen.errors import ChecksError, OpError
-from opgen.runtime.resolve import Resolver
+from opgen.signature.resolve import Resolver
 from opgen.testing.attr_values import size_attrs
 from opgen.testing.case import Case, resolve
 from opgen.testing.definition import Definition

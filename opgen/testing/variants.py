@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgen.dtypes import DTYPES, FLOAT32, HIFLOAT8, DType
-from opgen.runtime import promotion
-from opgen.runtime.expression import (
+from opgen.signature import promotion
+from opgen.signature.expression import (
     UNKNOWN,
     ExpressionError,
     Operand,
@@ -21,8 +21,8 @@ from opgen.runtime.expression import (
     Unknown,
     evaluate,
 )
-from opgen.runtime.resolve import is_legal_combination, new_scope, rule_stage
-from opgen.runtime.signature import Attr, Signature
+from opgen.signature.model import Attr, Signature
+from opgen.signature.resolve import is_legal_combination, new_scope, rule_stage
 from opgen.testing.definition import Definition
 from opgen.testing.values import UNBOUNDED, Random, values_of
 

@@ -8,7 +8,8 @@ import pytest
 from opgen import dtypes
 from opgen.lang import builtins
 from opgen.lang.program import PUBLIC_PRELUDE, prelude
-from opgen.runtime import expression, signature
+from opgen.signature import expression
+from opgen.signature import model as signature
 from opgen.spec import keys, limits
 
 PAGE = (Path(__file__).parents[2] / "docs" / "spec-language.md").read_text("utf-8")

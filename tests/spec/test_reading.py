@@ -9,9 +9,9 @@ import pytest
 
 from opgen.archs import Arch
 from opgen.dtypes import DTYPES
-from opgen.runtime import expression
-from opgen.runtime.resolve import new_scope
-from opgen.runtime.signature import Attr, Input, Output, Rule, Special
+from opgen.signature import expression
+from opgen.signature.model import Attr, Input, Output, Rule, Special
+from opgen.signature.resolve import new_scope
 from opgen.spec import kinds, parse_spec, read_spec
 from opgen.spec.source import parse_python, place_of
 

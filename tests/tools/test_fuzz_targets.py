@@ -3,8 +3,8 @@
 import pytest
 
 from opgen.errors import Place, Problem
-from opgen.runtime import expression
-from opgen.runtime.resolve import Resolver
+from opgen.signature import expression
+from opgen.signature.resolve import Resolver
 from tools.fuzz import oracles, targets
 
 

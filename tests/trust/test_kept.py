@@ -15,7 +15,8 @@ from opgen.cli import main
 from opgen.lang import builtins
 from opgen.lang.program import PUBLIC_PRELUDE
 from opgen.project import read_project
-from opgen.runtime import expression, signature
+from opgen.signature import expression
+from opgen.signature import model as signature
 from opgen.spec import keys, read_spec
 from opgen.testing import Suite, names
 

@@ -25,10 +25,10 @@ from opgen import archs, cli, dtypes, errors, ops
 from opgen.lang import builtins
 from opgen.lang.program import PUBLIC_PRELUDE, prelude
 from opgen.project import read_project
-from opgen.runtime import expression
 from opgen.runtime.op import op_of, signature_of
 from opgen.runtime.plan import Plan, PlannedOutput
-from opgen.runtime.signature import PROMOTION_RULES
+from opgen.signature import expression
+from opgen.signature.model import PROMOTION_RULES
 from opgen.spec import keys, limits
 from opgen.testing import explain, names, peers, report
 from opgen.testing.options import Settings

@@ -18,8 +18,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # The packages whose branches guide each target.
 GUIDES = {
     "spec": ["opgen.spec", "opgen.lang"],
-    "expression": ["opgen.spec", "opgen.lang", "opgen.runtime"],
-    "manifest": ["opgen.testing", "opgen.runtime"],
+    "expression": ["opgen.spec", "opgen.lang", "opgen.signature"],
+    "manifest": ["opgen.testing", "opgen.signature"],
 }
 HANG_SECONDS = 60
 MOST_BYTES = 8192

@@ -15,9 +15,9 @@ from opgen import compiler
 from opgen.build.library import Library
 from opgen.dtypes import DTYPES
 from opgen.errors import OpError
-from opgen.runtime.expression import Operand
-from opgen.runtime.resolve import Resolver
-from opgen.runtime.signature import Signature
+from opgen.signature.expression import Operand
+from opgen.signature.model import Signature
+from opgen.signature.resolve import Resolver
 from opgen.spec import Spec
 from opgen.testing.definition import define
 from tools.fuzz import oracles

@@ -24,9 +24,9 @@ from opgen.lang.analysis import Analysis
 from opgen.project import PACKAGE_FOLDER
 from opgen.runtime import library, settings
 from opgen.runtime.blueprint import Code
-from opgen.runtime.kernels import variant_value
 from opgen.runtime.op import signature_of
-from opgen.runtime.resolve import Call
+from opgen.signature.resolve import Call
+from opgen.signature.statics import variant_value
 from opgen.toolchain import find_toolchain, python_includes
 from tools.mutation.mutants import Fault
 

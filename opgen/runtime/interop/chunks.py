@@ -16,14 +16,15 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, UINT8, from_numpy
 from opgen.errors import OpTypeError
-from opgen.runtime import _core, blueprint, integers, operands
+from opgen.runtime import _core, blueprint, operands
 from opgen.runtime.blueprint import Code
 from opgen.runtime.interop import transport
 from opgen.runtime.kernels import Kernel
 from opgen.runtime.op import op_of
 from opgen.runtime.prepared import Prepared
-from opgen.runtime.resolve import Call, OutputInfo, Unusable
-from opgen.runtime.shapes import Shape
+from opgen.signature import integers
+from opgen.signature.resolve import Call, OutputInfo, Unusable
+from opgen.signature.shapes import Shape
 
 Array = np.ndarray[Any, Any]
 Chunks = tuple[tuple[int, ...], ...]

@@ -9,7 +9,7 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, GROUPS
 from opgen.runtime import _core
-from opgen.runtime.resolve import Unusable
+from opgen.signature.resolve import Unusable
 
 # DLDeviceType: the CPU, and memory that CUDA or ROCm has pinned.
 _HOST_DEVICES = (1, 3, 11)

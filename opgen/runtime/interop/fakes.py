@@ -8,10 +8,10 @@ from typing import Any
 import torch
 
 from opgen.runtime import layout, operands
-from opgen.runtime.expression import AtMost, Operand
 from opgen.runtime.interop import tensors
 from opgen.runtime.op import Op
-from opgen.runtime.resolve import Call, Unusable
+from opgen.signature.expression import AtMost, Operand
+from opgen.signature.resolve import Call, Unusable
 
 
 def _described(value: Any) -> Any:

@@ -21,7 +21,7 @@ from opgen.runtime.interop import is_lazy
 from opgen.runtime.interop.chunks import Chunks, Job, Whole, spanned_shape
 from opgen.runtime.kernels import Kernel
 from opgen.runtime.op import Op
-from opgen.runtime.resolve import OutputInfo
+from opgen.signature.resolve import OutputInfo
 
 Lazy = Any  # a dask.array.Array
 

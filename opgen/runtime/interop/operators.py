@@ -19,11 +19,12 @@ import torch
 
 from opgen.dtypes import DTYPES, DType
 from opgen.errors import OpTypeError, OpValueError
-from opgen.runtime import attrs, expression, operands, settings
+from opgen.runtime import operands, settings
 from opgen.runtime.interop import codes, fakes, tensors
 from opgen.runtime.op import Op
-from opgen.runtime.resolve import Unusable
-from opgen.runtime.signature import Attr, Input, Signature
+from opgen.signature import attrs, expression
+from opgen.signature.model import Attr, Input, Signature
+from opgen.signature.resolve import Unusable
 
 # A result's strides follow the inputs', so the compiler must not change those.
 TAGS = (getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order),)

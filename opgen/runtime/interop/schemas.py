@@ -10,7 +10,7 @@ from typing import Any
 from opgen.dtypes import DTYPES
 from opgen.errors import OpTypeError
 from opgen.runtime.interop.tensors import TO_TORCH
-from opgen.runtime.signature import Attr, Input, Signature
+from opgen.signature.model import Attr, Input, Signature
 
 _TYPES = {
     "int": "SymInt",

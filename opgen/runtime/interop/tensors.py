@@ -20,7 +20,7 @@ from opgen import dtypes
 from opgen.dtypes import DTYPES, DType
 from opgen.runtime import _core
 from opgen.runtime.interop import codes, dlpack
-from opgen.runtime.resolve import Unusable
+from opgen.signature.resolve import Unusable
 
 if TYPE_CHECKING:
     from opgen.runtime.op import Op

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from opgen.runtime.expression import AtMost, Operand, Scope, evaluate
-from opgen.runtime.signature import Input, Output, Signature
+from opgen.signature.expression import AtMost, Operand, Scope, evaluate
+from opgen.signature.model import Input, Output, Signature
 
 Shape = tuple[int, ...]
 

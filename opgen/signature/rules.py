@@ -6,8 +6,8 @@ import ast
 import functools
 
 from opgen.dtypes import DType
-from opgen.runtime.expression import ExpressionError, Scope, evaluate, mentions, parse
-from opgen.runtime.signature import Signature
+from opgen.signature.expression import ExpressionError, Scope, evaluate, mentions, parse
+from opgen.signature.model import Signature
 
 
 def new_scope(signature: Signature) -> Scope:

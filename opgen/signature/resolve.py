@@ -16,18 +16,24 @@ import numpy as np
 from opgen.archs import DEFAULT_ARCH, find_arch
 from opgen.dtypes import BOOL, DTYPES, FLOAT32, FLOAT64, HIFLOAT8, UINT8, DType, holds_codes
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError, OpTypeError, OpValueError
-from opgen.runtime import attrs, integers, promotion, shapes
-from opgen.runtime.call import Call, InputInfo, OutputInfo, Unusable
-from opgen.runtime.expression import (
+from opgen.signature import attrs, integers, promotion, shapes
+from opgen.signature.call import Call, InputInfo, OutputInfo, Unusable
+from opgen.signature.expression import (
     ExpressionError,
     Operand,
     evaluate,
     fill,
 )
-from opgen.runtime.kernels import is_exact
-from opgen.runtime.rules import as_dtype, compute_dtype, is_legal_combination, new_scope, rule_stage
-from opgen.runtime.shapes import Domain, ShapeError
-from opgen.runtime.signature import Attr, Input, Output, Signature
+from opgen.signature.model import Attr, Input, Output, Signature
+from opgen.signature.rules import (
+    as_dtype,
+    compute_dtype,
+    is_legal_combination,
+    new_scope,
+    rule_stage,
+)
+from opgen.signature.shapes import Domain, ShapeError
+from opgen.signature.statics import is_exact
 
 __all__ = [
     "Call",

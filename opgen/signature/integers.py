@@ -14,11 +14,11 @@ import numpy as np
 from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, GROUPS, DType
 from opgen.errors import OpValueError
-from opgen.runtime.call import Call
-from opgen.runtime.functions import to_float
-from opgen.runtime.scope import Operand, Scope
-from opgen.runtime.signature import Signature
-from opgen.runtime.tape import apply
+from opgen.signature.call import Call
+from opgen.signature.functions import to_float
+from opgen.signature.model import Signature
+from opgen.signature.scope import Operand, Scope
+from opgen.signature.tape import apply
 
 EXACT = "exact()"  # the scope's key for whether a call takes an exact kernel
 # No array has this dtype. Converting to it gives the residue; see OG_RESIDUE in og_base.h.

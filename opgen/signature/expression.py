@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from opgen.runtime.functions import (
+from opgen.signature.functions import (
     BINARY,
     COMPARISONS,
     FUNCTIONS,
@@ -23,7 +23,7 @@ from opgen.runtime.functions import (
     compare,
     to_float,
 )
-from opgen.runtime.scope import (
+from opgen.signature.scope import (
     ATTRIBUTES,
     UNKNOWN,
     Operand,
@@ -33,7 +33,7 @@ from opgen.runtime.scope import (
     constant_named,
     fill,
 )
-from opgen.runtime.tape import apply
+from opgen.signature.tape import apply
 
 __all__ = [
     "ATTRIBUTES",

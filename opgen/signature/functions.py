@@ -12,7 +12,7 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.dtypes import DType
-from opgen.runtime.scope import UNKNOWN, Symbol, Unknown
+from opgen.signature.scope import UNKNOWN, Symbol, Unknown
 
 MAX_INTEGER_BITS = 4096
 

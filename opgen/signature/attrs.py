@@ -10,10 +10,10 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.dtypes import HIFLOAT8, DType
-from opgen.runtime.expression import to_float
 from opgen.runtime.interop import is_tensor, meaning
-from opgen.runtime.signature import Attr
-from opgen.runtime.tape import Traced, apply
+from opgen.signature.expression import to_float
+from opgen.signature.model import Attr
+from opgen.signature.tape import Traced, apply
 
 EXPECTED = {
     "int": "an integer",
