@@ -28,7 +28,7 @@ class Dispatcher:
         traced: Iterable[int],
         floats: Iterable[int],
         integers: Iterable[int],
-        exact: Sequence[int],
+        exact: Iterable[int],
         any_shape: bool,
     ) -> None: ...
     def function(self) -> Callable[..., Any]: ...
