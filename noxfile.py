@@ -79,7 +79,7 @@ def sanitize(session: nox.Session) -> None:
 
 @nox.session
 def same_bits(session: nox.Session) -> None:
-    """Compare results across threads, ISAs, gcc, clang, aarch64 and a wheel on an old CPU."""
+    """Compare results across threads, ISAs, gcc, clang and emulated CPUs."""
     run_module(session, "opgen", "build")
     run_module(session, "tools.platforms", "same-bits", *session.posargs)
 

@@ -7,7 +7,6 @@ import sys
 
 from opgen.toolchain import ISAS, usable_cpus
 from tools.platforms import same_bits, sanitize, versions
-from tools.platforms.builds import BUILDS
 from tools.platforms.place import ROOT, CheckError
 
 
@@ -23,7 +22,8 @@ def _parser() -> argparse.ArgumentParser:
     sanitizers = commands.add_parser("sanitize", description=sanitize.__doc__)
     sanitizers.add_argument("--isa", choices=ISAS, help="default: this CPU's best")
     bits = commands.add_parser("same-bits", description=same_bits.__doc__)
-    bits.add_argument("--on", action="append", choices=BUILDS, help="default: all")
+    bits.add_argument("--on", action="append", choices=same_bits.TARGETS, help="default: all")
+    bits.add_argument("--all-calls", action="store_true", help="under Bochs; default: a sample")
     pythons = commands.add_parser("versions", description=versions.__doc__)
     pythons.add_argument(
         "--on", action="append", choices=versions.ENVIRONMENTS, help="default: all"
@@ -42,7 +42,7 @@ def main() -> None:
         if given.check == "sanitize":
             sanitize.check(given.ops, given.isa, jobs)
         elif given.check == "same-bits":
-            same_bits.check(given.ops, given.on or list(BUILDS), jobs)
+            same_bits.check(given.ops, given.on or same_bits.TARGETS, jobs, given.all_calls)
         else:
             versions.check(given.on or list(versions.ENVIRONMENTS), jobs)
     except CheckError as error:

@@ -32,12 +32,16 @@ def _native(compiler: str, ops: Sequence[str], jobs: int) -> Place:
     return place
 
 
-def gcc(ops: Sequence[str], jobs: int) -> Place:
+def usual_gcc() -> str:
     # The checkout's own build used `cc`, and the cache tells compilers apart by their names too.
     is_usual = (
         Path(shutil.which("cc") or "").resolve() == Path(shutil.which("gcc") or "/").resolve()
     )
-    return _native("cc" if is_usual else "gcc", ops, jobs)
+    return "cc" if is_usual else "gcc"
+
+
+def gcc(ops: Sequence[str], jobs: int) -> Place:
+    return _native(usual_gcc(), ops, jobs)
 
 
 def clang(ops: Sequence[str], jobs: int) -> Place:
@@ -45,7 +49,7 @@ def clang(ops: Sequence[str], jobs: int) -> Place:
 
 
 def aarch64(ops: Sequence[str], jobs: int) -> Place:
-    _require_x86_64()
+    require_x86_64()
     compiler = require("aarch64-linux-gnu-gcc", "`apt install gcc-aarch64-linux-gnu`")
     emulator = require("qemu-aarch64", "`apt install qemu-user`")
     prefix, site = _aarch64_python()
@@ -75,7 +79,7 @@ def _aarch64_python() -> tuple[Path, Path]:
 
 def old_cpu(ops: Sequence[str], jobs: int) -> Place:
     """A wheel with every ISA, installed beside the oldest dependencies, on an emulated old CPU."""
-    _require_x86_64()
+    require_x86_64()
     emulator = require("qemu-x86_64", "`apt install qemu-user`")
     source = Place.fresh("wheel", OPGEN_BUILD_ISAS="all")
     source.build((), jobs)  # pip would do the same, but on every core
@@ -91,7 +95,7 @@ def old_cpu(ops: Sequence[str], jobs: int) -> Place:
     return place
 
 
-def _require_x86_64() -> None:
+def require_x86_64() -> None:
     if platform.machine() != "x86_64":
         raise CheckError("the emulated builds are set up from x86-64; choose others with --on")
 

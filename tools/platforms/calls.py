@@ -57,7 +57,7 @@ def checksum(arrays: Iterable[formats.Array]) -> int:
     return total
 
 
-def _replay(call: Call) -> int:
+def results(call: Call) -> tuple[formats.Array, ...]:
     op = getattr(opgen.ops, call.op)
 
     def caller(arguments: dict[str, Any], out: Any, arch: str) -> Any:
@@ -66,13 +66,13 @@ def _replay(call: Call) -> int:
     outcome = perform(caller, call.request)
     if outcome.raised or outcome.faults:
         raise AssertionError(f"{call.label}: {outcome.raised or outcome.faults}")
-    return checksum(outcome.results)
+    return outcome.results
 
 
 def replay_on(calls: Sequence[Call], isa: str, threads: int) -> dict[str, int]:
     due = [call for call in calls if threads == 1 or call.size >= _NEVER_THREADED_BELOW]
     with settings.using_isa(isa), settings.using_threads(threads):
-        return {call.label: _replay(call) for call in due}
+        return {call.label: checksum(results(call)) for call in due}
 
 
 def replay(calls: Sequence[Call]) -> Checksums:

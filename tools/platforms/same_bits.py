@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import opgen
-from tools.platforms import calls
+from tools.platforms import calls, emulated
 from tools.platforms.builds import BUILDS
 from tools.platforms.place import WORK, CheckError, Place
 from tools.platforms.recording import record
 
+TARGETS = (*BUILDS, "bochs")
 _MOST_SHOWN = 5  # for each op
 
 
@@ -54,13 +55,16 @@ class Reference:
             raise CheckError(f"{different} results differ on {name}")
 
 
-def check(ops: Sequence[str], builds: Sequence[str], jobs: int) -> None:
+def check(ops: Sequence[str], builds: Sequence[str], jobs: int, all_calls: bool) -> None:
     reference, failed = Reference(ops, "same-bits"), []
     for name in builds:
         start = time.monotonic()
         try:
-            reference.compare(name, BUILDS[name](ops, jobs), jobs)
-            print(f"{name}: the same bits ({time.monotonic() - start:.0f} s)", flush=True)
+            if name in BUILDS:
+                reference.compare(name, BUILDS[name](ops, jobs), jobs)
+            else:
+                emulated.compare(reference.files, reference.expected, all_calls, jobs)
+            print(f"{name}: passed ({time.monotonic() - start:.0f} s)", flush=True)
         except CheckError as error:
             print(f"{name}: {error}", file=sys.stderr, flush=True)
             failed.append(name)
