@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import json
-import threading
 import weakref
 from collections.abc import Sequence
 from types import NoneType
@@ -17,6 +16,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 import torch
 
+from opgen import forks
 from opgen.dtypes import DTYPES, DType
 from opgen.errors import OpTypeError, OpValueError
 from opgen.runtime import operands, settings
@@ -31,7 +31,7 @@ TAGS = (getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_o
 
 # A library's operators last only as long as it does.
 _defined: dict[Op, tuple[Any, torch.library.Library]] = {}
-_defining = threading.Lock()
+_defining = forks.lock()
 # The formats of the codes that each trace on stand-ins has met.
 _formats_met: weakref.WeakKeyDictionary[Any, set[DType]] = weakref.WeakKeyDictionary()
 
