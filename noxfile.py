@@ -22,6 +22,10 @@ def run_script(session: nox.Session, name: str, *arguments: str) -> None:
     session.run(str(Path(sysconfig.get_path("scripts"), name)), *arguments)
 
 
+def build_every_isa(session: nox.Session) -> None:
+    session.run(sys.executable, "-m", "opgen", "build", env={"OPGEN_BUILD_ISAS": "all"})
+
+
 def cython_files(folder: str) -> list[str]:
     paths = sorted((ROOT / folder).rglob("*"))
     return [str(p.relative_to(ROOT)) for p in paths if p.suffix in (".pyx", ".pxd", ".pxi")]
@@ -59,7 +63,7 @@ def slow(session: nox.Session) -> None:
 @nox.session
 def matrix(session: nox.Session) -> None:
     """Every generated case on every ISA. Arguments after `--` replace generated/tests."""
-    run_module(session, "opgen", "build")
+    build_every_isa(session)
     session.env["OPGEN_TEST_FULL"] = "1"
     run_module(session, "pytest", "-n", "auto", *(session.posargs or ["generated/tests"]))
 
@@ -80,7 +84,7 @@ def sanitize(session: nox.Session) -> None:
 @nox.session
 def same_bits(session: nox.Session) -> None:
     """Compare results across threads, ISAs, gcc, clang and emulated CPUs."""
-    run_module(session, "opgen", "build")
+    build_every_isa(session)
     run_module(session, "tools.platforms", "same-bits", *session.posargs)
 
 

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from opgen.errors import BuildError
 from opgen.flags import excesses, user_words
+from opgen.runtime.isa import chosen_isa
 
 # These go before CFLAGS, which may therefore override them. A row applies when all of its
 # words do: the compiler's family, the ISA, and "kernel" or "runtime".
@@ -167,8 +168,11 @@ def python_includes() -> list[str]:
     return folders
 
 
-def build_isas() -> tuple[str, ...]:
-    """The plainest ISA, and those that OPGEN_BUILD_ISAS lists or else that this CPU has."""
+def build_isas(*, in_place: bool = False) -> tuple[str, ...]:
+    """The plainest ISA, and those that OPGEN_BUILD_ISAS lists or else that this CPU has.
+
+    If it is unset, kernels that stay in place need only the best, and any that OPGEN_ISA names.
+    """
     machine = platform.machine().lower()
     machine = {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine)
     known = [name for name, isa in ISAS.items() if isa.machine == machine]
@@ -178,6 +182,9 @@ def build_isas() -> tuple[str, ...]:
     for name in asked:
         if name not in (*known, "all"):
             raise BuildError(f"OPGEN_BUILD_ISAS has {name!r}; accepted: {', '.join(known)}, all")
+    if in_place and not asked:
+        *plainer, best = _supported(known)
+        return (*(name for name in plainer if name == chosen_isa()), best)
     wanted = known if "all" in asked else asked or _supported(known)
     return tuple(name for name in known if name == known[0] or name in wanted)
 

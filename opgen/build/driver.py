@@ -47,12 +47,12 @@ def build(
             listed |= tree.built_ops() & {path.stem for path in spec_files(project.specs)}
         texts = _texts(ops) | generator.index(sorted(listed))
 
-        isas, recipes = build_isas(), Recipes(find_toolchain())
+        isas, recipes = build_isas(in_place=into is None), Recipes(find_toolchain())
         kernels = {op.name: kernel_binaries(op, isas, recipes, tree.folder / "ops") for op in ops}
         binaries = {path: made for each in kernels.values() for path, made in each.items()}
         if project.is_opgen and CORE in recipes.runtime_files:
             core = (into or project.package_folder) / "runtime" / f"_core{EXTENSION_SUFFIX}"
-            binaries[core] = recipes.runtime(isas)
+            binaries[core] = recipes.runtime(build_isas())
         due = {path: b for path, b in binaries.items() if not tree.holds_binary(path, b.key)}
         tree.require_own(tree.differing(texts), due)
         contents = compile_binaries(due, ops, generator, recipes, cache, jobs, bar=True)
@@ -96,9 +96,10 @@ def kernel_binaries(
     op: GeneratedOp, isas: Sequence[str], recipes: Recipes, package: Path
 ) -> dict[Path, Binary]:
     """An op's binaries, by their places in the package of ops."""
+    folder, text = package / Path(COMPILED).name, op.files[op.kernel_path].encode()
     return {
-        package / Path(COMPILED).name / kernel_file(op.name, op.digest, isa): binary
-        for isa, binary in recipes.kernels(op, isas).items()
+        folder / kernel_file(op.name, op.digest, isa): recipes.kernel(op.name, text, isa)
+        for isa in isas
     }
 
 

@@ -34,14 +34,14 @@ def load(path: str | os.PathLike[str]) -> Callable[..., Any]:
     Raises SpecError for a bad or missing spec, and BuildError if it cannot be compiled.
     """
     spec = Path(os.path.abspath(path))
-    isas = opgen.available_isas()  # If the runtime is not built, this says how to build it.
+    isas = [opgen.current_isa()]  # If the runtime is not built, this says how to build it.
     from opgen.runtime.op import op_of
 
     cache = Cache()
     generator = Generator(Library.around(spec), _PARENT, cache)
     (op,) = generator.ops({spec.stem: _source(spec)})
     texts = {**op.files, **generator.index([op.name])}
-    texts = {name: text for name, text in texts.items() if name.startswith("ops/")}
+    texts = {name: text for name, text in texts.items() if not name.startswith("tests/")}
     recipes = Recipes(find_toolchain())
     binaries = kernel_binaries(op, isas, recipes, Path("ops"))
     name = f"{op.name}_{key_of(texts, [binary.key for binary in binaries.values()])}"
@@ -65,7 +65,7 @@ def load(path: str | os.PathLike[str]) -> Callable[..., Any]:
     cache.trim()
     _make_importable(cache.loaded)
     function = getattr(importlib.import_module(f"{_PARENT}.{name}.ops"), op.name)
-    op_of(function).built.load_all()  # From here on, the cache may go.
+    op_of(function).built.loaded()  # From here on, the cache may go.
     return cast(Callable[..., Any], function)
 
 

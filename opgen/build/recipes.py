@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from opgen.build.files import key_of
-from opgen.build.generate import GeneratedOp
 from opgen.build.translate import cython_identity
 from opgen.project import PACKAGE_FOLDER
 from opgen.toolchain import Toolchain
@@ -71,15 +70,10 @@ class Recipes:
             self._by_name.setdefault(PurePosixPath(path).name, []).append(path)
         self._mentions = {path: self._named_in(data) for path, data in self.runtime_files.items()}
 
-    def kernels(self, op: GeneratedOp, isas: Iterable[str]) -> dict[str, Binary]:
-        """An op's extension module for each ISA."""
-        source = self._source(
-            op.kernel_path, op.files[op.kernel_path].encode(), f"_opgen_kernel_{op.name}"
-        )
-        includes = [f"{RUNTIME}/include"]
-        return {
-            isa: self._binary([self._object(source, isa, "kernel", [], includes)]) for isa in isas
-        }
+    def kernel(self, op: str, text: bytes, isa: str) -> Binary:
+        """An op's extension module for one ISA."""
+        source = self._source(f"kernels/{op}.pyx", text, f"_opgen_kernel_{op}")
+        return self._binary([self._object(source, isa, "kernel", [], [f"{RUNTIME}/include"])])
 
     def runtime(self, isas: Sequence[str]) -> Binary:
         """The one extension that all ops share. `isas` starts with the plainest."""

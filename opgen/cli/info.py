@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         "Python": lambda: f"{platform.python_version()} on {platform.platform()}",
         "libraries": lambda: ", ".join(f"{name} {metadata.version(name)}" for name in _LIBRARIES),
         "compiler": _compiler,
-        "ISAs to build": lambda: ", ".join(build_isas()),
+        "ISAs to build": lambda: ", ".join(build_isas(in_place=True)),
         "ISAs available": lambda: ", ".join(opgen.available_isas()),
         "ISA in use": lambda: opgen.current_isa(),
         "threads": lambda: opgen.get_num_threads(),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from importlib.machinery import EXTENSION_SUFFIXES
 
 import opgen
@@ -12,6 +13,10 @@ ABI_VERSION = 2
 
 # From the plainest up. The native code numbers them in this order.
 ARCHITECTURE_ISAS = {"x86_64": ("baseline", "x86-64-v3", "x86-64-v4"), "aarch64": ("aarch64",)}
+
+
+def chosen_isa() -> str:
+    return os.environ.get("OPGEN_ISA", "").strip().lower().replace("_", "-")
 
 
 def kernel_file(op: str, digest: str, isa: str) -> str:

@@ -25,7 +25,7 @@ class BuiltOp:
         self.table: Table = importlib.import_module(f"{package}._tables.{name}").TABLE
         self.signature = self.table.signature
         self.resolver = Resolver(self.signature)
-        self._folder = os.path.join(folder, "_compiled")
+        self._folder = folder
         self._modules: dict[int, tuple[int, ModuleType]] = {}
 
     def _expressions(self) -> list[str]:
@@ -85,29 +85,53 @@ class BuiltOp:
     def code(self, call: Call) -> Code:
         choice = self.table.cases[call.special]
         key = tuple([variant_value(self.signature, call.scope, name) for name in choice.names])
+        number, module = self.loaded()
+        return Code(self.table.kernels[choice.kernels[key]], number, module.FUNCTIONS)
+
+    def loaded(self) -> tuple[int, ModuleType]:
+        """The kernels for the ISA in use, and their ISA's number. Once open, they need no file."""
         wanted = _core.get_isa()
         if wanted not in self._modules:
             with _loading:
                 self._modules[wanted] = self._modules.get(wanted) or self._load(wanted)
-        number, module = self._modules[wanted]
-        return Code(self.table.kernels[choice.kernels[key]], number, module.FUNCTIONS)
+        return self._modules[wanted]
 
-    def load_all(self) -> None:
-        """Open the kernels of every ISA, after which no call needs their files."""
-        with _loading:
-            for number in filter(_core.has_isa, range(len(settings.ISAS))):
-                self._modules[number] = self._modules.get(number) or self._load(number)
+    def compiled_isas(self) -> list[str]:
+        return [name for name in settings.ISAS if os.path.exists(self._kernel_path(name))]
+
+    def _kernel_path(self, isa_name: str) -> str:
+        file = isa.kernel_file(self.signature.name, self.table.digest, isa_name)
+        return os.path.join(self._folder, "_compiled", file)
 
     def _load(self, wanted: int) -> tuple[int, ModuleType]:
-        """A package that was built on an older CPU has only plainer ISAs, which serve as well."""
-        op = self.signature.name
-        for number in reversed(range(wanted + 1)):
-            file = isa.kernel_file(op, self.table.digest, settings.ISAS[number])
-            if _core.has_isa(number) and os.path.exists(path := os.path.join(self._folder, file)):
-                return number, _load_extension(f"_opgen_kernel_{op}", path)
+        op, name, compiled = self.signature.name, settings.ISAS[wanted], self.compiled_isas()
+        # A package that was built on an older CPU has only plainer ISAs, which serve as well.
+        serving = [own for own in settings.ISAS[: wanted + 1] if own in compiled]
+        if compiled and name not in compiled:
+            text = os.path.join(os.path.dirname(self._folder), "kernels", f"{op}.pyx")
+            if os.path.exists(text) and (not serving or name != settings.available_isas()[-1]):
+                _compile(op, name, text, self._kernel_path(name))
+                serving = [name]
+        if not serving:
+            raise ImportError(
+                f"{op} has no compiled kernel for this Python in {self._folder}/_compiled; run "
+                "`opgen build`, and restart Python if the op was rebuilt since it was imported"
+            )
+        module = _load_extension(f"_opgen_kernel_{op}", self._kernel_path(serving[-1]))
+        return settings.ISAS.index(serving[-1]), module
+
+
+def _compile(op: str, isa_name: str, text_path: str, kernel_path: str) -> None:
+    """A build in place has one ISA's kernels, and the text from which the others are made."""
+    import subprocess
+
+    command = [sys.executable, "-P", "-m", "opgen.build.on_demand", text_path, kernel_path]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
         raise ImportError(
-            f"{op} has no compiled kernel for this Python in {self._folder}; run `opgen build`, "
-            "and restart Python if the op was rebuilt since it was imported"
+            f"{op} has no {isa_name} kernel, and none could be compiled: {done.stderr.strip()}; "
+            f"run `OPGEN_BUILD_ISAS={isa_name} opgen build` in its project"
         )
 
 

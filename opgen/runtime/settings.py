@@ -12,7 +12,7 @@ from opgen.archs import ARCHS, DEFAULT_ARCH, Arch, find_arch
 from opgen.errors import OpValueError
 from opgen.runtime import _core
 from opgen.runtime.cpus import usable_cpus
-from opgen.runtime.isa import ARCHITECTURE_ISAS
+from opgen.runtime.isa import ARCHITECTURE_ISAS, chosen_isa
 
 MAX_THREADS = 1024
 DEFAULT_POOL_MIB = 256
@@ -127,9 +127,7 @@ def _default_threads() -> int:
 
 def _start() -> None:
     _core.set_arch_variable(_arch)
-    _set_isa(
-        os.environ.get("OPGEN_ISA", "").strip().lower().replace("_", "-") or available_isas()[-1]
-    )
+    _set_isa(chosen_isa() or available_isas()[-1])
     _core.set_threads(_default_threads())
     pool = _number_from("OPGEN_POOL_MIB", 0, 2**30)
     _core.set_pool_cap((DEFAULT_POOL_MIB if pool is None else pool) << 20)

@@ -132,9 +132,13 @@ class Suite:
         return self._op(*arguments.values(), **keywords, arch=arch)
 
     def _other_isas(self) -> list[str]:
+        """A build in place compiles these at their first use, which only a full run waits for."""
         from opgen.runtime import settings
 
-        return [isa for isa in settings.available_isas() if isa != settings.current_isa()]
+        others = [isa for isa in settings.available_isas() if isa != settings.current_isa()]
+        op = getattr(self._op, "__opgen__", None)
+        compiled = others if op is None or _is_full() else op.built.compiled_isas()
+        return [isa for isa in others if isa in compiled]
 
     @contextlib.contextmanager
     def _under(self, conditions: _Conditions) -> Iterator[None]:

@@ -9,7 +9,6 @@ from opgen import BuildError, toolchain
 from opgen.archs import Arch
 from opgen.build import files, recipes, translate
 from opgen.build.cache import Cache, cache_folder
-from opgen.build.generate import GeneratedOp
 from opgen.project import PACKAGE_FOLDER, find_project, read_project
 from opgen.runtime.isa import ARCHITECTURE_ISAS
 
@@ -106,11 +105,11 @@ def test_the_cache_drops_what_was_used_least_recently(monkeypatch, tmp_path):
 def test_keys_follow_what_a_file_includes_and_not_the_checkouts_path(monkeypatch, tmp_path):
     tools = toolchain.find_toolchain()
     isas = toolchain.build_isas()[:1]
-    op = GeneratedOp("a", "a.yaml", "0", {"kernels/a.pyx": "from opgen.runtime.kernel cimport *"})
+    text = b"from opgen.runtime.kernel cimport *"
 
     def keys():
         made = recipes.Recipes(tools)
-        objects = [*made.runtime(isas).objects, *made.kernels(op, isas)[isas[0]].objects]
+        objects = [*made.runtime(isas).objects, *made.kernel("a", text, isas[0]).objects]
         return {part.source.path.rpartition("/")[2]: part.key for part in objects}
 
     def changed_by(name):

@@ -11,17 +11,22 @@ import pytest
 import opgen
 from opgen import ops
 from opgen.runtime import _core
+from opgen.runtime.op import op_of
 from tools.platforms import calls
 from tools.platforms.recording import record
 
 ROOT = Path(__file__).parents[2]
+# A build in place has one ISA. These are compiled for the others too: one op of each kind.
+ON_EVERY_ISA = ("minimum", "gelu", "softmax", "sum", "argmax", "cumsum", "sort", "layer_norm")
 
 
 @pytest.mark.parametrize("op", ops.__all__)
 def test_threads_and_isas_change_no_bit(op):
     own = list(record(op, {"large": 1}))[:3]
-    found = calls.replay(own)
-    assert own and len(found) == len(calls.THREADS) * len(opgen.available_isas())
+    compiled = op_of(getattr(ops, op)).built.compiled_isas()
+    isas = [isa for isa in opgen.available_isas() if isa in compiled or op in ON_EVERY_ISA]
+    found = calls.replay(own, isas)
+    assert own and len(found) == len(calls.THREADS) * len(isas)
     assert not list(calls.differences(found, next(iter(found.values()))))
 
 

@@ -75,10 +75,10 @@ def replay_on(calls: Sequence[Call], isa: str, threads: int) -> dict[str, int]:
         return {call.label: checksum(results(call)) for call in due}
 
 
-def replay(calls: Sequence[Call]) -> Checksums:
+def replay(calls: Sequence[Call], isas: Sequence[str] = ()) -> Checksums:
     return {
         f"{isa}, threads={threads}": replay_on(calls, isa, threads)
-        for isa in settings.available_isas()
+        for isa in isas or settings.available_isas()
         for threads in THREADS
     }
 
