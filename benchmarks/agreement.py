@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.inputs import Array
 from opgen.dtypes import DTYPES
-from opgen.testing.peers import to_numpy
+from opgen.testing.conformance.peers import to_numpy
 
 _SAMPLED = 2048
 _SHARE_EXCUSED = 0.02  # for results near a step, such as a tie

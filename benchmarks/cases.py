@@ -10,7 +10,7 @@ from benchmarks.inputs import KINDS, Operand
 from benchmarks.subjects import BenchmarkError, Subject
 from opgen.dtypes import DTYPES
 from opgen.errors import OpError
-from opgen.runtime.operands import resolve_call
+from opgen.interop.reading import resolve_call
 from opgen.signature import expression
 from opgen.signature.model import Attr, Input, Signature
 from opgen.signature.resolve import Call, Resolver

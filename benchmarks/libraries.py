@@ -18,7 +18,7 @@ from benchmarks.subjects import function_of
 from opgen.build.cache import cache_folder
 from opgen.dtypes import DTYPES
 from opgen.runtime.op import signature_of
-from opgen.testing import peers
+from opgen.testing.conformance import peers
 
 OURS = "opgen"
 # Each peer, and the entry of `test.peers` that it runs.

@@ -5,13 +5,13 @@ import os
 from typing import TYPE_CHECKING
 
 from opgen import forks as _forks  # noqa: F401
+from opgen.version import __version__
 
 if TYPE_CHECKING:
     from opgen import ops  # type: ignore[attr-defined, unused-ignore]
     from opgen import torch as torch
     from opgen.build.loader import load
     from opgen.errors import BuildError, OpError, SpecError
-    from opgen.runtime.plan import plan
     from opgen.runtime.settings import (
         available_isas,
         current_isa,
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
         set_num_threads,
         use_arch,
     )
-
-__version__ = "0.1.0"
+    from opgen.runtime.two_phase import plan
 
 __all__ = [
     "BuildError",
@@ -50,13 +49,12 @@ _HOMES = {
     "get_num_threads": "opgen.runtime.settings",
     "load": "opgen.build.loader",
     "ops": "opgen.ops",
-    "plan": "opgen.runtime.plan",
+    "plan": "opgen.runtime.two_phase",
     "release_memory": "opgen.runtime.settings",
     "set_num_threads": "opgen.runtime.settings",
     "torch": "opgen.torch",  # not in __all__, or `import *` would need torch
     "use_arch": "opgen.runtime.settings",
 }
-_CORE = "opgen.runtime._core"
 
 _FOLDER = os.path.dirname(os.path.realpath(__file__))
 _CHECKOUT = os.path.dirname(_FOLDER)
@@ -67,18 +65,13 @@ if not os.path.isdir(os.path.join(_FOLDER, "ops")):
 
 
 def _import(module: str) -> object:
-    try:
-        if module.startswith(("opgen.ops", "opgen.runtime", "opgen.torch")):
-            importlib.import_module(_CORE)
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        if error.name not in (_CORE, "opgen.ops"):
-            raise
-    raise ImportError(
-        f"Python found opgen in {_CHECKOUT}, where it has not been built for this interpreter. "
-        "Run `python -m opgen build` there, or start Python in another directory to use an "
-        "installed copy."
-    )
+    if module.startswith(("opgen.ops", "opgen.runtime", "opgen.torch")):
+        from opgen.runtime import isa
+
+        isa.require_core()
+        if module == "opgen.ops" and not any(os.path.isdir(f"{own}/ops") for own in __path__):
+            raise isa.not_built()
+    return importlib.import_module(module)
 
 
 if not TYPE_CHECKING:

@@ -11,15 +11,15 @@ from typing import Unpack
 from opgen import compiler
 from opgen.build.lookup import find_spec
 from opgen.errors import ConformanceError, UsageError
+from opgen.testing.conformance.implementation import Implementation, label
+from opgen.testing.conformance.options import Settings, make_options
+from opgen.testing.conformance.report import Report
+from opgen.testing.conformance.runs import CaseGroup, Run, execute
 from opgen.testing.definition import Definition, define
-from opgen.testing.implementation import Implementation, label
-from opgen.testing.options import Settings, make_options
-from opgen.testing.report import Report
-from opgen.testing.runs import Run, Step, execute
 
 __all__ = ["ConformanceError", "Report", "conform", "conformance_tests"]
 
-Op = str | os.PathLike[str]
+_Op = str | os.PathLike[str]
 
 
 def find_definition(word: str) -> Definition:
@@ -32,7 +32,7 @@ def find_definition(word: str) -> Definition:
     return define(signature, library[name].checks, conforming=True)
 
 
-def _run(op: Op, implementation: Implementation, settings: Settings) -> Run:
+def _run(op: _Op, implementation: Implementation, settings: Settings) -> Run:
     if not isinstance(op, str | os.PathLike):
         raise ConformanceError(f"expected an op's name or the path of its spec, got {op!r}")
     if not isinstance(implementation, str) and not callable(implementation):
@@ -42,7 +42,7 @@ def _run(op: Op, implementation: Implementation, settings: Settings) -> Run:
 
 
 def conform(
-    op: Op | Sequence[Op], implementation: Implementation, **settings: Unpack[Settings]
+    op: _Op | Sequence[_Op], implementation: Implementation, **settings: Unpack[Settings]
 ) -> Report:
     """Judges an implementation by an op's spec, as `opgen conform` does.
 
@@ -56,7 +56,7 @@ def conform(
 
 
 def conformance_tests(
-    op: Op, implementation: Implementation, **settings: Unpack[Settings]
+    op: _Op, implementation: Implementation, **settings: Unpack[Settings]
 ) -> Callable[..., None]:
     """A pytest test with one item for each group of cases. Assign it to a name `test_...`.
 
@@ -69,7 +69,7 @@ def conformance_tests(
     seconds_left = run.options.time_limit or math.inf
     reports: dict[str, Report] = {}
 
-    def take(step: Step) -> Report:
+    def take(step: CaseGroup) -> Report:
         nonlocal seconds_left
         reports[step.name] = report = Report(
             label(implementation), [run.definition.name], run.options
@@ -82,7 +82,7 @@ def conformance_tests(
         return report
 
     @pytest.mark.parametrize("step", [*steps, None], ids=lambda s: s.name if s else "any-case")
-    def test(step: Step | None, request: pytest.FixtureRequest) -> None:
+    def test(step: CaseGroup | None, request: pytest.FixtureRequest) -> None:
         request.config.add_cleanup(run.close)
         if step is not None:
             if not take(step).passed:

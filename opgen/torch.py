@@ -15,8 +15,8 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError("opgen.torch needs torch: pip install torch", name="torch") from None
 
 from opgen.errors import OpValueError
-from opgen.runtime.interop import codes, operators
-from opgen.runtime.interop.schemas import Schema
+from opgen.interop import codes, operators
+from opgen.interop.schemas import Schema
 from opgen.runtime.op import Op, op_of
 
 __all__ = ["register"]

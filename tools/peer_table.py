@@ -19,7 +19,7 @@ import yaml
 
 from opgen.build.library import Library
 from opgen.conformance import ConformanceError, conform
-from opgen.testing import runs as conformance_runs
+from opgen.testing.conformance import runs as conformance_runs
 from opgen.toolchain import usable_cpus
 
 ROOT = Path(__file__).resolve().parent.parent

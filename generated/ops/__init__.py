@@ -6,6 +6,106 @@ from opgen.runtime.isa import require_abi as _require_abi
 
 _require_abi(2, __name__)
 
+from ._abs import abs
+from ._add import add
+from ._add_rms_norm import add_rms_norm
+from ._amax import amax
+from ._any import any
+from ._arange import arange
+from ._argmax import argmax
+from ._cast import cast
+from ._clip import clip
+from ._cumsum import cumsum
+from ._dequantize_linear import dequantize_linear
+from ._divide import divide
+from ._dynamic_quant import dynamic_quant
+from ._equal import equal
+from ._erf import erf
+from ._exp import exp
+from ._frexp import frexp
+from ._full import full
+from ._gelu import gelu
+from ._layer_norm import layer_norm
+from ._less import less
+from ._linspace import linspace
+from ._log import log
+from ._log_softmax import log_softmax
+from ._logical_and import logical_and
+from ._logspace import logspace
+from ._logsumexp import logsumexp
+from ._maximum import maximum
+from ._mean import mean
 from ._minimum import minimum
+from ._multiply import multiply
+from ._mx_quant import mx_quant
+from ._pow import pow
+from ._quant_max import quant_max
+from ._quantize_linear import quantize_linear
+from ._remainder import remainder
+from ._rms_norm import rms_norm
+from ._round import round
+from ._sigmoid import sigmoid
+from ._softmax import softmax
+from ._softplus import softplus
+from ._sort import sort
+from ._sqrt import sqrt
+from ._subtract import subtract
+from ._sum import sum
+from ._swiglu import swiglu
+from ._tanh import tanh
+from ._unique2 import unique2
+from ._var_mean import var_mean
+from ._where import where
 
-__all__ = ["minimum"]
+__all__ = [
+    "abs",
+    "add",
+    "add_rms_norm",
+    "amax",
+    "any",
+    "arange",
+    "argmax",
+    "cast",
+    "clip",
+    "cumsum",
+    "dequantize_linear",
+    "divide",
+    "dynamic_quant",
+    "equal",
+    "erf",
+    "exp",
+    "frexp",
+    "full",
+    "gelu",
+    "layer_norm",
+    "less",
+    "linspace",
+    "log",
+    "log_softmax",
+    "logical_and",
+    "logspace",
+    "logsumexp",
+    "maximum",
+    "mean",
+    "minimum",
+    "multiply",
+    "mx_quant",
+    "pow",
+    "quant_max",
+    "quantize_linear",
+    "remainder",
+    "rms_norm",
+    "round",
+    "sigmoid",
+    "softmax",
+    "softplus",
+    "sort",
+    "sqrt",
+    "subtract",
+    "sum",
+    "swiglu",
+    "tanh",
+    "unique2",
+    "var_mean",
+    "where",
+]

@@ -7,8 +7,8 @@ from collections.abc import Callable as _Callable
 from typing import overload as _overload
 from typing import SupportsFloat
 
+from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
-from opgen.runtime.op import Op as _Op
 
 
 @_overload

@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Callable as _Callable
 from typing import overload as _overload
 
+from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
-from opgen.runtime.op import Op as _Op
 
 
 @_overload

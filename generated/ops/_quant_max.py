@@ -8,8 +8,8 @@ from typing import Generic as _Generic
 from typing import overload as _overload
 from typing import Literal, NamedTuple
 
+from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
-from opgen.runtime.op import Op as _Op
 
 
 class QuantMaxResult(NamedTuple, _Generic[_hints.AnyArray]):

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
-import opgen
 from opgen.build import files
 from opgen.build.cache import Cache
 from opgen.build.driver import compile_binaries, kernel_binaries
@@ -19,6 +18,7 @@ from opgen.build.recipes import Recipes
 from opgen.build.tree import Tree
 from opgen.errors import BuildError
 from opgen.project import find_project
+from opgen.runtime.isa import require_core
 from opgen.toolchain import find_toolchain
 
 _PARENT = "opgen._loaded"
@@ -34,8 +34,9 @@ def load(path: str | os.PathLike[str]) -> Callable[..., Any]:
     Raises SpecError for a bad or missing spec, and BuildError if it cannot be compiled.
     """
     spec = Path(os.path.abspath(path))
-    isas = [opgen.current_isa()]  # If the runtime is not built, this says how to build it.
+    require_core()
     from opgen.runtime.op import op_of
+    from opgen.runtime.settings import current_isa
 
     cache = Cache()
     generator = Generator(Library.around(spec), _PARENT, cache)
@@ -43,7 +44,7 @@ def load(path: str | os.PathLike[str]) -> Callable[..., Any]:
     texts = {**op.files, **generator.index([op.name])}
     texts = {name: text for name, text in texts.items() if not name.startswith("tests/")}
     recipes = Recipes(find_toolchain())
-    binaries = kernel_binaries(op, isas, recipes, Path("ops"))
+    binaries = kernel_binaries(op, [current_isa()], recipes, Path("ops"))
     name = f"{op.name}_{key_of(texts, [binary.key for binary in binaries.values()])}"
 
     tree = Tree(cache.loaded / name)

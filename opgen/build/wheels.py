@@ -11,8 +11,8 @@ from pathlib import Path
 from packaging.tags import sys_tags
 from wheel.wheelfile import WheelFile
 
-from opgen import __version__
 from opgen.build import files
+from opgen.version import __version__
 
 _GENERATOR = "Generator: opgen "
 _FILE_MODE = 0o100644

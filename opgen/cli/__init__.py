@@ -9,8 +9,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from opgen import __version__
 from opgen.errors import BuildError, ChecksError, OpError, SpecError, UsageError
+from opgen.version import __version__
 
 __all__ = ["main"]
 

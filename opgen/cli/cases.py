@@ -11,7 +11,7 @@ from pathlib import Path
 from opgen.cli import FINDING
 from opgen.cli.selection import add_selection, progress_bar, read_options
 from opgen.conformance import find_definition
-from opgen.testing import exchange
+from opgen.testing.conformance import exchange
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -18,11 +18,11 @@ from opgen.cli import FINDING
 from opgen.cli.selection import add_selection, progress_bar, read_options
 from opgen.conformance import find_definition
 from opgen.errors import UsageError
-from opgen.testing import exchange
-from opgen.testing.destinations import is_stream, report_path
-from opgen.testing.plot import Plot
-from opgen.testing.report import HEADINGS, Report
-from opgen.testing.runs import Run, execute
+from opgen.testing.conformance import exchange
+from opgen.testing.conformance.destinations import is_stream, report_path
+from opgen.testing.conformance.plot import Plot
+from opgen.testing.conformance.report import HEADINGS, Report
+from opgen.testing.conformance.runs import Run, execute
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

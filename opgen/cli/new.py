@@ -12,8 +12,8 @@ from opgen.cli.scaffold import SCHEMA_FILE, create, render, schema_comment
 from opgen.errors import BuildError, SpecError, UsageError
 from opgen.project import current_project, shown, spec_files
 from opgen.spec import parse_spec
-from opgen.spec.decoding import decode
 from opgen.spec.words import Mistake, check_op_name
+from opgen.spec.yaml.decoding import decode
 
 _SCHEMA_COMMENT = re.compile(r"\A# yaml-language-server:.*\n")
 

@@ -11,7 +11,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from opgen.testing.options import Options, Settings, make_options
+from opgen.testing.conformance.options import Options, Settings, make_options
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from opgen.rendering import WIDTH, literal, render
 from opgen.signature.model import Signature
-from opgen.spec.model import Checks, Tolerance
+from opgen.spec.model import Checks, WrittenTolerance
 
 
 def _quoted(text: str) -> str:
@@ -48,7 +48,7 @@ def _source(value: Any, indent: int, used: int = 0) -> str:
     return f"{ends[0]}\n{''.join(lines)}{margin}{ends[1]}"
 
 
-def _tolerance(tolerance: Tolerance) -> dict[str, Any]:
+def _tolerance(tolerance: WrittenTolerance) -> dict[str, Any]:
     fields = {
         "when": "" if tolerance.when == "True" else tolerance.when.strip(),
         "scale": tolerance.scale and tolerance.scale.value.strip(),

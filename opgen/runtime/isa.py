@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 from importlib.machinery import EXTENSION_SUFFIXES
 
-import opgen
-
 # Raise it with any change to og_kernel.h, to the tables in kernels.py and signature.py, or to how
 # wrappers call the runtime.
 ABI_VERSION = 2
@@ -23,6 +21,24 @@ def kernel_file(op: str, digest: str, isa: str) -> str:
     return f"{op}.{digest}.{isa}{EXTENSION_SUFFIXES[0]}"
 
 
+def not_built() -> ImportError:
+    checkout = os.path.realpath(__file__).rsplit(os.sep, 3)[0]
+    return ImportError(
+        f"Python found opgen in {checkout}, where it has not been built for this interpreter. "
+        "Run `python -m opgen build` there, or start Python in another directory to use an "
+        "installed copy."
+    )
+
+
+def require_core() -> None:
+    try:
+        import opgen.runtime._core  # noqa: F401
+    except ModuleNotFoundError as error:
+        if error.name != "opgen.runtime._core":
+            raise
+        raise not_built() from None
+
+
 def require_abi(version: int, package: str) -> None:
     if version != ABI_VERSION:
         raise ImportError(
@@ -30,5 +46,4 @@ def require_abi(version: int, package: str) -> None:
             f"opgen has version {ABI_VERSION}; rebuild it with this opgen (`opgen build`, or "
             "reinstall it from source), or install the opgen that built it"
         )
-    # `import opgen.ops` gets here first. If the runtime is not built, this says how to build it.
-    opgen.available_isas()
+    require_core()  # `import opgen.ops` gets here first

@@ -73,6 +73,14 @@ class WholeKernel(NamedTuple):
     parameters: tuple[Parameter, ...]
 
 
+class Code(NamedTuple):
+    """A kernel once it is loaded."""
+
+    kernel: Kernel | WholeKernel
+    isa: int
+    functions: int  # the address of the module's table
+
+
 class Table(NamedTuple):
     """All that a call needs to know of a built op."""
 

@@ -11,9 +11,7 @@ from types import ModuleType
 
 from opgen import forks
 from opgen.runtime import _core, isa, settings
-from opgen.runtime.blueprint import Code
-from opgen.runtime.kernels import Kernel, Table
-from opgen.signature import expression
+from opgen.runtime.kernels import Code, Table
 from opgen.signature.resolve import Call, Resolver
 from opgen.signature.statics import variant_value
 
@@ -27,60 +25,6 @@ class BuiltOp:
         self.resolver = Resolver(self.signature)
         self._folder = folder
         self._modules: dict[int, tuple[int, ModuleType]] = {}
-
-    def _expressions(self) -> list[str]:
-        signature = self.signature
-        specials = signature.specials
-        outputs = [*signature.outputs, *(o for special in specials for o in special.outputs)]
-        sources = [rule.check for rule in signature.rules] + [output.shape for output in outputs]
-        sources += [
-            text for special in specials for text in (special.when, *special.dtypes.values())
-        ]
-        sources += [attr.fallback for attr in signature.attrs]
-        return [source for source in sources if source]
-
-    def by_value(self) -> list[int]:
-        """The attrs whose values decide a plan. Other numbers are read anew at each call."""
-        signature = self.signature
-        read = {name for source in self._expressions() for name in expression.values_read(source)}
-        read |= {size for i in signature.inputs for size in i.shape or () if isinstance(size, str)}
-        read |= {str(signature.axis), str(signature.block)}
-        # A value that is clamped, or truncated to an integer dtype, is the planner's to look at.
-        parameters = [p for kernel in self.table.kernels for p in kernel.parameters]
-        read |= {p.name for p in parameters if p.policy == "clamp"}
-        first = len(signature.inputs)
-        return [
-            position
-            for position, attr in enumerate(signature.attrs, first)
-            if attr.name in read or attr.kind not in ("int", "float", "number")
-        ]
-
-    def traced(self) -> list[int]:
-        """Those of `by_value` in which the calls of one family may differ."""
-        signature, numbers = self.signature, self.attrs_of("int", "float", "number", "shape")
-        return [
-            position
-            for position in self.by_value()
-            if position in numbers and signature.parameters[position].name != signature.axis
-        ]
-
-    def attrs_of(self, *kinds: str) -> list[int]:
-        numbered = enumerate(self.signature.attrs, len(self.signature.inputs))
-        return [position for position, attr in numbered if attr.kind in kinds]
-
-    def takes_any_shape(self) -> bool:
-        """Whether nothing but the rank of contiguous, equally shaped arrays matters to a plan."""
-        signature, kernels = self.signature, self.table.kernels
-        read = {name for source in self._expressions() for name in expression.mentions(source)}
-        read |= {parameter.name for kernel in kernels for parameter in kernel.parameters}
-        shaped = [*signature.inputs, *signature.outputs]
-        shaped += [output for special in signature.specials for output in special.outputs]
-        return (
-            all(isinstance(kernel, Kernel) and kernel.is_map for kernel in kernels)
-            and not read & {".shape", ".size", "count()"}
-            and not any(own.shape not in (None, "") for own in shaped)
-            and not (signature.split or signature.block)
-        )
 
     def code(self, call: Call) -> Code:
         choice = self.table.cases[call.special]

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from opgen.archs import Arch
 from opgen.runtime import _core, settings
-from opgen.runtime.interop import is_lazy, is_tensor, threads
 
 if TYPE_CHECKING:
-    from opgen.runtime.blueprint import Blueprint
-    from opgen.runtime.copies import Step
     from opgen.runtime.library import BuiltOp
-    from opgen.runtime.prepared import Prepared
+    from opgen.runtime.planning.blueprint import Blueprint
+    from opgen.runtime.planning.copies import Step
+    from opgen.runtime.planning.prepared import Prepared
     from opgen.signature.model import Signature
-
-threads.register()
 
 
 class _Annotation(str):
@@ -28,7 +26,9 @@ class _Annotation(str):
         return self.replace("_hints.", "")
 
 
-class Op:
+class Op(ABC):
+    """It computes on NumPy arrays. A subclass says how a caller's values become those."""
+
     def __init__(self, function: Callable[..., Any], result_type: type | None) -> None:
         self.function, self.result_type = function, result_type
         self.package = function.__module__.rpartition(".")[0]
@@ -66,71 +66,60 @@ class Op:
 
     def start_cache(self, built: BuiltOp) -> None:
         """Gives the dispatcher an empty cache, and says what its keys must hold."""
-        own = built.signature
-        counts = len(own.inputs), len(own.parameters), len(own.outputs)
-        self._dispatcher.configure(
-            *counts,
-            by_value=built.by_value(),
-            traced=built.traced(),
-            floats=built.attrs_of("float", "number"),
-            integers=built.attrs_of("float", "number", "int", "axes", "shape"),
-            exact=[n for n, p in enumerate(own.parameters) if p.name in own.exact],
-            any_shape=built.takes_any_shape(),
-        )
+        from opgen.runtime.cache import keying
 
+        keying.configure(self._dispatcher, built.table)
+
+    @abstractmethod
     def normalised(self, arguments: Sequence[Any]) -> list[Any]:
-        """The same call in the forms that the dispatcher can recognise again."""
-        from opgen.runtime import operands
-        from opgen.signature import attrs
+        """The same call in the forms that the dispatcher can recognise again. `out` is kept."""
 
-        signature, arch = self.built.signature, arguments[-1]
-        count = len(signature.inputs)
-        return [
-            *map(operands.as_input, arguments[:count]),
-            *map(attrs.plain, signature.attrs, arguments[count:]),
-            arguments[-2],
-            settings.current_arch() if arch is None else arch,
-        ]
+    @abstractmethod
+    def outs(self, out: Any) -> list[Any]:
+        """One array, None or Unusable for each output."""
+
+    @abstractmethod
+    def route(self, arguments: Sequence[Any]) -> Any:
+        """Makes the call, and gives results of the kind that the caller's arrays are."""
 
     def prepared(self, arguments: Sequence[Any]) -> Prepared:
-        from opgen.runtime.prepared import Prepared
+        """For a call that has been normalised."""
+        from opgen.runtime.planning.prepared import Prepared
 
-        return Prepared(self.built, self.result_type, arguments[:-2], *arguments[-2:])
+        *values, out, arch = arguments
+        return Prepared(self.built, values, self.outs(out), arch)
+
+    def recipe(self, arguments: Sequence[Any], any_shape: bool) -> Blueprint | list[int]:
+        return self.prepared(self.normalised(arguments)).recipe(any_shape)
 
     def launch(self, recipe: Blueprint | list[int]) -> _core.Launch | list[int]:
         return recipe if isinstance(recipe, list) else _core.Launch(recipe, self.result_type)
 
     def prepare(self, arguments: Sequence[Any], any_shape: bool) -> _core.Launch | list[int]:
         """For the dispatcher: how to run all calls like this one; see `Prepared.recipe`."""
-        return self.launch(self.prepared(self.normalised(arguments)).recipe(any_shape))
+        return self.launch(self.recipe(arguments, any_shape))
 
     def trace(self, arguments: Sequence[Any], any_shape: bool) -> _core.Trace | None:
         """For the dispatcher: how to work that out for other sizes, strides and attrs."""
-        from opgen.runtime import tracing
+        from opgen.runtime.cache import tracing
 
-        return tracing.trace(self, arguments, any_shape)
+        plan = partial(self.recipe, any_shape=any_shape)
+        return tracing.trace(self.built, arguments, plan, self.launch)
 
     def call(self, arguments: Sequence[Any]) -> Any:
         """For the dispatcher: any call that it cannot run by itself."""
-        return _core.in_default_float_state(self._call, arguments)
-
-    def _call(self, arguments: Sequence[Any]) -> Any:
-        inputs, out = arguments[: len(self.built.signature.inputs)], arguments[-2]
-        if any(map(is_lazy, inputs)):
-            from opgen.runtime.interop import graphs
-
-            return graphs.call(self, arguments)
-        if any(map(is_tensor, [*inputs, *(out if isinstance(out, tuple) else [out])])):
-            from opgen.runtime.interop import tensors
-
-            return tensors.call(self, arguments)
-        return self.call_on_arrays(arguments)
+        return _core.in_default_float_state(self.route, arguments)
 
     def call_on_arrays(self, arguments: Sequence[Any], then: Sequence[Step] = ()) -> Any:
         """Gives NumPy arrays, whatever the inputs were. If `out` is written, `then` is done too."""
         plain = self.normalised(arguments)
         result = _core.without_pause(partial(self._dispatcher.try_call, *plain), then)
-        return self.prepared(plain).run(then) if result is NotImplemented else result
+        if result is not NotImplemented:
+            return result
+        results, out = self.prepared(plain).run(then), plain[-2]
+        given = out if isinstance(out, tuple) else [out] * len(results)
+        results = [own if to is None else to for own, to in zip(results, given, strict=True)]
+        return self.result_type(*results) if self.result_type else results[0]
 
 
 def op_of(function: Any) -> Op:

@@ -10,7 +10,7 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.dtypes import HIFLOAT8, DType
-from opgen.runtime.interop import is_tensor, meaning
+from opgen.signature.call import Unusable
 from opgen.signature.expression import to_float
 from opgen.signature.model import Attr
 from opgen.signature.tape import Traced, apply
@@ -30,8 +30,6 @@ EXPECTED = {
 def _number(value: Any) -> int | float:
     if type(value) in (int, float, Traced):
         return value  # type: ignore[no-any-return]
-    if meaning.lost(value):
-        raise TypeError
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         dtype = dtypes.from_numpy(value.dtype)
         is_float = dtype.is_float if dtype else value.dtype.kind == "f"
@@ -42,7 +40,8 @@ def _number(value: Any) -> int | float:
         return float(value)
     if getattr(value, "shape", None) == () and hasattr(value, "item"):
         # A JAX tracer has an item, which lacks its derivative, but refuses to be an array.
-        return _number(value.item() if is_tensor(value) else np.asarray(value))
+        is_tensor = hasattr(value, "data_ptr")
+        return _number(value.item() if is_tensor else np.asarray(value))
     return int(operator.index(value))
 
 
@@ -61,8 +60,6 @@ def _integer(value: Any) -> int:
 
 
 def _integers(value: Any) -> tuple[int, ...]:
-    if meaning.lost(value):
-        raise TypeError
     is_several = isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) == 1
     items = tuple(value) if is_several else (value,)
     # A flag in an axis's place is a slip, and NumPy refuses it too.
@@ -115,6 +112,8 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
 
 def convert(attr: Attr, value: Any) -> Any:
     """The attr's value in its plain form. Raises TypeError if `value` is of the wrong kind."""
+    if isinstance(value, Unusable):
+        raise TypeError
     if attr.aliases and isinstance(value, int | str | np.integer) and value in attr.aliases:
         value = attr.aliases[value]  # type: ignore[index]
     return _CONVERTERS[attr.kind](value)

@@ -14,7 +14,7 @@ from opgen.signature.shapes import Domain, Shape
 
 
 class Unusable(NamedTuple):
-    """Stands for an argument that is no array we can take, until its turn to be refused."""
+    """Stands for an argument that is nothing that we can take, until its turn to be refused."""
 
     what: str
 

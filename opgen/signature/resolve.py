@@ -167,7 +167,7 @@ class _Checks:
                 expected = attrs.EXPECTED[attr.kind]
                 if attr.kind == "dtype":
                     expected = f"one of {_listed(self.lists[attr.variable])}"
-                got = reprlib.repr(given)
+                got = given.what if isinstance(given, Unusable) else reprlib.repr(given)
                 self.refuse(OpTypeError, f"{attr.name} must be {expected}, got {got}")
             if value is HIFLOAT8 and isinstance(given, type | np.dtype):
                 self.numpy_dtypes[attr.variable] = np.dtype(given)

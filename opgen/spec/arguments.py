@@ -10,11 +10,11 @@ from opgen.signature.expression import to_float
 from opgen.signature.model import Attr, AttrKind, Input
 from opgen.signature.shapes import MAX_RANK
 from opgen.spec import keys, limits, words
-from opgen.spec.document import Node, Scalar
 from opgen.spec.draft import Draft
-from opgen.spec.fields import Entry, Word, split_words
+from opgen.spec.fields import Item, Word, split_words
 from opgen.spec.model import Text
 from opgen.spec.words import Mistake, quoted
+from opgen.spec.yaml.document import Scalar, YamlNode
 
 _INPUT = re.compile(r"\s*+([\w.]+)\s*+(?:\[([^][]*)\]\s*+)?(?:=\s*+(.*))?", re.DOTALL)
 _ATTR = re.compile(r"\s*+([\w.]+)\s*+(?:\(([^()]*)\)\s*+)?(?:=\s*+(.*))?", re.DOTALL)
@@ -43,7 +43,7 @@ def array_dtype(draft: Draft, word: Word) -> str:
     return ""
 
 
-def read_arguments(draft: Draft, inputs: Node | None, attrs: Node | None) -> None:
+def read_arguments(draft: Draft, inputs: YamlNode | None, attrs: YamlNode | None) -> None:
     input_entries = _declared(draft, inputs, "inputs", "an input", limits.MAX_INPUTS)
     for entry in _declared(draft, attrs, "attrs", "an attr", limits.MAX_ATTRS):
         if attr := _read_attr(draft, entry):
@@ -61,7 +61,7 @@ def read_arguments(draft: Draft, inputs: Node | None, attrs: Node | None) -> Non
         draft.fault(draft.places["attrs.keepdims"], "keepdims must be a bool", hint)
 
 
-def _declared(draft: Draft, node: Node | None, key: str, role: str, limit: int) -> list[Entry]:
+def _declared(draft: Draft, node: YamlNode | None, key: str, role: str, limit: int) -> list[Item]:
     entries = draft.at_most(draft.entries(node, "names to types"), limit, key)
     draft.places.update({f"{key}.{entry.name}": entry.place for entry in entries})
     return [entry for entry in entries if draft.declare(entry.name, entry.place, role)]
@@ -83,7 +83,7 @@ def _check_order(draft: Draft) -> None:
             optional = name
 
 
-def _read_input(draft: Draft, entry: Entry) -> Input | None:
+def _read_input(draft: Draft, entry: Item) -> Input | None:
     text = draft.phrase(entry.node, "a type")
     if text is None:
         return None
@@ -123,7 +123,7 @@ def _read_shape(draft: Draft, sizes: list[Word]) -> tuple[int | str, ...]:
     return tuple(shape)
 
 
-def _read_attr(draft: Draft, entry: Entry) -> Attr | None:
+def _read_attr(draft: Draft, entry: Item) -> Attr | None:
     text = draft.phrase(entry.node, "a type")
     if text is None:
         return None
@@ -238,13 +238,13 @@ def listed_dtype(draft: Draft, variable: str, word: str) -> str:
     return name
 
 
-def read_dynamic(draft: Draft, node: Node | None) -> None:
+def read_dynamic(draft: Draft, node: YamlNode | None) -> None:
     for name, place in draft.words(node, "the name of an enum attr"):
         if draft.refer(name, place, "an enum attr", draft.attrs_of("enum")):
             draft.attrs[name] = draft.attrs[name]._replace(dynamic=True)
 
 
-def read_takes_over(draft: Draft, node: Node | None) -> None:
+def read_takes_over(draft: Draft, node: YamlNode | None) -> None:
     numeric = draft.attrs_of("int", "float", "number")
     optional = [name for name in numeric if draft.attrs[name].optional]
     free = [name for name in optional if not draft.attrs[name].fallback]
@@ -260,7 +260,7 @@ def read_takes_over(draft: Draft, node: Node | None) -> None:
                 draft.attrs[name] = attr._replace(fallback=word.value, takes_over=True)
 
 
-def read_aliases(draft: Draft, node: Node | None) -> None:
+def read_aliases(draft: Draft, node: YamlNode | None) -> None:
     known = draft.attrs_of("enum", "dtype")
     for name, place, members in draft.entries(node, "attrs to their aliases"):
         if not draft.refer(name, place, "an enum or dtype attr", known):
@@ -279,7 +279,7 @@ def read_aliases(draft: Draft, node: Node | None) -> None:
 
 
 def _add_alias(
-    draft: Draft, attr: Attr, aliases: dict[int | str, str], member: str, node: Node
+    draft: Draft, attr: Attr, aliases: dict[int | str, str], member: str, node: YamlNode
 ) -> None:
     word = draft.word(node, "an integer or a string")
     if word is None:

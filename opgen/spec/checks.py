@@ -7,13 +7,13 @@ import math
 from opgen.errors import Place
 from opgen.spec import expressions, keys
 from opgen.spec.comparisons import check_comparisons
-from opgen.spec.document import List, Node, Scalar
 from opgen.spec.draft import Draft
 from opgen.spec.fields import nodes_of
-from opgen.spec.model import Checks, Text, Tolerance
+from opgen.spec.model import Checks, Text, WrittenTolerance
+from opgen.spec.yaml.document import List, Scalar, YamlNode
 
 
-def read_checks(draft: Draft, node: Node | None, path: str) -> Checks:
+def read_checks(draft: Draft, node: YamlNode | None, path: str) -> Checks:
     entries = {} if node is None else draft.keyed(node, keys.TEST, "`test`")
     draft.places.update({f"test.{name}": entry.place for name, entry in entries.items()})
     nodes = nodes_of(entries)
@@ -39,11 +39,11 @@ def read_checks(draft: Draft, node: Node | None, path: str) -> Checks:
     return checks
 
 
-def _expressions(draft: Draft, node: Node | None) -> tuple[Text, ...]:
+def _expressions(draft: Draft, node: YamlNode | None) -> tuple[Text, ...]:
     return tuple(text for item in draft.items(node) if (text := draft.python(item, "expression")))
 
 
-def _read_domain(draft: Draft, node: Node | None) -> dict[str, tuple[int | float, int | float]]:
+def _read_domain(draft: Draft, node: YamlNode | None) -> dict[str, tuple[int | float, int | float]]:
     domain = {}
     known = [*draft.inputs, *draft.attrs_of("int", "float", "number", "axes", "shape")]
     for name, place, value in draft.entries(node, "names to [low, high]"):
@@ -61,14 +61,14 @@ def _read_domain(draft: Draft, node: Node | None) -> dict[str, tuple[int | float
     return domain
 
 
-def _read_tolerances(draft: Draft, node: Node | None) -> tuple[Tolerance, ...]:
+def _read_tolerances(draft: Draft, node: YamlNode | None) -> tuple[WrittenTolerance, ...]:
     return tuple(_read_tolerance(draft, item) for item in draft.items(node))
 
 
-def _read_tolerance(draft: Draft, node: Node) -> Tolerance:
+def _read_tolerance(draft: Draft, node: YamlNode) -> WrittenTolerance:
     if isinstance(node, Scalar):
         draft.fault(node.place, "a tolerance is a mapping", "write it as {ulp: 4}")
-        return Tolerance()
+        return WrittenTolerance()
     nodes = nodes_of(draft.keyed(node, keys.TOLERANCE, "a tolerance"))
     ulp = draft.number(nodes.get("ulp")) or 0
     if not 0 <= ulp < math.inf:
@@ -76,7 +76,7 @@ def _read_tolerance(draft: Draft, node: Node) -> Tolerance:
     when = expressions.condition(draft, draft.expression(nodes.get("when")))
     outputs = draft.words(nodes.get("outputs"), "the name of an output")
     known = list(draft.outputs)
-    return Tolerance(
+    return WrittenTolerance(
         when=when or "True",
         ulp=ulp,
         scale=draft.python(nodes.get("scale"), "expression"),

@@ -6,7 +6,7 @@ from opgen.archs import ARCHS, Arch
 from opgen.errors import Place
 from opgen.signature.model import Attr, Input, Output
 from opgen.spec import words
-from opgen.spec.fields import Entry, Fields
+from opgen.spec.fields import Fields, Item
 from opgen.spec.words import Mistake
 
 
@@ -44,7 +44,7 @@ class Draft(Fields):
             words.check_name(name, role)
         return True
 
-    def at_most(self, entries: list[Entry], limit: int, what: str) -> list[Entry]:
+    def at_most(self, entries: list[Item], limit: int, what: str) -> list[Item]:
         if len(entries) > limit:
             self.fault(entries[limit].place, words.over(limit, what))
             self.broken.update(entry.name for entry in entries[limit:])

@@ -10,12 +10,12 @@ from typing import Literal, NamedTuple
 
 from opgen.errors import Place, Problem, SpecError
 from opgen.spec import limits, words
-from opgen.spec.document import Collection, List, Map, Node, Scalar
 from opgen.spec.keys import Key
 from opgen.spec.model import Text
 from opgen.spec.source import lookalike, parse_python
-from opgen.spec.traps import QUOTE_HINT
 from opgen.spec.words import Mistake, quoted
+from opgen.spec.yaml.document import Collection, List, Map, Scalar, YamlNode
+from opgen.spec.yaml.traps import QUOTE_HINT
 
 
 class Word(NamedTuple):
@@ -23,19 +23,19 @@ class Word(NamedTuple):
     place: Place
 
 
-class Entry(NamedTuple):
+class Item(NamedTuple):
     """A key of a mapping, the key's place, and its value."""
 
     name: str
     place: Place
-    node: Node
+    node: YamlNode
 
 
-def is_absent(node: Node | None) -> bool:
+def is_absent(node: YamlNode | None) -> bool:
     return node is None or (isinstance(node, Scalar) and node.is_null)
 
 
-def _describe(node: Node) -> str:
+def _describe(node: YamlNode) -> str:
     if isinstance(node, Scalar):
         return quoted(node.value) if node.value.strip() else "nothing"
     return "a mapping" if isinstance(node, Map) else "a list"
@@ -58,7 +58,7 @@ class Fields:
         self.problems: list[Problem] = []
         self.usable = True  # whether what was read is still fit for checking the bodies
         self._harmless = False
-        self._cut: set[Node] = set()
+        self._cut: set[YamlNode] = set()
 
     def fault(self, place: Place, cause: str, hint: str = "") -> None:
         self.usable &= self._harmless
@@ -84,7 +84,7 @@ class Fields:
         except Mistake as mistake:
             self.fault(place, mistake.cause, mistake.hint)
 
-    def expected(self, node: Node, what: str) -> None:
+    def expected(self, node: YamlNode, what: str) -> None:
         is_short = isinstance(node, Scalar) and len(node.value) <= limits.MAX_CODE_LENGTH
         if isinstance(node, Scalar) and is_short and (found := lookalike(node.text())):
             self.fault(*found)
@@ -93,7 +93,7 @@ class Fields:
         hint = "YAML needs a space after the : of a key and the - of an item" if glued else ""
         self.fault(node.place, f"expected {what}, got {_describe(node)}", hint)
 
-    def scalar(self, node: Node | None, what: str) -> Scalar | None:
+    def scalar(self, node: YamlNode | None, what: str) -> Scalar | None:
         if node in self._cut:
             return None
         if node is None or (isinstance(node, Scalar) and node.value.strip()):
@@ -109,7 +109,7 @@ class Fields:
             self.expected(node, what)
         return None
 
-    def prose(self, node: Node | None) -> str:
+    def prose(self, node: YamlNode | None) -> str:
         scalar = self.scalar(node, "text")
         if scalar is None:
             return ""
@@ -119,7 +119,7 @@ class Fields:
             self.fault(scalar.source.place(scalar.end + 1), cause, hint)
         return scalar.value.strip()
 
-    def code(self, node: Node | None, what: str = "code") -> Text | None:
+    def code(self, node: YamlNode | None, what: str = "code") -> Text | None:
         scalar = self.scalar(node, what)
         if scalar is None:
             return None
@@ -137,10 +137,10 @@ class Fields:
                 return None
         return text
 
-    def expression(self, node: Node | None) -> Text | None:
+    def expression(self, node: YamlNode | None) -> Text | None:
         return self.code(node, "an expression")
 
-    def python(self, node: Node | None, mode: Literal["exec", "expression"]) -> Text | None:
+    def python(self, node: YamlNode | None, mode: Literal["exec", "expression"]) -> Text | None:
         """Code that is only parsed."""
         text = self.code(node) if mode == "exec" else self.expression(node)
         try:
@@ -158,7 +158,7 @@ class Fields:
         self.fault(text.place, words.over(limits.MAX_EXPRESSION_LENGTH, "characters"))
         return False
 
-    def phrase(self, node: Node | None, what: str) -> Text | None:
+    def phrase(self, node: YamlNode | None, what: str) -> Text | None:
         """A short scalar made of names and numbers."""
         text = self.code(node, what)
         if text is None or not self.is_short(text):
@@ -168,33 +168,33 @@ class Fields:
             return None
         return text
 
-    def word(self, node: Node | None, what: str) -> Word | None:
+    def word(self, node: YamlNode | None, what: str) -> Word | None:
         if isinstance(node, Collection):
             self.expected(node, what)
             return None
         text = self.phrase(node, what)
         return None if text is None else Word(text.value.strip(), text.place)
 
-    def words(self, node: Node | None, what: str) -> list[Word]:
+    def words(self, node: YamlNode | None, what: str) -> list[Word]:
         """A list of words; its brackets may be left out."""
         if isinstance(node, Scalar):
             text = self.phrase(node, what)
             return [] if text is None else split_words(text)
         return [word for item in self.items(node) if (word := self.word(item, what))]
 
-    def integer(self, node: Node | None) -> int | None:
+    def integer(self, node: YamlNode | None) -> int | None:
         if word := self.word(node, "an integer"):
             with self.at(word.place):
                 return words.integer(word.value)
         return None
 
-    def number(self, node: Node | None) -> int | float | None:
+    def number(self, node: YamlNode | None) -> int | float | None:
         if word := self.word(node, "a number"):
             with self.at(word.place):
                 return words.number(word.value)
         return None
 
-    def choice(self, node: Node | None, what: str, choices: Iterable[str]) -> str | None:
+    def choice(self, node: YamlNode | None, what: str, choices: Iterable[str]) -> str | None:
         if word := self.word(node, f"a {what}"):
             if (plain := re.sub("[- ]", "_", word.value.lower())) in choices:
                 return plain
@@ -202,7 +202,7 @@ class Fields:
                 raise words.unknown(what, word.value, choices)
         return None
 
-    def items(self, node: Node | None) -> list[Node]:
+    def items(self, node: YamlNode | None) -> list[YamlNode]:
         """The items of a list. Anything else stands for a list of one."""
         if node is None or is_absent(node):
             return []
@@ -222,7 +222,7 @@ class Fields:
                 self._cut.add(item)
         return not self._cut.isdisjoint(node.items)
 
-    def entries(self, node: Node | None, what: str) -> list[Entry]:
+    def entries(self, node: YamlNode | None, what: str) -> list[Item]:
         """The entries of a mapping, with `<<` merged and repeated keys reported."""
         if node is None or is_absent(node):
             return []
@@ -230,35 +230,35 @@ class Fields:
             self.expected(node, f"a mapping of {what}")
             return []
         is_cut = self._is_cut(node)
-        found: dict[str, Entry] = {}
-        written: list[Entry] = []  # The order counts: it is that of the op's arguments.
+        found: dict[str, Item] = {}
+        written: list[Item] = []  # The order counts: it is that of the op's arguments.
         for key, value in node.pairs:
             if isinstance(key, Scalar) and key.value == "<<":
                 written += [e for item in self.items(value) for e in self._merged(item, what)]
             elif is_cut and is_absent(value):
                 continue
             elif word := self.word(key, "a key"):
-                written.append(Entry(*word, value))
+                written.append(Item(*word, value))
                 self._add(found, written[-1])
         for entry in written:
             found.setdefault(entry.name, entry)
         return [found[name] for name in dict.fromkeys(entry.name for entry in written)]
 
-    def _merged(self, node: Node, what: str) -> list[Entry]:
+    def _merged(self, node: YamlNode, what: str) -> list[Item]:
         if isinstance(node, Map) and any(getattr(k, "value", "") == "<<" for k, _ in node.pairs):
             self.fault(node.place, "a mapping that is merged with << cannot itself use <<")
             return []
         return self.entries(node, what)
 
-    def _add(self, found: dict[str, Entry], entry: Entry) -> None:
+    def _add(self, found: dict[str, Item], entry: Item) -> None:
         first = found.setdefault(entry.name, entry)
         if first is not entry:
             hint = f"it is first given on line {first.place.line}; keep one"
             self.fault(entry.place, f"the key {quoted(entry.name)} is repeated", hint)
 
-    def keyed(self, node: Node, keys: Mapping[str, Key], what: str) -> dict[str, Entry]:
+    def keyed(self, node: YamlNode, keys: Mapping[str, Key], what: str) -> dict[str, Item]:
         """The entries of a mapping with fixed keys, in any letter case. Empty ones are left out."""
-        found: dict[str, Entry] = {}
+        found: dict[str, Item] = {}
         entries = self.entries(node, f"the keys of {what}")
         written = {entry.name.lower() for entry in entries}
         for entry in entries:
@@ -282,9 +282,9 @@ class Fields:
         return found
 
 
-def _first_key(node: Node) -> Place:
+def _first_key(node: YamlNode) -> Place:
     return node.items[0].place if isinstance(node, Map) and node.items else node.place
 
 
-def nodes_of(entries: Mapping[str, Entry]) -> dict[str, Node]:
+def nodes_of(entries: Mapping[str, Item]) -> dict[str, YamlNode]:
     return {name: entry.node for name, entry in entries.items()}

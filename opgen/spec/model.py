@@ -47,7 +47,7 @@ class SpecialCase:
 
 
 @dataclass(frozen=True)
-class Tolerance:
+class WrittenTolerance:
     """An allowed error. The first entry whose `when` holds is used, and none means exact."""
 
     when: str = "True"  # an expression over the signature
@@ -64,11 +64,11 @@ class Checks:
     reference: Text
     examples: tuple[Text, ...]
     domain: Mapping[str, tuple[int | float, int | float]] = field(default_factory=dict)
-    tolerances: tuple[Tolerance, ...] = ()
+    tolerances: tuple[WrittenTolerance, ...] = ()
     cases: tuple[Text, ...] = ()  # calls of the op, judged by the reference
     peers: Mapping[str, Text] = field(default_factory=dict)  # library -> Python
     canonical: Text | None = None  # Python: turns any valid result into the reference's
-    conform_tolerances: tuple[Tolerance, ...] = ()  # tried first, in conformance runs only
+    conform_tolerances: tuple[WrittenTolerance, ...] = ()  # tried first, in conformance runs only
 
 
 @dataclass(frozen=True)

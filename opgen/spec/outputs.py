@@ -9,15 +9,15 @@ from opgen.signature.model import Output
 from opgen.signature.shapes import MAX_RANK
 from opgen.spec import expressions, limits, words
 from opgen.spec.arguments import array_dtype, group
-from opgen.spec.document import Map, Node
 from opgen.spec.draft import Draft
-from opgen.spec.fields import Entry
+from opgen.spec.fields import Item
 from opgen.spec.words import Mistake, quoted
+from opgen.spec.yaml.document import Map, YamlNode
 
 _OUTPUT = re.compile(r"\s*+([\w.]+)\s*+(\[.*)?", re.DOTALL)
 
 
-def read_outputs(draft: Draft, node: Node | None) -> None:
+def read_outputs(draft: Draft, node: YamlNode | None) -> None:
     entries = draft.at_most(draft.entries(node, "names to types"), limits.MAX_OUTPUTS, "outputs")
     if isinstance(node, Map) and not node.items:
         draft.fault(node.place, "an op needs at least one output")
@@ -27,7 +27,7 @@ def read_outputs(draft: Draft, node: Node | None) -> None:
     draft.outputs = {entry.name: read_output(draft, entry) for entry in entries}
 
 
-def read_output(draft: Draft, entry: Entry) -> Output:
+def read_output(draft: Draft, entry: Item) -> Output:
     text = draft.phrase(entry.node, "a type")
     if text is None:
         return Output(entry.name, "")
@@ -45,7 +45,7 @@ def read_output(draft: Draft, entry: Entry) -> Output:
     return Output(entry.name, dtype, shape)
 
 
-def read_axis(draft: Draft, node: Node | None) -> int | str:
+def read_axis(draft: Draft, node: YamlNode | None) -> int | str:
     word = draft.word(node, "a number, `all`, or the name of an attr")
     if word is None:
         return "all"
@@ -74,7 +74,7 @@ def _is_never_none(draft: Draft, name: str) -> bool:
     return not draft.attrs[name].optional or bool(draft.attrs[name].fallback)
 
 
-def read_block(draft: Draft, node: Node | None, axis: int | str) -> int | str:
+def read_block(draft: Draft, node: YamlNode | None, axis: int | str) -> int | str:
     word = draft.word(node, "a number or the name of an int attr")
     if word is None:
         return 0
@@ -91,7 +91,7 @@ def read_block(draft: Draft, node: Node | None, axis: int | str) -> int | str:
     return 0
 
 
-def read_split(draft: Draft, node: Node | None, axis: int | str) -> dict[str, tuple[str, ...]]:
+def read_split(draft: Draft, node: YamlNode | None, axis: int | str) -> dict[str, tuple[str, ...]]:
     split = {}
     known = [i.name for i in draft.inputs.values() if not i.optional and not i.per_call]
     count = len(draft.inputs)

@@ -10,11 +10,11 @@ from opgen.errors import Place, Problem, SpecError
 from opgen.signature.model import INTEGER_RULES, Rule, Signature, Special
 from opgen.spec import arguments, expressions, keys, limits, outputs, variables, words
 from opgen.spec.checks import read_checks
-from opgen.spec.decoding import decode
-from opgen.spec.document import Map, Node, compose
 from opgen.spec.draft import Draft
-from opgen.spec.fields import Entry, nodes_of
+from opgen.spec.fields import Item, nodes_of
 from opgen.spec.model import Spec, SpecialCase, Text
+from opgen.spec.yaml.decoding import decode
+from opgen.spec.yaml.document import Map, YamlNode, compose
 
 Outcome = tuple[Spec | None, list[Problem]]
 
@@ -63,7 +63,7 @@ def _whole(outcome: Outcome) -> Spec:
     return spec
 
 
-def _read(draft: Draft, root: Node, name: str, own_archs: tuple[Arch, ...]) -> Spec | None:
+def _read(draft: Draft, root: YamlNode, name: str, own_archs: tuple[Arch, ...]) -> Spec | None:
     if not isinstance(root, Map):
         draft.expected(root, "a mapping with keys such as inputs, outputs and body")
         return None
@@ -96,7 +96,7 @@ def _read(draft: Draft, root: Node, name: str, own_archs: tuple[Arch, ...]) -> S
 
 
 def _read_signature(
-    draft: Draft, nodes: dict[str, Node], name: str, own_archs: tuple[Arch, ...]
+    draft: Draft, nodes: dict[str, YamlNode], name: str, own_archs: tuple[Arch, ...]
 ) -> Signature:
     """All but the rules and special cases. Each step needs the names of those before it."""
     declared = variables.declare_variables(draft, nodes.get("dtypes"))
@@ -137,7 +137,7 @@ def _read_signature(
     )
 
 
-def _check_code_keys(draft: Draft, entries: dict[str, Entry], root: Map) -> None:
+def _check_code_keys(draft: Draft, entries: dict[str, Item], root: Map) -> None:
     if "body" in entries and "kernel" in entries:
         draft.fault(entries["kernel"].place, "a spec has `body` or `kernel`, not both")
     elif "body" not in entries and "kernel" not in entries:
@@ -148,7 +148,7 @@ def _check_code_keys(draft: Draft, entries: dict[str, Entry], root: Map) -> None
             draft.fault(entries["workspace"].place, "`workspace` is only for an op with `kernel`")
 
 
-def _read_defaults(draft: Draft, node: Node | None) -> None:
+def _read_defaults(draft: Draft, node: YamlNode | None) -> None:
     known = [attr.name for attr in draft.attrs.values() if attr.optional]
     for name, place, value in draft.entries(node, "attrs to expressions"):
         if draft.refer(name, place, "an attr with `= None`", known):
@@ -158,7 +158,7 @@ def _read_defaults(draft: Draft, node: Node | None) -> None:
             draft.places[f"defaults.{name}"] = value.place
 
 
-def _read_rules(draft: Draft, node: Node | None) -> tuple[Rule, ...]:
+def _read_rules(draft: Draft, node: YamlNode | None) -> tuple[Rule, ...]:
     rules: list[Rule] = []
     for item in draft.items(node):
         nodes = nodes_of(draft.keyed(item, keys.RULE, "a `require` entry"))
@@ -172,7 +172,7 @@ def _read_rules(draft: Draft, node: Node | None) -> tuple[Rule, ...]:
     return tuple(rules)
 
 
-def _read_specials(draft: Draft, node: Node | None) -> list[tuple[Special, SpecialCase]]:
+def _read_specials(draft: Draft, node: YamlNode | None) -> list[tuple[Special, SpecialCase]]:
     items = draft.items(node)
     if len(items) > limits.MAX_SPECIALS:
         most = limits.MAX_SPECIALS
@@ -182,7 +182,7 @@ def _read_specials(draft: Draft, node: Node | None) -> list[tuple[Special, Speci
     return [special for special in read if special is not None]
 
 
-def _read_special(draft: Draft, node: Node, path: str) -> tuple[Special, SpecialCase] | None:
+def _read_special(draft: Draft, node: YamlNode, path: str) -> tuple[Special, SpecialCase] | None:
     entries = draft.keyed(node, keys.SPECIAL, "a special case")
     nodes = nodes_of(entries)
     if entries.keys() == {"when"}:
@@ -207,7 +207,7 @@ def _read_special(draft: Draft, node: Node, path: str) -> tuple[Special, Special
     return Special(condition, new_dtypes, tuple(new_outputs)), SpecialCase(when, body)
 
 
-def _read_defines(draft: Draft, node: Node | None) -> tuple[Text, ...]:
+def _read_defines(draft: Draft, node: YamlNode | None) -> tuple[Text, ...]:
     if not isinstance(node, Map):
         return tuple(text for item in draft.items(node) if (text := draft.code(item)))
     defines = []

@@ -1,24 +1,17 @@
 """The JSON Schema with which editors complete and check specs.
 
 It describes the usual spellings; the reader takes more, and checks more.
-`python -m opgen.spec.schema` writes schema.json anew.
 """
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from opgen import dtypes
 from opgen.archs import ARCHS
 from opgen.signature.model import BOUNDS, INTEGER_RULES, PROMOTION_RULES
 from opgen.spec import keys, limits
-
-__all__ = ["SCHEMA_FILE", "json_schema"]
-
-SCHEMA_FILE = Path(__file__).with_name("schema.json")
 
 Schema = dict[str, Any]
 
@@ -132,7 +125,3 @@ def json_schema() -> Schema:
         "dependencies": {"workspace": ["kernel"]},
         "definitions": _forms(),
     }
-
-
-if __name__ == "__main__":
-    SCHEMA_FILE.write_text(json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8")

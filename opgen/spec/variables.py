@@ -12,17 +12,17 @@ from opgen.errors import Place
 from opgen.signature.model import BOUNDS, PROMOTION_RULES
 from opgen.spec import expressions, keys, limits, words
 from opgen.spec.arguments import listed_dtype
-from opgen.spec.document import Collection, Map, Node, Scalar
 from opgen.spec.draft import Draft
-from opgen.spec.fields import Entry, Word, is_absent, split_words
+from opgen.spec.fields import Item, Word, is_absent, split_words
 from opgen.spec.model import Text
 from opgen.spec.words import quoted
+from opgen.spec.yaml.document import Collection, Map, Scalar, YamlNode
 
 Value = TypeVar("Value")
 Lists = dict[str, tuple[str, ...]]
 
 
-def declare_variables(draft: Draft, node: Node | None) -> list[Entry]:
+def declare_variables(draft: Draft, node: YamlNode | None) -> list[Item]:
     entries = draft.entries(node, "variables to dtypes")
     entries = draft.at_most(entries, limits.MAX_VARIABLES, "dtype variables")
     for name, place, _ in entries:
@@ -46,7 +46,7 @@ def _archs_named(draft: Draft, word: Word, others: tuple[str, ...] = ()) -> tupl
     return ()
 
 
-def _by_arch(draft: Draft, node: Node, read: Callable[[Node], Value]) -> dict[str, Value]:
+def _by_arch(draft: Draft, node: YamlNode, read: Callable[[YamlNode], Value]) -> dict[str, Value]:
     """A value for each arch that has one. An arch beats its family, which beats `default`."""
     if not isinstance(node, Map):
         return dict.fromkeys(draft.op_archs, read(node))
@@ -79,7 +79,7 @@ def _have(draft: Draft) -> str:
     return f"the op's archs are {', '.join(draft.op_archs)}"
 
 
-def _dtype_list(draft: Draft, variable: str, node: Node) -> tuple[str, ...]:
+def _dtype_list(draft: Draft, variable: str, node: YamlNode) -> tuple[str, ...]:
     found: list[str] = []
     before = len(draft.problems)
     with draft.harmless():
@@ -95,7 +95,7 @@ def _dtype_list(draft: Draft, variable: str, node: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def _read_archs(draft: Draft, node: Node | None) -> None:
+def _read_archs(draft: Draft, node: YamlNode | None) -> None:
     before = len(draft.problems)
     named = {name for word in draft.words(node, "an arch") for name in _archs_named(draft, word)}
     if len(draft.problems) > before:
@@ -106,13 +106,13 @@ def _read_archs(draft: Draft, node: Node | None) -> None:
     draft.op_archs = tuple(arch.name for arch in draft.archs if everywhere or arch.name in named)
 
 
-def _is_list(node: Node, is_used: bool) -> bool:
+def _is_list(node: YamlNode, is_used: bool) -> bool:
     if not isinstance(node, Scalar):
         return True
     return is_used and not any(mark in node.value for mark in (" if ", "("))
 
 
-def read_lists(draft: Draft, entries: list[Entry], archs: Node | None) -> dict[str, Lists]:
+def read_lists(draft: Draft, entries: list[Item], archs: YamlNode | None) -> dict[str, Lists]:
     """Each listed variable's dtypes, by arch. This also settles which archs have the op."""
     _read_archs(draft, archs)
     used = {i.dtype for i in draft.inputs.values()} | {a.variable for a in draft.attrs.values()}
@@ -154,7 +154,7 @@ def _settle_archs(draft: Draft, by_variable: dict[str, Lists], is_written: bool)
         draft.broken.add(name)
 
 
-def read_derived(draft: Draft, entries: list[Entry]) -> None:
+def read_derived(draft: Draft, entries: list[Item]) -> None:
     for name, _, node in entries:
         if name in draft.listed or name in draft.broken:
             continue
@@ -163,11 +163,11 @@ def read_derived(draft: Draft, entries: list[Entry]) -> None:
         draft.places[f"dtypes.{name}"] = _place(node)
 
 
-def _place(node: Node) -> Place:
+def _place(node: YamlNode) -> Place:
     return node.text().place if isinstance(node, Scalar) else node.place
 
 
-def read_combinations(draft: Draft, node: Node | None) -> tuple[Lists, ...]:
+def read_combinations(draft: Draft, node: YamlNode | None) -> tuple[Lists, ...]:
     combinations = []
     for item in draft.items(node):
         combination: Lists = {}
@@ -180,7 +180,7 @@ def read_combinations(draft: Draft, node: Node | None) -> tuple[Lists, ...]:
     return tuple(combinations)
 
 
-def _combined(draft: Draft, variable: str, node: Node) -> tuple[str, ...]:
+def _combined(draft: Draft, variable: str, node: YamlNode) -> tuple[str, ...]:
     found: list[str] = []
     before = len(draft.problems)
     for word, place in draft.words(node, "a dtype"):
@@ -194,13 +194,13 @@ def _combined(draft: Draft, variable: str, node: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def read_promote(draft: Draft, node: Node | None) -> dict[str, str]:
+def read_promote(draft: Draft, node: YamlNode | None) -> dict[str, str]:
     if node is None:
         return {}
     return _by_arch(draft, node, lambda n: draft.choice(n, "promotion rule", PROMOTION_RULES) or "")
 
 
-def read_bounds(draft: Draft, node: Node | None) -> dict[str, str]:
+def read_bounds(draft: Draft, node: YamlNode | None) -> dict[str, str]:
     return {
         name: draft.choice(value, "kind of bound", BOUNDS) or ""
         for name, place, value in draft.entries(node, "inputs to `lower` or `upper`")
@@ -208,11 +208,11 @@ def read_bounds(draft: Draft, node: Node | None) -> dict[str, str]:
     }
 
 
-def _compute_type(draft: Draft, node: Node) -> str:
+def _compute_type(draft: Draft, node: YamlNode) -> str:
     return expressions.dtype(draft, draft.expression(node), "build")[0]
 
 
-def read_compute(draft: Draft, node: Node | None) -> dict[str, str]:
+def read_compute(draft: Draft, node: YamlNode | None) -> dict[str, str]:
     if node is None:
         return {}
     used = [v for v in draft.listed if any(i.dtype == v for i in draft.inputs.values())]

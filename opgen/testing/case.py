@@ -11,7 +11,8 @@ import numpy as np
 
 from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import FLOAT32, DType
-from opgen.runtime.operands import as_input, describe
+from opgen.interop.reading import as_input
+from opgen.runtime.planning.operands import describe
 from opgen.signature.expression import Operand
 from opgen.signature.resolve import Call, Resolver
 from opgen.testing.formats import Array, codes
@@ -69,7 +70,7 @@ def resolve(resolver: Resolver, arguments: Mapping[str, Any], outs: Outs | None,
     """Checks a call whose inputs may be Operands. Raises OpError if it is refused."""
     signature = resolver.signature
     inputs = [arguments[declared.name] for declared in signature.inputs]
-    values = [describe(v if isinstance(v, Operand) else as_input(v)) for v in inputs]
+    values = [describe(as_input(v)) for v in inputs]
     values += [arguments[attr.name] for attr in signature.attrs]
     return resolver.resolve(values, outs or [None] * len(signature.outputs), arch)
 

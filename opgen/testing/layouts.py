@@ -65,7 +65,7 @@ class Raised(NamedTuple):
         return f"{self.types[0]}: {self.text}"
 
 
-class Outcome(NamedTuple):
+class Reply(NamedTuple):
     results: tuple[Array, ...] = ()
     faults: tuple[tuple[str, str], ...] = ()  # the kind of each, and what happened
     raised: Raised | None = None
@@ -178,7 +178,7 @@ def _describe(error: BaseException) -> Raised:
     return Raised(types, str(error)[:2000], status if type(status) is int else None)
 
 
-def _collect(returned: Any, outs: list[Array | None]) -> Outcome:
+def _collect(returned: Any, outs: list[Array | None]) -> Reply:
     items = list(returned) if isinstance(returned, tuple | list) else [returned]
     faults = []
     if outs and len(items) != len(outs):
@@ -191,12 +191,12 @@ def _collect(returned: Any, outs: list[Array | None]) -> Outcome:
     for item in items:
         if not isinstance(item, np.ndarray | np.generic) or item.dtype.hasobject:
             what = f"the call returned {type(item).__name__}, and not a NumPy array of numbers"
-            return Outcome((), (("not an array", what),))
+            return Reply((), (("not an array", what),))
         results.append(native(np.asarray(item)))
-    return Outcome(tuple(results), tuple(faults[:1]))
+    return Reply(tuple(results), tuple(faults[:1]))
 
 
-def perform(caller: Caller, request: Request) -> Outcome:
+def perform(caller: Caller, request: Request) -> Reply:
     """Makes the call. Every byte but `out`'s elements must stay, and those too if it raises."""
     memory = _Memory()
     arguments, outs = _arrange(request, memory)
@@ -208,7 +208,7 @@ def perform(caller: Caller, request: Request) -> Outcome:
         with np.errstate(all="ignore"):
             returned = caller(arguments, out, request.arch)
     except Exception as error:
-        outcome = Outcome(raised=_describe(error))
+        outcome = Reply(raised=_describe(error))
     else:
         outcome = _collect(returned, outs)
         for view, content in zip(written, contents, strict=True):

@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from opgen.errors import ChecksError
-from opgen.testing import explain, notation
 from opgen.testing.case import Case
-from opgen.testing.catalogue import Catalogue, Group
+from opgen.testing.cases import notation
+from opgen.testing.cases.catalogue import Catalogue, Group
+from opgen.testing.cases.shrink import shrink
 from opgen.testing.definition import Bounds, Definition, Tolerance
-from opgen.testing.explain import Failure, Finding
-from opgen.testing.layouts import Layout, Outcome, perform
-from opgen.testing.reference import Expected, canonical, expect
+from opgen.testing.layouts import Layout, Reply, perform
+from opgen.testing.oracle import explain
+from opgen.testing.oracle.explain import Failure, Finding
+from opgen.testing.oracle.reference import Expected, canonical, expect
 from opgen.testing.rounding import decode
-from opgen.testing.shrink import shrink
 
 _THREADED_FROM = 100_000  # elements
 
@@ -151,7 +152,7 @@ class Suite:
                 stack.enter_context(settings.using_threads(conditions.threads))
             yield
 
-    def _perform(self, case: Case, conditions: _Conditions) -> Outcome:
+    def _perform(self, case: Case, conditions: _Conditions) -> Reply:
         with self._under(conditions):
             return perform(self._call, case.request(conditions.layout))
 
@@ -211,8 +212,8 @@ def _findings(
     definition: Definition,
     case: Case,
     expected: Sequence[Expected],
-    outcome: Outcome,
-    usual: Outcome | None,
+    outcome: Reply,
+    usual: Reply | None,
     conditions: _Conditions,
 ) -> list[Finding]:
     """The first run of a case is judged by the reference, and every other must repeat its bits."""

@@ -95,7 +95,7 @@ def test_mypy_sees_signatures(tmp_path):
         (package / path.name).symlink_to(path)
     (package / "ops").symlink_to(Path(ops.__file__).parent)
     (tmp_path / "use.py").write_text(TYPED)
-    skipped = "torch.*,dask.*,opgen.torch,opgen.build.*,opgen.runtime.op,opgen.runtime.plan"
+    skipped = "torch.*,dask.*,opgen.torch,opgen.build.*,opgen.runtime.op,opgen.runtime.two_phase"
     (tmp_path / "mypy.ini").write_text(f"[mypy]\n[mypy-{skipped}]\nfollow_imports = skip\n")
     environment = os.environ | {"MYPYPATH": str(package.parent)}
     words = "-m", "mypy", "--strict", "--follow-imports=silent", "use.py"

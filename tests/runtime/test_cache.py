@@ -13,7 +13,8 @@ import pytest
 
 import opgen
 from opgen import ops
-from opgen.runtime.op import Op, op_of
+from opgen.interop import AnyArrayOp
+from opgen.runtime.op import op_of
 
 NAMES = [name for name in ops.__all__ if hasattr(getattr(ops, name), "__opgen__")]
 DTYPES = [np.dtype(own) for own in ("f4", "f4", "f4", "f8", "f2", "i1", "i8", "u1", "?", ">f4")]
@@ -27,7 +28,7 @@ EXTREMES = {int: [2**62, 2**63 - 1, -(2**63), 2**63], float: [math.inf, math.nan
 def separate(function):
     """The same op with a cache of its own, which counts its trips to the planner."""
 
-    class Counted(Op):
+    class Counted(AnyArrayOp):
         trips = 0
 
         def prepared(self, arguments):

@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from opgen.spec import document
+from opgen.spec.yaml import document
 
 
 @pytest.fixture(params=["CSafeLoader", "SafeLoader"])

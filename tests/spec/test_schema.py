@@ -1,11 +1,10 @@
-import json
 from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
 
-from opgen.spec.schema import SCHEMA_FILE, json_schema
+from opgen.spec.schema import json_schema
 
 HERE = Path(__file__).parent
 SPECS = sorted(HERE.parents[1].glob("specs/*.yaml"))
@@ -17,10 +16,8 @@ def load(path):
     return yaml.safe_load(path.read_text(encoding="utf-8"))
 
 
-def test_the_shipped_file_is_current():
+def test_the_schema_is_itself_valid():
     jsonschema.Draft7Validator.check_schema(json_schema())
-    shipped = json.loads(SCHEMA_FILE.read_text(encoding="utf-8"))
-    assert shipped == json_schema(), "run `python -m opgen.spec.schema`"
 
 
 @pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)

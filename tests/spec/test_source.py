@@ -5,9 +5,9 @@ import pytest
 
 from opgen.errors import SpecError
 from opgen.spec import parse_spec_partly
-from opgen.spec.decoding import decode
-from opgen.spec.document import compose
 from opgen.spec.source import parse_python, place_of
+from opgen.spec.yaml.decoding import decode
+from opgen.spec.yaml.document import compose
 
 
 def text_of(written):

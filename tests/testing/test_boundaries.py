@@ -8,7 +8,7 @@ import pytest
 from opgen import ops
 from opgen.conformance import conform, find_definition
 from opgen.errors import ChecksError
-from opgen.testing.catalogue import Catalogue
+from opgen.testing.cases.catalogue import Catalogue
 
 pytestmark = pytest.mark.usefixtures("specs_read_once")
 

@@ -5,12 +5,12 @@ import pytest
 
 from opgen.dtypes import DTYPES
 from opgen.errors import ChecksError
-from opgen.testing import notation
-from opgen.testing.catalogue import Catalogue
+from opgen.testing.cases import notation
+from opgen.testing.cases.catalogue import Catalogue
+from opgen.testing.cases.values import values_of
 from opgen.testing.layouts import INPUT_LAYOUTS, OVERLAPS, Layout, Request, perform
-from opgen.testing.reference import expect
+from opgen.testing.oracle.reference import expect
 from opgen.testing.rounding import decode
-from opgen.testing.values import values_of
 
 
 def cases_of(definition, *families, seed=0, dtype=None):

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from opgen.dtypes import DTYPES
-from opgen.testing import formats, precise
-from opgen.testing.compare import STRICT, Looseness, wrong_places
-from opgen.testing.reference import Allowance, Expected
+from opgen.testing import formats
+from opgen.testing.oracle import precise
+from opgen.testing.oracle.compare import STRICT, Looseness, wrong_places
+from opgen.testing.oracle.reference import Allowance, Expected
 from opgen.testing.rounding import round_to
 
 INF, NAN, STEP = math.inf, math.nan, 2.0**-10

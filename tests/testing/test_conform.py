@@ -15,7 +15,8 @@ import pytest
 from opgen import ops
 from opgen.conformance import ConformanceError, conform, conformance_tests
 from opgen.project import PACKAGE_FOLDER
-from opgen.testing import notation, peers
+from opgen.testing.cases import notation
+from opgen.testing.conformance import peers
 
 NARROW = str(Path(__file__).parent / "specs" / "narrow.yaml")
 QUICK = {"dtype": "float32", "max_size": 8000}

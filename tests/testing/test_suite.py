@@ -16,8 +16,9 @@ from opgen.errors import ChecksError, OpValueError
 from opgen.project import BUILT_IN_SPECS
 from opgen.runtime import settings
 from opgen.spec import read_spec
-from opgen.spec.model import Text, Tolerance
-from opgen.testing import Suite, notation
+from opgen.spec.model import Text, WrittenTolerance
+from opgen.testing import Suite
+from opgen.testing.cases import notation
 
 SPECS = Path(__file__).parent / "specs"
 
@@ -200,7 +201,7 @@ def test_a_users_text_stays_text(monkeypatch, tmp_path):
     spec = read_spec(BUILT_IN_SPECS / "minimum.yaml")
     text = "y = '''\"\"\"\\ \u2028 \u0430 {{ 1 }}\t \n\n" + "\U0001f600" * 40 + "z" * 300 + " 'end'"
     hostile = Text(text, spec.checks.reference.starts)
-    tolerance = Tolerance(text, 1.5, hostile, hostile, ("y",))
+    tolerance = WrittenTolerance(text, 1.5, hostile, hostile, ("y",))
     block = {
         "reference": hostile,
         "examples": (hostile,),

@@ -18,7 +18,8 @@ from opgen.project import read_project
 from opgen.signature import expression
 from opgen.signature import model as signature
 from opgen.spec import keys, read_spec
-from opgen.testing import Suite, names
+from opgen.testing import Suite
+from opgen.testing.oracle import names
 
 HERE = Path(__file__).parent
 PROJECT = read_project(HERE / "kept")

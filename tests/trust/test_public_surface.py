@@ -26,12 +26,13 @@ from opgen.lang import builtins
 from opgen.lang.program import PUBLIC_PRELUDE, prelude
 from opgen.project import read_project
 from opgen.runtime.op import op_of, signature_of
-from opgen.runtime.plan import Plan, PlannedOutput
+from opgen.runtime.two_phase import Plan, PlannedOutput
 from opgen.signature import expression
 from opgen.signature.model import PROMOTION_RULES
 from opgen.spec import keys, limits
-from opgen.testing import explain, names, peers, report
-from opgen.testing.options import Settings
+from opgen.testing.conformance import peers, report
+from opgen.testing.conformance.options import Settings
+from opgen.testing.oracle import explain, names
 
 HERE = Path(__file__).parent
 PINNED = HERE / "public_surface.txt"

@@ -20,10 +20,10 @@ from opgen import compiler
 from opgen.emit.wrapper import render_wrapper
 from opgen.errors import ConformanceError, Problem, SpecError
 from opgen.spec import Spec, parse_spec_partly
-from opgen.testing import exchange
+from opgen.testing.conformance import exchange
+from opgen.testing.conformance.options import Options
+from opgen.testing.conformance.report import Report
 from opgen.testing.definition import Definition
-from opgen.testing.options import Options
-from opgen.testing.report import Report
 
 SOURCE = "op.yaml"
 

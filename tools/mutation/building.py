@@ -23,7 +23,7 @@ from opgen.emit.wrapper import render_wrapper
 from opgen.lang.analysis import Analysis
 from opgen.project import PACKAGE_FOLDER
 from opgen.runtime import library, settings
-from opgen.runtime.blueprint import Code
+from opgen.runtime.kernels import Code
 from opgen.runtime.op import signature_of
 from opgen.signature.resolve import Call
 from opgen.signature.statics import variant_value

@@ -18,9 +18,9 @@ from opgen.runtime.op import op_of
 from opgen.spec.model import Spec
 from opgen.testing import Suite
 from opgen.testing.case import Case
-from opgen.testing.catalogue import Group
+from opgen.testing.cases.catalogue import Group
 from opgen.testing.definition import Definition, define
-from opgen.testing.explain import Failure, Finding
+from opgen.testing.oracle.explain import Failure, Finding
 from tools.mutation.building import Builder, CannotBuild, Kernels, Unaffected
 from tools.mutation.mutants import Mutant
 

@@ -12,10 +12,10 @@ from opgen.build.library import Library
 from opgen.project import read_project
 from opgen.runtime.op import signature_of
 from opgen.testing.case import Case
-from opgen.testing.catalogue import Catalogue, Group
+from opgen.testing.cases.catalogue import Catalogue, Group
+from opgen.testing.cases.families import FAMILIES
+from opgen.testing.cases.variants import spread
 from opgen.testing.definition import define
-from opgen.testing.families import FAMILIES
-from opgen.testing.variants import spread
 from tools.platforms.calls import Call
 from tools.platforms.place import ROOT
 

@@ -1,0 +1,175 @@
+"""What a worker does with one chunk of a larger call.
+
+The whole call is resolved again, and only then cut down, so that its special case, its size
+names and `count()` are those of the whole arrays.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgen.dtypes import DTYPES, UINT8, from_numpy
+from opgen.errors import OpTypeError
+from opgen.interop import reading, transport
+from opgen.runtime import _core
+from opgen.runtime.kernels import Code, Kernel
+from opgen.runtime.op import op_of
+from opgen.runtime.planning import blueprint, operands
+from opgen.runtime.planning.prepared import Prepared
+from opgen.signature import integers
+from opgen.signature.resolve import Call, OutputInfo, Unusable
+from opgen.signature.shapes import Shape
+
+Array = np.ndarray[Any, Any]
+Chunks = tuple[tuple[int, ...], ...]
+
+
+class Whole(NamedTuple):
+    """Stands for an array input."""
+
+    shape: Shape
+    dtype: np.dtype[Any]
+
+
+def spanned_shape(call: Call, shapes: dict[str, Shape]) -> Shape:
+    """The domain that inputs of these shapes span."""
+    signature, spanning = call.signature, []
+    for declared in signature.inputs:
+        if declared.name in shapes and not declared.per_call:
+            shape = list(shapes[declared.name])
+            if parts := signature.split.get(declared.name):
+                shape[call.domain.axes[0] - len(call.domain.shape)] //= len(parts)
+            spanning.append(tuple(shape))
+    return np.broadcast_shapes(*spanning)
+
+
+def _launch(call: Call, code: Code, arguments: list[Any], count: int) -> _core.Launch:
+    bound = blueprint.bind(call, code, arguments, [None] * len(call.outputs))
+    if not call.domain.block:
+        bound = bound._replace(loops=[loop._replace(row_length=count) for loop in bound.loops])
+    return _core.Launch(bound, tuple)
+
+
+def _without_finish(call: Call, code: Code) -> tuple[Call, Code]:
+    """The same pass, with its accumulators' bits in place of the per-row outputs."""
+    assert isinstance(code.kernel, Kernel)
+    only = code.kernel.passes[0]
+    bits = [DTYPES[f"uint{8 * size}"] for size in only.totals]
+    outputs = [output for output in call.outputs if not output.per_row]
+    outputs += [OutputInfo("total", (), own.numpy, own, own, True) for own in bits]
+    kernel = code.kernel._replace(
+        passes=(only._replace(finish=0),), row_outputs=tuple(range(len(bits)))
+    )
+    return call._replace(outputs=tuple(outputs)), code._replace(kernel=kernel)
+
+
+def _with_whole_positions(partials: Array, slots: Sequence[int], chunks: Chunks) -> Array:
+    """One row for each chunk that has elements, with each argmax counted in the whole array.
+
+    An argmax's state is its value, the low 32 bits of its position, and an origin before that.
+    """
+    whole, kept = tuple(map(sum, chunks)), []
+    spans = [zip(itertools.accumulate(own, initial=0), own, strict=False) for own in chunks]
+    rows = partials.reshape(-1, partials.shape[-1]).tolist()
+    for totals, box in zip(rows, itertools.product(*spans), strict=True):
+        starts, shape = zip(*box, strict=True)
+        if 0 in shape:
+            continue
+        for slot in slots:
+            low, origin = totals[slot + 1 : slot + 3]
+            within = np.unravel_index(origin + (low - origin) % 2**32, shape)
+            position = int(np.ravel_multi_index(tuple(np.add(starts, within)), whole))
+            totals[slot + 1 : slot + 3] = position % 2**32, position
+        kept.append(totals)
+    return np.array(kept, np.uint64)
+
+
+@dataclass(frozen=True)
+class ChunkCall:
+    """A call without its data. The op in it pickles by name."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]  # with a Whole for each array
+    arch: str
+
+    def resolve(self) -> tuple[Call, Code]:
+        built = op_of(self.function).built
+        call = operands.resolve(built.resolver, self.arguments, self.arch)
+        held = [own.dtype for own in (*self.arguments, *call.outputs) if hasattr(own, "dtype")]
+        if any(map(transport.is_mishandled, held)):
+            transport.mend()
+        return call, built.code(call)
+
+    def _cut(self, call: Call, chunks: Sequence[Any]) -> tuple[Call, list[Any]]:
+        """The call and its arguments for these chunks. Per-row outputs keep their axes."""
+        arguments, shapes, waiting = list(self.arguments), {}, iter(chunks)
+        for position, declared in enumerate(call.signature.inputs):
+            if isinstance(whole := arguments[position], Whole):
+                array = reading.as_input(next(waiting))
+                if isinstance(array, Unusable):
+                    raise OpTypeError(f"{call.signature.name}: {declared.name} {array.what}")
+                held = from_numpy(np.asarray(array).dtype)
+                if call.inputs[declared.name].operand.dtype is UINT8 and held and held.is_narrow:
+                    raise OpTypeError(
+                        f"{call.signature.name}: {declared.name} is declared uint8, but has "
+                        "chunks of codes; give src_dtype, or view it as uint8"
+                    )
+                # Dask does not promise that a chunk has the dtype that its array declares.
+                arguments[position] = array = np.asarray(array, whole.dtype).view(whole.dtype)
+                shapes[declared.name] = array.shape
+        integers.refuse_rounding(call, arguments)
+        domain = call.domain._replace(shape=spanned_shape(call, shapes))
+        outputs = [
+            own._replace(shape=domain.row_shape(True) if own.per_row else domain.shape)
+            for own in call.outputs
+        ]
+        return call._replace(domain=domain, outputs=tuple(outputs)), arguments
+
+    def run(self, is_partial: bool, *chunks: Any) -> tuple[Array, ...]:
+        """Each output; or the per-element outputs, and then the accumulators in one array."""
+        return _core.in_default_float_state(self._run, is_partial, chunks)
+
+    def _run(self, is_partial: bool, chunks: Sequence[Any]) -> tuple[Array, ...]:
+        whole, code = self.resolve()
+        call, arguments = self._cut(whole, chunks)
+        operands.check_codes(call, arguments)
+        if call.signature.whole_kernel:
+            built, outs = op_of(self.function).built, [None] * len(call.outputs)
+            return tuple(Prepared(built, arguments, outs, self.arch, call).run())
+        call, code = _without_finish(call, code) if is_partial else (call, code)
+        result = _launch(call, code, arguments, whole.domain.count)(*arguments, None)
+        results = tuple(result) if len(call.outputs) > 1 else (result,)
+        if not is_partial:
+            return results
+        first = sum(not own.per_row for own in call.outputs)
+        totals = np.array([int(total) for total in results[first:]], np.uint64)
+        return *results[:first], totals.reshape(*[1] * len(call.domain.shape), -1)
+
+    def join(self, chunks: Chunks, partials: Array, *per_call: Any) -> tuple[Array, ...]:
+        """The per-row outputs, from every chunk's accumulators and the one-value inputs."""
+        return _core.in_default_float_state(self._join, chunks, partials, per_call)
+
+    def _join(self, chunks: Chunks, partials: Array, per_call: Sequence[Any]) -> tuple[Array, ...]:
+        whole, code = self.resolve()
+        assert isinstance(code.kernel, Kernel)
+        waiting = iter(per_call)
+        stand_ins = [
+            next(waiting) if declared.per_call else np.zeros([1] * len(own.shape), own.dtype)
+            for declared, own in zip(whole.signature.inputs, self.arguments, strict=False)
+            if isinstance(own, Whole)
+        ]
+        call, arguments = self._cut(whole, stand_ins)
+        totals = _with_whole_positions(partials, code.kernel.argmax_slots, chunks)
+        launch = _launch(call, code, arguments, math.prod(whole.domain.shape))
+        slots = _core.join_partials(launch, arguments, totals)
+        outputs = [own for own in whole.outputs if own.per_row]
+        return tuple(
+            np.frombuffer(slots[slot], own.dtype, 1).reshape(own.shape).copy()
+            for own, slot in zip(outputs, code.kernel.row_outputs, strict=True)
+        )

@@ -1,0 +1,227 @@
+"""Turns a call on Dask arrays into a graph of calls on their chunks."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+from dask.utils import parse_bytes
+
+from opgen import dtypes
+from opgen.errors import OpTypeError, OpValueError
+from opgen.interop import reading
+from opgen.interop.chunks import ChunkCall, Chunks, Whole, spanned_shape
+from opgen.interop.meaning import is_lazy
+from opgen.runtime.kernels import Kernel
+from opgen.runtime.op import Op
+from opgen.signature.resolve import OutputInfo
+
+Lazy = Any  # a dask.array.Array
+
+
+def _in_whole_blocks(sizes: Sequence[int], block: int) -> tuple[int, ...]:
+    ends = {int(end) // block * block for end in np.cumsum(sizes[:-1])} - {0, sum(sizes)}
+    return tuple(map(int, np.diff([0, *sorted(ends), sum(sizes)])))
+
+
+def _chunk_limit() -> int:
+    return int(parse_bytes(dask.config.get("array.chunk-size")))
+
+
+def _meta(ndim: int, dtype: Any) -> np.ndarray[Any, Any]:
+    return np.zeros((0,) * ndim, dtype)
+
+
+def _item(tuples: Lazy, number: int, chunks: Chunks, dtype: Any) -> Lazy:
+    """One member of each chunk's tuple of results. Axes beyond those of `tuples` are new."""
+    axes = tuple(range(len(chunks)))
+    return da.blockwise(
+        operator.getitem,
+        axes,
+        *(tuples, axes[: tuples.ndim], number, None),
+        new_axes={axis: chunks[axis] for axis in axes[tuples.ndim :]},
+        adjust_chunks=dict(enumerate(chunks)),
+        align_arrays=False,
+        meta=_meta(len(axes), dtype),
+    )
+
+
+class _TaskGraph:
+    def __init__(self, op: Op, arguments: Sequence[Any]) -> None:
+        self.op, signature = op, op.built.signature
+        self.inputs, count = signature.inputs, len(signature.inputs)
+        *plain, _, self.arch = op.normalised([*[None] * count, *arguments[count:]])
+        self.arrays: dict[str, Any] = {}
+        for position, declared in enumerate(self.inputs):
+            given = arguments[position]
+            plain[position] = value = given if is_lazy(given) else reading.as_input(given)
+            if is_lazy(value) or isinstance(value, np.ndarray):
+                if math.isnan(value.size):
+                    self.refuse(f"{declared.name} has unknown sizes; call compute_chunk_sizes()")
+                self.arrays[declared.name] = value
+                plain[position] = Whole(tuple(map(int, value.shape)), value.dtype)
+        self.job = ChunkCall(op.function, tuple(plain), self.arch)
+        self.call, code = self.job.resolve()
+        self.kernel, self.domain = code.kernel, self.call.domain
+        self.axes = tuple(range(len(self.domain.shape)))
+        self.per_call = [i.name for i in self.inputs if i.per_call and i.name in self.arrays]
+
+    def refuse(self, text: str) -> NoReturn:
+        raise OpValueError(f"{self.op.function.__name__}: {text} (arch {self.arch})")
+
+    def check_shapes(self) -> None:
+        signature, cannot = self.call.signature, "cannot run on Dask arrays"
+        if signature.sized_by_data:
+            self.refuse(f"{cannot}, since the sizes of its results depend on the data")
+        spanned = spanned_shape(self.call, {name: v.shape for name, v in self.arrays.items()})
+        shapes = {own.shape for own in self.call.outputs if not own.per_row}
+        if shapes | {self.domain.shape} != {spanned}:
+            self.refuse(f"{cannot}, since its results' shapes are not those of its inputs")
+
+    def given_chunks(self) -> Chunks:
+        """Along each axis, the chunks of the input that is cut the finest there."""
+        chunks = [(size,) for size in self.domain.shape]
+        for name, array in self.arrays.items():
+            if is_lazy(array) and name not in self.per_call:
+                for axis, own in enumerate(array.chunks, len(chunks) - array.ndim):
+                    if sum(own) == self.domain.shape[axis] > 1 and len(own) > len(chunks[axis]):
+                        chunks[axis] = own
+        return tuple(chunks)
+
+    def with_whole_rows(self, given: Chunks) -> Chunks:
+        """Other axes are cut finer if whole rows would make a chunk larger than Dask's limit."""
+        domain = self.domain
+        chunks = tuple((sum(own),) if a in domain.axes else own for a, own in enumerate(given))
+        widest = max((array.dtype for array in self.arrays.values()), key=lambda t: t.itemsize)
+        limit = _chunk_limit()
+        if chunks == given or math.prod(map(max, chunks)) * widest.itemsize <= limit:
+            return chunks
+        wanted = tuple(-1 if axis in domain.axes else "auto" for axis in self.axes)
+        return da.core.normalize_chunks(wanted, domain.shape, limit, widest)  # type: ignore[no-any-return, unused-ignore]
+
+    def choose_chunks(self) -> tuple[Chunks, bool]:
+        """The domain's chunks, and whether they cut a row, so that partials must be joined."""
+        domain, signature, kernel = self.domain, self.call.signature, self.kernel
+        whole, given = tuple((size,) for size in domain.shape), self.given_chunks()
+        if 0 in domain.shape:
+            return whole, False
+        has_rows = len(domain.axes) < len(domain.shape) or domain.block
+        if signature.whole_kernel and has_rows and not signature.independent_rows:
+            if given != whole and max(v.nbytes for v in self.arrays.values()) > _chunk_limit():
+                self.refuse(
+                    "cannot run chunk by chunk on a Dask array, since its kernel may look across "
+                    "rows; if it does not, set `rows: independent` in its spec, or else use "
+                    "rechunk(-1)"
+                )
+            return whole, False
+        if signature.split:
+            return self.with_whole_rows(given), False
+        if domain.block:
+            (axis,) = domain.axes
+            aligned = _in_whole_blocks(given[axis], domain.block)
+            return (*given[:axis], aligned, *given[axis + 1 :]), False
+        if isinstance(kernel, Kernel) and kernel.is_map:
+            return given, False
+        given = tuple(
+            tuple(filter(None, own)) if axis in domain.axes else own
+            for axis, own in enumerate(given)
+        )
+        if all(len(given[axis]) == 1 for axis in domain.axes):
+            return given, False
+        is_one_row = math.prod(domain.row_shape(False)) == 1
+        if is_one_row and isinstance(kernel, Kernel) and kernel.divisible:
+            return given, True
+        axis_attr = signature.axis if isinstance(signature.axis, str) else None
+        if axis_attr == "all" or (axis_attr and self.call.scope[axis_attr] is None):
+            self.refuse(
+                "cannot run chunk by chunk on a Dask array, since it needs the whole array at "
+                "once; if that fits on one worker, use rechunk(-1)"
+            )
+        return self.with_whole_rows(given), False
+
+    def indexed(self, names: Iterable[str], chunks: Chunks) -> list[Any]:
+        """Arrays in step with the domain's chunks, each followed by its indices for blockwise."""
+        pairs: list[Any] = []
+        for name in names:
+            array = self.arrays[name]
+            axes = self.axes[len(self.axes) - array.ndim :]
+            indices = axes
+            if name in self.per_call:
+                wanted: Any = -1
+                indices = tuple(range(-array.ndim, 0))  # not the domain's
+            else:
+                sizes = zip(axes, array.shape, strict=True)
+                wanted = tuple(chunks[a] if sum(chunks[a]) == n else (n,) for a, n in sizes)
+            if array.size == 0:  # Dask does not rechunk these
+                array = np.empty(array.shape, array.dtype)
+            lazy = array.rechunk(wanted) if is_lazy(array) else da.from_array(array, wanted)
+            pairs += [lazy, indices]
+        return pairs
+
+    def tuples(self, method: Any, first: Any, axes: tuple[int, ...], pairs: list[Any]) -> Lazy:
+        """An array whose every chunk is the tuple that `method(first, *chunks)` returns."""
+        function, job = self.op.function, self.job
+        what = function.__module__, self.op.built.table.digest, job.arguments, job.arch
+        # Dask's token of a dtype leaves out the format of its codes.
+        formats = [str(dtypes.from_numpy(array.dtype)) for array in self.arrays.values()]
+        token = tokenize(what, formats, method.__name__, first, pairs)
+        return da.blockwise(
+            functools.partial(method, first),
+            axes,
+            *pairs,
+            name=f"{function.__name__}-{token}",
+            concatenate=True,
+            align_arrays=False,
+            meta=_meta(len(axes), object),
+        )
+
+    def output(self, tuples: Lazy, number: int, info: OutputInfo, chunks: Chunks) -> Lazy:
+        if not info.per_row:
+            return _item(tuples, number, chunks, info.dtype)
+        domain = self.domain
+        kept = tuple(
+            tuple(-(-size // domain.block) if domain.block else 1 for size in own)
+            if axis in domain.axes
+            else own
+            for axis, own in enumerate(chunks)
+        )
+        rows = _item(tuples, number, kept, info.dtype)
+        if rows.shape != info.shape and not domain.block:
+            rows = rows.squeeze(domain.axes)
+        return rows.reshape(info.shape)
+
+    def results(self) -> list[Lazy]:
+        self.check_shapes()
+        chunks, is_partial = self.choose_chunks()
+        outputs = self.call.outputs
+        tuples = self.tuples(self.job.run, is_partial, self.axes, self.indexed(self.arrays, chunks))
+        if not is_partial:
+            return [self.output(tuples, n, info, chunks) for n, info in enumerate(outputs)]
+        assert isinstance(self.kernel, Kernel)
+        per_element = [info for info in outputs if not info.per_row]
+        found = {o.name: self.output(tuples, n, o, chunks) for n, o in enumerate(per_element)}
+        grid = (*((1,) * len(own) for own in chunks), (len(self.kernel.passes[0].totals),))
+        partials = _item(tuples, len(per_element), grid, np.uint64)
+        pairs = [partials, tuple(range(len(grid))), *self.indexed(self.per_call, chunks)]
+        joined = self.tuples(self.job.join, chunks, (), pairs)
+        for number, info in enumerate(info for info in outputs if info.per_row):
+            found[info.name] = _item(joined, number, tuple((n,) for n in info.shape), info.dtype)
+        return [found[info.name] for info in outputs]
+
+
+def call(op: Op, arguments: Sequence[Any]) -> Any:
+    """A call in which some input is a Dask array. Every check runs now; no element is read."""
+    if arguments[-2] is not None:
+        raise OpTypeError(
+            f"{op.function.__name__}: out cannot be used with Dask arrays, whose results are "
+            "lazy; use dask.array.store"
+        )
+    results = _TaskGraph(op, arguments).results()
+    return op.result_type(*results) if op.result_type else results[0]

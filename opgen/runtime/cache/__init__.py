@@ -1,0 +1,1 @@
+"""What lets the dispatcher serve a call like an earlier one without planning it again."""

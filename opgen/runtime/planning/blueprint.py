@@ -1,0 +1,261 @@
+"""Binds an accepted call to a kernel and to its arrays' layouts, for the native side to run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT8, UINT64, DType
+from opgen.errors import OpValueError
+from opgen.runtime.kernels import Code, Kernel, Source, WholeKernel
+from opgen.runtime.planning import feeds, layout
+from opgen.runtime.planning.feeds import Feed
+from opgen.runtime.planning.layout import Dimension, Loop
+from opgen.signature import shapes
+from opgen.signature.call import Call, OutputInfo
+from opgen.signature.integers import RESIDUE, holds
+from opgen.signature.shapes import Domain, Shape
+
+Array = np.ndarray[Any, Any]
+
+
+class Stream(NamedTuple):
+    """An operand. `place` is an argument's position, an output's after those, or ~slot."""
+
+    place: int
+    stored: DType
+    via: DType
+    seen: DType
+    swapped: bool = False
+    unaligned: bool = False
+    widened: bool = False
+    slot: int = 0  # of a per-row output
+
+
+class Result(NamedTuple):
+    dtype: np.dtype[Any]
+    shape: Shape
+    strides: Shape  # empty for C order
+    may_alias: bool = False
+    bounded: bool = False
+
+
+class Blueprint(NamedTuple):
+    kernel: Kernel | WholeKernel
+    isa: int
+    functions: int
+    input_count: int
+    argument_count: int
+    feeds: Sequence[Feed]
+    slot_count: int
+    count_slot: int
+    operands: Sequence[Stream]
+    results: Sequence[Result]
+    loops: Sequence[Loop]  # none for a whole kernel
+    rows: int
+    row_length: int
+
+
+def fits_directly(call: Call, output: OutputInfo, out: Array) -> bool:
+    """Whether a compiled body can reach every element of `out` by strides over the domain."""
+    if output.per_row:
+        sizes = [size for size in call.domain.row_shape(False) if size != 1]
+        return layout.is_dense(out) or sizes == [size for size in out.shape if size != 1]
+    is_one_row = len(call.outputs) == 1 and call.signature.axis == "all"
+    return out.shape == call.domain.shape or is_one_row
+
+
+class _Binder:
+    def __init__(
+        self, call: Call, code: Code, arguments: Sequence[Any], outs: Sequence[Any]
+    ) -> None:
+        self.call, self.code, self.arguments, self.outs = call, code, arguments, outs
+        self.positions = {p.name: n for n, p in enumerate(call.signature.parameters)}
+        self.feeds: list[Feed] = []
+        self.count_slot = -1
+        for slot, parameter in enumerate(code.kernel.parameters):
+            position = self.positions.get(parameter.name, -1)
+            given = arguments[position] if position >= 0 else None
+            if parameter.name == "count()":
+                self.count_slot = slot
+            elif parameter.policy == "residue":
+                self.residue(parameter.name, slot)
+            elif parameter.name in call.inputs:
+                self.feeds.append(feeds.input_feed(call, parameter.name, slot, position, given))
+            else:
+                self.feeds.append(feeds.attr_feed(call, parameter, slot, position, given))
+        self.slot_count = getattr(code.kernel, "call_slots", len(code.kernel.parameters))
+
+    def blueprint(
+        self, streams: Sequence[Stream], results: Sequence[Result], loops: Sequence[Loop]
+    ) -> Blueprint:
+        domain, signature = self.call.domain, self.call.signature
+        # Only its feed checks the range of a later call's scalar, so an unread one needs one too.
+        fed = {feed.argument for feed in self.feeds}
+        for name, info in self.call.inputs.items():
+            position = self.positions[name]
+            if type(self.arguments[position]) in (int, float) and position not in fed:
+                self.scalar(name, info.compute)
+        return Blueprint(
+            *self.code,
+            input_count=len(signature.inputs),
+            argument_count=len(signature.parameters),
+            feeds=self.feeds,
+            slot_count=self.slot_count,
+            count_slot=self.count_slot,
+            operands=streams,
+            results=results,
+            loops=loops,
+            rows=math.prod(domain.row_shape(False)),
+            row_length=domain.count,
+        )
+
+    def scalar(self, name: str, loaded: DType) -> Stream:
+        position, slot = self.positions[name], self.slot_count
+        self.slot_count += 1
+        feed = feeds.input_feed(self.call, name, slot, position, self.arguments[position])
+        self.feeds.append(feed)
+        return Stream(~slot, feed.seen, feed.seen, feed.seen, widened=loaded.is_narrow)
+
+    def residue(self, name: str, slot: int) -> None:
+        call, position = self.call, self.positions[name]
+        given, info = self.arguments[position], call.inputs.get(name)
+        if given is None:  # an attr that `defaults` gave its value
+            given, position = call.scope[name], -1
+        is_long = type(given) is int and abs(given) > 2**64 and not holds(FLOAT64, given)
+        if is_long and getattr(self.code.kernel, "discrete", False):
+            cause = f"{name} has {given.bit_length()} bits, and only 64 can be kept exact here"
+            raise OpValueError(
+                f"{call.signature.name}: {cause}; to round it, pass a float (arch {call.arch})"
+            )
+        self.feeds.append(feeds.residue_feed(slot, position, given, info and info.operand.dtype))
+
+    def is_streamed(self, source: Source) -> bool:
+        operand = self.call.inputs[source.name].operand
+        return operand.ndim > 0 and (not source.is_residue or operand.dtype in (INT64, UINT64))
+
+    def source(self, source: Source) -> Stream:
+        info, position = self.call.inputs[source.name], self.positions[source.name]
+        loaded, array = DTYPES[source.dtype], self.arguments[position]
+        if self.is_streamed(source):
+            assert info.operand.dtype is not None
+            irregular = not array.dtype.isnative, not array.flags.aligned
+            via = RESIDUE if source.is_residue else info.via
+            return Stream(position, info.operand.dtype, via, loaded, *irregular)
+        if not source.is_residue:
+            return self.scalar(source.name, loaded)
+        self.residue(source.name, self.slot_count)
+        self.slot_count += 1
+        return Stream(-self.slot_count, loaded, loaded, loaded)
+
+    def target(self, number: int, slot: int = 0) -> Stream:
+        info, out = self.call.outputs[number], self.outs[number]
+        swapped, unaligned = (
+            (False,) * 2 if out is None else (not out.dtype.isnative, not out.flags.aligned)
+        )
+        place = len(self.arguments) + number
+        return Stream(place, info.stored, info.result, info.result, swapped, unaligned, slot=slot)
+
+    def input_strides(self, name: str) -> Shape:
+        array, ndim = self.arguments[self.positions[name]], len(self.call.domain.shape)
+        if self.call.inputs[name].operand.dtype is None:
+            return (0,) * ndim
+        shape = list(array.shape)
+        if parts := self.call.signature.split.get(name):
+            shape[self.call.domain.axes[0] - ndim] //= len(parts)
+        return layout.broadcast_strides(tuple(shape), array.strides, ndim)
+
+    def part_offset(self, source: Source) -> int:
+        if not (source.part and self.is_streamed(source)):
+            return 0
+        array, domain = self.arguments[self.positions[source.name]], self.call.domain
+        axis = domain.axes[0] - len(domain.shape)
+        length = array.shape[axis] // len(self.call.signature.split[source.name])
+        offset: int = source.part * length * array.strides[axis]
+        return offset
+
+    def row_strides(self, number: int) -> Shape:
+        """A per-row output's strides over the domain's axes."""
+        kept, out = self.call.domain.row_shape(keepdims=True), self.outs[number]
+        if out is None or layout.is_dense(out):
+            strides = layout.dense_strides(kept, self.call.outputs[number].dtype.itemsize)
+            return layout.broadcast_strides(kept, strides, len(kept))
+        steps = iter([s for s, size in zip(out.strides, out.shape, strict=True) if size != 1])
+        return tuple([0 if size == 1 else next(steps) for size in kept])
+
+    def compiled(self, kernel: Kernel, any_shape: bool) -> Blueprint:
+        call, domain, outs = self.call, self.call.domain, self.outs
+        per_element = [n for n, output in enumerate(call.outputs) if not output.per_row]
+        per_row = [n for n, output in enumerate(call.outputs) if output.per_row]
+        if per_element and call.outputs[per_element[0]].shape != domain.shape:
+            shape = call.outputs[per_element[0]].shape  # `out` has the size, in another shape
+            domain = Domain(shape, tuple(range(len(shape))))
+        ndim = len(domain.shape)
+        spanning = [
+            i.name for i in call.signature.inputs if i.name in call.inputs and not i.per_call
+        ]
+        by_name = {name: self.input_strides(name) for name in spanning}
+        given = {
+            n: layout.broadcast_strides(domain.shape, outs[n].strides, ndim)
+            for n in per_element
+            if outs[n] is not None
+        }
+        order = layout.memory_order(ndim, [*by_name.values(), *given.values()])
+        is_c_order = order == sorted(order)
+        fresh = {
+            n: layout.dense_strides(domain.shape, call.outputs[n].dtype.itemsize, order)
+            for n in per_element
+        }
+        results = [
+            Result(o.dtype, o.shape, () if is_c_order else fresh.get(n, ()), not o.per_row)
+            for n, o in enumerate(call.outputs)
+        ]
+        streams = [self.source(source) for source in kernel.sources]
+        streams += map(self.target, per_element)
+        strides = [by_name[s.name] if self.is_streamed(s) else (0,) * ndim for s in kernel.sources]
+        strides += [given.get(n, fresh[n]) for n in per_element]
+        offsets = [self.part_offset(source) for source in kernel.sources]
+        if any_shape:
+            steps = tuple([own.stored.itemsize * (own.place >= 0) for own in streams])
+            loops = [Loop([], [Dimension(math.prod(domain.shape), steps)], [0] * len(steps), 0)]
+        elif kernel.is_map and not domain.block:
+            loops = [layout.map_loop(domain, strides, order)]
+        else:
+            count = len(strides)
+            strides += map(self.row_strides, per_row)
+            streams += map(self.target, per_row, kernel.row_outputs)
+            loops = layout.row_loops(domain, strides, count, order, kernel.positional)
+        offsets += [0] * (len(streams) - len(offsets))
+        loops = [
+            own._replace(offsets=[*map(sum, zip(own.offsets, offsets, strict=True))])
+            for own in loops
+        ]
+        return self.blueprint(streams, results, loops)
+
+    def whole(self) -> Blueprint:
+        """The arrays are already contiguous, with each row in one run."""
+        streams = []
+        for position, declared in enumerate(self.call.signature.inputs):
+            if declared.per_call and declared.name in self.call.inputs:
+                streams.append(self.scalar(declared.name, self.call.inputs[declared.name].compute))
+            else:
+                streams.append(Stream(position, UINT8, UINT8, UINT8))
+        results = [
+            Result(o.dtype, o.shape, (), bounded=shapes.is_bounded(o.shape))
+            for o in self.call.outputs
+        ]
+        return self.blueprint(streams, results, ())
+
+
+def bind(
+    call: Call, code: Code, arguments: Sequence[Any], outs: Sequence[Any], any_shape: bool = False
+) -> Blueprint:
+    binder = _Binder(call, code, arguments, outs)
+    return (
+        binder.compiled(code.kernel, any_shape)
+        if isinstance(code.kernel, Kernel)
+        else binder.whole()
+    )

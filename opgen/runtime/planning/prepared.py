@@ -1,0 +1,114 @@
+"""A call that has passed every check, with the copies that it needs, if any."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, NoReturn
+
+from opgen.errors import OpValueError
+from opgen.runtime import _core
+from opgen.runtime.library import BuiltOp
+from opgen.runtime.planning import blueprint, copies, layout, operands
+from opgen.signature import integers
+from opgen.signature.call import Call
+from opgen.signature.shapes import MAX_SIZE
+
+
+class Prepared:
+    def __init__(
+        self,
+        op: BuiltOp,
+        arguments: Sequence[Any],
+        outs: Sequence[Any],
+        arch: Any,
+        call: Call | None = None,
+    ) -> None:
+        """Each input and out is what `operands.describe` takes."""
+        self.arguments, self.outs = list(arguments), list(outs)
+        self.call = call = call or operands.resolve(op.resolver, arguments, arch, outs)
+        self._check_memory()
+        self.code = op.code(call)
+        whole = op.signature.whole_kernel
+        self.rearranged = copies.whole_inputs(call, self.arguments) if whole else {}
+        self.temporaries = [
+            n for n, o in enumerate(self.outs) if copies.needs_temporary(call, n, o)
+        ]
+
+    def _refuse(self, text: str) -> NoReturn:
+        raise OpValueError(f"{self.call.signature.name}: {text} (arch {self.call.arch})")
+
+    def _check_memory(self) -> None:
+        given = [out for out in self.outs if out is not None]
+        for out in given:
+            if not out.flags.writeable:
+                self._refuse("out is read-only; accepted is a writable array")
+            if layout.overlaps_itself(out):
+                self._refuse(
+                    f"out overlaps itself, with shape {out.shape} and strides {out.strides}"
+                )
+        # An outline has no address; a launch looks for overlap at each call.
+        arrays = [out for out in given if not isinstance(out, operands.Outline)]
+        if any(layout.share_memory(a, b) for a, b in itertools.combinations(arrays, 2)):
+            self._refuse("the arrays in out overlap one another")
+        sized = [(o.name, o.shape, o.dtype.itemsize) for o in self.call.outputs]
+        for name, shape, itemsize in [*sized, ("the broadcast", self.call.domain.shape, 1)]:
+            if math.prod(max(size, 1) for size in shape) * itemsize > MAX_SIZE:
+                self._refuse(f"{name} would have shape {shape}, which is over 2^63 bytes")
+
+    def recipe(self, any_shape: bool) -> blueprint.Blueprint | list[int]:
+        """How the dispatcher can run calls like this one, overlap aside.
+
+        A list has the inputs that it must first copy in C order. If that is empty, only `run` can.
+        """
+        call, arguments = self.call, self.arguments
+        if operands.half_byte_codes(call) or integers.unchecked(call):
+            return []
+        if not (self.rearranged or self.temporaries):
+            return blueprint.bind(call, self.code, arguments, self.outs, any_shape)
+        is_simple = not self.temporaries and all(
+            copies.is_cured_by_copy(call, position, arguments[position], dtype)
+            for position, dtype in self.rearranged.items()
+        )
+        return list(self.rearranged) if is_simple else []
+
+    def needs(self) -> tuple[int, int]:
+        """The threads and the bytes of scratch that `run` takes, copies included."""
+        call, size = self.call, math.prod(self.call.domain.shape)
+        outs = [None if n in self.temporaries else out for n, out in enumerate(self.outs)]
+        outputs = tuple(
+            info._replace(shape=call.domain.shape)
+            if n in self.temporaries and not info.per_row
+            else info
+            for n, info in enumerate(call.outputs)
+        )
+        bound = blueprint.bind(call._replace(outputs=outputs), self.code, self.arguments, outs)
+        threads, scratch = _core.Launch(bound, tuple).needs(*self.arguments)
+        scratch += sum(size * dtype.itemsize for dtype in self.rearranged.values())
+        scratch += sum(self.outs[n].nbytes for n in self.temporaries if self.outs[n] is not None)
+        overlapping = copies.overlapping_inputs(call, self.arguments, self.outs)
+        return threads, scratch + sum(self.arguments[p].nbytes for p in overlapping) if size else 0
+
+    def run(self, then: Iterable[copies.Step] = ()) -> list[Any]:
+        """A result for each output. Where an out was given, it is that which has the values."""
+        call, arguments, outs = self.call, list(self.arguments), list(self.outs)
+        operands.check_codes(call, arguments)
+        integers.refuse_rounding(call, arguments)
+        for position in copies.overlapping_inputs(call, arguments, outs):
+            arguments[position] = copies.copy_of(arguments[position])
+        for position, dtype in self.rearranged.items():
+            arguments[position] = copies.as_rows(call, position, arguments[position], dtype)
+        outputs = list(call.outputs)
+        steps: list[copies.Step] = []
+        for number in self.temporaries:
+            outs[number], outputs[number] = written, own = copies.temporary(call, number)
+            if self.outs[number] is not None:
+                steps += copies.delivery(written, own, call.outputs[number], self.outs[number])
+        bound = blueprint.bind(call._replace(outputs=tuple(outputs)), self.code, arguments, outs)
+        scratch = all(out is None or n in self.temporaries for n, out in enumerate(self.outs))
+        launch = _core.Launch(bound, tuple)
+        run = partial(launch, *arguments, tuple(outs), scratch=scratch)
+        result = _core.without_pause(run, [*steps, *then])
+        return list(result) if len(outs) > 1 else [result]

@@ -1,0 +1,1 @@
+"""Makes the calls with which an op is tested."""

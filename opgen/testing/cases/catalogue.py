@@ -1,0 +1,220 @@
+"""All the cases of one op, in named groups. The generated suites and conformance runs share it."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from opgen.dtypes import DTYPES, FLOAT64
+from opgen.errors import ChecksError
+from opgen.signature.expression import mentions
+from opgen.signature.resolve import Resolver
+from opgen.testing.case import Case
+from opgen.testing.cases import apart, boundaries, fills, notation, refusals
+from opgen.testing.cases.attr_values import NUMERIC, literals, pick
+from opgen.testing.cases.builder import CaseBuilder, Wish, out_as, same_out
+from opgen.testing.cases.families import FAMILIES, CaseFamily, has_rows
+from opgen.testing.cases.refusals import Refusal
+from opgen.testing.cases.variants import (
+    Variant,
+    all_variants,
+    input_choices,
+    may_hold,
+    seeded,
+    spread,
+    static_scope,
+)
+from opgen.testing.definition import Definition
+
+_MOST_IN_FULL = 400  # variants for a family of shapes and layouts
+_MOST_CROSSED = 100  # variants for a family, where several inputs' dtypes multiply past that
+_SEARCHES = 1500  # calls tried for each special case
+# These may find nothing: an op need not accept scalars, mixed dtypes or a 0-d array.
+_OPTIONAL = ("scalars", "mixed", "shapes", "attrs", "sizes")
+
+
+class Group(NamedTuple):
+    variant: Variant
+    family: str
+
+    def __str__(self) -> str:
+        return f"{self.variant}-{self.family}"
+
+
+class Catalogue:
+    def __init__(self, definition: Definition, seed: int = 0) -> None:
+        self.definition, self.seed = definition, seed
+        self.signature = definition.signature
+        self.resolver = Resolver(definition.signature)
+        self.variants, self.refused_variants = all_variants(definition)
+
+    @functools.cached_property
+    def written(self) -> list[Case]:
+        """The calls of `test.cases` that can be read; the others fail in tests of their own."""
+        cases = []
+        for source in self.definition.cases:
+            try:
+                cases.append(notation.read_case(self.definition, source))
+            except ChecksError:
+                continue
+        return cases
+
+    @functools.cached_property
+    def families(self) -> dict[str, CaseFamily]:
+        """Those of every op, and those that this one's definition calls for."""
+        families = dict(FAMILIES)
+        if apart.fixed_attrs(self.definition):
+            families["attrs"] = CaseFamily(apart.attrs, 4)
+        if apart.named_sizes(self.signature):
+            families["sizes"] = CaseFamily(apart.sizes, 2)
+        if has_rows(self.signature) or self._couples_elements():
+            families["boundaries"] = CaseFamily(boundaries.near_boundaries, 3)
+            families["long"] = CaseFamily(boundaries.far_boundaries, 1)
+        return families
+
+    def _couples_elements(self) -> bool:
+        samples = spread(self.variants, 3, "coupling") if self.signature.inputs else []
+        builders = (self.builder(self.variants[position], "coupling") for position in samples)
+        try:
+            return any(map(boundaries.couples_elements, builders))
+        except ChecksError:  # a faulty reference fails in every group
+            return False
+
+    def builder(self, variant: Variant, purpose: str) -> CaseBuilder:
+        random = seeded(self.seed, self.signature.name, variant, purpose)
+        return CaseBuilder(self.definition, self.resolver, variant, random, self.written)
+
+    def groups(self, variants: Sequence[Variant] | None = None, least: int = 0) -> list[Group]:
+        """Every variant gets the families of values; the others go to at least `least` each."""
+        variants = self.variants if variants is None else variants
+        chosen = []
+        for order, (name, family) in enumerate(self.families.items()):
+            fitting = [i for i, v in enumerate(variants) if family.applies(self.signature, v)]
+            if name == "specials" and len(variants) > _MOST_IN_FULL and self._codes_cover_specials:
+                codes = FAMILIES["codes"]
+                fitting = [i for i in fitting if not codes.applies(self.signature, variants[i])]
+            count = len(fitting) if family.variants is None else max(family.variants, least)
+            if len(self.signature.inputs) > 1 and len(variants) > _MOST_IN_FULL:
+                count = min(count, max(_MOST_CROSSED, least))
+            picks = spread([variants[i] for i in fitting], count, f"{self.signature.name} {name}")
+            chosen += [(fitting[position], order, name) for position in picks]
+        return [Group(variants[position], name) for position, _, name in sorted(chosen)]
+
+    def all_groups(self) -> list[Group]:
+        return self.groups(least=_MOST_IN_FULL)
+
+    @property
+    def _codes_cover_specials(self) -> bool:
+        return len(self.signature.inputs) == 1 and not has_rows(self.signature)
+
+    def cases(self, group: Group, dropped: list[str] | None = None) -> Iterator[Case]:
+        """Raises ChecksError if no call of the group's variant is accepted.
+
+        The calls that were wished for and refused are added to `dropped`.
+        """
+        builder = self.builder(group.variant, group.family)
+        builder.dropped = [] if dropped is None else dropped
+        found = False
+        if group.family in ("scalars", "mixed"):
+            builder.draft(Wish((3, 35), complete=True))  # learns which shapes the op takes
+        for case in self.families[group.family].cases(builder):
+            found = True
+            yield case
+        if not found and group.family in (*_OPTIONAL, "axes"):
+            for case in builder.cases(Wish((3, 35)), fills.moderate(builder.random)):
+                found = True
+                yield case
+        if not found:
+            raise ChecksError(
+                f"no call that was tried for {group} is accepted; the last was refused with\n"
+                f"  {builder.refusal}\n"
+                "Add an accepted call to `test.cases`: its shapes and attrs will then be reused."
+            )
+
+    def able_to_reach(self, special: int, variants: Sequence[Variant]) -> list[Variant]:
+        when = self.signature.specials[special].when
+        return [v for v in variants if may_hold(when, static_scope(self.signature, v))]
+
+    def special_cases(self, special: int, among: Sequence[Variant] | None = None) -> Iterator[Case]:
+        """Generated calls that reach a special case, for as many variants as can."""
+        signature, when = self.signature, self.signature.specials[special].when
+        variants = self.able_to_reach(special, self.variants if among is None else among)
+        variants = [variants[position] for position in spread(variants, 24, when)]
+        for variant in variants:
+            builder, hits = self.builder(variant, f"special {special}"), 0
+            random = builder.random
+            fill = fills.moderate(random) if has_rows(signature) else fills.mixed(random)
+            for _ in range(min(200, _SEARCHES // len(variants))):
+                draft = builder.draft(self._wish_for(builder, when))
+                if draft is not None and draft.call.special == special:
+                    yield builder.fill(draft, fill)
+                    hits += 1
+                    if hits == 4:
+                        break
+
+    def _wish_for(self, builder: CaseBuilder, when: str) -> Wish:
+        """A guess at a call for which `when` holds, from the names and numbers in it."""
+        signature, random, read = self.signature, builder.random, mentions(when)
+        numbers = literals([when]) or [0, 1]
+        numbers += [n + step for n in numbers for step in (-1, 1)] + [-n for n in numbers]
+        sizes = [n for n in numbers if isinstance(n, int) and 0 <= n <= 2**17]
+        shape: tuple[int, ...] = (3, 35)
+        if read & {".shape", ".size", ".ndim", "count()"} or any(i.shape for i in signature.inputs):
+            size, rank = pick(random, [*sizes, 35]), min(pick(random, [*sizes, 2]), 9)
+            shape = pick(random, ((size,), (3, size), (size, 3), (2,) * rank, (size, size % 64)))
+        attrs: dict[str, Any] = {}
+        for attr in signature.attrs:
+            if attr.name in read and attr.kind in NUMERIC and random.random() < 0.7:
+                number = pick(random, [*numbers, *attrs.values()])
+                if builder.attr_values.allows(attr, number):
+                    attrs[attr.name] = number
+        inputs: dict[str, Any] = {}
+        for declared in signature.inputs:
+            if declared.name in read and declared.dtype in builder.variant.dtypes:
+                choices = input_choices(signature, builder.variant.arch, declared.dtype)
+                dtype = pick(random, choices)
+                if random.random() < 0.2 and builder.values(declared, dtype).exist:
+                    inputs[declared.name] = dtype
+        wish = Wish(
+            shape, attrs, inputs, extreme=random.random() < 0.5, exact=random.random() < 0.9
+        )
+        if "out" in read and not signature.sized_by_data and random.random() < 0.8:
+            outs = [out_as(dtype) for dtype in DTYPES.values() if dtype.code <= FLOAT64.code]
+            return dataclasses.replace(wish, out=pick(random, [same_out, *outs]))
+        return wish
+
+    def is_written_for(self, special: int) -> bool:
+        cases = self.written + notation.example_cases(self.definition)
+        return any(case.call.special == special for case in cases)
+
+    def refusal_groups(self) -> list[str]:
+        groups = []
+        for arch in self.signature.known_archs:
+            kinds = ["dtypes", "arguments", "rules"] if arch.name in self.signature.dtypes else []
+            groups += [f"{arch.name}-{kind}" for kind in kinds or ["absent"]]
+        return groups
+
+    def refusals(self, group: str, with_out: bool = True) -> Iterator[Refusal]:
+        arch, _, kind = group.rpartition("-")
+        own = [variant for variant in self.variants if variant.arch == arch] or self.variants
+        for variant in own[:50]:
+            builder = self.builder(variant, "refusals")
+            case = refusals.accepted_case(builder, with_out)
+            if case is not None:
+                break
+        else:
+            raise ChecksError(f"no call is accepted on {arch}; add one to `test.cases`")
+        if kind == "absent":
+            yield from refusals.of_arch(case, arch)
+        elif kind == "dtypes":
+            yield from refusals.of_dtypes(case)
+        elif kind == "arguments":
+            yield from refusals.of_arguments(builder, case)
+        else:
+            yield from refusals.of_arch(case, "no such arch")
+            yield from refusals.of_shapes(builder, case)
+            refused = [variant for variant in self.refused_variants if variant.arch == arch]
+            for position in spread(refused, 40, group):
+                yield from refusals.of_variant(builder, case, refused[position])

@@ -1,0 +1,1 @@
+"""Judges someone else's implementation of an op, and reports on it."""

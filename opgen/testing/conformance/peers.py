@@ -1,0 +1,185 @@
+"""Makes functions of a spec's `test.peers`, and moves arrays to and from those libraries."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import importlib
+import math
+import types
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opgen.dtypes import DTYPES, HIFLOAT8, DType
+from opgen.interop.reading import resolve_call
+from opgen.signature.attrs import dtype_argument
+from opgen.signature.model import Signature
+from opgen.signature.resolve import Call, Resolver
+from opgen.testing.formats import Array, dtype_of, native
+from opgen.testing.layouts import Caller
+
+LIBRARIES = ("numpy", "torch", "jax")
+
+_MODULES = {
+    "numpy": {},
+    "torch": {"torch": "torch", "F": "torch.nn.functional"},
+    "jax": {"jax": "jax", "jnp": "jax.numpy"},
+}
+# How the libraries say that they lack a dtype, when not with NotImplementedError.
+_LACKS = (
+    "not implemented for",
+    "is not supported",
+    "not supported for the input types",
+    "did not contain a loop",
+    "could not be promoted",
+)
+
+
+@functools.cache
+def modules(library: str) -> dict[str, Any]:
+    """The modules that a peer may use, by the names it knows them by."""
+    found = {name: importlib.import_module(module) for name, module in _MODULES[library].items()}
+    if library == "jax":
+        found["jax"].config.update("jax_enable_x64", True)
+    return {"np": np, "math": math, **found}
+
+
+def library_dtype(dtype: DType, library: str) -> Any:
+    """Raises NotImplementedError if the library lacks the dtype."""
+    if library == "torch":
+        # torch's 4-bit names are placeholders, or hold two elements in a byte.
+        found = getattr(modules(library)["torch"], dtype.name, None) if dtype.bits > 4 else None
+    else:
+        found = None if dtype is HIFLOAT8 else dtype.numpy
+    if found is None:
+        raise NotImplementedError(f"{library} has no {dtype}")
+    return found
+
+
+def _torch_can_view(array: Array) -> bool:
+    whole_steps = all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
+    return whole_steps and array.flags.aligned and array.flags.writeable and array.dtype.isnative
+
+
+def to_library(array: Any, library: str) -> Any:
+    """An array as the library's own, sharing its memory if it can. Other values pass through."""
+    if not isinstance(array, np.ndarray) or library == "numpy":
+        return array
+    dtype = library_dtype(dtype_of(array), library)
+    if library == "jax":
+        return modules(library)["jnp"].asarray(native(array))
+    array = array if _torch_can_view(array) else native(array)
+    from_numpy = modules(library)["torch"].from_numpy
+    if array.dtype.type.__module__ == "numpy":
+        return from_numpy(array)
+    return from_numpy(array.view(f"i{array.itemsize}")).view(dtype)
+
+
+def to_numpy(value: Any) -> Any:
+    """A library's array, or a tuple of them, as NumPy's."""
+    if isinstance(value, tuple | list):
+        return tuple(map(to_numpy, value))
+    if not type(value).__module__.startswith("torch"):
+        return np.asarray(value)
+    dtype = DTYPES.get(str(value.dtype).removeprefix("torch."))
+    if dtype is None or dtype.numpy.type.__module__ == "numpy":
+        return value.numpy(force=True)
+    integer = getattr(modules("torch")["torch"], f"int{8 * dtype.itemsize}")
+    return value.detach().view(integer).numpy().view(dtype.numpy)
+
+
+@functools.cache
+def _tree(source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except SyntaxError:
+        return ast.parse(f"(\n{source}\n)")
+
+
+def _names(source: str, context: type[ast.expr_context]) -> set[str]:
+    nodes = ast.walk(_tree(source))
+    return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
+
+
+def takes_out(source: str) -> bool:
+    return "out" in _names(source, ast.Load)
+
+
+@functools.cache
+def _code(
+    source: str, inputs: tuple[str, ...], rebound: tuple[str, ...], outputs: tuple[str, ...]
+) -> types.CodeType:
+    body = list(_tree(source).body)
+    if len(body) == 1 and isinstance(body[0], ast.Expr):
+        body = [ast.Return(body[0].value)]
+    else:
+        body += ast.parse(f"return {', '.join(outputs)}").body
+    parameters = [*inputs, "out", *["*"] * bool(rebound), *rebound]
+    module = ast.parse(f"def peer({', '.join(parameters)}): pass")
+    module.body[0].body = body  # type: ignore[attr-defined]
+    code = compile(ast.fix_missing_locations(module), "test.peers", "exec")
+    return next(constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+
+
+def _largest(dtype: Any) -> int | float:
+    return dtype_argument(dtype).largest
+
+
+def bind(source: str, library: str, call: Call) -> Callable[..., Any]:
+    """A peer as a plain function `(*inputs, out=None)` of the library's arrays.
+
+    The attrs and dtype variables are those of `call`. Nothing wraps the function, so it can be
+    timed, or given to torch.compile or jax.jit.
+    """
+    signature, read = call.signature, _names(source, ast.Load)
+    largest = {}
+    bound: dict[str, Any] = {"arch": call.arch}
+    for name in (*signature.variables, *signature.derived, *(a.name for a in signature.attrs)):
+        value = call.scope[name]
+        if name in read and isinstance(value, DType):
+            bound[name] = library_dtype(value, library)
+            largest[bound[name]] = value.largest
+        elif name in read:
+            bound[name] = value
+    rebound = tuple(sorted(_names(source, ast.Store) & bound.keys()))
+    inputs = tuple(declared.name for declared in signature.inputs)
+    code = _code(source, inputs, rebound, tuple(output.name for output in signature.outputs))
+    helpers = {"largest": lambda dtype: largest.get(dtype) or _largest(dtype)}
+    variables = {"__builtins__": vars(builtins), **modules(library), **helpers, **bound}
+    # A fresh code object, because torch.compile keeps its cache on it.
+    function = types.FunctionType(code.replace(), variables, signature.name, (None,))
+    function.__kwdefaults__ = {name: bound[name] for name in rebound}
+    return function
+
+
+def caller(signature: Signature, source: str, library: str) -> Caller:
+    """The peer with the op's own interface. It raises NotImplementedError for what it lacks."""
+    resolver = Resolver(signature)
+    modules(library)
+
+    def call(arguments: dict[str, Any], out: Any, arch: str) -> Any:
+        resolved = resolve_call(resolver, list(arguments.values()), out, arch)
+        outs = [] if out is None else list(out) if isinstance(out, tuple) else [out]
+        usable = library == "numpy" or (library == "torch" and all(map(_torch_can_view, outs)))
+        if outs and not (usable and takes_out(source)):
+            raise NotImplementedError(f"the {library} peer cannot take this `out`")
+        for info in resolved.inputs.values():
+            library_dtype(info.promoted, library)
+        inputs = [to_library(arguments[declared.name], library) for declared in signature.inputs]
+        targets = tuple(to_library(array, library) for array in outs)
+        try:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("ignore")
+                function = bind(source, library, resolved)
+                result = function(*inputs, targets[0] if len(outs) == 1 else targets or None)
+        except (TypeError, RuntimeError) as error:
+            if any(words in str(error) for words in _LACKS):
+                raise NotImplementedError(str(error)) from error
+            raise
+        return to_numpy(result) if out is None else out
+
+    return call

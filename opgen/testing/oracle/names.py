@@ -1,0 +1,124 @@
+"""The names that the Python of a `test:` block may use."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import importlib
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from opgen import dtypes
+from opgen.dtypes import DTYPES, DType
+from opgen.signature import attrs, expression
+from opgen.testing import formats, rounding
+from opgen.testing.formats import Array
+from opgen.testing.oracle import precise
+
+
+class Named:
+    """A dtype in a user's Python. It compares, makes arrays, and NumPy takes it as a dtype."""
+
+    def __init__(self, row: DType) -> None:
+        self.row = row
+        self.name = row.name
+        self.dtype = row.numpy
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return other is not None and unnamed(other) is self.row
+        except TypeError:
+            return False
+
+    def __call__(self, values: Any) -> Array:
+        return rounding.round_to(values, self.row)
+
+
+NAMED = {name: Named(dtype) for name, dtype in DTYPES.items()}
+
+
+def unnamed(dtype: Any) -> DType:
+    return dtype.row if isinstance(dtype, Named) else attrs.dtype_argument(dtype)
+
+
+def named(value: Any) -> Any:
+    return NAMED[value.name] if isinstance(value, DType) else value
+
+
+class _Imported:
+    """A module that is imported only if it is used."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(importlib.import_module(self._name), attribute)
+
+
+def _round_to(values: Any, dtype: Any, mode: str | None = None, saturate: bool = False) -> Array:
+    if mode is None and not saturate:
+        return formats.convert(values, unnamed(dtype))
+    return rounding.round_to(values, unnamed(dtype), mode, saturate)
+
+
+def _decode(array: Any, dtype: Any) -> Array:
+    return formats.widen(np.asarray(array), unnamed(dtype))
+
+
+def _rounded(values: Any, dtype: Any, mode: str | None = None, saturate: bool = False) -> Array:
+    return _decode(_round_to(values, dtype, mode, saturate), dtype)
+
+
+def _ulp(values: Any, dtype: Any) -> Array:
+    return formats.ulp(precise.as_floats(values), unnamed(dtype))
+
+
+def _over_dtypes(name: str) -> Callable[..., Any]:
+    function = expression.FUNCTIONS[name]
+    return lambda *values: function(*(v.row if isinstance(v, Named) else v for v in values))
+
+
+@functools.cache
+def _shared() -> dict[str, Any]:
+    over_dtypes = ("is_float", "is_integer", "is_signed", "bits", "largest", "lowest", "fits")
+    return {
+        **NAMED,
+        **{group: tuple(map(NAMED.get, members)) for group, members in dtypes.GROUPS.items()},
+        **{name: _over_dtypes(name) for name in over_dtypes},
+        "np": np,
+        "math": math,
+        "builtins": builtins,
+        "mp": _Imported("mpmath"),
+        "Fraction": Fraction,
+        "inf": math.inf,
+        "nan": math.nan,
+        "pi": math.pi,
+        "long_pi": precise.PI,
+        "round_to": _round_to,
+        "decode": _decode,
+        "rounded": _rounded,
+        "ulp": _ulp,
+        "smallest_normal": lambda dtype: formats.smallest_normal(unnamed(dtype)),
+        "exact": precise.exact,
+        "apply": precise.apply,
+        "exact_fma": precise.exact_fma,
+        "exact_divide": precise.exact_divide,
+        "exact_sqrt": precise.exact_sqrt,
+        "accurate_sum": precise.accurate_sum,
+        "erf": precise.erf,
+        "erfc": precise.erfc,
+    }
+
+
+def namespace() -> dict[str, Any]:
+    return dict(_shared())

@@ -1,0 +1,215 @@
+"""Runs a spec's reference on a case, and says what each output may be."""
+
+from __future__ import annotations
+
+import functools
+import math
+import traceback
+import warnings
+from collections.abc import Sequence
+from types import CodeType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgen import dtypes
+from opgen.dtypes import DType
+from opgen.errors import ChecksError
+from opgen.signature import shapes
+from opgen.signature.expression import ExpressionError, evaluate
+from opgen.signature.integers import EXACT
+from opgen.signature.resolve import Call, InputInfo, OutputInfo
+from opgen.testing import formats
+from opgen.testing.case import Case
+from opgen.testing.definition import Definition, Tolerance
+from opgen.testing.formats import Array
+from opgen.testing.layouts import Reply
+from opgen.testing.oracle import names, precise
+from opgen.testing.rounding import decode
+
+
+class Allowance(NamedTuple):
+    """`ulp` steps of the result dtype, taken at `scale` where that is larger, and `plus` more."""
+
+    ulp: float = 0
+    scale: Array | None = None
+    plus: Array | None = None
+
+
+class Expected(NamedTuple):
+    name: str
+    result: DType
+    stored: DType
+    array: Array  # of the stored dtype
+    unrounded: Array  # real numbers of any dtype
+    allowance: Allowance | None  # None where the bits must match
+
+
+@functools.cache
+def _compiled(source: str, field: str) -> CodeType:
+    if field in ("reference", "canonical"):
+        return compile(source, f"test.{field}", "exec")
+    return compile(f"(\n{source}\n)", f"test.{field}", "eval")
+
+
+def _run(source: str, field: str, variables: dict[str, Any], case: Case) -> Any:
+    try:
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            return eval(_compiled(source, field), variables)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == "test.reference"]
+        where = f", line {lines[-1]}," if lines else ""
+        cause = f"{type(error).__name__}: {error}"
+        raise ChecksError(f"test.{field}{where} raised {cause}\n  for {case.summary()}") from error
+
+
+def _as_seen(value: Any, info: InputInfo, overridden: bool) -> Array:
+    """An input after the conversions that come before the body, widened."""
+    source = info.via
+    if info.is_exact and source is dtypes.FLOAT64:
+        own = info.operand.dtype
+        values = formats.widen(np.asarray(value), own) if own else np.array(value, object)
+        return precise.as_floats(values).astype(np.longdouble)
+    if info.is_clamped:
+        value = min(max(value, source.lowest), source.largest)
+    if info.operand.dtype is None:
+        array = formats.convert(value, source)
+    else:
+        array = formats.recast(np.asarray(value), info.operand.dtype, source)
+    if overridden or info.is_exact:
+        array, source = formats.recast(array, source, info.compute), info.compute
+    return formats.widen(array, source)
+
+
+def _is_row_of_one(call: Call) -> bool:
+    return bool(call.inputs) and call.signature.axis != "all" and call.domain.shape == ()
+
+
+def _variables(case: Case) -> dict[str, Any]:
+    call, signature = case.call, case.call.signature
+    variables = names.namespace()
+    sizes = [size for i in signature.inputs for size in i.shape or () if isinstance(size, str)]
+    for name in (*signature.variables, *signature.derived, *sizes, *case.arguments, "arch"):
+        variables[name] = names.named(call.scope.get(name))
+    variables.setdefault("is_exact", call.scope[EXACT])
+    for declared in signature.inputs:
+        if declared.name in call.inputs:
+            info, overridden = call.inputs[declared.name], declared.dtype in signature.compute
+            seen = _as_seen(case.arguments[declared.name], info, overridden)
+            lifted = _is_row_of_one(call) and not declared.per_call
+            variables[declared.name] = seen.reshape(1) if lifted else seen
+    for output in call.outputs:
+        variables.pop(output.name, None)
+    return variables
+
+
+def tolerance_for(definition: Definition, call: Call, output: OutputInfo) -> Tolerance | None:
+    if output.result.kind == "bool":
+        return None
+    for tolerance in definition.tolerances:
+        if tolerance.outputs and output.name not in tolerance.outputs:
+            continue
+        try:
+            if evaluate(tolerance.when, call.scope):
+                return tolerance if tolerance.ulp or tolerance.plus else None
+        except ExpressionError as error:
+            raise ChecksError(f"test.tolerance: {error}") from error
+    return None
+
+
+def _shaped(value: Any, shape: tuple[int, ...], what: str, case: Case) -> Array:
+    is_numpy = isinstance(value, np.ndarray | np.generic)
+    array = np.asarray(value, None if is_numpy else object)
+    call = case.call
+    if shapes.is_bounded(shape) and array.ndim == 1 and array.size <= shape[0]:
+        return array
+    reshapes = _is_row_of_one(call) or call.signature.out_shape == "size"
+    if array.shape == shape or (reshapes and array.size == math.prod(shape)):
+        return array.reshape(shape)
+    try:
+        return np.broadcast_to(array, shape)
+    except ValueError:
+        is_one_row = call.signature.axis == "all" and any(o.per_row for o in call.outputs)
+        hint = "\n  a row is the whole array in this spec; did you mean `axis: -1`?" * is_one_row
+        raise ChecksError(
+            f"{what} has shape {array.shape}, but the spec declares {shape}\n"
+            f"  for {case.summary()}{hint}"
+        ) from None
+
+
+def _allowance(
+    tolerance: Tolerance, variables: dict[str, Any], shape: tuple[int, ...], case: Case
+) -> Allowance:
+    def measure(source: str, field: str) -> Array | None:
+        if not source:
+            return None
+        value = precise.as_floats(_run(source, f"tolerance.{field}", variables, case))
+        return _shaped(np.abs(value), shape, f"test.tolerance.{field}", case)
+
+    scale, plus = measure(tolerance.scale, "scale"), measure(tolerance.plus, "plus")
+    return Allowance(tolerance.ulp, scale, plus)
+
+
+def _expected(
+    definition: Definition, case: Case, output: OutputInfo, variables: dict[str, Any]
+) -> Expected:
+    if output.name not in variables:
+        raise ChecksError(f"test.reference does not assign {output.name}\n  for {case.summary()}")
+    what = f"{output.name} in test.reference"
+    values = _shaped(variables[output.name], output.shape, what, case)
+    result = output.result
+    try:
+        if formats.holds(values, result):
+            array, values = values.view(result.numpy), decode(values, result)
+        else:
+            array = formats.convert(values, result)
+    except (TypeError, ValueError) as error:
+        raise ChecksError(f"{what}: {error}\n  for {case.summary()}") from error
+    known = dtypes.from_numpy(values.dtype)
+    if not result.is_float:
+        values = decode(array, result)
+    elif known is not None:
+        values = decode(values, known)
+    tolerance = tolerance_for(definition, case.call, output)
+    allowance = _allowance(tolerance, variables, values.shape, case) if tolerance else None
+    stored = np.asarray(formats.recast(array, result, output.stored), order="C")
+    return Expected(output.name, result, output.stored, stored, values, allowance)
+
+
+def expect(definition: Definition, case: Case) -> tuple[Expected, ...]:
+    """What the reference says of each output. It is not run when all of them are empty."""
+    outputs = case.call.outputs
+    if all(0 in output.shape for output in outputs):
+        empty = [np.empty(tuple(map(int, o.shape)), o.stored.numpy) for o in outputs]
+        return tuple(
+            Expected(o.name, o.result, o.stored, array, np.empty(array.shape), None)
+            for o, array in zip(outputs, empty, strict=True)
+        )
+    variables = _variables(case)
+    _run(definition.reference, "reference", variables, case)
+    return tuple(_expected(definition, case, output, variables) for output in outputs)
+
+
+def canonical(
+    definition: Definition, case: Case, expected: Sequence[Expected], outcome: Reply
+) -> Reply:
+    """The outcome with its results as `test.canonical` rewrites them.
+
+    Results of the wrong dtype or shape are left to be reported as that.
+    """
+    if not definition.canonical or len(outcome.results) != len(expected):
+        return outcome
+    pairs = list(zip(expected, outcome.results, strict=True))
+    fit = all(formats.holds(got, one.stored) and got.shape == one.array.shape for one, got in pairs)
+    if not fit or not any(got.size for got in outcome.results):
+        return outcome
+    variables = _variables(case) | {one.name: formats.widen(got, one.stored) for one, got in pairs}
+    try:
+        _run(definition.canonical, "canonical", variables, case)
+        results = [formats.convert(variables[one.name], one.stored) for one in expected]
+    except (ChecksError, KeyError, TypeError, ValueError) as error:
+        fault = "invalid result", str(error).partition("\n")[0]
+        return Reply(faults=(*outcome.faults, fault))
+    return outcome._replace(results=tuple(results))
