@@ -17,7 +17,6 @@ from opgen.signature.functions import (
     FUNCTIONS,
     KIND_TESTS,
     MAX_INTEGER_BITS,
-    SCOPE_FUNCTIONS,
     UNARY,
     AtMost,
     compare,
@@ -39,11 +38,9 @@ __all__ = [
     "ATTRIBUTES",
     "BINARY",
     "COMPARISONS",
-    "FAULTS",
     "FUNCTIONS",
     "KIND_TESTS",
     "MAX_INTEGER_BITS",
-    "SCOPE_FUNCTIONS",
     "UNARY",
     "UNKNOWN",
     "AtMost",
@@ -63,7 +60,7 @@ __all__ = [
 ]
 
 # What a function raises for values that make no sense to it.
-FAULTS = (TypeError, AttributeError, LookupError, ValueError, ArithmeticError)
+_FAULTS = (TypeError, AttributeError, LookupError, ValueError, ArithmeticError)
 
 
 class ExpressionError(Exception):
@@ -129,7 +126,7 @@ def _known(node: ast.expr, scope: Mapping[str, Any]) -> Any:
 def _value(node: ast.expr, scope: Mapping[str, Any]) -> Any:
     try:
         return _EVALUATORS[type(node)](node, scope)
-    except FAULTS as error:
+    except _FAULTS as error:
         raise ExpressionError(f"cannot work out `{ast.unparse(node)}`: {error}", node) from None
 
 
@@ -161,11 +158,11 @@ def _comparison(node: ast.Compare, scope: Mapping[str, Any]) -> bool:
 
 def _call(node: ast.Call, scope: Mapping[str, Any]) -> Any:
     name = node.func.id  # type: ignore[attr-defined]
-    if name in SCOPE_FUNCTIONS:
+    if (compute := FUNCTIONS[name].compute) is None:
         return scope[f"{name}({', '.join(a.id for a in node.args)})"]  # type: ignore[attr-defined]
     if name in KIND_TESTS:
-        return FUNCTIONS[name](*[_value(argument, scope) for argument in node.args])
-    return apply(FUNCTIONS[name], *[_known(argument, scope) for argument in node.args])
+        return compute(*[_value(argument, scope) for argument in node.args])
+    return apply(compute, *[_known(argument, scope) for argument in node.args])
 
 
 def _sequence(node: ast.Tuple | ast.List, scope: Mapping[str, Any]) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ import ast
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from opgen.dtypes import DType
 from opgen.signature.scope import UNKNOWN, Symbol, Unknown
 
 MAX_INTEGER_BITS = 4096
+NUMERIC = ("bool", "int", "number", "float")  # `number` is an int or a float
+WHOLE = ("bool", "int", "number")
 
 
 class AtMost(int):
@@ -98,38 +100,49 @@ def _float32(value: int | float) -> float:
         return float(np.float32(to_float(value)))
 
 
+def _at_most(size: int) -> AtMost:
+    """A size that torch.compile traces would be fixed by reading it."""
+    return AtMost(2**63 - 1 if type(size).__name__ == "SymInt" else size)
+
+
+class SignatureFunction(NamedTuple):
+    compute: Callable[..., Any] | None  # None where the scope holds the value
+    takes: tuple[tuple[str, ...], ...] | None  # each argument's kinds; None for several numbers
+    gives: str
+
+
 # These three are known at build time even for a number whose value is not.
 KIND_TESTS: dict[str, Callable[..., Any]] = {
     "is_float": lambda v: _kind(v) == "float",
     "is_integer": lambda v: _kind(v) in ("int", "uint"),
     "is_signed": lambda v: _kind(v) in ("int", "float"),
 }
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **KIND_TESTS,
-    "bits": lambda dtype: dtype.bits,
-    "largest": lambda dtype: dtype.largest,
-    "lowest": lambda dtype: dtype.lowest,
-    "fits": _fits,
-    "is_whole": lambda v: isinstance(v, int) or v.is_integer(),
-    "isnan": lambda v: math.isnan(to_float(v)),
-    "isinf": lambda v: math.isinf(to_float(v)),
-    "isfinite": lambda v: math.isfinite(to_float(v)),
-    "signbit": lambda v: math.copysign(1, to_float(v)) < 0,
-    "floor": _to_whole(math.floor),
-    "ceil": _to_whole(math.ceil),
-    "trunc": _to_whole(math.trunc),
-    "log2": _in_float64(np.log2),
-    "float32": _float32,
-    "float64": to_float,
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "len": len,
-    # A size that torch.compile traces would be fixed by reading it.
-    "at_most": lambda size: AtMost(2**63 - 1 if type(size).__name__ == "SymInt" else size),
+_NUMBER, _DTYPE = (NUMERIC,), (("dtype",),)
+FUNCTIONS = {
+    **{n: SignatureFunction(f, (("dtype", *NUMERIC),), "bool") for n, f in KIND_TESTS.items()},
+    "bits": SignatureFunction(lambda dtype: dtype.bits, _DTYPE, "int"),
+    "largest": SignatureFunction(lambda dtype: dtype.largest, _DTYPE, "number"),
+    "lowest": SignatureFunction(lambda dtype: dtype.lowest, _DTYPE, "number"),
+    "fits": SignatureFunction(_fits, _NUMBER + _DTYPE, "bool"),
+    "is_whole": SignatureFunction(lambda v: isinstance(v, int) or v.is_integer(), _NUMBER, "bool"),
+    "isnan": SignatureFunction(lambda v: math.isnan(to_float(v)), _NUMBER, "bool"),
+    "isinf": SignatureFunction(lambda v: math.isinf(to_float(v)), _NUMBER, "bool"),
+    "isfinite": SignatureFunction(lambda v: math.isfinite(to_float(v)), _NUMBER, "bool"),
+    "signbit": SignatureFunction(lambda v: math.copysign(1, to_float(v)) < 0, _NUMBER, "bool"),
+    "floor": SignatureFunction(_to_whole(math.floor), _NUMBER, "int"),
+    "ceil": SignatureFunction(_to_whole(math.ceil), _NUMBER, "int"),
+    "trunc": SignatureFunction(_to_whole(math.trunc), _NUMBER, "int"),
+    "log2": SignatureFunction(_in_float64(np.log2), _NUMBER, "float"),
+    "float32": SignatureFunction(_float32, _NUMBER, "float"),
+    "float64": SignatureFunction(to_float, _NUMBER, "float"),
+    "abs": SignatureFunction(abs, _NUMBER, "number"),
+    "min": SignatureFunction(min, None, "number"),
+    "max": SignatureFunction(max, None, "number"),
+    "len": SignatureFunction(len, (("list",),), "int"),
+    "at_most": SignatureFunction(_at_most, (WHOLE,), "int"),
+    "count": SignatureFunction(None, (), "int"),  # the row's length
+    "accepted": SignatureFunction(None, _DTYPE, "list"),  # a variable's list on this arch
 }
-# `count()` is the row's length and `accepted(T)` is T's list on this arch; the scope gives them.
-SCOPE_FUNCTIONS = ("count", "accepted")
 
 BINARY: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,

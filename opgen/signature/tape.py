@@ -12,6 +12,8 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
+MAX_OPERANDS = 8  # of a step; the native side has room for no more
+
 
 class Untraceable(Exception):
     """The planner needed something that a tape cannot hold."""
@@ -46,7 +48,7 @@ class Tape:
     def _append(
         self, function: Callable[..., Any] | str, operands: tuple[int, ...], result: Any
     ) -> Any:
-        if not isinstance(result, int | float):
+        if not isinstance(result, int | float) or len(operands) > MAX_OPERANDS:
             raise Untraceable
         is_guard = isinstance(result, bool)
         self.steps.append(Step(function, operands, bool(result) if is_guard else type(result)))
@@ -120,7 +122,16 @@ class Traced:
     def _untraceable(self, *_: Any) -> NoReturn:
         raise Untraceable
 
-    __float__ = __hash__ = __repr__ = _untraceable
+    # All else that a real number can do. What it cannot do fails here as it would there.
+    __float__ = __hash__ = __repr__ = __format__ = __invert__ = _untraceable
+    __round__ = __trunc__ = __floor__ = __ceil__ = __pow__ = __rpow__ = _untraceable
+    __truediv__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rdivmod__ = _untraceable
+    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = _untraceable
+    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _untraceable
+
+    def __getattr__(self, name: str) -> NoReturn:
+        getattr(self.value, name)
+        raise Untraceable
 
 
 def _has_traced(value: Any) -> bool:

@@ -9,13 +9,14 @@ import ast
 from collections.abc import Callable
 
 from opgen.errors import SpecError
+from opgen.signature.functions import NUMERIC, WHOLE
 from opgen.signature.model import Attr, Signature
 from opgen.signature.resolve import rule_stage
 from opgen.signature.shapes import MAX_RANK
 from opgen.spec import kinds, words
 from opgen.spec.draft import Draft
 from opgen.spec.inference import Inference, shown
-from opgen.spec.kinds import NUMERIC, WHOLE, Kind
+from opgen.spec.kinds import Kind
 from opgen.spec.model import Text
 from opgen.spec.names import Names, Stage
 from opgen.spec.source import parse_python

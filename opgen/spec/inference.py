@@ -8,8 +8,9 @@ from typing import Any
 
 from opgen import dtypes
 from opgen.signature import expression
+from opgen.signature.functions import FUNCTIONS, NUMERIC, WHOLE
 from opgen.spec import kinds, words
-from opgen.spec.kinds import ANY, BOOL, NUMERIC, WHOLE, Kind
+from opgen.spec.kinds import ANY, BOOL, Kind
 from opgen.spec.model import Text
 from opgen.spec.names import Names
 from opgen.spec.source import place_of
@@ -242,7 +243,7 @@ class Inference:
         if not isinstance(node.func, ast.Name):
             hint = "call a function by its bare name; .shape, .ndim, .size and .dtype need no ()"
             raise Mistake(f"{shown(node.func)} cannot be called in a signature expression", hint)
-        name, known = node.func.id, [*expression.FUNCTIONS, *expression.SCOPE_FUNCTIONS]
+        name, known = node.func.id, list(FUNCTIONS)
         if name not in known:
             mistake = words.unknown("function", name, known, f"expected {words.either(known)}")
             self.fault(node.func, mistake.cause, mistake.hint)
@@ -251,9 +252,9 @@ class Inference:
             raise Mistake(f"{name}() takes plain arguments, with no keyword and no *")
         if name == "accepted":
             return self._accepted(node)
-        if name in ("min", "max"):
+        _, parameters, result = FUNCTIONS[name]
+        if parameters is None:
             return self._extreme(name, node)
-        parameters, result = kinds.FUNCTIONS[name]
         if len(node.args) != len(parameters):
             wanted = f"{len(parameters)} argument{'s' * (len(parameters) != 1)}"
             raise Mistake(f"{name}() takes {wanted}, got {len(node.args)}")
@@ -261,7 +262,7 @@ class Inference:
         if not (name in expression.KIND_TESTS and self._is_numeric_attr(node.args[0])):
             for argument, accepted in zip(node.args, parameters, strict=True):
                 self.demand(argument, accepted)
-        return result
+        return Kind(result)
 
     def _is_numeric_attr(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Name) and node.id in self.draft.attrs_of(*NUMERIC)

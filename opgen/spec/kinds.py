@@ -1,12 +1,11 @@
-"""The kinds of value in a signature expression, and those that its functions take and give."""
+"""The kinds of value in a signature expression."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-NUMERIC = ("bool", "int", "number", "float")  # `number` is an int or a float
-WHOLE = ("bool", "int", "number")
+from opgen.signature.functions import NUMERIC
 
 _DESCRIPTIONS = {
     "bool": "True or False",
@@ -69,32 +68,6 @@ def join(kinds: Iterable[Kind]) -> Kind:
         return list_of(join(kind.item or ANY for kind in kinds))
     known = [kind.options for kind in kinds if kind.options is not None]
     return Kind(names.pop(), frozenset().union(*known) if len(known) == len(kinds) else None)
-
-
-class Function(NamedTuple):
-    parameters: tuple[tuple[str, ...], ...]  # the kinds that each takes
-    result: Kind
-
-
-_OF_DTYPE = (("dtype",),)
-
-# min, max and accepted have forms of their own.
-FUNCTIONS = {
-    **dict.fromkeys(
-        ("is_float", "is_integer", "is_signed"), Function((("dtype", *NUMERIC),), BOOL)
-    ),
-    **dict.fromkeys(("is_whole", "isnan", "isinf", "isfinite"), Function((NUMERIC,), BOOL)),
-    **dict.fromkeys(("floor", "ceil", "trunc"), Function((NUMERIC,), INT)),
-    **dict.fromkeys(("log2", "float32", "float64"), Function((NUMERIC,), FLOAT)),
-    **dict.fromkeys(("largest", "lowest"), Function(_OF_DTYPE, NUMBER)),
-    "bits": Function(_OF_DTYPE, INT),
-    "fits": Function((NUMERIC, ("dtype",)), BOOL),
-    "signbit": Function((NUMERIC,), BOOL),
-    "abs": Function((NUMERIC,), NUMBER),
-    "len": Function((("list",),), INT),
-    "at_most": Function((WHOLE,), INT),
-    "count": Function((), INT),
-}
 
 
 def describe(names: tuple[str, ...]) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from opgen import dtypes
 from opgen.archs import family_members, find_arch
+from opgen.signature.functions import FUNCTIONS
 from opgen.signature.model import Attr
 from opgen.spec import kinds, words
 from opgen.spec.draft import Draft
@@ -152,7 +153,7 @@ class Names:
         if name in draft.roles:
             cause = f"{quoted(name)} is {draft.roles[name]}, which only a body can read"
             return Mistake(cause)
-        if name in (*kinds.FUNCTIONS, "accepted") and expected.name != "enum":
+        if name in FUNCTIONS and expected.name != "enum":
             return Mistake(f"{name} is a function", f"call it: {name}(...)")
         if mistake := words.ambiguity(name):
             return mistake

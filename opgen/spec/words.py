@@ -47,7 +47,7 @@ def over(limit: int, what: str) -> str:
 def unknown(what: str, word: str, known: Iterable[str], otherwise: str = "") -> Mistake:
     """The mistake of a word that is not among `known`, with the nearest or else all of them."""
     known = list(known)
-    listing = f"expected {either(known)}" if 0 < len(known) <= 25 else ""
+    listing = f"expected {either(known)}" if 0 < len(known) <= 30 else ""
     return Mistake(f"unknown {what} {quoted(word)}", suggest(word, known) or otherwise or listing)
 
 

@@ -35,7 +35,7 @@ def test_every_word_is_named(title, names):
 
 
 def test_every_function_is_named():
-    of_signatures = [*expression.FUNCTIONS, *expression.SCOPE_FUNCTIONS]
+    of_signatures = list(expression.FUNCTIONS)
     assert [n for n in of_signatures if f"`{n}(" not in section("Signature expressions")] == []
     text = section("Primitives") + section("Reductions and scans")
     assert [name for name in builtins.SIGNATURES if f"`{name}(" not in text] == []

@@ -12,7 +12,7 @@ from opgen.dtypes import DTYPES
 from opgen.signature import expression
 from opgen.signature.model import Attr, Input, Output, Rule, Special
 from opgen.signature.resolve import new_scope
-from opgen.spec import kinds, parse_spec, read_spec
+from opgen.spec import parse_spec, read_spec
 from opgen.spec.source import parse_python, place_of
 
 PASS = Path(__file__).parent / "pass"
@@ -124,11 +124,6 @@ def test_a_project_declares_archs():
     signature = parse_spec(f"{text}promote: {{first: numpy}}".encode(), "op", "", own).signature
     assert (list(signature.dtypes), signature.promote) == (["npu1", "npu2"], {"npu1": "numpy"})
     assert signature.own_archs == own
-
-
-def test_every_function_of_the_runtime_has_its_kinds():
-    runtime = {*expression.FUNCTIONS, *expression.SCOPE_FUNCTIONS}
-    assert {*kinds.FUNCTIONS, "min", "max", "accepted"} == runtime
 
 
 SAVED = {

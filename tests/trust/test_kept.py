@@ -79,7 +79,7 @@ def text_under(*wanted):
         (r"\b{}\b", dtypes.DTYPES, ["inputs", "outputs", "body"]),
         (r"\b{}\b", dtypes.ROUNDING_MODES, ["attrs", "body"]),
         (r"\b{}\(", [*builtins.SIGNATURES, *PUBLIC_PRELUDE], ["body"]),
-        (r"\b{}\(", [*expression.FUNCTIONS, *expression.SCOPE_FUNCTIONS], ["require", "outputs"]),
+        (r"\b{}\(", list(expression.FUNCTIONS), ["require", "outputs"]),
         (r"\b{}\b", names.namespace().keys() - {*dtypes.DTYPES, *dtypes.GROUPS}, ["test"]),
     ],
 )

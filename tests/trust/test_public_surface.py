@@ -160,7 +160,7 @@ def language_facts():
     for name in dtypes.DTYPES:
         yield listing(f"dtype {name}", dtypes.SPELLINGS.get(name, ()))
     yield from (f"group {name} is {' '.join(members)}" for name, members in dtypes.GROUPS.items())
-    yield listing("signature functions", [*expression.FUNCTIONS, *expression.SCOPE_FUNCTIONS])
+    yield listing("signature functions", list(expression.FUNCTIONS))
     yield listing("signature attributes", expression.ATTRIBUTES)
     yield from (call(f"body.{name}", own) for name, own in builtins.SIGNATURES.items())
     yield from (f"body.{name}({ast.unparse(prelude()[name].tree.args)})" for name in PUBLIC_PRELUDE)

@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import OpError
 from opgen.runtime import _core
 from opgen.runtime.cache import keying
 from opgen.runtime.library import BuiltOp
 from opgen.runtime.planning.blueprint import Blueprint
 from opgen.runtime.planning.operands import Outline
-from opgen.signature.expression import FAULTS
 from opgen.signature.tape import Tape, Untraceable
 
 Recipe = Blueprint | list[int]
@@ -57,5 +55,5 @@ def trace(
         recipe = plan(_traced_arguments(op, tape, arguments))
         steps = list(tape.steps)  # the comparison below adds guards
         return _core.Trace(steps, tape.constants, launch(recipe)) if recipe == expected else None
-    except (Untraceable, OpError, *FAULTS):
+    except Untraceable:
         return None

@@ -27,6 +27,10 @@ class Outline:
     def __getitem__(self, _: object) -> NoReturn:
         raise Untraceable
 
+    def __getattr__(self, name: str) -> NoReturn:
+        getattr(np.ndarray, name)  # what no array has is a mistake, and fails as one
+        raise Untraceable
+
 
 def describe(value: Any) -> Operand | Unusable | None:
     """What the checks need to know of an array, a Python scalar, None or an Unusable."""

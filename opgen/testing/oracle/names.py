@@ -84,7 +84,8 @@ def _ulp(values: Any, dtype: Any) -> Array:
 
 
 def _over_dtypes(name: str) -> Callable[..., Any]:
-    function = expression.FUNCTIONS[name]
+    function = expression.FUNCTIONS[name].compute
+    assert function is not None
     return lambda *values: function(*(v.row if isinstance(v, Named) else v for v in values))
 
 

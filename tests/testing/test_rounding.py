@@ -15,7 +15,7 @@ import pytest
 from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, HIFLOAT8, INT64, ROUNDING_MODES
 from opgen.testing.rounding import decode, round_to
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 NARROW_FLOATS = [dtype for dtype in DTYPES.values() if dtype.is_narrow and dtype.is_float]
 GFLOAT_FORMATS = {
     "float16": gfloat.formats.format_info_binary16,

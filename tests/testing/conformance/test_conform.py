@@ -18,7 +18,7 @@ from opgen.project import PACKAGE_FOLDER
 from opgen.testing.cases import notation
 from opgen.testing.conformance import peers
 
-NARROW = str(Path(__file__).parent / "specs" / "narrow.yaml")
+NARROW = str(Path(__file__).parents[1] / "specs" / "narrow.yaml")
 QUICK = {"dtype": "float32", "max_size": 8000}
 
 

@@ -17,7 +17,7 @@ from opgen.emit.tests import render_tests
 from opgen.project import BUILT_IN_SPECS
 from opgen.spec import read_spec
 
-EXPORTED = Path(__file__).parent / "exported_v1"
+EXPORTED = Path(__file__).parents[1] / "exported_v1"
 JUDGE = ["conform", "quant_max", "--cases", EXPORTED, "--outputs", EXPORTED / "expected"]
 pytestmark = pytest.mark.usefixtures("specs_read_once")
 QUICK = {"dtype": "int8", "max_size": 400, "isolate": False}
@@ -195,7 +195,7 @@ def test_an_export_replaces_nothing_that_was_changed(command, tmp_path, name, ch
 
 
 def test_what_is_allowed_to_others_is_not_allowed_to_the_ops_own_kernel():
-    path = Path(__file__).parents[1] / "trust" / "kept" / "op_specs" / "halved.yaml"
+    path = Path(__file__).parents[2] / "trust" / "kept" / "op_specs" / "halved.yaml"
     spec = read_spec(path)
     assert "tolerance" not in render_tests(spec.signature, spec.checks, "kept", path.name)
     for steps, passes in ((1, True), (2, False)):

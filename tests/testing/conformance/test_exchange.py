@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from opgen.errors import ConformanceError
 from tools.fuzz import oracles
 
-HERE = Path(__file__).parent
+TESTING = Path(__file__).parents[1]
 # Written by the first release. Never regenerate it: folders like it must load for ever.
-VERSION_1 = HERE / "exported_v1"
-DEVICE = HERE.parents[1] / "examples" / "device_round_trip" / "device.c"
+VERSION_1 = TESTING / "exported_v1"
+DEVICE = TESTING.parents[1] / "examples" / "device_round_trip" / "device.c"
 
 
 def test_the_first_format_still_loads(command):
@@ -35,7 +35,7 @@ def test_round_trip_through_c(command, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "op", ["unique2", *(HERE / "specs" / f"{n}.yaml" for n in ("total", "ramp"))]
+    "op", ["unique2", *(TESTING / "specs" / f"{n}.yaml" for n in ("total", "ramp"))]
 )
 def test_expected_files_pass(command, tmp_path, op):
     command("cases", op, "--dtype", "float32", "--max-size", "200", "--out", tmp_path)

@@ -15,6 +15,8 @@ import opgen
 from opgen import ops
 from opgen.interop import AnyArrayOp
 from opgen.runtime.op import op_of
+from opgen.runtime.planning import layout
+from opgen.signature.tape import Traced
 
 NAMES = [name for name in ops.__all__ if hasattr(getattr(ops, name), "__opgen__")]
 DTYPES = [np.dtype(own) for own in ("f4", "f4", "f4", "f8", "f2", "i1", "i8", "u1", "?", ">f4")]
@@ -233,6 +235,26 @@ def test_a_bad_call_is_refused_after_good_ones_of_its_family(name, arguments, ca
         op.dispatch(*GROWING[name](n), None)
     with pytest.raises(opgen.OpError, match=cause):
         op.dispatch(*arguments, None)
+
+
+@pytest.mark.parametrize("mistake", [TypeError, AttributeError, KeyError, opgen.OpError])
+def test_a_planner_that_fails_only_in_a_trace_is_seen_to(monkeypatch, mistake):
+    def memory_order(ndim, operands):
+        if type(operands[0][0]) is Traced:
+            raise mistake("only in a trace")
+        return list(range(ndim))
+
+    monkeypatch.setattr(layout, "memory_order", memory_order)
+    op = separate(ops.sum)
+    with pytest.raises(mistake, match="only in a trace"):
+        for n in range(2, 9):
+            op.dispatch(*GROWING["sum"](n), None)
+
+
+def test_what_cannot_be_traced_is_planned_each_time():
+    op = separate(ops.full)
+    for n in range(2, 9):
+        assert op.dispatch((n,), 2**70 + n, "float64", None, None).tolist() == [2.0**70] * n
 
 
 def test_numpy_scalars_are_taken_as_the_planner_takes_them():
