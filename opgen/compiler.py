@@ -10,12 +10,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from opgen.cpu.module import render_module
 from opgen.emit.describe import describe
-from opgen.emit.kernel import render_kernel
 from opgen.emit.tests import render_tests
 from opgen.emit.wrapper import render_index, render_table, render_wrapper
 from opgen.errors import Place
-from opgen.lang import analyse
+from opgen.frontend import analyse
 from opgen.signature.model import Signature
 from opgen.spec.model import Spec
 
@@ -34,7 +34,7 @@ def compile_spec(spec: Spec, library: Mapping[str, Spec], package: str, source: 
     """One op's files. Its body may call the ops in `library`; headers name it as `source`."""
     analysis = analyse(spec, library)
     signature, name = analysis.signature, spec.name
-    kernel = render_kernel(analysis, source)
+    kernel = render_module(analysis, source)
     files = {
         f"kernels/{name}.pyx": kernel.text,
         f"ops/_{name}.py": render_wrapper(spec, signature, source),

@@ -19,7 +19,7 @@ require:
     error: eps must not be negative, got {eps}
 body: |
   total = T(x + residual)
-  normed = over_root_mean_square(total, eps)
+  normed = rms_norm(total, eps=eps)
   y = normed if weight is None else normed * weight
 test:
   reference: |

@@ -19,9 +19,29 @@ require:
   - check: eps >= 0
     error: eps must not be negative, got {eps}
 body: |
-  normed = standardized(x, eps, T)
+  var, mean = var_mean(x, axis=-1, correction=0)
+  normed = computed_as((x - mean) / sqrt(var + eps), standardized(x, eps, T))
   shifted = normed if bias is None else normed + bias
   y = shifted if weight is None else normed * weight if bias is None else fma(normed, weight, bias)
+# The careful form, in which a large mean cancels nothing and no square overflows.
+define: |
+  from rms_norm import is_double, rescaler
+  from var_mean import deviation, recentred, scatter, square_guard
+
+  # (v - average) / sqrt(variance + eps) over the whole range. The average is taken off as a high
+  # and a low part. The factor overflows only for a constant row, which eps > 0 must send to 0.
+  def standardized(v, eps, dtype):
+      v = recentred(v)
+      guard = square_guard(v, eps)
+      root = sqrt(scatter(v, guard, dtype) / count() + eps * guard * guard)
+      high = float64(float32(wide_mean(v)))
+      low = (wide_sum(v) - high * count()) / count()
+      unit = guard if is_double(v) else rescaler(root + abs(high), v)
+      narrow = v * float32(unit) - float32(high * unit) - float32(low * unit)
+      wide = deviation(v, guard) - wide_mean(deviation(v, guard))
+      factor = cast_like(1 / root if is_double(v) else 1 / (root * unit), v)
+      finite = min(factor, largest(dtype_of(v))) if eps > 0 else factor
+      return (wide if is_double(v) else narrow) * finite
 test:
   reference: |
     n, centred = x.shape[-1], x

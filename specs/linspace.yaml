@@ -16,6 +16,9 @@ defaults:
   dtype: float32 if out is None else out.dtype
 outputs:
   y: T[steps]
+body: |
+  plain = start + (end - start) * index() / (steps - 1)
+  y = computed_as(plain, ramp(float64(start), float64(end), steps))
 out: size
 dtypes:
   T:
@@ -32,6 +35,8 @@ require:
     error: steps must not be negative, got {steps}
   - check: arch in ascend or is_float(T) or (fits(start, T) and fits(end, T))
     error: start is {start} and end is {end}; {T} must hold both
+
+# The rest gives the same values with exact ends and exact integers, and what Ascend chips give.
 define: |
   def converted(v, dtype):
       return cast(v, dtype, saturate=is_integer(dtype))
@@ -46,13 +51,14 @@ define: |
   # cheaper than a conversion.
   def small_int64(v):
       return bitcast(v + 1.5 * 2**52, int64) - 0x4338000000000000
-body: y = ramp(float64(start), float64(end), steps)
 special:
+  # With fewer than two steps there is no spacing.
   - when: steps == 0
     body: y = converted(start, T)
   - when: steps == 1
     body: y = converted(start, T)
 
+  # Ascend: the ends are converted first, and each half counts from its own in float32.
   - when: arch in ascend and T != float64
     body: |
       first = float32(start if T == int64 else converted(start, T))
@@ -61,11 +67,12 @@ special:
       offset, origin = (i, first) if i < steps // 2 else (i - (steps - 1), last)
       y = fma(float32(offset), (last - first) / float32(steps - 1), origin)
 
+  # Careful: equal ends give that value throughout, however large.
   - when: start == end and signbit(start) == signbit(end)
     body: y = converted(start, T)
 
-  # The numerator is exact in float64. The reciprocal errs upwards, so that a whole quotient is
-  # reached, and by too little to lift any other to the next integer.
+  # Fast, for integers. The numerator is exact in float64. The reciprocal errs upwards, so that a
+  # whole quotient is reached, and by too little to lift any other to the next integer.
   - when: >
       is_integer(T) and is_whole(start) and is_whole(end)
       and max(abs(start), abs(end)) * steps < 2**50
@@ -74,8 +81,9 @@ special:
       value = fma(float64(index()), last - first, first * n) * ((1 + 2.0**-51) / n)
       y = small_int64(trunc(value))
 
-  # With end - start = stride * n + rest, element i is start + stride * i + rest * i / n. The last
-  # term is rounded to a whole `carry`, and the exact sign of what that leaves settles truncation.
+  # Careful, for large integers. With end - start = stride * n + rest, element i is
+  # start + stride * i + rest * i / n. The last term is rounded to a whole `carry`, and the exact
+  # sign of what that leaves settles truncation.
   - when: is_integer(T) and is_whole(start) and is_whole(end)
     body: |
       first, last = T(start), T(end)
@@ -89,7 +97,7 @@ special:
       near = T(int64(first) + stride * int64(index()) + small_int64(carry))
       y = near - T(near > 0 and left < 0) + T(near < 0 and left > 0)
 
-  # With ends in 1024ths the numerator is exact, so a whole point does not come out short.
+  # Careful: with ends in 1024ths the numerator is exact, so a whole point does not come out short.
   - when: >
       is_integer(T) and is_whole(start * 1024) and is_whole(end * 1024)
       and max(abs(start), abs(end)) * steps < 2**40
@@ -97,14 +105,14 @@ special:
       first, last, n = float64(start), float64(end), float64(steps - 1)
       y = fma(float64(index()), last - first, first * n) / n
 
-  # An end that is an integer keeps all its bits.
+  # Careful: an end that is an integer keeps all its bits.
   - when: is_integer(T) and max(abs(start), abs(end)) > 2**53
     body: |
       i, inner = float64(index()), ramp(float64(start), float64(end), steps)
       y = T(start) if i == 0 else T(end) if i == steps - 1 else T(inner)
 
-  # The span could overflow, the step could be subnormal, an integer end could be rounded twice,
-  # or an end is inf, NaN or -0.
+  # Careful: the span could overflow, the step could be subnormal, an integer end could be rounded
+  # twice, or an end is inf, NaN or -0.
   - when: >
       is_float(T) and (
         not 1e-250 < abs(float64(start)) + abs(float64(end)) < 2**53

@@ -16,6 +16,9 @@ defaults:
   dtype: float32 if out is None else out.dtype
 outputs:
   y: T[steps]
+body: |
+  plain = base ** (start + (end - start) * index() / (steps - 1))
+  y = computed_as(plain, careful_power(base, start, end, steps))
 dtypes:
   T:
     cpu: [ints, floats]
@@ -45,7 +48,13 @@ require:
         fits(base ** (start + (end - start) / (steps - 1)), T)
         and fits(base ** (end - (end - start) / (steps - 1)), T))
     error: "{T} cannot hold every power of base {base} in {steps} steps from {start} to {end}"
+
+# The rest gives the same values to the last bits, and what Ascend chips give.
 define: |
+  def careful_power(base, start, end, steps):
+      high, low = exponent(taken(start, arch != cpu), taken(end, arch != cpu), steps)
+      return power(base, high, low, T, arch != cpu)
+
   def taken(v, is_ascend):
       return float64(float32(v) if is_ascend else v)
 
@@ -88,23 +97,21 @@ define: |
       is_wide = is_integer(dtype) and bits(dtype) == 64
       value = pow_sum(taken(base, is_ascend), high, low)
       return wide_power(base, high, low, dtype) if is_wide else value
-body: |
-  high, low = exponent(taken(start, arch != cpu), taken(end, arch != cpu), steps)
-  y = power(base, high, low, T, arch != cpu)
 special:
+  # With fewer than two steps there is no spacing.
   - when: steps == 0
     body: y = power(base, taken(start, arch != cpu), float64(0), T, arch != cpu)
   - when: steps == 1
     body: y = power(base, taken(start, arch != cpu), float64(0), T, arch != cpu)
 
-  # The chip keeps the low byte of a float32, which is 0 from 2^31 up.
+  # Ascend: the chip keeps the low byte of a float32, which is 0 from 2^31 up.
   - when: arch in ascend and bits(T) == 8
     body: |
       high, low = exponent(taken(start, True), taken(end, True), steps)
       value = pow_sum(taken(base, True), high, low)
       y = T(int32(value if value < 2.0**31 else 0))
 
-  # The binary exponent stays below 2^21, so plain float64 leaves 29 good bits in the result.
+  # Fast: the binary exponent stays below 2^21, so plain float64 leaves 29 good bits in the result.
   - when: >
       is_float(T) and bits(T) <= 32 and 1e-38 < base < 1e38
       and abs(start) < 1e4 and abs(end) < 1e4

@@ -16,8 +16,53 @@ promote: to_float
 dtypes: {T: [floats]}
 axis: axis
 body: |
-  var = variance(x, correction, T)
-  mean = safe_mean(x)
+  average = reduce_sum(x) / count()
+  plain = reduce_sum(square(x - average)) / (count() - correction)
+  var = computed_as(plain, variance(x, correction, T))
+  mean = computed_as(average, safe_mean(x))
+# The careful form of the variance, with a fast one for each dtype in `scatter`.
+define: |
+  from rms_norm import guard_unless, is_double, nearest
+
+  # A large average does not cancel it, and nothing overflows on the way.
+  def variance(v, correction, dtype):
+      v = recentred(v)
+      guard = square_guard(v, 0)
+      spread = scatter(v, guard, dtype) / (count() - correction) / guard / guard
+      return spread if count() > max(correction, 0) else nan
+
+  # The sum of squared deviations, times guard^2, for values that were stored as `dtype`. In float64
+  # the average's own rounding counts. For float32 one pass will do, unless over 10 bits cancel.
+  def scatter(v, guard, dtype):
+      offset = deviation(v, guard)
+      squares = reduce_sum(square(offset), compensate=is_double(v))
+      corrected = max(count() * squares - square(reduce_sum(offset)), 0) / count()
+      plain = wide_sum_of_squares(v) - wide_sum(v) * wide_mean(v)
+      single = plain if usually(plain * 1024 >= wide_sum_of_squares(v)) else squares
+      return corrected if is_double(v) else one_pass_scatter(v, dtype) if bits(dtype) <= 16 else single
+
+  # The sum of squared deviations in one pass, for values of a 16-bit dtype. Where it could cancel,
+  # the elements are all near `pivot`, and then float64 holds both sums and these products exactly.
+  def one_pass_scatter(v, dtype):
+      pivot = float64(cast(wide_mean(v), dtype))
+      excess = wide_sum(v) - pivot * count()
+      squares = wide_sum_of_squares(v) - pivot * (wide_sum(v) + excess)
+      return max(squares - square(excess) / count(), 0)
+
+  # Each element less the row's rounded average, times `guard`, in float64.
+  def deviation(v, guard):
+      return v * guard - safe_mean(v) * guard if is_double(v) else float64(v) - wide_mean(v)
+
+  # Narrower types are squared in float64. That one has nothing wider, and is rescaled instead.
+  def square_guard(v, eps):
+      size = reduce_sum(abs(v), compensate=False)
+      is_moderate = size == 0 or 2.0**-300 < size < 2.0**400
+      return guard_unless(is_moderate, v, eps)
+
+  # Exact integers differ from a value near their mean by what float64 holds well enough.
+  def recentred(v):
+      pivot = wide_mean(nearest(v))
+      return nearest(v - (pivot if abs(pivot) < 2.0**65 else 0)) if is_exact(v) else v
 test:
   reference: |
     n = accurate_sum(np.ones_like(x), axis, keepdims)

@@ -26,16 +26,16 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
         boolean out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_abs_bool(in_x[lane] != 0)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8
@@ -43,16 +43,16 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_abs_int8(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8
@@ -60,16 +60,16 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_abs_uint8(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16
@@ -77,16 +77,16 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_abs_int16(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16
@@ -94,16 +94,16 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_abs_uint16(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32
@@ -111,16 +111,16 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_abs_int32(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32
@@ -128,16 +128,16 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_abs_uint32(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64
@@ -145,16 +145,16 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_abs_int64(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64
@@ -162,16 +162,16 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_abs_uint64(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16
@@ -179,18 +179,18 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float16 in_x[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        uint16 t1
+        Stream stream_y = tile.streams[1]
+        uint16 v_y_bit_and
     for group in range(groups):
         for block in range(blocks):
-            og_read_codes_float16(in_x, s_x, group, block)
+            og_read_codes_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = <uint16>((<uint16>in_x[lane]) & <uint16>32767)
-                out_y[lane] = <float16>t1
-            og_write(s_y, group, block, out_y)
+                v_y_bit_and = <uint16>((<uint16>in_x[lane]) & <uint16>32767)
+                out_y[lane] = <float16>v_y_bit_and
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -198,18 +198,18 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         bfloat16 in_x[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        uint16 t1
+        Stream stream_y = tile.streams[1]
+        uint16 v_y_bit_and
     for group in range(groups):
         for block in range(blocks):
-            og_read_codes_bfloat16(in_x, s_x, group, block)
+            og_read_codes_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = <uint16>((<uint16>in_x[lane]) & <uint16>32767)
-                out_y[lane] = <bfloat16>t1
-            og_write(s_y, group, block, out_y)
+                v_y_bit_and = <uint16>((<uint16>in_x[lane]) & <uint16>32767)
+                out_y[lane] = <bfloat16>v_y_bit_and
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -217,16 +217,16 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_abs_float32(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -234,16 +234,16 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_abs_float64(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[14]

@@ -26,28 +26,29 @@ cdef extern from "og_access.h" nogil:
 # ---- T = bool, alpha = int; when T == bool
 cdef void setup_bool_int_case1(Value* call) noexcept nogil:
     cdef:
-        int64 c_alpha = call[0].as_int64
-    call[1].as_bool = c_alpha != <int64>0
+        Value* call_y_test = call + 1
+        int64 call_alpha = call[0].as_int64
+    call_y_test.as_bool = call_alpha != <int64>0
 
 
 cdef void run_bool_int_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c1 = tile.call[1].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_y_test = tile.call[1].as_bool
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const boolean* in_other
         boolean out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
-            in_other = <const boolean*>og_fetch(s_other, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
+            in_other = <const boolean*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] != 0) | ((in_other[lane] != 0) & c1)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = (in_x[lane] != 0) | ((in_other[lane] != 0) & call_y_test)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8; when alpha == 1
@@ -55,19 +56,19 @@ cdef void run_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int8* in_other
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <int8>(in_x[lane] + in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8, alpha = int
@@ -75,20 +76,20 @@ cdef void run_int8_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int8 c_alpha = tile.call[0].as_int8
-        Stream s_x = tile.streams[0]
+        int8 call_alpha = tile.call[0].as_int8
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int8* in_other
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
-                out_y[lane] = <int8>(in_x[lane] + (<int8>(c_alpha * in_other[lane])))
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = <int8>(in_x[lane] + (<int8>(call_alpha * in_other[lane])))
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8; when alpha == 1
@@ -96,19 +97,19 @@ cdef void run_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint8* in_other
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <uint8>(in_x[lane] + in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, alpha = int
@@ -116,20 +117,20 @@ cdef void run_uint8_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint8 c_alpha = tile.call[0].as_uint8
-        Stream s_x = tile.streams[0]
+        uint8 call_alpha = tile.call[0].as_uint8
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint8* in_other
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
-                out_y[lane] = <uint8>(in_x[lane] + (<uint8>(c_alpha * in_other[lane])))
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = <uint8>(in_x[lane] + (<uint8>(call_alpha * in_other[lane])))
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16; when alpha == 1
@@ -137,19 +138,19 @@ cdef void run_int16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int16* in_other
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = <int16>(in_x[lane] + in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, alpha = int
@@ -157,20 +158,20 @@ cdef void run_int16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int16 c_alpha = tile.call[0].as_int16
-        Stream s_x = tile.streams[0]
+        int16 call_alpha = tile.call[0].as_int16
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int16* in_other
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
-                out_y[lane] = <int16>(in_x[lane] + (<int16>(c_alpha * in_other[lane])))
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = <int16>(in_x[lane] + (<int16>(call_alpha * in_other[lane])))
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16; when alpha == 1
@@ -178,19 +179,19 @@ cdef void run_uint16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint16* in_other
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = <uint16>(in_x[lane] + in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16, alpha = int
@@ -198,20 +199,20 @@ cdef void run_uint16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint16 c_alpha = tile.call[0].as_uint16
-        Stream s_x = tile.streams[0]
+        uint16 call_alpha = tile.call[0].as_uint16
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint16* in_other
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
-                out_y[lane] = <uint16>(in_x[lane] + (<uint16>(c_alpha * in_other[lane])))
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = <uint16>(in_x[lane] + (<uint16>(call_alpha * in_other[lane])))
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32; when alpha == 1
@@ -219,19 +220,19 @@ cdef void run_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] + in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32, alpha = int
@@ -239,20 +240,20 @@ cdef void run_int32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c_alpha = tile.call[0].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_alpha = tile.call[0].as_int32
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = in_x[lane] + (c_alpha * in_other[lane])
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = in_x[lane] + (call_alpha * in_other[lane])
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32; when alpha == 1
@@ -260,19 +261,19 @@ cdef void run_uint32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint32* in_other
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] + in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32, alpha = int
@@ -280,20 +281,20 @@ cdef void run_uint32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint32 c_alpha = tile.call[0].as_uint32
-        Stream s_x = tile.streams[0]
+        uint32 call_alpha = tile.call[0].as_uint32
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint32* in_other
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = in_x[lane] + (c_alpha * in_other[lane])
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = in_x[lane] + (call_alpha * in_other[lane])
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64; when alpha == 1
@@ -301,19 +302,19 @@ cdef void run_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int64* in_other
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] + in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, alpha = int
@@ -321,20 +322,20 @@ cdef void run_int64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int64 c_alpha = tile.call[0].as_int64
-        Stream s_x = tile.streams[0]
+        int64 call_alpha = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int64* in_other
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = in_x[lane] + (c_alpha * in_other[lane])
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = in_x[lane] + (call_alpha * in_other[lane])
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64; when alpha == 1
@@ -342,19 +343,19 @@ cdef void run_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint64* in_other
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] + in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, alpha = int
@@ -362,20 +363,20 @@ cdef void run_uint64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint64 c_alpha = tile.call[0].as_uint64
-        Stream s_x = tile.streams[0]
+        uint64 call_alpha = tile.call[0].as_uint64
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint64* in_other
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = in_x[lane] + (c_alpha * in_other[lane])
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = in_x[lane] + (call_alpha * in_other[lane])
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16; when alpha == 1
@@ -383,19 +384,19 @@ cdef void run_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_other, s_other, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] + in_other[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact, other = exact; when alpha == 1
@@ -403,29 +404,29 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
                 v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16, alpha = int
@@ -433,20 +434,20 @@ cdef void run_float16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_alpha = tile.call[0].as_float32
-        Stream s_other = tile.streams[0]
+        float32 call_alpha = tile.call[0].as_float32
+        Stream stream_other = tile.streams[0]
         float32 in_other[LANES]
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_other, s_other, group, block)
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_other, stream_other, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = og_fma_float32(c_alpha, in_other[lane], in_x[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                out_y[lane] = og_fma_float32(call_alpha, in_other[lane], in_x[lane])
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, alpha = int, x = exact, other = exact
@@ -454,43 +455,43 @@ cdef void run_float16_int_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        float64 c_alpha_2 = tile.call[1].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        float64 call_alpha_low = tile.call[1].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_other_low = tile.streams[1]
+        Stream stream_other_low = tile.streams[1]
         const float64* in_other_low
-        Stream s_x = tile.streams[2]
+        Stream stream_x = tile.streams[2]
         const float64* in_x
-        Stream s_x_low = tile.streams[3]
+        Stream stream_x_low = tile.streams[3]
         const float64* in_x_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[4]
+        float64 v_y_fma
+        float64 v_y_low_pair_multiply
+        float64 v_y_pair_multiply_low
+        boolean v_y_low_isinf
+        float64 v_y_pair_add
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = og_pair_multiply_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
-                t3 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
-                t4 = og_isinf_float64(t2)
-                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
-                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
-                v_y_low = og_select_float64(t4, <float64>0.0, t6)
-                v_y = og_select_float64(t4, t1, t5)
+                v_y_fma = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+                v_y_low_pair_multiply = og_pair_multiply_float64(call_alpha, call_alpha_low, in_other[lane], in_other_low[lane])
+                v_y_pair_multiply_low = og_pair_multiply_low_float64(call_alpha, call_alpha_low, in_other[lane], in_other_low[lane])
+                v_y_low_isinf = og_isinf_float64(v_y_low_pair_multiply)
+                v_y_pair_add = og_pair_add_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(v_y_low_isinf, <float64>0.0, v_y_low_pair_add_low)
+                v_y = og_select_float64(v_y_low_isinf, v_y_fma, v_y_pair_add)
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16, alpha = float, x = exact, other = exact
@@ -498,42 +499,42 @@ cdef void run_float16_float_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_other_low = tile.streams[1]
+        Stream stream_other_low = tile.streams[1]
         const float64* in_other_low
-        Stream s_x = tile.streams[2]
+        Stream stream_x = tile.streams[2]
         const float64* in_x
-        Stream s_x_low = tile.streams[3]
+        Stream stream_x_low = tile.streams[3]
         const float64* in_x_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[4]
+        float64 v_y_fma
+        float64 v_y_low_pair_multiply
+        float64 v_y_pair_multiply_low
+        boolean v_y_low_isinf
+        float64 v_y_pair_add
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = og_pair_multiply_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
-                t3 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
-                t4 = og_isinf_float64(t2)
-                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
-                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
-                v_y_low = og_select_float64(t4, <float64>0.0, t6)
-                v_y = og_select_float64(t4, t1, t5)
+                v_y_fma = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+                v_y_low_pair_multiply = og_pair_multiply_float64(call_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                v_y_pair_multiply_low = og_pair_multiply_low_float64(call_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                v_y_low_isinf = og_isinf_float64(v_y_low_pair_multiply)
+                v_y_pair_add = og_pair_add_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(v_y_low_isinf, <float64>0.0, v_y_low_pair_add_low)
+                v_y = og_select_float64(v_y_low_isinf, v_y_fma, v_y_pair_add)
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when alpha == 1
@@ -541,19 +542,19 @@ cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] + in_other[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact, other = exact; when alpha == 1
@@ -561,29 +562,29 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
                 v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, alpha = int
@@ -591,20 +592,20 @@ cdef void run_bfloat16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_alpha = tile.call[0].as_float32
-        Stream s_other = tile.streams[0]
+        float32 call_alpha = tile.call[0].as_float32
+        Stream stream_other = tile.streams[0]
         float32 in_other[LANES]
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_other, s_other, group, block)
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_other, stream_other, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = og_fma_float32(c_alpha, in_other[lane], in_x[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                out_y[lane] = og_fma_float32(call_alpha, in_other[lane], in_x[lane])
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, alpha = int, x = exact, other = exact
@@ -612,43 +613,43 @@ cdef void run_bfloat16_int_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        float64 c_alpha_2 = tile.call[1].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        float64 call_alpha_low = tile.call[1].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_other_low = tile.streams[1]
+        Stream stream_other_low = tile.streams[1]
         const float64* in_other_low
-        Stream s_x = tile.streams[2]
+        Stream stream_x = tile.streams[2]
         const float64* in_x
-        Stream s_x_low = tile.streams[3]
+        Stream stream_x_low = tile.streams[3]
         const float64* in_x_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[4]
+        float64 v_y_fma
+        float64 v_y_low_pair_multiply
+        float64 v_y_pair_multiply_low
+        boolean v_y_low_isinf
+        float64 v_y_pair_add
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = og_pair_multiply_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
-                t3 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
-                t4 = og_isinf_float64(t2)
-                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
-                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
-                v_y_low = og_select_float64(t4, <float64>0.0, t6)
-                v_y = og_select_float64(t4, t1, t5)
+                v_y_fma = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+                v_y_low_pair_multiply = og_pair_multiply_float64(call_alpha, call_alpha_low, in_other[lane], in_other_low[lane])
+                v_y_pair_multiply_low = og_pair_multiply_low_float64(call_alpha, call_alpha_low, in_other[lane], in_other_low[lane])
+                v_y_low_isinf = og_isinf_float64(v_y_low_pair_multiply)
+                v_y_pair_add = og_pair_add_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(v_y_low_isinf, <float64>0.0, v_y_low_pair_add_low)
+                v_y = og_select_float64(v_y_low_isinf, v_y_fma, v_y_pair_add)
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, alpha = float, x = exact, other = exact
@@ -656,42 +657,42 @@ cdef void run_bfloat16_float_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_other_low = tile.streams[1]
+        Stream stream_other_low = tile.streams[1]
         const float64* in_other_low
-        Stream s_x = tile.streams[2]
+        Stream stream_x = tile.streams[2]
         const float64* in_x
-        Stream s_x_low = tile.streams[3]
+        Stream stream_x_low = tile.streams[3]
         const float64* in_x_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[4]
+        float64 v_y_fma
+        float64 v_y_low_pair_multiply
+        float64 v_y_pair_multiply_low
+        boolean v_y_low_isinf
+        float64 v_y_pair_add
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = og_pair_multiply_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
-                t3 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
-                t4 = og_isinf_float64(t2)
-                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
-                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
-                v_y_low = og_select_float64(t4, <float64>0.0, t6)
-                v_y = og_select_float64(t4, t1, t5)
+                v_y_fma = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+                v_y_low_pair_multiply = og_pair_multiply_float64(call_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                v_y_pair_multiply_low = og_pair_multiply_low_float64(call_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                v_y_low_isinf = og_isinf_float64(v_y_low_pair_multiply)
+                v_y_pair_add = og_pair_add_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(v_y_low_isinf, <float64>0.0, v_y_low_pair_add_low)
+                v_y = og_select_float64(v_y_low_isinf, v_y_fma, v_y_pair_add)
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32; when alpha == 1
@@ -699,19 +700,19 @@ cdef void run_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float32* in_other
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] + in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact, other = exact; when alpha == 1
@@ -719,29 +720,29 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
                 v_y = og_pair_add_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 v_y_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, alpha = int
@@ -749,20 +750,20 @@ cdef void run_float32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_alpha = tile.call[0].as_float32
-        Stream s_other = tile.streams[0]
+        float32 call_alpha = tile.call[0].as_float32
+        Stream stream_other = tile.streams[0]
         const float32* in_other
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_fma_float32(c_alpha, in_other[lane], in_x[lane])
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_fma_float32(call_alpha, in_other[lane], in_x[lane])
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, alpha = int, x = exact, other = exact
@@ -770,43 +771,43 @@ cdef void run_float32_int_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        float64 c_alpha_2 = tile.call[1].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        float64 call_alpha_low = tile.call[1].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_other_low = tile.streams[1]
+        Stream stream_other_low = tile.streams[1]
         const float64* in_other_low
-        Stream s_x = tile.streams[2]
+        Stream stream_x = tile.streams[2]
         const float64* in_x
-        Stream s_x_low = tile.streams[3]
+        Stream stream_x_low = tile.streams[3]
         const float64* in_x_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[4]
+        float64 v_y_fma
+        float64 v_y_low_pair_multiply
+        float64 v_y_pair_multiply_low
+        boolean v_y_low_isinf
+        float64 v_y_pair_add
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = og_pair_multiply_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
-                t3 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
-                t4 = og_isinf_float64(t2)
-                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
-                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
-                v_y_low = og_select_float64(t4, <float64>0.0, t6)
-                v_y = og_select_float64(t4, t1, t5)
+                v_y_fma = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+                v_y_low_pair_multiply = og_pair_multiply_float64(call_alpha, call_alpha_low, in_other[lane], in_other_low[lane])
+                v_y_pair_multiply_low = og_pair_multiply_low_float64(call_alpha, call_alpha_low, in_other[lane], in_other_low[lane])
+                v_y_low_isinf = og_isinf_float64(v_y_low_pair_multiply)
+                v_y_pair_add = og_pair_add_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(v_y_low_isinf, <float64>0.0, v_y_low_pair_add_low)
+                v_y = og_select_float64(v_y_low_isinf, v_y_fma, v_y_pair_add)
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, alpha = float, x = exact, other = exact
@@ -814,42 +815,42 @@ cdef void run_float32_float_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_other_low = tile.streams[1]
+        Stream stream_other_low = tile.streams[1]
         const float64* in_other_low
-        Stream s_x = tile.streams[2]
+        Stream stream_x = tile.streams[2]
         const float64* in_x
-        Stream s_x_low = tile.streams[3]
+        Stream stream_x_low = tile.streams[3]
         const float64* in_x_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[4]
+        float64 v_y_fma
+        float64 v_y_low_pair_multiply
+        float64 v_y_pair_multiply_low
+        boolean v_y_low_isinf
+        float64 v_y_pair_add
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = og_pair_multiply_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
-                t3 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
-                t4 = og_isinf_float64(t2)
-                t5 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
-                t6 = og_pair_add_low_float64(t2, t3, in_x[lane], in_x_low[lane])
-                v_y_low = og_select_float64(t4, <float64>0.0, t6)
-                v_y = og_select_float64(t4, t1, t5)
+                v_y_fma = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+                v_y_low_pair_multiply = og_pair_multiply_float64(call_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                v_y_pair_multiply_low = og_pair_multiply_low_float64(call_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                v_y_low_isinf = og_isinf_float64(v_y_low_pair_multiply)
+                v_y_pair_add = og_pair_add_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                v_y_low = og_select_float64(v_y_low_isinf, <float64>0.0, v_y_low_pair_add_low)
+                v_y = og_select_float64(v_y_low_isinf, v_y_fma, v_y_pair_add)
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64; when alpha == 1
@@ -857,19 +858,19 @@ cdef void run_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] + in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, x = exact, other = exact; when alpha == 1
@@ -877,25 +878,25 @@ cdef void run_float64_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_pair_add_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, alpha = int
@@ -903,20 +904,20 @@ cdef void run_float64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, alpha = int, x = exact, other = exact
@@ -924,35 +925,35 @@ cdef void run_float64_int_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        float64 c_alpha_2 = tile.call[1].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        float64 call_alpha_low = tile.call[1].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_other_low = tile.streams[1]
+        Stream stream_other_low = tile.streams[1]
         const float64* in_other_low
-        Stream s_x = tile.streams[2]
+        Stream stream_x = tile.streams[2]
         const float64* in_x
-        Stream s_x_low = tile.streams[3]
+        Stream stream_x_low = tile.streams[3]
         const float64* in_x_low
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        Stream stream_y = tile.streams[4]
+        float64 v_y_fma
+        float64 v_y_pair_multiply
+        float64 v_y_pair_multiply_low
+        float64 v_y_pair_add
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = og_pair_multiply_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
-                t3 = og_pair_multiply_low_float64(c_alpha, c_alpha_2, in_other[lane], in_other_low[lane])
-                t4 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
-                out_y[lane] = og_select_float64(og_isinf_float64(t2), t1, t4)
-            og_write(s_y, group, block, out_y)
+                v_y_fma = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+                v_y_pair_multiply = og_pair_multiply_float64(call_alpha, call_alpha_low, in_other[lane], in_other_low[lane])
+                v_y_pair_multiply_low = og_pair_multiply_low_float64(call_alpha, call_alpha_low, in_other[lane], in_other_low[lane])
+                v_y_pair_add = og_pair_add_float64(v_y_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                out_y[lane] = og_select_float64(og_isinf_float64(v_y_pair_multiply), v_y_fma, v_y_pair_add)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, alpha = float, x = exact, other = exact
@@ -960,34 +961,34 @@ cdef void run_float64_float_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_alpha = tile.call[0].as_float64
-        Stream s_other = tile.streams[0]
+        float64 call_alpha = tile.call[0].as_float64
+        Stream stream_other = tile.streams[0]
         const float64* in_other
-        Stream s_other_low = tile.streams[1]
+        Stream stream_other_low = tile.streams[1]
         const float64* in_other_low
-        Stream s_x = tile.streams[2]
+        Stream stream_x = tile.streams[2]
         const float64* in_x
-        Stream s_x_low = tile.streams[3]
+        Stream stream_x_low = tile.streams[3]
         const float64* in_x_low
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        Stream stream_y = tile.streams[4]
+        float64 v_y_fma
+        float64 v_y_pair_multiply
+        float64 v_y_pair_multiply_low
+        float64 v_y_pair_add
     for group in range(groups):
         for block in range(blocks):
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(c_alpha, in_other[lane], in_x[lane])
-                t2 = og_pair_multiply_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
-                t3 = og_pair_multiply_low_float64(c_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
-                t4 = og_pair_add_float64(t2, t3, in_x[lane], in_x_low[lane])
-                out_y[lane] = og_select_float64(og_isinf_float64(t2), t1, t4)
-            og_write(s_y, group, block, out_y)
+                v_y_fma = og_fma_float64(call_alpha, in_other[lane], in_x[lane])
+                v_y_pair_multiply = og_pair_multiply_float64(call_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                v_y_pair_multiply_low = og_pair_multiply_low_float64(call_alpha, <float64>0.0, in_other[lane], in_other_low[lane])
+                v_y_pair_add = og_pair_add_float64(v_y_pair_multiply, v_y_pair_multiply_low, in_x[lane], in_x_low[lane])
+                out_y[lane] = og_select_float64(og_isinf_float64(v_y_pair_multiply), v_y_fma, v_y_pair_add)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[39]

@@ -2,7 +2,7 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False
 #
 # >   total = T(x + residual)
-# >   normed = over_root_mean_square(total, eps)
+# >   normed = rms_norm(total, eps=eps)
 # >   y = normed if weight is None else normed * weight
 
 from opgen.runtime.kernel cimport *
@@ -45,5102 +45,2923 @@ cdef extern from "og_access.h" nogil:
 # ---- T = float16
 cdef void setup_float16(Value* call) noexcept nogil:
     cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
+        Value* call_root_float64 = call + 2
+        Value* call_root_product = call + 3
+        Value* call_finite_test = call + 4
+        float64 call_eps = call[0].as_float64
+        int64 call_count = call[1].as_int64
+    call_root_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+    call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
+    call_finite_test.as_bool = call_eps > <float64>0.0
 
 
 cdef void run1_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
-        float64 acc_sum[LANES]
-        float16 t1
-        float32 v_total
-        float64 t2
+        float64 acc_sum_square_total[LANES]
+        float16 v_total
+        float32 v_total_2
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_residual, s_residual, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_residual, stream_residual, group, block)
             for lane in range(LANES):
-                t1 = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_float16(t1)
-                t2 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t2, t2)
-        og_put_total(tile, group, 0, acc_sum)
+                v_total = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_sum_square_total_float64 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void merge1_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
+        Lanes* own_sum_square_total = own + 0
+        const Lanes* other_sum_square_total = other + 0
+        float64 acc_sum_square_total[LANES]
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        acc_sum_square_total[lane] = own_sum_square_total.as_float64[lane] + other_sum_square_total.as_float64[lane]
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
+        own_sum_square_total.as_float64[lane] = acc_sum_square_total[lane]
 
 
 cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
+        float64 acc_sum_square_total[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_square_total[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 16])
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 8])
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 4])
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 2])
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
+            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 1])
+        og_put_float64(row + 0, group, acc_sum_square_total[0])
         totals += 1
 
 
 cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
+        float64 call_root_product = call[3].as_float64
+        boolean call_finite_test = call[4].as_bool
+        float64 call_root_float64 = call[2].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_finite = row + 2
+        Lanes* row_normed_float32 = row + 1
+        float64 v_root_ratio
         float64 v_root
-        int64 t1
+        int64 v_exponent_shift_right
         int64 v_exponent
-        int64 t2
-        int64 t3
+        int64 v_unit_min
+        int64 v_unit_shift_left
         float64 v_unit
         float32 v_factor
-        float32 t4
-        float32 v_finite
+        float32 v_finite_min
     for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
+        v_root_ratio = row_sum_square_total.as_float64[lane] / call_root_float64
+        v_root = og_sqrt_float64(v_root_ratio + call_root_product)
+        v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_unit_min = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
+        v_unit_shift_left = og_shift_left_int64(<int64>1023 + v_unit_min, <int64>52)
+        v_unit = og_float64_from_bits(v_unit_shift_left)
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
+        v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
+        row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
+        row_normed_float32.as_float32[lane] = <float32>v_unit
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[2]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[2]
         float32 in_weight[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[4]
-        float32 t1
-        float16 t2
-        float32 v_total
+        Stream stream_total = tile.streams[4]
+        float32 v_total_sum
+        float16 v_total
+        float32 v_total_2
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_residual, s_residual, group, block)
-            og_read_float16(in_weight, s_weight, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_residual, stream_residual, group, block)
+            og_read_float16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = og_cast_float32_to_float16(t1, OG_RINT, False)
-                v_total = og_decode_float16(t2)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
-                out_total[lane] = t1
-            og_write_float16_from_float32(s_y, group, block, out_y)
-            og_write_float16_from_float32(s_total, group, block, out_total)
+                out_total[lane] = v_total_sum
+            og_write_float16_from_float32(stream_y, group, block, out_y)
+            og_write_float16_from_float32(stream_total, group, block, out_total)
 
 
 # ---- T = float16, x = exact, residual = exact, weight = exact
-cdef void setup_float16_exact(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
+# Uses setup_float16, merge1_float16, fold1_float16,
+#      finish1_float16.
 cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float16 out1[LANES]
-        Stream s1 = tile.streams[8]
-        float32 out_total[LANES]
-        Stream s_total = tile.streams[9]
-        float64 t1
-        float64 t2
-        float16 t3
-        float32 v_total
-        float64 t4
+        float64 acc_sum_square_total[LANES]
+        float16 out_total[LANES]
+        Stream stream_total = tile.streams[8]
+        float32 out_total_2[LANES]
+        Stream stream_total_2 = tile.streams[9]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_float16(t3)
-                t4 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
-                out1[lane] = t3
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_sum_square_total_float64 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
                 out_total[lane] = v_total
-            og_write(s1, group, block, out1)
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
+                out_total_2[lane] = v_total_2
+            og_write(stream_total, group, block, out_total)
+            og_write(stream_total_2, group, block, out_total_2)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void rerun1_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 t1
-        float64 t2
-        float16 t3
-        float32 v_total
-        float64 t4
+        float64 acc_sum_square_total[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_float16(t3)
-                t4 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_sum_square_total_float64 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s1 = tile.streams[8]
-        const float16* in1
-        Stream s_total = tile.streams[9]
-        const float32* in_total
+        Stream stream_total = tile.streams[8]
+        const float16* in_total
+        Stream stream_total_2 = tile.streams[9]
+        const float32* in_total_2
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[4]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         float16 out_total[LANES]
-        Stream s_total_2 = tile.streams[7]
+        Stream stream_total_3 = tile.streams[7]
         float32 v_normed
-        float64 t1
+        float64 v_y_product
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in1 = <const float16*>og_at(s1, group, block)
-            in_total = <const float32*>og_at(s_total, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_total = <const float16*>og_at(stream_total, group, block)
+            in_total_2 = <const float32*>og_at(stream_total_2, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
-                t1 = <float64>v_normed
-                v_y = og_pair_multiply_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (in_total_2[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_y_product = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-                out_total[lane] = in1[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+                out_total[lane] = in_total[lane]
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_3, group, block, out_total)
 
 
 cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[4]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         float16 out_total[LANES]
-        Stream s_total = tile.streams[7]
-        float64 t1
-        float64 t2
-        float16 t3
-        float32 v_total
+        Stream stream_total = tile.streams[7]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
         float32 v_normed
-        float64 t4
+        float64 v_y_product
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_float16(t3)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
-                t4 = <float64>v_normed
-                v_y = og_pair_multiply_float64(t4, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(t4, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
+                v_y_product = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-                out_total[lane] = t3
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+                out_total[lane] = v_total
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float16, weight = None
-cdef void setup_float16_no_weight(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
-cdef void run1_float16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream s_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        float64 acc_sum[LANES]
-        float16 t1
-        float32 v_total
-        float64 t2
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_residual, s_residual, group, block)
-            for lane in range(LANES):
-                t1 = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_float16(t1)
-                t2 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t2, t2)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_float16_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_float16_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_float16_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
-
-
+# Uses setup_float16, run1_float16, merge1_float16,
+#      fold1_float16, finish1_float16.
 cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[3]
-        float32 t1
-        float16 t2
-        float32 v_total
+        Stream stream_total = tile.streams[3]
+        float32 v_total_sum
+        float16 v_total
+        float32 v_total_2
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_residual, s_residual, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_residual, stream_residual, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = og_cast_float32_to_float16(t1, OG_RINT, False)
-                v_total = og_decode_float16(t2)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
-                out_total[lane] = t1
-            og_write_float16_from_float32(s_y, group, block, out_y)
-            og_write_float16_from_float32(s_total, group, block, out_total)
+                out_total[lane] = v_total_sum
+            og_write_float16_from_float32(stream_y, group, block, out_y)
+            og_write_float16_from_float32(stream_total, group, block, out_total)
 
 
-# ---- T = float16, x = exact, residual = exact, weight = exact
-cdef void setup_float16_exact_2(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
-cdef void run1_float16_exact_2(const Tile* tile) noexcept nogil:
+# ---- T = float16, x = exact, residual = exact, weight = None
+# Uses setup_float16, rerun1_float16_exact, merge1_float16,
+#      fold1_float16, finish1_float16.
+cdef void run1_float16_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float16 out1[LANES]
-        Stream s1 = tile.streams[6]
-        float32 out_total[LANES]
-        Stream s_total = tile.streams[7]
-        float64 t1
-        float64 t2
-        float16 t3
-        float32 v_total
-        float64 t4
+        float64 acc_sum_square_total[LANES]
+        float16 out_total[LANES]
+        Stream stream_total = tile.streams[6]
+        float32 out_total_2[LANES]
+        Stream stream_total_2 = tile.streams[7]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_float16(t3)
-                t4 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
-                out1[lane] = t3
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_sum_square_total_float64 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
                 out_total[lane] = v_total
-            og_write(s1, group, block, out1)
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
+                out_total_2[lane] = v_total_2
+            og_write(stream_total, group, block, out_total)
+            og_write(stream_total_2, group, block, out_total_2)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
-cdef void rerun1_float16_exact_2(const Tile* tile) noexcept nogil:
+cdef void run2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_residual = tile.streams[2]
-        const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 t1
-        float64 t2
-        float16 t3
-        float32 v_total
-        float64 t4
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_float16(t3)
-                t4 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_float16_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_float16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_float16_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
-
-
-cdef void run2_float16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s1 = tile.streams[6]
-        const float16* in1
-        Stream s_total = tile.streams[7]
-        const float32* in_total
+        Stream stream_total = tile.streams[6]
+        const float16* in_total
+        Stream stream_total_2 = tile.streams[7]
+        const float32* in_total_2
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float16 out_total[LANES]
-        Stream s_total_2 = tile.streams[5]
+        Stream stream_total_3 = tile.streams[5]
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in1 = <const float16*>og_at(s1, group, block)
-            in_total = <const float32*>og_at(s_total, group, block)
+            in_total = <const float16*>og_at(stream_total, group, block)
+            in_total_2 = <const float32*>og_at(stream_total_2, group, block)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                v_normed = (in_total_2[lane] * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
-                out_total[lane] = in1[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+                out_total[lane] = in_total[lane]
+            og_write_float16_from_float32(stream_y, group, block, out_y)
+            og_write(stream_total_3, group, block, out_total)
 
 
-cdef void rerun2_float16_exact_2(const Tile* tile) noexcept nogil:
+cdef void rerun2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float16 out_total[LANES]
-        Stream s_total = tile.streams[5]
-        float64 t1
-        float64 t2
-        float16 t3
-        float32 v_total
+        Stream stream_total = tile.streams[5]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        float16 v_total
+        float32 v_total_2
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_float16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_float16(t3)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_float16(v_total)
+                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
-                out_total[lane] = t3
-            og_write_float16_from_float32(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+                out_total[lane] = v_total
+            og_write_float16_from_float32(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = bfloat16
-cdef void setup_bfloat16(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
+# Uses setup_float16, merge1_float16, fold1_float16,
+#      finish1_float16.
 cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
-        float64 acc_sum[LANES]
-        bfloat16 t1
-        float32 v_total
-        float64 t2
+        float64 acc_sum_square_total[LANES]
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_residual, s_residual, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_residual, stream_residual, group, block)
             for lane in range(LANES):
-                t1 = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_bfloat16(t1)
-                t2 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t2, t2)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
+                v_total = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_sum_square_total_float64 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[2]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[2]
         float32 in_weight[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[4]
-        float32 t1
-        bfloat16 t2
-        float32 v_total
+        Stream stream_total = tile.streams[4]
+        float32 v_total_sum
+        bfloat16 v_total
+        float32 v_total_2
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_residual, s_residual, group, block)
-            og_read_bfloat16(in_weight, s_weight, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_residual, stream_residual, group, block)
+            og_read_bfloat16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = og_cast_float32_to_bfloat16(t1, OG_RINT, False)
-                v_total = og_decode_bfloat16(t2)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
-                out_total[lane] = t1
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
-            og_write_bfloat16_from_float32(s_total, group, block, out_total)
+                out_total[lane] = v_total_sum
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_total, group, block, out_total)
 
 
 # ---- T = bfloat16, x = exact, residual = exact, weight = exact
-cdef void setup_bfloat16_exact(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
+# Uses setup_float16, merge1_float16, fold1_float16,
+#      finish1_float16.
 cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        bfloat16 out1[LANES]
-        Stream s1 = tile.streams[8]
-        float32 out_total[LANES]
-        Stream s_total = tile.streams[9]
-        float64 t1
-        float64 t2
-        bfloat16 t3
-        float32 v_total
-        float64 t4
+        float64 acc_sum_square_total[LANES]
+        bfloat16 out_total[LANES]
+        Stream stream_total = tile.streams[8]
+        float32 out_total_2[LANES]
+        Stream stream_total_2 = tile.streams[9]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_bfloat16(t3)
-                t4 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
-                out1[lane] = t3
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_sum_square_total_float64 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
                 out_total[lane] = v_total
-            og_write(s1, group, block, out1)
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
+                out_total_2[lane] = v_total_2
+            og_write(stream_total, group, block, out_total)
+            og_write(stream_total_2, group, block, out_total_2)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void rerun1_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 t1
-        float64 t2
-        bfloat16 t3
-        float32 v_total
-        float64 t4
+        float64 acc_sum_square_total[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_bfloat16(t3)
-                t4 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_sum_square_total_float64 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s1 = tile.streams[8]
-        const bfloat16* in1
-        Stream s_total = tile.streams[9]
-        const float32* in_total
+        Stream stream_total = tile.streams[8]
+        const bfloat16* in_total
+        Stream stream_total_2 = tile.streams[9]
+        const float32* in_total_2
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[4]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         bfloat16 out_total[LANES]
-        Stream s_total_2 = tile.streams[7]
+        Stream stream_total_3 = tile.streams[7]
         float32 v_normed
-        float64 t1
+        float64 v_y_product
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in1 = <const bfloat16*>og_at(s1, group, block)
-            in_total = <const float32*>og_at(s_total, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_total = <const bfloat16*>og_at(stream_total, group, block)
+            in_total_2 = <const float32*>og_at(stream_total_2, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
-                t1 = <float64>v_normed
-                v_y = og_pair_multiply_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (in_total_2[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_y_product = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-                out_total[lane] = in1[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+                out_total[lane] = in_total[lane]
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_3, group, block, out_total)
 
 
 cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[4]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         bfloat16 out_total[LANES]
-        Stream s_total = tile.streams[7]
-        float64 t1
-        float64 t2
-        bfloat16 t3
-        float32 v_total
+        Stream stream_total = tile.streams[7]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
         float32 v_normed
-        float64 t4
+        float64 v_y_product
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_bfloat16(t3)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
-                t4 = <float64>v_normed
-                v_y = og_pair_multiply_float64(t4, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(t4, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
+                v_y_product = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-                out_total[lane] = t3
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+                out_total[lane] = v_total
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = bfloat16, weight = None
-cdef void setup_bfloat16_no_weight(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
-cdef void run1_bfloat16_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        Stream s_residual = tile.streams[1]
-        float32 in_residual[LANES]
-        float64 acc_sum[LANES]
-        bfloat16 t1
-        float32 v_total
-        float64 t2
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_residual, s_residual, group, block)
-            for lane in range(LANES):
-                t1 = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
-                v_total = og_decode_bfloat16(t1)
-                t2 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t2, t2)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_bfloat16_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_bfloat16_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_bfloat16_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
-
-
+# Uses setup_float16, run1_bfloat16, merge1_float16,
+#      fold1_float16, finish1_float16.
 cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[3]
-        float32 t1
-        bfloat16 t2
-        float32 v_total
+        Stream stream_total = tile.streams[3]
+        float32 v_total_sum
+        bfloat16 v_total
+        float32 v_total_2
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_residual, s_residual, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_residual, stream_residual, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] + in_residual[lane]
-                t2 = og_cast_float32_to_bfloat16(t1, OG_RINT, False)
-                v_total = og_decode_bfloat16(t2)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_total_sum = in_x[lane] + in_residual[lane]
+                v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
-                out_total[lane] = t1
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
-            og_write_bfloat16_from_float32(s_total, group, block, out_total)
+                out_total[lane] = v_total_sum
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_total, group, block, out_total)
 
 
-# ---- T = bfloat16, x = exact, residual = exact, weight = exact
-cdef void setup_bfloat16_exact_2(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
-cdef void run1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
+# ---- T = bfloat16, x = exact, residual = exact, weight = None
+# Uses setup_float16, rerun1_bfloat16_exact, merge1_float16,
+#      fold1_float16, finish1_float16.
+cdef void run1_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        bfloat16 out1[LANES]
-        Stream s1 = tile.streams[6]
-        float32 out_total[LANES]
-        Stream s_total = tile.streams[7]
-        float64 t1
-        float64 t2
-        bfloat16 t3
-        float32 v_total
-        float64 t4
+        float64 acc_sum_square_total[LANES]
+        bfloat16 out_total[LANES]
+        Stream stream_total = tile.streams[6]
+        float32 out_total_2[LANES]
+        Stream stream_total_2 = tile.streams[7]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_bfloat16(t3)
-                t4 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
-                out1[lane] = t3
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_sum_square_total_float64 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
                 out_total[lane] = v_total
-            og_write(s1, group, block, out1)
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
+                out_total_2[lane] = v_total_2
+            og_write(stream_total, group, block, out_total)
+            og_write(stream_total_2, group, block, out_total_2)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
-cdef void rerun1_bfloat16_exact_2(const Tile* tile) noexcept nogil:
+cdef void run2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_residual = tile.streams[2]
-        const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 t1
-        float64 t2
-        bfloat16 t3
-        float32 v_total
-        float64 t4
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_bfloat16(t3)
-                t4 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t4, t4)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_bfloat16_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_bfloat16_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_bfloat16_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
-
-
-cdef void run2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s1 = tile.streams[6]
-        const bfloat16* in1
-        Stream s_total = tile.streams[7]
-        const float32* in_total
+        Stream stream_total = tile.streams[6]
+        const bfloat16* in_total
+        Stream stream_total_2 = tile.streams[7]
+        const float32* in_total_2
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         bfloat16 out_total[LANES]
-        Stream s_total_2 = tile.streams[5]
+        Stream stream_total_3 = tile.streams[5]
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in1 = <const bfloat16*>og_at(s1, group, block)
-            in_total = <const float32*>og_at(s_total, group, block)
+            in_total = <const bfloat16*>og_at(stream_total, group, block)
+            in_total_2 = <const float32*>og_at(stream_total_2, group, block)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                v_normed = (in_total_2[lane] * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
-                out_total[lane] = in1[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+                out_total[lane] = in_total[lane]
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+            og_write(stream_total_3, group, block, out_total)
 
 
-cdef void rerun2_bfloat16_exact_2(const Tile* tile) noexcept nogil:
+cdef void rerun2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         bfloat16 out_total[LANES]
-        Stream s_total = tile.streams[5]
-        float64 t1
-        float64 t2
-        bfloat16 t3
-        float32 v_total
+        Stream stream_total = tile.streams[5]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
+        bfloat16 v_total
+        float32 v_total_2
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t3 = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(t1, t2), OG_RINT, False)
-                v_total = og_decode_bfloat16(t3)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
+                v_total_2 = og_decode_bfloat16(v_total)
+                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
-                out_total[lane] = t3
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+                out_total[lane] = v_total
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float32
-cdef void setup_float32(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
+# Uses setup_float16, merge1_float16, fold1_float16,
+#      finish1_float16.
 cdef void run1_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float32* in_residual
-        float64 acc_sum[LANES]
+        float64 acc_sum_square_total[LANES]
         float32 v_total
-        float64 t1
+        float64 v_sum_square_total_sum
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_residual = <const float32*>og_fetch(s_residual, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                t1 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t1, t1)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
+                v_sum_square_total_sum = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_sum, v_sum_square_total_sum)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float32* in_residual
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[2]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[2]
         const float32* in_weight
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[4]
+        Stream stream_total = tile.streams[4]
         float32 v_total
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_residual = <const float32*>og_fetch(s_residual, group, block, 4)
-            in_weight = <const float32*>og_fetch(s_weight, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
+            in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_normed = (v_total * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float32, x = exact, residual = exact, weight = exact
-cdef void setup_float32_exact(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
+# Uses setup_float16, merge1_float16, fold1_float16,
+#      finish1_float16.
 cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
+        float64 acc_sum_square_total[LANES]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[8]
-        float64 t1
-        float64 t2
+        Stream stream_total = tile.streams[8]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
         float32 v_total
-        float64 t3
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total = <float32>og_pair_to_odd_float64(t1, t2)
-                t3 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t3, t3)
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_sum_square_total_float64 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
                 out_total[lane] = v_total
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void rerun1_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 t1
-        float64 t2
+        float64 acc_sum_square_total[LANES]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
         float32 v_total
-        float64 t3
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total = <float32>og_pair_to_odd_float64(t1, t2)
-                t3 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t3, t3)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_sum_square_total_float64 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
 cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_total = tile.streams[8]
+        Stream stream_total = tile.streams[8]
         const float32* in_total
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[4]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         float32 out_total[LANES]
-        Stream s_total_2 = tile.streams[7]
+        Stream stream_total_2 = tile.streams[7]
         float32 v_normed
-        float64 t1
+        float64 v_y_product
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_total = <const float32*>og_at(s_total, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_total = <const float32*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
-                t1 = <float64>v_normed
-                v_y = og_pair_multiply_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(t1, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (in_total[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_y_product = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
                 out_total[lane] = in_total[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
 
 
 cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row1[LANES]
-        Stream s_weight = tile.streams[4]
+        float32 row_normed_float32[LANES]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[7]
-        float64 t1
-        float64 t2
+        Stream stream_total = tile.streams[7]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
         float32 v_total
         float32 v_normed
-        float64 t3
+        float64 v_y_product
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total = <float32>og_pair_to_odd_float64(t1, t2)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
-                t3 = <float64>v_normed
-                v_y = og_pair_multiply_float64(t3, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(t3, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_normed = (v_total * row_normed_float32[lane]) * row_finite[lane]
+                v_y_product = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float32, weight = None
-cdef void setup_float32_no_weight(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
-cdef void run1_float32_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        Stream s_residual = tile.streams[1]
-        const float32* in_residual
-        float64 acc_sum[LANES]
-        float32 v_total
-        float64 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_residual = <const float32*>og_fetch(s_residual, group, block, 4)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                t1 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t1, t1)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_float32_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_float32_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_float32_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
-
-
+# Uses setup_float16, run1_float32, merge1_float16,
+#      fold1_float16, finish1_float16.
 cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float32* in_residual
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[3]
+        Stream stream_total = tile.streams[3]
         float32 v_total
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_residual = <const float32*>og_fetch(s_residual, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_normed = (v_total * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
-# ---- T = float32, x = exact, residual = exact, weight = exact
-cdef void setup_float32_exact_2(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[1].as_float64
-    call[2].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[3].as_float64 = (c_eps * <float64>1.0) * <float64>1.0
-    call[4].as_bool = c_eps > <float64>0.0
-
-
-cdef void run1_float32_exact_2(const Tile* tile) noexcept nogil:
+# ---- T = float32, x = exact, residual = exact, weight = None
+# Uses setup_float16, rerun1_float32_exact, merge1_float16,
+#      fold1_float16, finish1_float16.
+cdef void run1_float32_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
+        float64 acc_sum_square_total[LANES]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[6]
-        float64 t1
-        float64 t2
+        Stream stream_total = tile.streams[6]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
         float32 v_total
-        float64 t3
+        float64 v_sum_square_total_float64
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_square_total, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total = <float32>og_pair_to_odd_float64(t1, t2)
-                t3 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t3, t3)
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_sum_square_total_float64 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
                 out_total[lane] = v_total
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
 
 
-cdef void rerun1_float32_exact_2(const Tile* tile) noexcept nogil:
+cdef void run2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_residual = tile.streams[2]
-        const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 t1
-        float64 t2
-        float32 v_total
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total = <float32>og_pair_to_odd_float64(t1, t2)
-                t3 = <float64>v_total
-                acc_sum[lane] = og_plus_exact_product_float64(acc_sum[lane], t3, t3)
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge1_float32_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold1_float32_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish1_float32_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[2].as_float64
-        float64 c2 = call[3].as_float64
-        boolean c3 = call[4].as_bool
-        float64 v_root
-        int64 t1
-        int64 v_exponent
-        int64 t2
-        int64 t3
-        float64 v_unit
-        float32 v_factor
-        float32 t4
-        float32 v_finite
-    for lane in range(LANES):
-        v_root = og_sqrt_float64((row[0].as_float64[lane] / c1) + c2)
-        t1 = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
-        v_exponent = <int64>1063 - t1
-        t2 = og_min_int64(og_max_int64(v_exponent, <int64>-120), <int64>120)
-        t3 = og_shift_left_int64(<int64>1023 + t2, <int64>52)
-        v_unit = og_float64_from_bits(t3)
-        v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
-        t4 = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        v_finite = og_select_float32(c3, t4, v_factor)
-        row[2].as_float32[lane] = v_finite
-        row[1].as_float32[lane] = <float32>v_unit
-
-
-cdef void run2_float32_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_total = tile.streams[6]
+        Stream stream_total = tile.streams[6]
         const float32* in_total
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float32 out_total[LANES]
-        Stream s_total_2 = tile.streams[5]
+        Stream stream_total_2 = tile.streams[5]
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_total = <const float32*>og_at(s_total, group, block)
+            in_total = <const float32*>og_at(stream_total, group, block)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row1[lane]) * row_finite[lane]
+                v_normed = (in_total[lane] * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_total[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
 
 
-cdef void rerun2_float32_exact_2(const Tile* tile) noexcept nogil:
+cdef void rerun2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row1[LANES]
+        float32 row_normed_float32[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float32 out_total[LANES]
-        Stream s_total = tile.streams[5]
-        float64 t1
-        float64 t2
+        Stream stream_total = tile.streams[5]
+        float64 v_total_pair_add
+        float64 v_total_pair_add_low
+        float64 v_total_pair_to_odd
         float32 v_total
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_normed_float32, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_total = <float32>og_pair_to_odd_float64(t1, t2)
-                v_normed = (v_total * row1[lane]) * row_finite[lane]
+                v_total_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
+                v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
+                v_total = <float32>v_total_pair_to_odd
+                v_normed = (v_total * row_normed_float32[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float64
+# Uses merge2_float64, fold2_float64.
 cdef void setup_float64(Value* call) noexcept nogil:
     cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[2].as_float64
-    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[4].as_float64 = og_sqrt_float64(c_eps)
+        Value* call_mean_square_float64 = call + 3
+        Value* call_exponent_sqrt = call + 4
+        float64 call_eps = call[1].as_float64
+        int64 call_count = call[2].as_int64
+    call_mean_square_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+    call_exponent_sqrt.as_float64 = og_sqrt_float64(call_eps)
 
 
 cdef void run1_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_total_bits[LANES]
         float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-        int64 t7
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
+        int64 v_max_abs_total_bits_abs
+        int64 v_max_abs_total_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_largest_bits, tile, group, 2)
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_total_bits, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
-                t7 = og_max_int64(acc_largest_bits[lane], t6)
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_largest_bits[lane] = t7
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_largest_bits)
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
+                v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+        og_put_total(tile, group, 2, acc_max_abs_total_bits)
 
 
 cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
+        Lanes* own_sum_square_total = own + 0
+        const Lanes* other_sum_square_total = other + 0
+        float64 acc_sum_square_total[LANES]
+        Lanes* own_sum_square_total_2 = own + 1
+        const Lanes* other_sum_square_total_2 = other + 1
+        float64 acc_sum_square_total_2[LANES]
+        Lanes* own_max_abs_total_bits = own + 2
+        const Lanes* other_max_abs_total_bits = other + 2
+        int64 acc_max_abs_total_bits[LANES]
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_3
+        float64 v_sum_square_total_sum_4
+        int64 v_max_abs_total_bits_max
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_largest_bits[lane] = t7
+        v_sum_square_total_sum = own_sum_square_total_2.as_float64[lane] + other_sum_square_total_2.as_float64[lane]
+        v_sum_square_total_sum_2 = own_sum_square_total.as_float64[lane] + other_sum_square_total.as_float64[lane]
+        v_sum_square_total_difference = v_sum_square_total_sum_2 - own_sum_square_total.as_float64[lane]
+        v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+        v_sum_square_total_difference_3 = og_less_by_fma_float64(own_sum_square_total.as_float64[lane], v_sum_square_total_difference_2)
+        v_sum_square_total_difference_4 = og_less_by_fma_float64(other_sum_square_total.as_float64[lane], v_sum_square_total_difference)
+        v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+        v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+        v_max_abs_total_bits_max = og_max_int64(own_max_abs_total_bits.as_int64[lane], other_max_abs_total_bits.as_int64[lane])
+        acc_sum_square_total[lane] = v_sum_square_total_sum_2
+        acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+        acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_int64[lane] = acc_largest_bits[lane]
+        own_sum_square_total.as_float64[lane] = acc_sum_square_total[lane]
+        own_sum_square_total_2.as_float64[lane] = acc_sum_square_total_2[lane]
+        own_max_abs_total_bits.as_int64[lane] = acc_max_abs_total_bits[lane]
 
 
 cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_total_bits[LANES]
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_3
+        float64 v_sum_square_total_sum_4
+        int64 v_max_abs_total_bits_max
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_largest_bits[lane] = totals[2].as_int64[lane]
+            acc_sum_square_total[lane] = totals.as_float64[lane]
+            acc_sum_square_total_2[lane] = (totals + 1).as_float64[lane]
+            acc_max_abs_total_bits[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 16])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 16])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 16], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 16])
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 8])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 8])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 8], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 8])
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 4])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 4])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 4], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 4])
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 2])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 2])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 2], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 2])
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_int64(row + 2, group, acc_largest_bits[0])
+            v_sum_square_total_sum = acc_sum_square_total_2[lane] + (acc_sum_square_total_2[lane + 1])
+            v_sum_square_total_sum_2 = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 1])
+            v_sum_square_total_difference = v_sum_square_total_sum_2 - acc_sum_square_total[lane]
+            v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum_2, v_sum_square_total_difference)
+            v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+            v_sum_square_total_difference_4 = og_less_by_fma_float64(acc_sum_square_total[lane + 1], v_sum_square_total_difference)
+            v_sum_square_total_sum_3 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+            v_sum_square_total_sum_4 = v_sum_square_total_sum + v_sum_square_total_sum_3
+            v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], acc_max_abs_total_bits[lane + 1])
+            acc_sum_square_total[lane] = v_sum_square_total_sum_2
+            acc_sum_square_total_2[lane] = v_sum_square_total_sum_4
+            acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
+        og_put_float64(row + 0, group, acc_sum_square_total[0])
+        og_put_float64(row + 1, group, acc_sum_square_total_2[0])
+        og_put_int64(row + 2, group, acc_max_abs_total_bits[0])
         totals += 3
 
 
 cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        float64 c2 = call[4].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_eps = call[0].as_float64
+        float64 call_exponent_sqrt = call[4].as_float64
+        float64 call_mean_square_float64 = call[3].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_sum_square_total_2 = row + 1
+        Lanes* row_max_abs_total_bits = row + 2
+        Lanes* row_is_usual = row + 7
+        Lanes* row_guard = row + 3
+        Lanes* row_root_product = row + 4
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square_ratio
         float64 v_mean_square
-        boolean t4
-        boolean t5
-        float64 t6
-        int64 t7
+        boolean v_guard_test
+        boolean v_is_usual
+        float64 v_max_abs_total
+        float64 v_exponent_max
+        int64 v_exponent_shift_right
         int64 v_exponent
-        int64 t8
-        int64 t9
+        int64 v_guard_min
+        int64 v_guard_shift_left
         float64 v_guard
         float64 v_guard_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_mean_square = (t3 / c1) + c_eps
-        t4 = <float64>1.1830521861667747e-271 < v_mean_square
-        t5 = t4 & (v_mean_square < <float64>OG_INF)
-        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
-        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
-        v_exponent = <int64>1063 - t7
-        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
-        v_guard = og_float64_from_bits(t9)
-        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
-        row[7].as_bool[lane] = t5
-        row[3].as_float64[lane] = v_guard_2
-        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
+        v_mean_square_ratio = v_mean_square_choice / call_mean_square_float64
+        v_mean_square = v_mean_square_ratio + call_eps
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
+        v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
+        v_max_abs_total = og_float64_from_bits(row_max_abs_total_bits.as_int64[lane])
+        v_exponent_max = og_max_float64(v_max_abs_total, call_exponent_sqrt)
+        v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_exponent_max), <int64>52)
+        v_exponent = <int64>1063 - v_exponent_shift_right
+        v_guard_min = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
+        v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
+        v_guard = og_float64_from_bits(v_guard_shift_left)
+        v_guard_2 = og_select_float64(v_is_usual, <float64>1.0, v_guard)
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_guard.as_float64[lane] = v_guard_2
+        row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
         float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[5]
+        Stream stream_guarded = tile.streams[5]
         float64 v_total
         float64 v_guarded
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_guarded = v_total * row_guard[lane]
-                t1 = v_guarded * v_guarded
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 out_guarded[lane] = v_guarded
-            og_write(s_guarded, group, block, out_guarded)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+            og_write(stream_guarded, group, block, out_guarded)
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
 
 
 cdef void rerun2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
         float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_total
         float64 v_guarded
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_guarded = v_total * row_guard[lane]
-                t1 = v_guarded * v_guarded
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
 
 
 cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Lanes* own_sum_square_guarded = own + 0
+        const Lanes* other_sum_square_guarded = other + 0
+        float64 acc_sum_square_guarded[LANES]
+        Lanes* own_sum_square_guarded_2 = own + 1
+        const Lanes* other_sum_square_guarded_2 = other + 1
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_3
+        float64 v_sum_square_guarded_sum_4
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
+        v_sum_square_guarded_sum = own_sum_square_guarded_2.as_float64[lane] + other_sum_square_guarded_2.as_float64[lane]
+        v_sum_square_guarded_sum_2 = own_sum_square_guarded.as_float64[lane] + other_sum_square_guarded.as_float64[lane]
+        v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - own_sum_square_guarded.as_float64[lane]
+        v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+        v_sum_square_guarded_difference_3 = og_less_by_fma_float64(own_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference_2)
+        v_sum_square_guarded_difference_4 = og_less_by_fma_float64(other_sum_square_guarded.as_float64[lane], v_sum_square_guarded_difference)
+        v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+        v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+        acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+        acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
+        own_sum_square_guarded.as_float64[lane] = acc_sum_square_guarded[lane]
+        own_sum_square_guarded_2.as_float64[lane] = acc_sum_square_guarded_2[lane]
 
 
 cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_3
+        float64 v_sum_square_guarded_sum_4
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_square_guarded[lane] = totals.as_float64[lane]
+            acc_sum_square_guarded_2[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 16])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 16])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 16], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 8])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 8])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 8], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 4])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 4])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 4], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 2])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 2])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 2], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
+            v_sum_square_guarded_sum = acc_sum_square_guarded_2[lane] + (acc_sum_square_guarded_2[lane + 1])
+            v_sum_square_guarded_sum_2 = acc_sum_square_guarded[lane] + (acc_sum_square_guarded[lane + 1])
+            v_sum_square_guarded_difference = v_sum_square_guarded_sum_2 - acc_sum_square_guarded[lane]
+            v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum_2, v_sum_square_guarded_difference)
+            v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+            v_sum_square_guarded_difference_4 = og_less_by_fma_float64(acc_sum_square_guarded[lane + 1], v_sum_square_guarded_difference)
+            v_sum_square_guarded_sum_3 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+            v_sum_square_guarded_sum_4 = v_sum_square_guarded_sum + v_sum_square_guarded_sum_3
+            acc_sum_square_guarded[lane] = v_sum_square_guarded_sum_2
+            acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_4
+        og_put_float64(row + 0, group, acc_sum_square_guarded[0])
+        og_put_float64(row + 1, group, acc_sum_square_guarded_2[0])
         totals += 2
 
 
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_mean_square_float64 = call[3].as_float64
+        Lanes* row_sum_square_guarded = row + 0
+        Lanes* row_sum_square_guarded_2 = row + 1
+        Lanes* row_root_product = row + 4
+        Lanes* row_normed_ratio = row + 5
+        float64 v_root_abs
+        float64 v_root_sum
+        float64 v_root_choice
+        float64 v_root_sum_2
         float64 v_root
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
-        row[5].as_float64[lane] = <float64>1.0 / v_root
+        v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
+        v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
+        v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
+        v_root_sum_2 = (v_root_choice / call_mean_square_float64) + row_root_product.as_float64[lane]
+        v_root = og_sqrt_float64(v_root_sum_2)
+        row_normed_ratio.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        Stream s_guarded = tile.streams[5]
-        const float64* in_guarded
-        float64 row1[LANES]
-        Stream s_weight = tile.streams[2]
+        Stream stream_weight = tile.streams[2]
         const float64* in_weight
+        Stream stream_guarded = tile.streams[5]
+        const float64* in_guarded
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[4]
+        Stream stream_total = tile.streams[4]
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_normed_ratio, tile, group, 5)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_normed = in_guarded[lane] * row1[lane]
+                v_normed = in_guarded[lane] * row_normed_ratio[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = in_x[lane] + in_residual[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 cdef void rerun3_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        float64 row_guard[LANES]
-        float64 row1[LANES]
-        Stream s_weight = tile.streams[2]
+        Stream stream_weight = tile.streams[2]
         const float64* in_weight
+        float64 row_guard[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[4]
+        Stream stream_total = tile.streams[4]
         float64 v_total
         float64 v_guarded
         float64 v_normed
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_normed_ratio, tile, group, 5)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_guarded = v_total * row_guard[lane]
-                v_normed = v_guarded * row1[lane]
+                v_normed = v_guarded * row_normed_ratio[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
         float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge1_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
 
 
 cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_eps = call[0].as_float64
+        float64 call_mean_square_float64 = call[3].as_float64
+        Lanes* row_sum_square_total = row + 0
+        Lanes* row_sum_square_total_2 = row + 1
+        Lanes* row_is_usual = row + 7
+        Lanes* row_normed_ratio = row + 6
+        float64 v_mean_square_abs
+        float64 v_mean_square_sum
+        float64 v_mean_square_choice
+        float64 v_mean_square_ratio
         float64 v_mean_square
-        boolean t4
+        boolean v_guard_test
         float64 v_root
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_mean_square = (t3 / c1) + c_eps
-        t4 = <float64>1.1830521861667747e-271 < v_mean_square
+        v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
+        v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
+        v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
+        v_mean_square_ratio = v_mean_square_choice / call_mean_square_float64
+        v_mean_square = v_mean_square_ratio + call_eps
+        v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_root = og_sqrt_float64(v_mean_square)
-        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
-        row[6].as_float64[lane] = <float64>1.0 / v_root
+        row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
+        row_normed_ratio.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        Stream s_weight = tile.streams[2]
+        Stream stream_weight = tile.streams[2]
         const float64* in_weight
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[4]
+        Stream stream_total = tile.streams[4]
         float64 v_total
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_normed_ratio, tile, group, 6)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = v_total * row1[lane]
+                v_normed = v_total * row_normed_ratio[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float64, x = exact, residual = exact, weight = exact
-cdef void setup_float64_exact(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[2].as_float64
-    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[4].as_float64 = og_sqrt_float64(c_eps)
-
-
+# Uses setup_float64, merge1_float64, fold1_float64,
+#      finish1_float64, merge2_float64, fold2_float64,
+#      finish2_float64, finish1_usual_float64.
 cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_total_bits[LANES]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[8]
+        Stream stream_total = tile.streams[8]
         float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-        int64 t7
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
+        int64 v_max_abs_total_bits_abs
+        int64 v_max_abs_total_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_largest_bits, tile, group, 2)
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_total_bits, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
-                t7 = og_max_int64(acc_largest_bits[lane], t6)
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_largest_bits[lane] = t7
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
+                v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
                 out_total[lane] = v_total
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_largest_bits)
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+        og_put_total(tile, group, 2, acc_max_abs_total_bits)
 
 
 cdef void rerun1_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_total_bits[LANES]
         float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-        int64 t7
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
+        int64 v_max_abs_total_bits_abs
+        int64 v_max_abs_total_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_largest_bits, tile, group, 2)
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_total_bits, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
-                t7 = og_max_int64(acc_largest_bits[lane], t6)
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_largest_bits[lane] = t7
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_largest_bits)
-
-
-cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_largest_bits[lane] = t7
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_int64[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_largest_bits[lane] = totals[2].as_int64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_int64(row + 2, group, acc_largest_bits[0])
-        totals += 3
-
-
-cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        float64 c2 = call[4].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_mean_square
-        boolean t4
-        boolean t5
-        float64 t6
-        int64 t7
-        int64 v_exponent
-        int64 t8
-        int64 t9
-        float64 v_guard
-        float64 v_guard_2
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_mean_square = (t3 / c1) + c_eps
-        t4 = <float64>1.1830521861667747e-271 < v_mean_square
-        t5 = t4 & (v_mean_square < <float64>OG_INF)
-        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
-        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
-        v_exponent = <int64>1063 - t7
-        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
-        v_guard = og_float64_from_bits(t9)
-        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
-        row[7].as_bool[lane] = t5
-        row[3].as_float64[lane] = v_guard_2
-        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
+                v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+        og_put_total(tile, group, 2, acc_max_abs_total_bits)
 
 
 cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_total = tile.streams[8]
+        Stream stream_total = tile.streams[8]
         const float64* in_total
         float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[9]
+        Stream stream_guarded = tile.streams[9]
         float64 v_guarded
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
         for block in range(blocks):
-            in_total = <const float64*>og_at(s_total, group, block)
+            in_total = <const float64*>og_at(stream_total, group, block)
             for lane in range(LANES):
                 v_guarded = in_total[lane] * row_guard[lane]
-                t1 = v_guarded * v_guarded
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 out_guarded[lane] = v_guarded
-            og_write(s_guarded, group, block, out_guarded)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+            og_write(stream_guarded, group, block, out_guarded)
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
 
 
 cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 v_total
         float64 v_guarded
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_guarded = v_total * row_guard[lane]
-                t1 = v_guarded * v_guarded
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_root
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
-        row[5].as_float64[lane] = <float64>1.0 / v_root
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
 
 
 cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_total = tile.streams[8]
+        Stream stream_total = tile.streams[8]
         const float64* in_total
-        Stream s_guarded = tile.streams[9]
-        const float64* in_guarded
-        float64 row1[LANES]
-        Stream s_weight = tile.streams[4]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
+        Stream stream_guarded = tile.streams[9]
+        const float64* in_guarded
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         float64 out_total[LANES]
-        Stream s_total_2 = tile.streams[7]
+        Stream stream_total_2 = tile.streams[7]
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_normed_ratio, tile, group, 5)
         for block in range(blocks):
-            in_total = <const float64*>og_at(s_total, group, block)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_total = <const float64*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
+            in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_normed = in_guarded[lane] * row1[lane]
+                v_normed = in_guarded[lane] * row_normed_ratio[lane]
                 out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = in_total[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
 
 
 cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 row_guard[LANES]
-        float64 row1[LANES]
-        Stream s_weight = tile.streams[4]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
+        float64 row_guard[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[7]
+        Stream stream_total = tile.streams[7]
         float64 v_total
         float64 v_guarded
         float64 v_normed
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_normed_ratio, tile, group, 5)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_guarded = v_total * row_guard[lane]
-                v_normed = v_guarded * row1[lane]
+                v_normed = v_guarded * row_normed_ratio[lane]
                 out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[8]
+        Stream stream_total = tile.streams[8]
         float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
                 out_total[lane] = v_total
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
 
 
 cdef void rerun1_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
         float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge1_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold1_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_mean_square
-        boolean t4
-        float64 v_root
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_mean_square = (t3 / c1) + c_eps
-        t4 = <float64>1.1830521861667747e-271 < v_mean_square
-        v_root = og_sqrt_float64(v_mean_square)
-        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
-        row[6].as_float64[lane] = <float64>1.0 / v_root
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
 
 
 cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_total = tile.streams[8]
+        Stream stream_total = tile.streams[8]
         const float64* in_total
-        Stream s_weight = tile.streams[4]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         float64 out_total[LANES]
-        Stream s_total_2 = tile.streams[7]
+        Stream stream_total_2 = tile.streams[7]
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_normed_ratio, tile, group, 6)
         for block in range(blocks):
-            in_total = <const float64*>og_at(s_total, group, block)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_total = <const float64*>og_at(stream_total, group, block)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_total[lane] * row1[lane]
+                v_normed = in_total[lane] * row_normed_ratio[lane]
                 out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = in_total[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
 
 
 cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        Stream s_weight = tile.streams[4]
+        Stream stream_weight = tile.streams[4]
         const float64* in_weight
-        Stream s_weight_low = tile.streams[5]
+        Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[6]
+        Stream stream_y = tile.streams[6]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[7]
+        Stream stream_total = tile.streams[7]
         float64 v_total
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_normed_ratio, tile, group, 6)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            in_weight = <const float64*>og_fetch(s_weight, group, block, 8)
-            in_weight_low = <const float64*>og_fetch(s_weight_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
+            in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
+            in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_normed = v_total * row1[lane]
+                v_normed = v_total * row_normed_ratio[lane]
                 out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 # ---- T = float64, weight = None
-cdef void setup_float64_no_weight(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[2].as_float64
-    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[4].as_float64 = og_sqrt_float64(c_eps)
-
-
-cdef void run1_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_residual = tile.streams[1]
-        const float64* in_residual
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-        int64 t7
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_largest_bits, tile, group, 2)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
-                t7 = og_max_int64(acc_largest_bits[lane], t6)
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_largest_bits[lane] = t7
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_largest_bits)
-
-
-cdef void merge1_float64_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_largest_bits[lane] = t7
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_int64[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_largest_bits[lane] = totals[2].as_int64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_int64(row + 2, group, acc_largest_bits[0])
-        totals += 3
-
-
-cdef void finish1_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        float64 c2 = call[4].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_mean_square
-        boolean t4
-        boolean t5
-        float64 t6
-        int64 t7
-        int64 v_exponent
-        int64 t8
-        int64 t9
-        float64 v_guard
-        float64 v_guard_2
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_mean_square = (t3 / c1) + c_eps
-        t4 = <float64>1.1830521861667747e-271 < v_mean_square
-        t5 = t4 & (v_mean_square < <float64>OG_INF)
-        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
-        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
-        v_exponent = <int64>1063 - t7
-        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
-        v_guard = og_float64_from_bits(t9)
-        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
-        row[7].as_bool[lane] = t5
-        row[3].as_float64[lane] = v_guard_2
-        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
-
-
+# Uses setup_float64, run1_float64, merge1_float64,
+#      fold1_float64, finish1_float64, rerun2_float64,
+#      merge2_float64, fold2_float64, finish2_float64,
+#      run1_usual_float64, finish1_usual_float64.
 cdef void run2_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
         float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[4]
+        Stream stream_guarded = tile.streams[4]
         float64 v_total
         float64 v_guarded
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_guarded = v_total * row_guard[lane]
-                t1 = v_guarded * v_guarded
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 out_guarded[lane] = v_guarded
-            og_write(s_guarded, group, block, out_guarded)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_residual = tile.streams[1]
-        const float64* in_residual
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_total
-        float64 v_guarded
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                v_guarded = v_total * row_guard[lane]
-                t1 = v_guarded * v_guarded
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_float64_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_root
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
-        row[5].as_float64[lane] = <float64>1.0 / v_root
+            og_write(stream_guarded, group, block, out_guarded)
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
 
 
 cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        Stream s_guarded = tile.streams[4]
+        Stream stream_guarded = tile.streams[4]
         const float64* in_guarded
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[3]
+        Stream stream_total = tile.streams[3]
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_normed_ratio, tile, group, 5)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_normed = in_guarded[lane] * row1[lane]
+                v_normed = in_guarded[lane] * row_normed_ratio[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_x[lane] + in_residual[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 cdef void rerun3_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
         float64 row_guard[LANES]
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[3]
+        Stream stream_total = tile.streams[3]
         float64 v_total
         float64 v_guarded
         float64 v_normed
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_normed_ratio, tile, group, 5)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_guarded = v_total * row_guard[lane]
-                v_normed = v_guarded * row1[lane]
+                v_normed = v_guarded * row_normed_ratio[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
-
-
-cdef void run1_usual_float64_no_weight(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_residual = tile.streams[1]
-        const float64* in_residual
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            for lane in range(LANES):
-                v_total = in_x[lane] + in_residual[lane]
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge1_usual_float64_no_weight(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold1_usual_float64_no_weight(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish1_usual_float64_no_weight(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_mean_square
-        boolean t4
-        float64 v_root
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_mean_square = (t3 / c1) + c_eps
-        t4 = <float64>1.1830521861667747e-271 < v_mean_square
-        v_root = og_sqrt_float64(v_mean_square)
-        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
-        row[6].as_float64[lane] = <float64>1.0 / v_root
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
 cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_residual = tile.streams[1]
+        Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[3]
+        Stream stream_total = tile.streams[3]
         float64 v_total
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_normed_ratio, tile, group, 6)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = v_total * row1[lane]
+                v_normed = v_total * row_normed_ratio[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
-# ---- T = float64, x = exact, residual = exact, weight = exact
-cdef void setup_float64_exact_2(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 c_eps = call[2].as_float64
-    call[3].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    call[4].as_float64 = og_sqrt_float64(c_eps)
-
-
-cdef void run1_float64_exact_2(const Tile* tile) noexcept nogil:
+# ---- T = float64, x = exact, residual = exact, weight = None
+# Uses setup_float64, rerun1_float64_exact, merge1_float64,
+#      fold1_float64, finish1_float64, rerun2_float64_exact,
+#      merge2_float64, fold2_float64, finish2_float64,
+#      rerun1_usual_float64_exact, finish1_usual_float64.
+cdef void run1_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
+        int64 acc_max_abs_total_bits[LANES]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[6]
+        Stream stream_total = tile.streams[6]
         float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-        int64 t7
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
+        int64 v_max_abs_total_bits_abs
+        int64 v_max_abs_total_bits_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
+                acc_max_abs_total_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_largest_bits, tile, group, 2)
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
+            og_get_total(acc_max_abs_total_bits, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
-                t7 = og_max_int64(acc_largest_bits[lane], t6)
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_largest_bits[lane] = t7
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                v_max_abs_total_bits_abs = <int64>og_bits_float64(og_abs_float64(v_total))
+                v_max_abs_total_bits_max = og_max_int64(acc_max_abs_total_bits[lane], v_max_abs_total_bits_abs)
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
+                acc_max_abs_total_bits[lane] = v_max_abs_total_bits_max
                 out_total[lane] = v_total
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_largest_bits)
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
+        og_put_total(tile, group, 2, acc_max_abs_total_bits)
 
 
-cdef void rerun1_float64_exact_2(const Tile* tile) noexcept nogil:
+cdef void run2_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_residual = tile.streams[2]
-        const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-        int64 t7
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_largest_bits, tile, group, 2)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            for lane in range(LANES):
-                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                t6 = <int64>og_bits_float64(og_abs_float64(v_total))
-                t7 = og_max_int64(acc_largest_bits[lane], t6)
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_largest_bits[lane] = t7
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_largest_bits)
-
-
-cdef void merge1_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        int64 t7
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = og_max_int64(own[2].as_int64[lane], other[2].as_int64[lane])
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_largest_bits[lane] = t7
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_int64[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        int64 acc_largest_bits[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        int64 t6
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_largest_bits[lane] = totals[2].as_int64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_largest_bits[lane] = t6
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_int64(row + 2, group, acc_largest_bits[0])
-        totals += 3
-
-
-cdef void finish1_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        float64 c2 = call[4].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_mean_square
-        boolean t4
-        boolean t5
-        float64 t6
-        int64 t7
-        int64 v_exponent
-        int64 t8
-        int64 t9
-        float64 v_guard
-        float64 v_guard_2
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_mean_square = (t3 / c1) + c_eps
-        t4 = <float64>1.1830521861667747e-271 < v_mean_square
-        t5 = t4 & (v_mean_square < <float64>OG_INF)
-        t6 = og_max_float64(og_float64_from_bits(row[2].as_int64[lane]), c2)
-        t7 = og_shift_right_int64(<int64>og_bits_float64(t6), <int64>52)
-        v_exponent = <int64>1063 - t7
-        t8 = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
-        t9 = og_shift_left_int64(<int64>1023 + t8, <int64>52)
-        v_guard = og_float64_from_bits(t9)
-        v_guard_2 = og_select_float64(t5, <float64>1.0, v_guard)
-        row[7].as_bool[lane] = t5
-        row[3].as_float64[lane] = v_guard_2
-        row[4].as_float64[lane] = (c_eps * v_guard_2) * v_guard_2
-
-
-cdef void run2_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_total = tile.streams[6]
+        Stream stream_total = tile.streams[6]
         const float64* in_total
         float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_guarded[LANES]
+        float64 acc_sum_square_guarded_2[LANES]
         float64 out_guarded[LANES]
-        Stream s_guarded = tile.streams[7]
+        Stream stream_guarded = tile.streams[7]
         float64 v_guarded
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_guarded_product
+        float64 v_sum_square_guarded_sum
+        float64 v_sum_square_guarded_difference
+        float64 v_sum_square_guarded_difference_2
+        float64 v_sum_square_guarded_difference_3
+        float64 v_sum_square_guarded_difference_4
+        float64 v_sum_square_guarded_sum_2
+        float64 v_sum_square_guarded_sum_3
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_guarded[lane] = <float64>0.0
+                acc_sum_square_guarded_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_guarded, tile, group, 0)
+            og_get_total(acc_sum_square_guarded_2, tile, group, 1)
         for block in range(blocks):
-            in_total = <const float64*>og_at(s_total, group, block)
+            in_total = <const float64*>og_at(stream_total, group, block)
             for lane in range(LANES):
                 v_guarded = in_total[lane] * row_guard[lane]
-                t1 = v_guarded * v_guarded
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
+                v_sum_square_guarded_product = v_guarded * v_guarded
+                v_sum_square_guarded_sum = acc_sum_square_guarded[lane] + v_sum_square_guarded_product
+                v_sum_square_guarded_difference = v_sum_square_guarded_sum - acc_sum_square_guarded[lane]
+                v_sum_square_guarded_difference_2 = og_less_by_fma_float64(v_sum_square_guarded_sum, v_sum_square_guarded_difference)
+                v_sum_square_guarded_difference_3 = og_less_by_fma_float64(acc_sum_square_guarded[lane], v_sum_square_guarded_difference_2)
+                v_sum_square_guarded_difference_4 = og_less_by_fma_float64(v_sum_square_guarded_product, v_sum_square_guarded_difference)
+                v_sum_square_guarded_sum_2 = v_sum_square_guarded_difference_3 + v_sum_square_guarded_difference_4
+                v_sum_square_guarded_sum_3 = acc_sum_square_guarded_2[lane] + v_sum_square_guarded_sum_2
+                acc_sum_square_guarded[lane] = v_sum_square_guarded_sum
+                acc_sum_square_guarded_2[lane] = v_sum_square_guarded_sum_3
                 out_guarded[lane] = v_guarded
-            og_write(s_guarded, group, block, out_guarded)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+            og_write(stream_guarded, group, block, out_guarded)
+        og_put_total(tile, group, 0, acc_sum_square_guarded)
+        og_put_total(tile, group, 1, acc_sum_square_guarded_2)
 
 
-cdef void rerun2_float64_exact_2(const Tile* tile) noexcept nogil:
+cdef void run3_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_residual = tile.streams[2]
-        const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 row_guard[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_total
-        float64 v_guarded
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        og_get_row(row_guard, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            for lane in range(LANES):
-                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_guarded = v_total * row_guard[lane]
-                t1 = v_guarded * v_guarded
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_root
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_root = og_sqrt_float64((t3 / c1) + row[4].as_float64[lane])
-        row[5].as_float64[lane] = <float64>1.0 / v_root
-
-
-cdef void run3_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_total = tile.streams[6]
+        Stream stream_total = tile.streams[6]
         const float64* in_total
-        Stream s_guarded = tile.streams[7]
+        Stream stream_guarded = tile.streams[7]
         const float64* in_guarded
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 out_total[LANES]
-        Stream s_total_2 = tile.streams[5]
+        Stream stream_total_2 = tile.streams[5]
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_normed_ratio, tile, group, 5)
         for block in range(blocks):
-            in_total = <const float64*>og_at(s_total, group, block)
-            in_guarded = <const float64*>og_at(s_guarded, group, block)
+            in_total = <const float64*>og_at(stream_total, group, block)
+            in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_normed = in_guarded[lane] * row1[lane]
+                v_normed = in_guarded[lane] * row_normed_ratio[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_total[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
 
 
-cdef void rerun3_float64_exact_2(const Tile* tile) noexcept nogil:
+cdef void rerun3_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float64 row_guard[LANES]
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[5]
+        Stream stream_total = tile.streams[5]
         float64 v_total
         float64 v_guarded
         float64 v_normed
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_normed_ratio, tile, group, 5)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_guarded = v_total * row_guard[lane]
-                v_normed = v_guarded * row1[lane]
+                v_normed = v_guarded * row_normed_ratio[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
-cdef void run1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
+cdef void run1_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_square_total[LANES]
+        float64 acc_sum_square_total_2[LANES]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[6]
+        Stream stream_total = tile.streams[6]
         float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_square_total_product
+        float64 v_sum_square_total_sum
+        float64 v_sum_square_total_difference
+        float64 v_sum_square_total_difference_2
+        float64 v_sum_square_total_difference_3
+        float64 v_sum_square_total_difference_4
+        float64 v_sum_square_total_sum_2
+        float64 v_sum_square_total_sum_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_square_total[lane] = <float64>0.0
+                acc_sum_square_total_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_square_total, tile, group, 0)
+            og_get_total(acc_sum_square_total_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
+                v_sum_square_total_product = v_total * v_total
+                v_sum_square_total_sum = acc_sum_square_total[lane] + v_sum_square_total_product
+                v_sum_square_total_difference = v_sum_square_total_sum - acc_sum_square_total[lane]
+                v_sum_square_total_difference_2 = og_less_by_fma_float64(v_sum_square_total_sum, v_sum_square_total_difference)
+                v_sum_square_total_difference_3 = og_less_by_fma_float64(acc_sum_square_total[lane], v_sum_square_total_difference_2)
+                v_sum_square_total_difference_4 = og_less_by_fma_float64(v_sum_square_total_product, v_sum_square_total_difference)
+                v_sum_square_total_sum_2 = v_sum_square_total_difference_3 + v_sum_square_total_difference_4
+                v_sum_square_total_sum_3 = acc_sum_square_total_2[lane] + v_sum_square_total_sum_2
+                acc_sum_square_total[lane] = v_sum_square_total_sum
+                acc_sum_square_total_2[lane] = v_sum_square_total_sum_3
                 out_total[lane] = v_total
-            og_write(s_total, group, block, out_total)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+            og_write(stream_total, group, block, out_total)
+        og_put_total(tile, group, 0, acc_sum_square_total)
+        og_put_total(tile, group, 1, acc_sum_square_total_2)
 
 
-cdef void rerun1_usual_float64_exact_2(const Tile* tile) noexcept nogil:
+cdef void run2_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        Stream s_residual = tile.streams[2]
-        const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
-        const float64* in_residual_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_total
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
-            for lane in range(LANES):
-                v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                t1 = v_total * v_total
-                t2 = acc_sum[lane] + t1
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(t1, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge1_usual_float64_exact_2(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold1_usual_float64_exact_2(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish1_usual_float64_exact_2(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 c1 = call[3].as_float64
-        float64 c_eps = call[1].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_mean_square
-        boolean t4
-        float64 v_root
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_mean_square = (t3 / c1) + c_eps
-        t4 = <float64>1.1830521861667747e-271 < v_mean_square
-        v_root = og_sqrt_float64(v_mean_square)
-        row[7].as_bool[lane] = t4 & (v_mean_square < <float64>OG_INF)
-        row[6].as_float64[lane] = <float64>1.0 / v_root
-
-
-cdef void run2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_total = tile.streams[6]
+        Stream stream_total = tile.streams[6]
         const float64* in_total
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 out_total[LANES]
-        Stream s_total_2 = tile.streams[5]
+        Stream stream_total_2 = tile.streams[5]
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_normed_ratio, tile, group, 6)
         for block in range(blocks):
-            in_total = <const float64*>og_at(s_total, group, block)
+            in_total = <const float64*>og_at(stream_total, group, block)
             for lane in range(LANES):
-                v_normed = in_total[lane] * row1[lane]
+                v_normed = in_total[lane] * row_normed_ratio[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_total[lane]
-            og_write(s_y, group, block, out_y)
-            og_write(s_total_2, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total_2, group, block, out_total)
 
 
-cdef void rerun2_usual_float64_exact_2(const Tile* tile) noexcept nogil:
+cdef void rerun2_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_residual = tile.streams[2]
+        Stream stream_residual = tile.streams[2]
         const float64* in_residual
-        Stream s_residual_low = tile.streams[3]
+        Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 row1[LANES]
+        float64 row_normed_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 out_total[LANES]
-        Stream s_total = tile.streams[5]
+        Stream stream_total = tile.streams[5]
         float64 v_total
         float64 v_normed
     for group in range(groups):
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_normed_ratio, tile, group, 6)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_residual = <const float64*>og_fetch(s_residual, group, block, 8)
-            in_residual_low = <const float64*>og_fetch(s_residual_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
+            in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_normed = v_total * row1[lane]
+                v_normed = v_total * row_normed_ratio[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
-            og_write(s_y, group, block, out_y)
-            og_write(s_total, group, block, out_total)
+            og_write(stream_y, group, block, out_y)
+            og_write(stream_total, group, block, out_total)
 
 
-cdef void* og_functions[159]
+cdef void* og_functions[71]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run1_float16
@@ -5148,158 +2969,70 @@ og_functions[3] = <void*>merge1_float16
 og_functions[4] = <void*>fold1_float16
 og_functions[5] = <void*>finish1_float16
 og_functions[6] = <void*>run2_float16
-og_functions[7] = <void*>setup_float16_exact
-og_functions[8] = <void*>run1_float16_exact
-og_functions[9] = <void*>rerun1_float16_exact
-og_functions[10] = <void*>merge1_float16_exact
-og_functions[11] = <void*>fold1_float16_exact
-og_functions[12] = <void*>finish1_float16_exact
-og_functions[13] = <void*>run2_float16_exact
-og_functions[14] = <void*>rerun2_float16_exact
-og_functions[15] = <void*>setup_float16_no_weight
-og_functions[16] = <void*>run1_float16_no_weight
-og_functions[17] = <void*>merge1_float16_no_weight
-og_functions[18] = <void*>fold1_float16_no_weight
-og_functions[19] = <void*>finish1_float16_no_weight
-og_functions[20] = <void*>run2_float16_no_weight
-og_functions[21] = <void*>setup_float16_exact_2
-og_functions[22] = <void*>run1_float16_exact_2
-og_functions[23] = <void*>rerun1_float16_exact_2
-og_functions[24] = <void*>merge1_float16_exact_2
-og_functions[25] = <void*>fold1_float16_exact_2
-og_functions[26] = <void*>finish1_float16_exact_2
-og_functions[27] = <void*>run2_float16_exact_2
-og_functions[28] = <void*>rerun2_float16_exact_2
-og_functions[29] = <void*>setup_bfloat16
-og_functions[30] = <void*>run1_bfloat16
-og_functions[31] = <void*>merge1_bfloat16
-og_functions[32] = <void*>fold1_bfloat16
-og_functions[33] = <void*>finish1_bfloat16
-og_functions[34] = <void*>run2_bfloat16
-og_functions[35] = <void*>setup_bfloat16_exact
-og_functions[36] = <void*>run1_bfloat16_exact
-og_functions[37] = <void*>rerun1_bfloat16_exact
-og_functions[38] = <void*>merge1_bfloat16_exact
-og_functions[39] = <void*>fold1_bfloat16_exact
-og_functions[40] = <void*>finish1_bfloat16_exact
-og_functions[41] = <void*>run2_bfloat16_exact
-og_functions[42] = <void*>rerun2_bfloat16_exact
-og_functions[43] = <void*>setup_bfloat16_no_weight
-og_functions[44] = <void*>run1_bfloat16_no_weight
-og_functions[45] = <void*>merge1_bfloat16_no_weight
-og_functions[46] = <void*>fold1_bfloat16_no_weight
-og_functions[47] = <void*>finish1_bfloat16_no_weight
-og_functions[48] = <void*>run2_bfloat16_no_weight
-og_functions[49] = <void*>setup_bfloat16_exact_2
-og_functions[50] = <void*>run1_bfloat16_exact_2
-og_functions[51] = <void*>rerun1_bfloat16_exact_2
-og_functions[52] = <void*>merge1_bfloat16_exact_2
-og_functions[53] = <void*>fold1_bfloat16_exact_2
-og_functions[54] = <void*>finish1_bfloat16_exact_2
-og_functions[55] = <void*>run2_bfloat16_exact_2
-og_functions[56] = <void*>rerun2_bfloat16_exact_2
-og_functions[57] = <void*>setup_float32
-og_functions[58] = <void*>run1_float32
-og_functions[59] = <void*>merge1_float32
-og_functions[60] = <void*>fold1_float32
-og_functions[61] = <void*>finish1_float32
-og_functions[62] = <void*>run2_float32
-og_functions[63] = <void*>setup_float32_exact
-og_functions[64] = <void*>run1_float32_exact
-og_functions[65] = <void*>rerun1_float32_exact
-og_functions[66] = <void*>merge1_float32_exact
-og_functions[67] = <void*>fold1_float32_exact
-og_functions[68] = <void*>finish1_float32_exact
-og_functions[69] = <void*>run2_float32_exact
-og_functions[70] = <void*>rerun2_float32_exact
-og_functions[71] = <void*>setup_float32_no_weight
-og_functions[72] = <void*>run1_float32_no_weight
-og_functions[73] = <void*>merge1_float32_no_weight
-og_functions[74] = <void*>fold1_float32_no_weight
-og_functions[75] = <void*>finish1_float32_no_weight
-og_functions[76] = <void*>run2_float32_no_weight
-og_functions[77] = <void*>setup_float32_exact_2
-og_functions[78] = <void*>run1_float32_exact_2
-og_functions[79] = <void*>rerun1_float32_exact_2
-og_functions[80] = <void*>merge1_float32_exact_2
-og_functions[81] = <void*>fold1_float32_exact_2
-og_functions[82] = <void*>finish1_float32_exact_2
-og_functions[83] = <void*>run2_float32_exact_2
-og_functions[84] = <void*>rerun2_float32_exact_2
-og_functions[85] = <void*>setup_float64
-og_functions[86] = <void*>run1_float64
-og_functions[87] = <void*>merge1_float64
-og_functions[88] = <void*>fold1_float64
-og_functions[89] = <void*>finish1_float64
-og_functions[90] = <void*>run2_float64
-og_functions[91] = <void*>rerun2_float64
-og_functions[92] = <void*>merge2_float64
-og_functions[93] = <void*>fold2_float64
-og_functions[94] = <void*>finish2_float64
-og_functions[95] = <void*>run3_float64
-og_functions[96] = <void*>rerun3_float64
-og_functions[97] = <void*>run1_usual_float64
-og_functions[98] = <void*>merge1_usual_float64
-og_functions[99] = <void*>fold1_usual_float64
-og_functions[100] = <void*>finish1_usual_float64
-og_functions[101] = <void*>run2_usual_float64
-og_functions[102] = <void*>setup_float64_exact
-og_functions[103] = <void*>run1_float64_exact
-og_functions[104] = <void*>rerun1_float64_exact
-og_functions[105] = <void*>merge1_float64_exact
-og_functions[106] = <void*>fold1_float64_exact
-og_functions[107] = <void*>finish1_float64_exact
-og_functions[108] = <void*>run2_float64_exact
-og_functions[109] = <void*>rerun2_float64_exact
-og_functions[110] = <void*>merge2_float64_exact
-og_functions[111] = <void*>fold2_float64_exact
-og_functions[112] = <void*>finish2_float64_exact
-og_functions[113] = <void*>run3_float64_exact
-og_functions[114] = <void*>rerun3_float64_exact
-og_functions[115] = <void*>run1_usual_float64_exact
-og_functions[116] = <void*>rerun1_usual_float64_exact
-og_functions[117] = <void*>merge1_usual_float64_exact
-og_functions[118] = <void*>fold1_usual_float64_exact
-og_functions[119] = <void*>finish1_usual_float64_exact
-og_functions[120] = <void*>run2_usual_float64_exact
-og_functions[121] = <void*>rerun2_usual_float64_exact
-og_functions[122] = <void*>setup_float64_no_weight
-og_functions[123] = <void*>run1_float64_no_weight
-og_functions[124] = <void*>merge1_float64_no_weight
-og_functions[125] = <void*>fold1_float64_no_weight
-og_functions[126] = <void*>finish1_float64_no_weight
-og_functions[127] = <void*>run2_float64_no_weight
-og_functions[128] = <void*>rerun2_float64_no_weight
-og_functions[129] = <void*>merge2_float64_no_weight
-og_functions[130] = <void*>fold2_float64_no_weight
-og_functions[131] = <void*>finish2_float64_no_weight
-og_functions[132] = <void*>run3_float64_no_weight
-og_functions[133] = <void*>rerun3_float64_no_weight
-og_functions[134] = <void*>run1_usual_float64_no_weight
-og_functions[135] = <void*>merge1_usual_float64_no_weight
-og_functions[136] = <void*>fold1_usual_float64_no_weight
-og_functions[137] = <void*>finish1_usual_float64_no_weight
-og_functions[138] = <void*>run2_usual_float64_no_weight
-og_functions[139] = <void*>setup_float64_exact_2
-og_functions[140] = <void*>run1_float64_exact_2
-og_functions[141] = <void*>rerun1_float64_exact_2
-og_functions[142] = <void*>merge1_float64_exact_2
-og_functions[143] = <void*>fold1_float64_exact_2
-og_functions[144] = <void*>finish1_float64_exact_2
-og_functions[145] = <void*>run2_float64_exact_2
-og_functions[146] = <void*>rerun2_float64_exact_2
-og_functions[147] = <void*>merge2_float64_exact_2
-og_functions[148] = <void*>fold2_float64_exact_2
-og_functions[149] = <void*>finish2_float64_exact_2
-og_functions[150] = <void*>run3_float64_exact_2
-og_functions[151] = <void*>rerun3_float64_exact_2
-og_functions[152] = <void*>run1_usual_float64_exact_2
-og_functions[153] = <void*>rerun1_usual_float64_exact_2
-og_functions[154] = <void*>merge1_usual_float64_exact_2
-og_functions[155] = <void*>fold1_usual_float64_exact_2
-og_functions[156] = <void*>finish1_usual_float64_exact_2
-og_functions[157] = <void*>run2_usual_float64_exact_2
-og_functions[158] = <void*>rerun2_usual_float64_exact_2
+og_functions[7] = <void*>run1_float16_exact
+og_functions[8] = <void*>rerun1_float16_exact
+og_functions[9] = <void*>run2_float16_exact
+og_functions[10] = <void*>rerun2_float16_exact
+og_functions[11] = <void*>run2_float16_no_weight
+og_functions[12] = <void*>run1_float16_exact_no_weight
+og_functions[13] = <void*>run2_float16_exact_no_weight
+og_functions[14] = <void*>rerun2_float16_exact_no_weight
+og_functions[15] = <void*>run1_bfloat16
+og_functions[16] = <void*>run2_bfloat16
+og_functions[17] = <void*>run1_bfloat16_exact
+og_functions[18] = <void*>rerun1_bfloat16_exact
+og_functions[19] = <void*>run2_bfloat16_exact
+og_functions[20] = <void*>rerun2_bfloat16_exact
+og_functions[21] = <void*>run2_bfloat16_no_weight
+og_functions[22] = <void*>run1_bfloat16_exact_no_weight
+og_functions[23] = <void*>run2_bfloat16_exact_no_weight
+og_functions[24] = <void*>rerun2_bfloat16_exact_no_weight
+og_functions[25] = <void*>run1_float32
+og_functions[26] = <void*>run2_float32
+og_functions[27] = <void*>run1_float32_exact
+og_functions[28] = <void*>rerun1_float32_exact
+og_functions[29] = <void*>run2_float32_exact
+og_functions[30] = <void*>rerun2_float32_exact
+og_functions[31] = <void*>run2_float32_no_weight
+og_functions[32] = <void*>run1_float32_exact_no_weight
+og_functions[33] = <void*>run2_float32_exact_no_weight
+og_functions[34] = <void*>rerun2_float32_exact_no_weight
+og_functions[35] = <void*>setup_float64
+og_functions[36] = <void*>run1_float64
+og_functions[37] = <void*>merge1_float64
+og_functions[38] = <void*>fold1_float64
+og_functions[39] = <void*>finish1_float64
+og_functions[40] = <void*>run2_float64
+og_functions[41] = <void*>rerun2_float64
+og_functions[42] = <void*>merge2_float64
+og_functions[43] = <void*>fold2_float64
+og_functions[44] = <void*>finish2_float64
+og_functions[45] = <void*>run3_float64
+og_functions[46] = <void*>rerun3_float64
+og_functions[47] = <void*>run1_usual_float64
+og_functions[48] = <void*>finish1_usual_float64
+og_functions[49] = <void*>run2_usual_float64
+og_functions[50] = <void*>run1_float64_exact
+og_functions[51] = <void*>rerun1_float64_exact
+og_functions[52] = <void*>run2_float64_exact
+og_functions[53] = <void*>rerun2_float64_exact
+og_functions[54] = <void*>run3_float64_exact
+og_functions[55] = <void*>rerun3_float64_exact
+og_functions[56] = <void*>run1_usual_float64_exact
+og_functions[57] = <void*>rerun1_usual_float64_exact
+og_functions[58] = <void*>run2_usual_float64_exact
+og_functions[59] = <void*>rerun2_usual_float64_exact
+og_functions[60] = <void*>run2_float64_no_weight
+og_functions[61] = <void*>run3_float64_no_weight
+og_functions[62] = <void*>rerun3_float64_no_weight
+og_functions[63] = <void*>run2_usual_float64_no_weight
+og_functions[64] = <void*>run1_float64_exact_no_weight
+og_functions[65] = <void*>run2_float64_exact_no_weight
+og_functions[66] = <void*>run3_float64_exact_no_weight
+og_functions[67] = <void*>rerun3_float64_exact_no_weight
+og_functions[68] = <void*>run1_usual_float64_exact_no_weight
+og_functions[69] = <void*>run2_usual_float64_exact_no_weight
+og_functions[70] = <void*>rerun2_usual_float64_exact_no_weight
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

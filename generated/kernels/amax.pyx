@@ -39,61 +39,63 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
-        boolean acc_largest[LANES]
+        boolean acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <boolean>0
+                acc_max_x[lane] = <boolean>0
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_bool(acc_largest[lane], in_x[lane] != 0)
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_bool(acc_max_x[lane], in_x[lane] != 0)
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_bool(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        boolean acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_bool(own[0].as_bool[lane], other[0].as_bool[lane])
+        acc_max_x[lane] = og_max_bool(own_max_x.as_bool[lane], other_max_x.as_bool[lane])
     for lane in range(LANES):
-        own[0].as_bool[lane] = acc_largest[lane]
+        own_max_x.as_bool[lane] = acc_max_x[lane]
 
 
 cdef void fold_bool(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        boolean acc_largest[LANES]
+        boolean acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_bool[lane]
+            acc_max_x[lane] = totals.as_bool[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_bool(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_bool(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_bool(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_bool(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_bool(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_bool(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_bool(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_bool(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_bool(acc_largest[lane], acc_largest[lane + 1])
-        og_put_bool(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_bool(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_bool(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_bool(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+        row_y_2.as_bool[lane] = row_y.as_bool[lane]
 
 
 # ---- T = int8
@@ -101,61 +103,63 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        int8 acc_largest[LANES]
+        int8 acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <int8>-128
+                acc_max_x[lane] = <int8>-128
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_int8(acc_largest[lane], in_x[lane])
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_int8(acc_max_x[lane], in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_int8(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int8 acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        int8 acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_int8(own[0].as_int8[lane], other[0].as_int8[lane])
+        acc_max_x[lane] = og_max_int8(own_max_x.as_int8[lane], other_max_x.as_int8[lane])
     for lane in range(LANES):
-        own[0].as_int8[lane] = acc_largest[lane]
+        own_max_x.as_int8[lane] = acc_max_x[lane]
 
 
 cdef void fold_int8(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int8 acc_largest[LANES]
+        int8 acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_int8[lane]
+            acc_max_x[lane] = totals.as_int8[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_int8(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_int8(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_int8(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_int8(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_int8(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_int8(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_int8(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_int8(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_int8(acc_largest[lane], acc_largest[lane + 1])
-        og_put_int8(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_int8(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_int8(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_int8(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int8 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_int8[lane]
-        row[1].as_int8[lane] = v_y
+        row_y_2.as_int8[lane] = row_y.as_int8[lane]
 
 
 # ---- T = uint8
@@ -163,61 +167,63 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        uint8 acc_largest[LANES]
+        uint8 acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <uint8>0
+                acc_max_x[lane] = <uint8>0
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_uint8(acc_largest[lane], in_x[lane])
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_uint8(acc_max_x[lane], in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_uint8(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint8 acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        uint8 acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_uint8(own[0].as_uint8[lane], other[0].as_uint8[lane])
+        acc_max_x[lane] = og_max_uint8(own_max_x.as_uint8[lane], other_max_x.as_uint8[lane])
     for lane in range(LANES):
-        own[0].as_uint8[lane] = acc_largest[lane]
+        own_max_x.as_uint8[lane] = acc_max_x[lane]
 
 
 cdef void fold_uint8(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint8 acc_largest[LANES]
+        uint8 acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_uint8[lane]
+            acc_max_x[lane] = totals.as_uint8[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_uint8(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_uint8(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_uint8(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_uint8(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_uint8(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_uint8(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_uint8(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_uint8(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_uint8(acc_largest[lane], acc_largest[lane + 1])
-        og_put_uint8(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_uint8(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_uint8(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_uint8(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint8 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_uint8[lane]
-        row[1].as_uint8[lane] = v_y
+        row_y_2.as_uint8[lane] = row_y.as_uint8[lane]
 
 
 # ---- T = int16
@@ -225,61 +231,63 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        int16 acc_largest[LANES]
+        int16 acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <int16>-32768
+                acc_max_x[lane] = <int16>-32768
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_int16(acc_largest[lane], in_x[lane])
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_int16(acc_max_x[lane], in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_int16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int16 acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        int16 acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_int16(own[0].as_int16[lane], other[0].as_int16[lane])
+        acc_max_x[lane] = og_max_int16(own_max_x.as_int16[lane], other_max_x.as_int16[lane])
     for lane in range(LANES):
-        own[0].as_int16[lane] = acc_largest[lane]
+        own_max_x.as_int16[lane] = acc_max_x[lane]
 
 
 cdef void fold_int16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int16 acc_largest[LANES]
+        int16 acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_int16[lane]
+            acc_max_x[lane] = totals.as_int16[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_int16(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_int16(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_int16(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_int16(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_int16(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_int16(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_int16(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_int16(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_int16(acc_largest[lane], acc_largest[lane + 1])
-        og_put_int16(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_int16(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_int16(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_int16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int16 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_int16[lane]
-        row[1].as_int16[lane] = v_y
+        row_y_2.as_int16[lane] = row_y.as_int16[lane]
 
 
 # ---- T = uint16
@@ -287,61 +295,63 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        uint16 acc_largest[LANES]
+        uint16 acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <uint16>0
+                acc_max_x[lane] = <uint16>0
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_uint16(acc_largest[lane], in_x[lane])
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_uint16(acc_max_x[lane], in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_uint16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint16 acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        uint16 acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_uint16(own[0].as_uint16[lane], other[0].as_uint16[lane])
+        acc_max_x[lane] = og_max_uint16(own_max_x.as_uint16[lane], other_max_x.as_uint16[lane])
     for lane in range(LANES):
-        own[0].as_uint16[lane] = acc_largest[lane]
+        own_max_x.as_uint16[lane] = acc_max_x[lane]
 
 
 cdef void fold_uint16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint16 acc_largest[LANES]
+        uint16 acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_uint16[lane]
+            acc_max_x[lane] = totals.as_uint16[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_uint16(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_uint16(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_uint16(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_uint16(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_uint16(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_uint16(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_uint16(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_uint16(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_uint16(acc_largest[lane], acc_largest[lane + 1])
-        og_put_uint16(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_uint16(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_uint16(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_uint16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint16 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_uint16[lane]
-        row[1].as_uint16[lane] = v_y
+        row_y_2.as_uint16[lane] = row_y.as_uint16[lane]
 
 
 # ---- T = int32
@@ -349,61 +359,63 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        int32 acc_largest[LANES]
+        int32 acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <int32>18446744071562067968ULL
+                acc_max_x[lane] = <int32>18446744071562067968ULL
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_int32(acc_largest[lane], in_x[lane])
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_int32(acc_max_x[lane], in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_int32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int32 acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        int32 acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
+        acc_max_x[lane] = og_max_int32(own_max_x.as_int32[lane], other_max_x.as_int32[lane])
     for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest[lane]
+        own_max_x.as_int32[lane] = acc_max_x[lane]
 
 
 cdef void fold_int32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int32 acc_largest[LANES]
+        int32 acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_int32[lane]
+            acc_max_x[lane] = totals.as_int32[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_int32(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_int32(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_int32(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_int32(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_int32(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_int32(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_int32(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_int32(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_int32(acc_largest[lane], acc_largest[lane + 1])
-        og_put_int32(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_int32(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_int32(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_int32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int32 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_int32[lane]
-        row[1].as_int32[lane] = v_y
+        row_y_2.as_int32[lane] = row_y.as_int32[lane]
 
 
 # ---- T = uint32
@@ -411,61 +423,63 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        uint32 acc_largest[LANES]
+        uint32 acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <uint32>0
+                acc_max_x[lane] = <uint32>0
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_uint32(acc_largest[lane], in_x[lane])
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_uint32(acc_max_x[lane], in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_uint32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint32 acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        uint32 acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_uint32(own[0].as_uint32[lane], other[0].as_uint32[lane])
+        acc_max_x[lane] = og_max_uint32(own_max_x.as_uint32[lane], other_max_x.as_uint32[lane])
     for lane in range(LANES):
-        own[0].as_uint32[lane] = acc_largest[lane]
+        own_max_x.as_uint32[lane] = acc_max_x[lane]
 
 
 cdef void fold_uint32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint32 acc_largest[LANES]
+        uint32 acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_uint32[lane]
+            acc_max_x[lane] = totals.as_uint32[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_uint32(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_uint32(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_uint32(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_uint32(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_uint32(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_uint32(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_uint32(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_uint32(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_uint32(acc_largest[lane], acc_largest[lane + 1])
-        og_put_uint32(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_uint32(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_uint32(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_uint32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint32 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_uint32[lane]
-        row[1].as_uint32[lane] = v_y
+        row_y_2.as_uint32[lane] = row_y.as_uint32[lane]
 
 
 # ---- T = int64
@@ -473,61 +487,63 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        int64 acc_largest[LANES]
+        int64 acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <int64>9223372036854775808ULL
+                acc_max_x[lane] = <int64>9223372036854775808ULL
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_int64(acc_largest[lane], in_x[lane])
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_int64(acc_max_x[lane], in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_int64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        int64 acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
+        acc_max_x[lane] = og_max_int64(own_max_x.as_int64[lane], other_max_x.as_int64[lane])
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest[lane]
+        own_max_x.as_int64[lane] = acc_max_x[lane]
 
 
 cdef void fold_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_largest[LANES]
+        int64 acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_int64[lane]
+            acc_max_x[lane] = totals.as_int64[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_int64(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_int64(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_int64(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_int64(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_int64(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_int64(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_int64(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_int64(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_int64(acc_largest[lane], acc_largest[lane + 1])
-        og_put_int64(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_int64(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_int64(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_int64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_int64[lane]
-        row[1].as_int64[lane] = v_y
+        row_y_2.as_int64[lane] = row_y.as_int64[lane]
 
 
 # ---- T = uint64
@@ -535,61 +551,63 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        uint64 acc_largest[LANES]
+        uint64 acc_max_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest[lane] = <uint64>0
+                acc_max_x[lane] = <uint64>0
         else:
-            og_get_total(acc_largest, tile, group, 0)
+            og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                acc_largest[lane] = og_max_uint64(acc_largest[lane], in_x[lane])
-        og_put_total(tile, group, 0, acc_largest)
+                acc_max_x[lane] = og_max_uint64(acc_max_x[lane], in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x)
 
 
 cdef void merge_uint64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint64 acc_largest[LANES]
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        uint64 acc_max_x[LANES]
     for lane in range(LANES):
-        acc_largest[lane] = og_max_uint64(own[0].as_uint64[lane], other[0].as_uint64[lane])
+        acc_max_x[lane] = og_max_uint64(own_max_x.as_uint64[lane], other_max_x.as_uint64[lane])
     for lane in range(LANES):
-        own[0].as_uint64[lane] = acc_largest[lane]
+        own_max_x.as_uint64[lane] = acc_max_x[lane]
 
 
 cdef void fold_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint64 acc_largest[LANES]
+        uint64 acc_max_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest[lane] = totals[0].as_uint64[lane]
+            acc_max_x[lane] = totals.as_uint64[lane]
         for lane in range(16):
-            acc_largest[lane] = og_max_uint64(acc_largest[lane], acc_largest[lane + 16])
+            acc_max_x[lane] = og_max_uint64(acc_max_x[lane], acc_max_x[lane + 16])
         for lane in range(8):
-            acc_largest[lane] = og_max_uint64(acc_largest[lane], acc_largest[lane + 8])
+            acc_max_x[lane] = og_max_uint64(acc_max_x[lane], acc_max_x[lane + 8])
         for lane in range(4):
-            acc_largest[lane] = og_max_uint64(acc_largest[lane], acc_largest[lane + 4])
+            acc_max_x[lane] = og_max_uint64(acc_max_x[lane], acc_max_x[lane + 4])
         for lane in range(2):
-            acc_largest[lane] = og_max_uint64(acc_largest[lane], acc_largest[lane + 2])
+            acc_max_x[lane] = og_max_uint64(acc_max_x[lane], acc_max_x[lane + 2])
         for lane in range(1):
-            acc_largest[lane] = og_max_uint64(acc_largest[lane], acc_largest[lane + 1])
-        og_put_uint64(row + 0, group, acc_largest[0])
+            acc_max_x[lane] = og_max_uint64(acc_max_x[lane], acc_max_x[lane + 1])
+        og_put_uint64(row + 0, group, acc_max_x[0])
         totals += 1
 
 
 cdef void finish_uint64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint64 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_uint64[lane]
-        row[1].as_uint64[lane] = v_y
+        row_y_2.as_uint64[lane] = row_y.as_uint64[lane]
 
 
 # ---- T = float16
@@ -597,185 +615,129 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 acc_negated_largest[LANES]
+        Lanes* own_max_x_negated = own + 0
+        const Lanes* other_max_x_negated = other + 0
+        float32 acc_max_x_negated[LANES]
     for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
+        acc_max_x_negated[lane] = og_min_float32(own_max_x_negated.as_float32[lane], other_max_x_negated.as_float32[lane])
     for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
+        own_max_x_negated.as_float32[lane] = acc_max_x_negated[lane]
 
 
 cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
+            acc_max_x_negated[lane] = totals.as_float32[lane]
         for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
         for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
         for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
         for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
         for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
+        og_put_float32(row + 0, group, acc_max_x_negated[0])
         totals += 1
 
 
 cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_y = row + 1
         float32 v_y
     for lane in range(LANES):
-        v_y = -row[0].as_float32[lane]
-        row[1].as_uint16[lane] = og_cast_float32_to_float16(v_y, OG_RINT, False)
+        v_y = -row_max_x_negated.as_float32[lane]
+        row_y.as_uint16[lane] = og_cast_float32_to_float16(v_y, OG_RINT, False)
 
 
 # ---- T = bfloat16
+# Uses merge_float16, fold_float16.
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_y = row + 1
         float32 v_y
     for lane in range(LANES):
-        v_y = -row[0].as_float32[lane]
-        row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_y, OG_RINT, False)
+        v_y = -row_max_x_negated.as_float32[lane]
+        row_y.as_uint16[lane] = og_cast_float32_to_bfloat16(v_y, OG_RINT, False)
 
 
 # ---- T = float32
+# Uses merge_float16, fold_float16.
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 v_y
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_y = row + 1
     for lane in range(LANES):
-        v_y = -row[0].as_float32[lane]
-        row[1].as_float32[lane] = v_y
+        row_y.as_float32[lane] = -row_max_x_negated.as_float32[lane]
 
 
 # ---- T = float64
@@ -783,64 +745,66 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_negated_largest[LANES]
+        float64 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
+                acc_max_x_negated[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
+                acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_negated_largest[LANES]
+        Lanes* own_max_x_negated = own + 0
+        const Lanes* other_max_x_negated = other + 0
+        float64 acc_max_x_negated[LANES]
     for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+        acc_max_x_negated[lane] = og_min_float64(own_max_x_negated.as_float64[lane], other_max_x_negated.as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
+        own_max_x_negated.as_float64[lane] = acc_max_x_negated[lane]
 
 
 cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_negated_largest[LANES]
+        float64 acc_max_x_negated[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
+            acc_max_x_negated[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
         for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
         for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
         for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
         for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
+        og_put_float64(row + 0, group, acc_max_x_negated[0])
         totals += 1
 
 
 cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_y
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_y = row + 1
     for lane in range(LANES):
-        v_y = -row[0].as_float64[lane]
-        row[1].as_float64[lane] = v_y
+        row_y.as_float64[lane] = -row_max_x_negated.as_float64[lane]
 
 
-cdef void* og_functions[53]
+cdef void* og_functions[49]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool
 og_functions[2] = <void*>merge_bool
@@ -883,17 +847,13 @@ og_functions[38] = <void*>merge_float16
 og_functions[39] = <void*>fold_float16
 og_functions[40] = <void*>finish_float16
 og_functions[41] = <void*>run_bfloat16
-og_functions[42] = <void*>merge_bfloat16
-og_functions[43] = <void*>fold_bfloat16
-og_functions[44] = <void*>finish_bfloat16
-og_functions[45] = <void*>run_float32
-og_functions[46] = <void*>merge_float32
-og_functions[47] = <void*>fold_float32
-og_functions[48] = <void*>finish_float32
-og_functions[49] = <void*>run_float64
-og_functions[50] = <void*>merge_float64
-og_functions[51] = <void*>fold_float64
-og_functions[52] = <void*>finish_float64
+og_functions[42] = <void*>finish_bfloat16
+og_functions[43] = <void*>run_float32
+og_functions[44] = <void*>finish_float32
+og_functions[45] = <void*>run_float64
+og_functions[46] = <void*>merge_float64
+og_functions[47] = <void*>fold_float64
+og_functions[48] = <void*>finish_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

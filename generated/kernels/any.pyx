@@ -26,885 +26,371 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
-        boolean acc_any[LANES]
+        boolean acc_any_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                acc_any[lane] = acc_any[lane] | (in_x[lane] != 0)
-        og_put_total(tile, group, 0, acc_any)
+                acc_any_x[lane] = acc_any_x[lane] | (in_x[lane] != 0)
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 cdef void merge_bool(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean acc_any[LANES]
+        Lanes* own_any_x = own + 0
+        const Lanes* other_any_x = other + 0
+        boolean acc_any_x[LANES]
     for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
+        acc_any_x[lane] = own_any_x.as_bool[lane] | other_any_x.as_bool[lane]
     for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
+        own_any_x.as_bool[lane] = acc_any_x[lane]
 
 
 cdef void fold_bool(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        boolean acc_any[LANES]
+        boolean acc_any_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
+            acc_any_x[lane] = totals.as_bool[lane]
         for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
+            acc_any_x[lane] = acc_any_x[lane] | (acc_any_x[lane + 16])
         for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
+            acc_any_x[lane] = acc_any_x[lane] | (acc_any_x[lane + 8])
         for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
+            acc_any_x[lane] = acc_any_x[lane] | (acc_any_x[lane + 4])
         for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
+            acc_any_x[lane] = acc_any_x[lane] | (acc_any_x[lane + 2])
         for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
+            acc_any_x[lane] = acc_any_x[lane] | (acc_any_x[lane + 1])
+        og_put_bool(row + 0, group, acc_any_x[0])
         totals += 1
 
 
 cdef void finish_bool(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+        row_y_2.as_bool[lane] = row_y.as_bool[lane]
 
 
 # ---- x = int8
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                t1 = og_cast_int8_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_int8(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_int8(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_int8(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_int8_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = uint8
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                t1 = og_cast_uint8_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_uint8(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_uint8(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_uint8(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_uint8_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = int16
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                t1 = og_cast_int16_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_int16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_int16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_int16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_int16_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = uint16
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                t1 = og_cast_uint16_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_uint16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_uint16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_uint16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_uint16_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = int32
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_int32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_int32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_int32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = uint32
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = og_cast_uint32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_uint32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_uint32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_uint32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_uint32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = int64
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_int64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_int64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = uint64
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_uint64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_uint64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = float16
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = bfloat16
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = float32
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
-
-
-cdef void merge_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
+                v_any_x_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
 # ---- x = float64
+# Uses merge_bool, fold_bool, finish_bool.
 cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        boolean acc_any[LANES]
-        boolean t1
+        boolean acc_any_x[LANES]
+        boolean v_any_x_bool
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any_x[lane] = <boolean>0
         else:
-            og_get_total(acc_any, tile, group, 0)
+            og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
-                acc_any[lane] = acc_any[lane] | t1
-        og_put_total(tile, group, 0, acc_any)
+                v_any_x_bool = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+        og_put_total(tile, group, 0, acc_any_x)
 
 
-cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean acc_any[LANES]
-    for lane in range(LANES):
-        acc_any[lane] = own[0].as_bool[lane] | other[0].as_bool[lane]
-    for lane in range(LANES):
-        own[0].as_bool[lane] = acc_any[lane]
-
-
-cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        boolean acc_any[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_any[lane] = totals[0].as_bool[lane]
-        for lane in range(16):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
-        for lane in range(8):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
-        for lane in range(4):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
-        for lane in range(2):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
-        for lane in range(1):
-            acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
-        og_put_bool(row + 0, group, acc_any[0])
-        totals += 1
-
-
-cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean v_y
-    for lane in range(LANES):
-        v_y = row[0].as_bool[lane]
-        row[1].as_bool[lane] = v_y
-
-
-cdef void* og_functions[53]
+cdef void* og_functions[17]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool
 og_functions[2] = <void*>merge_bool
 og_functions[3] = <void*>fold_bool
 og_functions[4] = <void*>finish_bool
 og_functions[5] = <void*>run_int8
-og_functions[6] = <void*>merge_int8
-og_functions[7] = <void*>fold_int8
-og_functions[8] = <void*>finish_int8
-og_functions[9] = <void*>run_uint8
-og_functions[10] = <void*>merge_uint8
-og_functions[11] = <void*>fold_uint8
-og_functions[12] = <void*>finish_uint8
-og_functions[13] = <void*>run_int16
-og_functions[14] = <void*>merge_int16
-og_functions[15] = <void*>fold_int16
-og_functions[16] = <void*>finish_int16
-og_functions[17] = <void*>run_uint16
-og_functions[18] = <void*>merge_uint16
-og_functions[19] = <void*>fold_uint16
-og_functions[20] = <void*>finish_uint16
-og_functions[21] = <void*>run_int32
-og_functions[22] = <void*>merge_int32
-og_functions[23] = <void*>fold_int32
-og_functions[24] = <void*>finish_int32
-og_functions[25] = <void*>run_uint32
-og_functions[26] = <void*>merge_uint32
-og_functions[27] = <void*>fold_uint32
-og_functions[28] = <void*>finish_uint32
-og_functions[29] = <void*>run_int64
-og_functions[30] = <void*>merge_int64
-og_functions[31] = <void*>fold_int64
-og_functions[32] = <void*>finish_int64
-og_functions[33] = <void*>run_uint64
-og_functions[34] = <void*>merge_uint64
-og_functions[35] = <void*>fold_uint64
-og_functions[36] = <void*>finish_uint64
-og_functions[37] = <void*>run_float16
-og_functions[38] = <void*>merge_float16
-og_functions[39] = <void*>fold_float16
-og_functions[40] = <void*>finish_float16
-og_functions[41] = <void*>run_bfloat16
-og_functions[42] = <void*>merge_bfloat16
-og_functions[43] = <void*>fold_bfloat16
-og_functions[44] = <void*>finish_bfloat16
-og_functions[45] = <void*>run_float32
-og_functions[46] = <void*>merge_float32
-og_functions[47] = <void*>fold_float32
-og_functions[48] = <void*>finish_float32
-og_functions[49] = <void*>run_float64
-og_functions[50] = <void*>merge_float64
-og_functions[51] = <void*>fold_float64
-og_functions[52] = <void*>finish_float64
+og_functions[6] = <void*>run_uint8
+og_functions[7] = <void*>run_int16
+og_functions[8] = <void*>run_uint16
+og_functions[9] = <void*>run_int32
+og_functions[10] = <void*>run_uint32
+og_functions[11] = <void*>run_int64
+og_functions[12] = <void*>run_uint64
+og_functions[13] = <void*>run_float16
+og_functions[14] = <void*>run_bfloat16
+og_functions[15] = <void*>run_float32
+og_functions[16] = <void*>run_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

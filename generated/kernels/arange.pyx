@@ -25,77 +25,79 @@ cdef void run_int8_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int8 c_start = tile.call[0].as_int8
-        int8 c_step = tile.call[1].as_int8
+        int8 call_start = tile.call[0].as_int8
+        int8 call_step = tile.call[1].as_int8
         int32 lane_offset[LANES]
         int32 block_start
         int8 out_y[LANES]
-        Stream s_y = tile.streams[0]
-        int8 t1
+        Stream stream_y = tile.streams[0]
+        int8 v_y_product
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = <int8>((<int8>(block_start + lane_offset[lane])) * c_step)
-                out_y[lane] = <int8>(c_start + t1)
-            og_write(s_y, group, block, out_y)
+                v_y_product = <int8>((<int8>(block_start + lane_offset[lane])) * call_step)
+                out_y[lane] = <int8>(call_start + v_y_product)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8, start = int, step = float
 cdef void setup_int8_int_float(Value* call) noexcept nogil:
     cdef:
-        float64 c_start = call[1].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
+        Value* call_y_sum = call + 2
+        float64 call_start = call[1].as_float64
+    call_y_sum.as_float64 = call_start + <float64>0.0
 
 
 cdef void run_int8_int_float(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_step = tile.call[0].as_float64
-        float64 c1 = tile.call[2].as_float64
+        float64 call_step = tile.call[0].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int8 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int8(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8, start = float, step = int
 cdef void setup_int8_float_int(Value* call) noexcept nogil:
     cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
+        Value* call_y_sum = call + 2
+        float64 call_start = call[0].as_float64
+    call_y_sum.as_float64 = call_start + <float64>0.0
 
 
 cdef void run_int8_float_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int8 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int8(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, start = int, step = int
@@ -103,77 +105,67 @@ cdef void run_uint8_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint8 c_start = tile.call[0].as_uint8
-        uint8 c_step = tile.call[1].as_uint8
+        uint8 call_start = tile.call[0].as_uint8
+        uint8 call_step = tile.call[1].as_uint8
         int32 lane_offset[LANES]
         int32 block_start
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[0]
-        uint8 t1
+        Stream stream_y = tile.streams[0]
+        uint8 v_y_product
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = <uint8>((<uint8>(block_start + lane_offset[lane])) * c_step)
-                out_y[lane] = <uint8>(c_start + t1)
-            og_write(s_y, group, block, out_y)
+                v_y_product = <uint8>((<uint8>(block_start + lane_offset[lane])) * call_step)
+                out_y[lane] = <uint8>(call_start + v_y_product)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, start = int, step = float
-cdef void setup_uint8_int_float(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[1].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_int_float.
 cdef void run_uint8_int_float(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_step = tile.call[0].as_float64
-        float64 c1 = tile.call[2].as_float64
+        float64 call_step = tile.call[0].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint8(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, start = float, step = int
-cdef void setup_uint8_float_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_uint8_float_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint8(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, start = int, step = int
@@ -181,77 +173,67 @@ cdef void run_int16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int16 c_start = tile.call[0].as_int16
-        int16 c_step = tile.call[1].as_int16
+        int16 call_start = tile.call[0].as_int16
+        int16 call_step = tile.call[1].as_int16
         int32 lane_offset[LANES]
         int32 block_start
         int16 out_y[LANES]
-        Stream s_y = tile.streams[0]
-        int16 t1
+        Stream stream_y = tile.streams[0]
+        int16 v_y_product
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = <int16>((<int16>(block_start + lane_offset[lane])) * c_step)
-                out_y[lane] = <int16>(c_start + t1)
-            og_write(s_y, group, block, out_y)
+                v_y_product = <int16>((<int16>(block_start + lane_offset[lane])) * call_step)
+                out_y[lane] = <int16>(call_start + v_y_product)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, start = int, step = float
-cdef void setup_int16_int_float(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[1].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_int_float.
 cdef void run_int16_int_float(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_step = tile.call[0].as_float64
-        float64 c1 = tile.call[2].as_float64
+        float64 call_step = tile.call[0].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int16(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, start = float, step = int
-cdef void setup_int16_float_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_int16_float_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int16(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16, start = int, step = int
@@ -259,77 +241,67 @@ cdef void run_uint16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint16 c_start = tile.call[0].as_uint16
-        uint16 c_step = tile.call[1].as_uint16
+        uint16 call_start = tile.call[0].as_uint16
+        uint16 call_step = tile.call[1].as_uint16
         int32 lane_offset[LANES]
         int32 block_start
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[0]
-        uint16 t1
+        Stream stream_y = tile.streams[0]
+        uint16 v_y_product
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = <uint16>((<uint16>(block_start + lane_offset[lane])) * c_step)
-                out_y[lane] = <uint16>(c_start + t1)
-            og_write(s_y, group, block, out_y)
+                v_y_product = <uint16>((<uint16>(block_start + lane_offset[lane])) * call_step)
+                out_y[lane] = <uint16>(call_start + v_y_product)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16, start = int, step = float
-cdef void setup_uint16_int_float(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[1].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_int_float.
 cdef void run_uint16_int_float(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_step = tile.call[0].as_float64
-        float64 c1 = tile.call[2].as_float64
+        float64 call_step = tile.call[0].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint16(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16, start = float, step = int
-cdef void setup_uint16_float_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_uint16_float_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint16(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32, start = int, step = int
@@ -337,75 +309,67 @@ cdef void run_int32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c_start = tile.call[0].as_int32
-        int32 c_step = tile.call[1].as_int32
+        int32 call_start = tile.call[0].as_int32
+        int32 call_step = tile.call[1].as_int32
         int32 lane_offset[LANES]
         int32 block_start
         int32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
+        int32 v_y_product
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                out_y[lane] = c_start + ((block_start + lane_offset[lane]) * c_step)
-            og_write(s_y, group, block, out_y)
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                out_y[lane] = call_start + v_y_product
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32, start = int, step = float
-cdef void setup_int32_int_float(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[1].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_int_float.
 cdef void run_int32_int_float(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_step = tile.call[0].as_float64
-        float64 c1 = tile.call[2].as_float64
+        float64 call_step = tile.call[0].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int32(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32, start = float, step = int
-cdef void setup_int32_float_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_int32_float_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int32(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32, start = int, step = int
@@ -413,77 +377,67 @@ cdef void run_uint32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint32 c_start = tile.call[0].as_uint32
-        uint32 c_step = tile.call[1].as_uint32
+        uint32 call_start = tile.call[0].as_uint32
+        uint32 call_step = tile.call[1].as_uint32
         int32 lane_offset[LANES]
         int32 block_start
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[0]
-        uint32 t1
+        Stream stream_y = tile.streams[0]
+        uint32 v_y_product
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <int32>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = (<uint32>(block_start + lane_offset[lane])) * c_step
-                out_y[lane] = c_start + t1
-            og_write(s_y, group, block, out_y)
+                v_y_product = (<uint32>(block_start + lane_offset[lane])) * call_step
+                out_y[lane] = call_start + v_y_product
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32, start = int, step = float
-cdef void setup_uint32_int_float(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[1].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_int_float.
 cdef void run_uint32_int_float(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_step = tile.call[0].as_float64
-        float64 c1 = tile.call[2].as_float64
+        float64 call_step = tile.call[0].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint32(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32, start = float, step = int
-cdef void setup_uint32_float_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_uint32_float_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint32(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, start = int, step = int
@@ -491,75 +445,67 @@ cdef void run_int64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int64 c_start = tile.call[0].as_int64
-        int64 c_step = tile.call[1].as_int64
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
         int64 lane_offset[LANES]
         int64 block_start
         int64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <int64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                out_y[lane] = c_start + ((block_start + lane_offset[lane]) * c_step)
-            og_write(s_y, group, block, out_y)
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                out_y[lane] = call_start + v_y_product
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, start = int, step = float
-cdef void setup_int64_int_float(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[1].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_int_float.
 cdef void run_int64_int_float(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_step = tile.call[0].as_float64
-        float64 c1 = tile.call[2].as_float64
+        float64 call_step = tile.call[0].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int64(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, start = float, step = int
-cdef void setup_int64_float_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_int64_float_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int64(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, start = int, step = int
@@ -567,190 +513,160 @@ cdef void run_uint64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint64 c_start = tile.call[0].as_uint64
-        uint64 c_step = tile.call[1].as_uint64
+        uint64 call_start = tile.call[0].as_uint64
+        uint64 call_step = tile.call[1].as_uint64
         int64 lane_offset[LANES]
         int64 block_start
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[0]
-        uint64 t1
+        Stream stream_y = tile.streams[0]
+        uint64 v_y_product
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <int64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                t1 = (<uint64>(block_start + lane_offset[lane])) * c_step
-                out_y[lane] = c_start + t1
-            og_write(s_y, group, block, out_y)
+                v_y_product = (<uint64>(block_start + lane_offset[lane])) * call_step
+                out_y[lane] = call_start + v_y_product
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, start = int, step = float
-cdef void setup_uint64_int_float(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[1].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_int_float.
 cdef void run_uint64_int_float(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_step = tile.call[0].as_float64
-        float64 c1 = tile.call[2].as_float64
+        float64 call_step = tile.call[0].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint64(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, start = float, step = int
-cdef void setup_uint64_float_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_uint64_float_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint64(v_y, OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16, start = int, step = int
-cdef void setup_float16_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_float16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         float16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, start = int, step = int
-cdef void setup_bfloat16_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_bfloat16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, start = int, step = int
-cdef void setup_float32_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_float32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         float32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
         float64 v_y
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                v_y = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
+                v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, start = int, step = int
-cdef void setup_float64_int(Value* call) noexcept nogil:
-    cdef:
-        float64 c_start = call[0].as_float64
-    call[2].as_float64 = c_start + <float64>0.0
-
-
+# Uses setup_int8_float_int.
 cdef void run_float64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c1 = tile.call[2].as_float64
-        float64 c_step = tile.call[1].as_float64
+        float64 call_y_sum = tile.call[2].as_float64
+        float64 call_step = tile.call[1].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         float64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
             block_start = <float64>(tile.index + block * tile.index_step)
             for lane in range(LANES):
-                out_y[lane] = og_fma_float64(block_start + lane_offset[lane], c_step, c1)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
+            og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[49]
+cdef void* og_functions[31]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_int8_int
 og_functions[2] = <void*>setup_int8_int_float
@@ -758,48 +674,30 @@ og_functions[3] = <void*>run_int8_int_float
 og_functions[4] = <void*>setup_int8_float_int
 og_functions[5] = <void*>run_int8_float_int
 og_functions[6] = <void*>run_uint8_int
-og_functions[7] = <void*>setup_uint8_int_float
-og_functions[8] = <void*>run_uint8_int_float
-og_functions[9] = <void*>setup_uint8_float_int
-og_functions[10] = <void*>run_uint8_float_int
-og_functions[11] = <void*>run_int16_int
-og_functions[12] = <void*>setup_int16_int_float
-og_functions[13] = <void*>run_int16_int_float
-og_functions[14] = <void*>setup_int16_float_int
-og_functions[15] = <void*>run_int16_float_int
-og_functions[16] = <void*>run_uint16_int
-og_functions[17] = <void*>setup_uint16_int_float
-og_functions[18] = <void*>run_uint16_int_float
-og_functions[19] = <void*>setup_uint16_float_int
-og_functions[20] = <void*>run_uint16_float_int
-og_functions[21] = <void*>run_int32_int
-og_functions[22] = <void*>setup_int32_int_float
-og_functions[23] = <void*>run_int32_int_float
-og_functions[24] = <void*>setup_int32_float_int
-og_functions[25] = <void*>run_int32_float_int
-og_functions[26] = <void*>run_uint32_int
-og_functions[27] = <void*>setup_uint32_int_float
-og_functions[28] = <void*>run_uint32_int_float
-og_functions[29] = <void*>setup_uint32_float_int
-og_functions[30] = <void*>run_uint32_float_int
-og_functions[31] = <void*>run_int64_int
-og_functions[32] = <void*>setup_int64_int_float
-og_functions[33] = <void*>run_int64_int_float
-og_functions[34] = <void*>setup_int64_float_int
-og_functions[35] = <void*>run_int64_float_int
-og_functions[36] = <void*>run_uint64_int
-og_functions[37] = <void*>setup_uint64_int_float
-og_functions[38] = <void*>run_uint64_int_float
-og_functions[39] = <void*>setup_uint64_float_int
-og_functions[40] = <void*>run_uint64_float_int
-og_functions[41] = <void*>setup_float16_int
-og_functions[42] = <void*>run_float16_int
-og_functions[43] = <void*>setup_bfloat16_int
-og_functions[44] = <void*>run_bfloat16_int
-og_functions[45] = <void*>setup_float32_int
-og_functions[46] = <void*>run_float32_int
-og_functions[47] = <void*>setup_float64_int
-og_functions[48] = <void*>run_float64_int
+og_functions[7] = <void*>run_uint8_int_float
+og_functions[8] = <void*>run_uint8_float_int
+og_functions[9] = <void*>run_int16_int
+og_functions[10] = <void*>run_int16_int_float
+og_functions[11] = <void*>run_int16_float_int
+og_functions[12] = <void*>run_uint16_int
+og_functions[13] = <void*>run_uint16_int_float
+og_functions[14] = <void*>run_uint16_float_int
+og_functions[15] = <void*>run_int32_int
+og_functions[16] = <void*>run_int32_int_float
+og_functions[17] = <void*>run_int32_float_int
+og_functions[18] = <void*>run_uint32_int
+og_functions[19] = <void*>run_uint32_int_float
+og_functions[20] = <void*>run_uint32_float_int
+og_functions[21] = <void*>run_int64_int
+og_functions[22] = <void*>run_int64_int_float
+og_functions[23] = <void*>run_int64_float_int
+og_functions[24] = <void*>run_uint64_int
+og_functions[25] = <void*>run_uint64_int_float
+og_functions[26] = <void*>run_uint64_float_int
+og_functions[27] = <void*>run_float16_int
+og_functions[28] = <void*>run_bfloat16_int
+og_functions[29] = <void*>run_float32_int
+og_functions[30] = <void*>run_float64_int
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -37,2016 +37,1916 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        boolean acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        uint32 t3
+        boolean acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <boolean>0
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <boolean>0
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = (in_x[lane] != 0) > acc_best[lane]
-                t2 = og_select_bool(t1, in_x[lane] != 0, acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = (in_x[lane] != 0) > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_bool(v_argmax_x_test, in_x[lane] != 0, acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_bool(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        boolean t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        boolean acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        boolean v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_bool[lane] > other[0].as_bool[lane]
-        t6 = other[0].as_bool[lane] > own[0].as_bool[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_bool(t7, other[0].as_bool[lane], own[0].as_bool[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_bool[lane] > other_argmax_x.as_bool[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_bool[lane] > own_argmax_x.as_bool[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_bool(v_argmax_x_test_4, other_argmax_x.as_bool[lane], own_argmax_x.as_bool[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_bool[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_bool[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_bool(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        boolean acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        boolean t4
-        uint32 t5
+        boolean acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        boolean v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_bool[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_bool[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_bool(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_bool(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_bool(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_bool(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_bool(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_bool(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_bool(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_bool(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_bool(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_bool(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_bool(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_bool(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
 cdef void finish_bool(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint32 t1
-        int64 v_y
+        Lanes* row_argmax_x = row + 1
+        Lanes* row_argmax_x_2 = row + 2
+        Lanes* row_y = row + 3
+        uint32 v_y_difference
     for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
+        v_y_difference = row_argmax_x.as_uint32[lane] - (<uint32>row_argmax_x_2.as_int64[lane])
+        row_y.as_int64[lane] = row_argmax_x_2.as_int64[lane] + <int64>v_y_difference
 
 
 # ---- x = int8
+# Uses finish_bool.
 cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        int8 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        int8 t2
-        uint32 t3
+        int8 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        int8 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <int8>-128
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <int8>-128
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = in_x[lane] > acc_best[lane]
-                t2 = og_select_int8(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = in_x[lane] > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_int8(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_int8(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int8 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        int8 t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        int8 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        int8 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_int8[lane] > other[0].as_int8[lane]
-        t6 = other[0].as_int8[lane] > own[0].as_int8[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_int8(t7, other[0].as_int8[lane], own[0].as_int8[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_int8[lane] > other_argmax_x.as_int8[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_int8[lane] > own_argmax_x.as_int8[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_int8(v_argmax_x_test_4, other_argmax_x.as_int8[lane], own_argmax_x.as_int8[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_int8[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_int8[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_int8(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int8 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        int8 t4
-        uint32 t5
+        int8 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int8 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_int8[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_int8[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int8(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int8(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int8(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int8(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int8(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int8(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int8(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int8(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int8(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_int8(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int8(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_int8(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_int8(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = uint8
+# Uses finish_bool.
 cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        uint8 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        uint8 t2
-        uint32 t3
+        uint8 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        uint8 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <uint8>0
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <uint8>0
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = in_x[lane] > acc_best[lane]
-                t2 = og_select_uint8(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = in_x[lane] > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_uint8(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_uint8(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint8 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        uint8 t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        uint8 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        uint8 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_uint8[lane] > other[0].as_uint8[lane]
-        t6 = other[0].as_uint8[lane] > own[0].as_uint8[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_uint8(t7, other[0].as_uint8[lane], own[0].as_uint8[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_uint8[lane] > other_argmax_x.as_uint8[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_uint8[lane] > own_argmax_x.as_uint8[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_uint8(v_argmax_x_test_4, other_argmax_x.as_uint8[lane], own_argmax_x.as_uint8[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_uint8[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_uint8[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_uint8(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint8 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        uint8 t4
-        uint32 t5
+        uint8 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        uint8 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_uint8[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_uint8[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint8(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint8(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint8(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint8(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint8(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint8(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint8(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint8(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint8(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_uint8(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint8(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_uint8(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_uint8(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = int16
+# Uses finish_bool.
 cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const int16* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        int16 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        int16 t2
-        uint32 t3
+        int16 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        int16 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <int16>-32768
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <int16>-32768
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = in_x[lane] > acc_best[lane]
-                t2 = og_select_int16(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = in_x[lane] > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_int16(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_int16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int16 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        int16 t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        int16 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        int16 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_int16[lane] > other[0].as_int16[lane]
-        t6 = other[0].as_int16[lane] > own[0].as_int16[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_int16(t7, other[0].as_int16[lane], own[0].as_int16[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_int16[lane] > other_argmax_x.as_int16[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_int16[lane] > own_argmax_x.as_int16[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_int16(v_argmax_x_test_4, other_argmax_x.as_int16[lane], own_argmax_x.as_int16[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_int16[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_int16[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_int16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int16 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        int16 t4
-        uint32 t5
+        int16 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int16 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_int16[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_int16[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int16(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int16(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int16(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int16(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int16(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int16(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int16(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int16(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int16(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_int16(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int16(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_int16(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_int16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = uint16
+# Uses finish_bool.
 cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        uint16 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        uint16 t2
-        uint32 t3
+        uint16 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        uint16 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <uint16>0
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <uint16>0
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = in_x[lane] > acc_best[lane]
-                t2 = og_select_uint16(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = in_x[lane] > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_uint16(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_uint16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint16 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        uint16 t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        uint16 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        uint16 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_uint16[lane] > other[0].as_uint16[lane]
-        t6 = other[0].as_uint16[lane] > own[0].as_uint16[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_uint16(t7, other[0].as_uint16[lane], own[0].as_uint16[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_uint16[lane] > other_argmax_x.as_uint16[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_uint16[lane] > own_argmax_x.as_uint16[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_uint16(v_argmax_x_test_4, other_argmax_x.as_uint16[lane], own_argmax_x.as_uint16[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_uint16[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_uint16[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_uint16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint16 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        uint16 t4
-        uint32 t5
+        uint16 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        uint16 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_uint16[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_uint16[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint16(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint16(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint16(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint16(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint16(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint16(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint16(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint16(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint16(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_uint16(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint16(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_uint16(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_uint16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = int32
+# Uses finish_bool.
 cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        int32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        int32 t2
-        uint32 t3
+        int32 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        int32 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <int32>18446744071562067968ULL
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <int32>18446744071562067968ULL
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = in_x[lane] > acc_best[lane]
-                t2 = og_select_int32(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = in_x[lane] > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_int32(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_int32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        int32 t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        int32 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        int32 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_int32[lane] > other[0].as_int32[lane]
-        t6 = other[0].as_int32[lane] > own[0].as_int32[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_int32(t7, other[0].as_int32[lane], own[0].as_int32[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_int32[lane] > other_argmax_x.as_int32[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_int32[lane] > own_argmax_x.as_int32[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_int32(v_argmax_x_test_4, other_argmax_x.as_int32[lane], own_argmax_x.as_int32[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_int32[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_int32[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_int32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        int32 t4
-        uint32 t5
+        int32 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int32 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_int32[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_int32[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int32(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int32(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int32(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int32(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int32(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int32(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int32(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int32(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int32(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_int32(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int32(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_int32(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_int32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = uint32
+# Uses finish_bool.
 cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        uint32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        uint32 t2
-        uint32 t3
+        uint32 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        uint32 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <uint32>0
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <uint32>0
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = in_x[lane] > acc_best[lane]
-                t2 = og_select_uint32(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = in_x[lane] > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_uint32(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_uint32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        uint32 t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        uint32 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_uint32[lane] > other[0].as_uint32[lane]
-        t6 = other[0].as_uint32[lane] > own[0].as_uint32[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_uint32(t7, other[0].as_uint32[lane], own[0].as_uint32[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_uint32[lane] > other_argmax_x.as_uint32[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_uint32[lane] > own_argmax_x.as_uint32[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, other_argmax_x.as_uint32[lane], own_argmax_x.as_uint32[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_uint32[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_uint32[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_uint32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        uint32 t4
-        uint32 t5
+        uint32 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        uint32 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_uint32[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_uint32[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint32(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint32(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint32(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint32(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint32(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint32(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint32(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint32(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint32(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_uint32(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint32(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_uint32(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_uint32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = int64
+# Uses finish_bool.
 cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        int64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        int64 t2
-        uint32 t3
+        int64 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        int64 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <int64>9223372036854775808ULL
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <int64>9223372036854775808ULL
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = in_x[lane] > acc_best[lane]
-                t2 = og_select_int64(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = in_x[lane] > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_int64(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_int64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        int64 t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        int64 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        int64 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_int64[lane] > other[0].as_int64[lane]
-        t6 = other[0].as_int64[lane] > own[0].as_int64[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_int64(t7, other[0].as_int64[lane], own[0].as_int64[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_int64[lane] > other_argmax_x.as_int64[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_int64[lane] > own_argmax_x.as_int64[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_int64(v_argmax_x_test_4, other_argmax_x.as_int64[lane], own_argmax_x.as_int64[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_int64[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        int64 t4
-        uint32 t5
+        int64 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_int64[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_int64[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int64(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int64(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int64(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int64(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_int64(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_int64(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_int64(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_int64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = uint64
+# Uses finish_bool.
 cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        uint64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        uint64 t2
-        uint32 t3
+        uint64 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        uint64 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <uint64>0
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <uint64>0
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = in_x[lane] > acc_best[lane]
-                t2 = og_select_uint64(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = in_x[lane] > acc_argmax_x[lane]
+                v_argmax_x_choice = og_select_uint64(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_uint64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        int64 t8
-        uint64 t9
-        uint32 t10
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        uint64 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        int64 v_argmax_x_choice
+        uint64 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_uint64[lane] > other[0].as_uint64[lane]
-        t6 = other[0].as_uint64[lane] > own[0].as_uint64[lane]
-        t7 = t6 | ((not t5) & (t2 < t4))
-        t8 = og_select_int64(t7, t2, t4)
-        t9 = og_select_uint64(t7, other[0].as_uint64[lane], own[0].as_uint64[lane])
-        t10 = <uint32>t8
-        acc_best[lane] = t9
-        acc_best_2[lane] = t10
-        acc_best_3[lane] = t8
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_uint64[lane] > other_argmax_x.as_uint64[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_uint64[lane] > own_argmax_x.as_uint64[lane]
+        v_argmax_x_test_3 = (not v_argmax_x_test) & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_4, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_uint64(v_argmax_x_test_4, other_argmax_x.as_uint64[lane], own_argmax_x.as_uint64[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_uint64[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_uint64[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        uint64 t4
-        uint32 t5
+        uint64 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        uint64 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_uint64[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_uint64[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] > (acc_best[lane + 16]))
-            t2 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 16]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint64(t3, acc_best[lane + 16], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint64(v_argmax_x_test_4, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] > (acc_best[lane + 8]))
-            t2 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 8]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint64(t3, acc_best[lane + 8], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint64(v_argmax_x_test_4, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] > (acc_best[lane + 4]))
-            t2 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 4]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint64(t3, acc_best[lane + 4], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint64(v_argmax_x_test_4, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] > (acc_best[lane + 2]))
-            t2 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 2]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint64(t3, acc_best[lane + 2], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint64(v_argmax_x_test_4, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] > (acc_best[lane + 1]))
-            t2 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t3 = ((acc_best[lane + 1]) > acc_best[lane]) | (t1 & t2)
-            t4 = og_select_uint64(t3, acc_best[lane + 1], acc_best[lane])
-            t5 = og_select_uint32(t3, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t4
-            acc_best_2[lane] = t5
-        og_put_uint64(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] > (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) > acc_argmax_x[lane]
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_3 = (not v_argmax_x_test) & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_4 = v_argmax_x_test_2 | v_argmax_x_test_3
+            v_argmax_x_choice = og_select_uint64(v_argmax_x_test_4, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_4, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_uint64(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_uint64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = float16
+# Uses finish_bool.
 cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int32 lane_offset[LANES]
         int32 block_start
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        float32 t2
-        uint32 t3
+        float32 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        float32 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <float32>-OG_INF
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <float32>-OG_INF
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            og_read_float16(in_x, stream_x, group, block)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
-                t2 = og_select_float32(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = (not (in_x[lane] <= acc_argmax_x[lane])) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+                v_argmax_x_choice = og_select_float32(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        int64 t10
-        float32 t11
-        uint32 t12
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        float32 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        boolean v_argmax_x_test_5
+        boolean v_argmax_x_test_6
+        boolean v_argmax_x_test_7
+        int64 v_argmax_x_choice
+        float32 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_float32[lane] <= other[0].as_float32[lane]
-        t6 = other[0].as_float32[lane] == other[0].as_float32[lane]
-        t7 = other[0].as_float32[lane] <= own[0].as_float32[lane]
-        t8 = own[0].as_float32[lane] == own[0].as_float32[lane]
-        t9 = ((not t7) & t8) | ((not ((not t5) & t6)) & (t2 < t4))
-        t10 = og_select_int64(t9, t2, t4)
-        t11 = og_select_float32(t9, other[0].as_float32[lane], own[0].as_float32[lane])
-        t12 = <uint32>t10
-        acc_best[lane] = t11
-        acc_best_2[lane] = t12
-        acc_best_3[lane] = t10
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_float32[lane] <= other_argmax_x.as_float32[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_float32[lane] == other_argmax_x.as_float32[lane]
+        v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+        v_argmax_x_test_4 = other_argmax_x.as_float32[lane] <= own_argmax_x.as_float32[lane]
+        v_argmax_x_test_5 = own_argmax_x.as_float32[lane] == own_argmax_x.as_float32[lane]
+        v_argmax_x_test_6 = v_argmax_x_test_3 & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_7 = ((not v_argmax_x_test_4) & v_argmax_x_test_5) | v_argmax_x_test_6
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_7, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_float32(v_argmax_x_test_7, other_argmax_x.as_float32[lane], own_argmax_x.as_float32[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_float32[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_float32[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        boolean t4
-        boolean t5
-        float32 t6
-        uint32 t7
+        float32 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        boolean v_argmax_x_test_5
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_6
+        boolean v_argmax_x_test_7
+        float32 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_float32[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_float32[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 16]))
-            t2 = (acc_best[lane + 16]) == (acc_best[lane + 16])
-            t3 = not ((acc_best[lane + 16]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 16], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) == (acc_argmax_x[lane + 16])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 16]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float32(v_argmax_x_test_7, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 8]))
-            t2 = (acc_best[lane + 8]) == (acc_best[lane + 8])
-            t3 = not ((acc_best[lane + 8]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 8], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) == (acc_argmax_x[lane + 8])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 8]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float32(v_argmax_x_test_7, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 4]))
-            t2 = (acc_best[lane + 4]) == (acc_best[lane + 4])
-            t3 = not ((acc_best[lane + 4]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 4], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) == (acc_argmax_x[lane + 4])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 4]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float32(v_argmax_x_test_7, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 2]))
-            t2 = (acc_best[lane + 2]) == (acc_best[lane + 2])
-            t3 = not ((acc_best[lane + 2]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 2], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) == (acc_argmax_x[lane + 2])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 2]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float32(v_argmax_x_test_7, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 1]))
-            t2 = (acc_best[lane + 1]) == (acc_best[lane + 1])
-            t3 = not ((acc_best[lane + 1]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 1], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        og_put_float32(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) == (acc_argmax_x[lane + 1])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 1]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float32(v_argmax_x_test_7, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_float32(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
 # ---- x = bfloat16
+# Uses merge_float16, fold_float16, finish_bool.
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int32 lane_offset[LANES]
         int32 block_start
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        float32 t2
-        uint32 t3
+        float32 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        float32 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <float32>-OG_INF
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <float32>-OG_INF
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
-                t2 = og_select_float32(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
-
-
-cdef void merge_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        int64 t10
-        float32 t11
-        uint32 t12
-    for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_float32[lane] <= other[0].as_float32[lane]
-        t6 = other[0].as_float32[lane] == other[0].as_float32[lane]
-        t7 = other[0].as_float32[lane] <= own[0].as_float32[lane]
-        t8 = own[0].as_float32[lane] == own[0].as_float32[lane]
-        t9 = ((not t7) & t8) | ((not ((not t5) & t6)) & (t2 < t4))
-        t10 = og_select_int64(t9, t2, t4)
-        t11 = og_select_float32(t9, other[0].as_float32[lane], own[0].as_float32[lane])
-        t12 = <uint32>t10
-        acc_best[lane] = t11
-        acc_best_2[lane] = t12
-        acc_best_3[lane] = t10
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
-
-
-cdef void fold_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        boolean t4
-        boolean t5
-        float32 t6
-        uint32 t7
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_best[lane] = totals[0].as_float32[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
-        for lane in range(16):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 16]))
-            t2 = (acc_best[lane + 16]) == (acc_best[lane + 16])
-            t3 = not ((acc_best[lane + 16]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 16], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        for lane in range(8):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 8]))
-            t2 = (acc_best[lane + 8]) == (acc_best[lane + 8])
-            t3 = not ((acc_best[lane + 8]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 8], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        for lane in range(4):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 4]))
-            t2 = (acc_best[lane + 4]) == (acc_best[lane + 4])
-            t3 = not ((acc_best[lane + 4]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 4], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        for lane in range(2):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 2]))
-            t2 = (acc_best[lane + 2]) == (acc_best[lane + 2])
-            t3 = not ((acc_best[lane + 2]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 2], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        for lane in range(1):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 1]))
-            t2 = (acc_best[lane + 1]) == (acc_best[lane + 1])
-            t3 = not ((acc_best[lane + 1]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 1], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        og_put_float32(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
-        totals += 3
-
-
-cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
+                v_argmax_x_test = (not (in_x[lane] <= acc_argmax_x[lane])) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+                v_argmax_x_choice = og_select_float32(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 # ---- x = float32
+# Uses merge_float16, fold_float16, finish_bool.
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        float32 t2
-        uint32 t3
+        float32 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        float32 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <float32>-OG_INF
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <float32>-OG_INF
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
-                t2 = og_select_float32(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
-
-
-cdef void merge_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        int64 t10
-        float32 t11
-        uint32 t12
-    for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_float32[lane] <= other[0].as_float32[lane]
-        t6 = other[0].as_float32[lane] == other[0].as_float32[lane]
-        t7 = other[0].as_float32[lane] <= own[0].as_float32[lane]
-        t8 = own[0].as_float32[lane] == own[0].as_float32[lane]
-        t9 = ((not t7) & t8) | ((not ((not t5) & t6)) & (t2 < t4))
-        t10 = og_select_int64(t9, t2, t4)
-        t11 = og_select_float32(t9, other[0].as_float32[lane], own[0].as_float32[lane])
-        t12 = <uint32>t10
-        acc_best[lane] = t11
-        acc_best_2[lane] = t12
-        acc_best_3[lane] = t10
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
-
-
-cdef void fold_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        boolean t4
-        boolean t5
-        float32 t6
-        uint32 t7
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_best[lane] = totals[0].as_float32[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
-        for lane in range(16):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 16]))
-            t2 = (acc_best[lane + 16]) == (acc_best[lane + 16])
-            t3 = not ((acc_best[lane + 16]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 16], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        for lane in range(8):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 8]))
-            t2 = (acc_best[lane + 8]) == (acc_best[lane + 8])
-            t3 = not ((acc_best[lane + 8]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 8], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        for lane in range(4):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 4]))
-            t2 = (acc_best[lane + 4]) == (acc_best[lane + 4])
-            t3 = not ((acc_best[lane + 4]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 4], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        for lane in range(2):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 2]))
-            t2 = (acc_best[lane + 2]) == (acc_best[lane + 2])
-            t3 = not ((acc_best[lane + 2]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 2], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        for lane in range(1):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 1]))
-            t2 = (acc_best[lane + 1]) == (acc_best[lane + 1])
-            t3 = not ((acc_best[lane + 1]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float32(t5, acc_best[lane + 1], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        og_put_float32(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
-        totals += 3
-
-
-cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
+                v_argmax_x_test = (not (in_x[lane] <= acc_argmax_x[lane])) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+                v_argmax_x_choice = og_select_float32(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 # ---- x = float64
+# Uses finish_bool.
 cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        int64 call_start = tile.call[0].as_int64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int32 lane_offset[LANES]
         int32 block_start
-        float64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        float64 t2
-        uint32 t3
+        float64 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        float64 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_best[lane] = <float64>-OG_INF
-                acc_best_2[lane] = <uint32>tile.index
-                acc_best_3[lane] = tile.index
+                acc_argmax_x[lane] = <float64>-OG_INF
+                acc_argmax_x_2[lane] = <uint32>(tile.index + call_start)
+                acc_argmax_x_3[lane] = tile.index + call_start
         else:
-            og_get_total(acc_best, tile, group, 0)
-            og_get_total(acc_best_2, tile, group, 1)
-            og_get_total(acc_best_3, tile, group, 2)
+            og_get_total(acc_argmax_x, tile, group, 0)
+            og_get_total(acc_argmax_x_2, tile, group, 1)
+            og_get_total(acc_argmax_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            block_start = <int32>(tile.index + block * tile.index_step)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            block_start = <int32>(tile.index + block * tile.index_step + call_start)
             for lane in range(LANES):
-                t1 = (not (in_x[lane] <= acc_best[lane])) & (acc_best[lane] == acc_best[lane])
-                t2 = og_select_float64(t1, in_x[lane], acc_best[lane])
-                t3 = og_select_uint32(t1, <uint32>(block_start + lane_offset[lane]), acc_best_2[lane])
-                acc_best[lane] = t2
-                acc_best_2[lane] = t3
-        og_put_total(tile, group, 0, acc_best)
-        og_put_total(tile, group, 1, acc_best_2)
-        og_put_total(tile, group, 2, acc_best_3)
+                v_argmax_x_test = (not (in_x[lane] <= acc_argmax_x[lane])) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+                v_argmax_x_choice = og_select_float64(v_argmax_x_test, in_x[lane], acc_argmax_x[lane])
+                v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test, <uint32>(block_start + lane_offset[lane]), acc_argmax_x_2[lane])
+                acc_argmax_x[lane] = v_argmax_x_choice
+                acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_total(tile, group, 0, acc_argmax_x)
+        og_put_total(tile, group, 1, acc_argmax_x_2)
+        og_put_total(tile, group, 2, acc_argmax_x_3)
 
 
 cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        uint32 t1
-        int64 t2
-        uint32 t3
-        int64 t4
-        boolean t5
-        boolean t6
-        boolean t7
-        boolean t8
-        boolean t9
-        int64 t10
-        float64 t11
-        uint32 t12
+        Lanes* own_argmax_x = own + 0
+        const Lanes* other_argmax_x = other + 0
+        float64 acc_argmax_x[LANES]
+        Lanes* own_argmax_x_2 = own + 1
+        const Lanes* other_argmax_x_2 = other + 1
+        uint32 acc_argmax_x_2[LANES]
+        Lanes* own_argmax_x_3 = own + 2
+        const Lanes* other_argmax_x_3 = other + 2
+        int64 acc_argmax_x_3[LANES]
+        uint32 v_argmax_x_difference
+        int64 v_argmax_x_sum
+        uint32 v_argmax_x_difference_2
+        int64 v_argmax_x_sum_2
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        boolean v_argmax_x_test_5
+        boolean v_argmax_x_test_6
+        boolean v_argmax_x_test_7
+        int64 v_argmax_x_choice
+        float64 v_argmax_x_choice_2
+        uint32 v_argmax_x_choice_3
     for lane in range(LANES):
-        t1 = other[1].as_uint32[lane] - (<uint32>other[2].as_int64[lane])
-        t2 = other[2].as_int64[lane] + <int64>t1
-        t3 = own[1].as_uint32[lane] - (<uint32>own[2].as_int64[lane])
-        t4 = own[2].as_int64[lane] + <int64>t3
-        t5 = own[0].as_float64[lane] <= other[0].as_float64[lane]
-        t6 = other[0].as_float64[lane] == other[0].as_float64[lane]
-        t7 = other[0].as_float64[lane] <= own[0].as_float64[lane]
-        t8 = own[0].as_float64[lane] == own[0].as_float64[lane]
-        t9 = ((not t7) & t8) | ((not ((not t5) & t6)) & (t2 < t4))
-        t10 = og_select_int64(t9, t2, t4)
-        t11 = og_select_float64(t9, other[0].as_float64[lane], own[0].as_float64[lane])
-        t12 = <uint32>t10
-        acc_best[lane] = t11
-        acc_best_2[lane] = t12
-        acc_best_3[lane] = t10
+        v_argmax_x_difference = other_argmax_x_2.as_uint32[lane] - (<uint32>other_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum = other_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference
+        v_argmax_x_difference_2 = own_argmax_x_2.as_uint32[lane] - (<uint32>own_argmax_x_3.as_int64[lane])
+        v_argmax_x_sum_2 = own_argmax_x_3.as_int64[lane] + <int64>v_argmax_x_difference_2
+        v_argmax_x_test = own_argmax_x.as_float64[lane] <= other_argmax_x.as_float64[lane]
+        v_argmax_x_test_2 = other_argmax_x.as_float64[lane] == other_argmax_x.as_float64[lane]
+        v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+        v_argmax_x_test_4 = other_argmax_x.as_float64[lane] <= own_argmax_x.as_float64[lane]
+        v_argmax_x_test_5 = own_argmax_x.as_float64[lane] == own_argmax_x.as_float64[lane]
+        v_argmax_x_test_6 = v_argmax_x_test_3 & (v_argmax_x_sum < v_argmax_x_sum_2)
+        v_argmax_x_test_7 = ((not v_argmax_x_test_4) & v_argmax_x_test_5) | v_argmax_x_test_6
+        v_argmax_x_choice = og_select_int64(v_argmax_x_test_7, v_argmax_x_sum, v_argmax_x_sum_2)
+        v_argmax_x_choice_2 = og_select_float64(v_argmax_x_test_7, other_argmax_x.as_float64[lane], own_argmax_x.as_float64[lane])
+        v_argmax_x_choice_3 = <uint32>v_argmax_x_choice
+        acc_argmax_x[lane] = v_argmax_x_choice_2
+        acc_argmax_x_2[lane] = v_argmax_x_choice_3
+        acc_argmax_x_3[lane] = v_argmax_x_choice
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_best[lane]
-        own[1].as_uint32[lane] = acc_best_2[lane]
-        own[2].as_int64[lane] = acc_best_3[lane]
+        own_argmax_x.as_float64[lane] = acc_argmax_x[lane]
+        own_argmax_x_2.as_uint32[lane] = acc_argmax_x_2[lane]
+        own_argmax_x_3.as_int64[lane] = acc_argmax_x_3[lane]
 
 
 cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_best[LANES]
-        uint32 acc_best_2[LANES]
-        int64 acc_best_3[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        boolean t4
-        boolean t5
-        float64 t6
-        uint32 t7
+        float64 acc_argmax_x[LANES]
+        uint32 acc_argmax_x_2[LANES]
+        int64 acc_argmax_x_3[LANES]
+        boolean v_argmax_x_test
+        boolean v_argmax_x_test_2
+        boolean v_argmax_x_test_3
+        boolean v_argmax_x_test_4
+        boolean v_argmax_x_test_5
+        uint32 v_argmax_x_difference
+        boolean v_argmax_x_test_6
+        boolean v_argmax_x_test_7
+        float64 v_argmax_x_choice
+        uint32 v_argmax_x_choice_2
     for group in range(rows):
         for lane in range(LANES):
-            acc_best[lane] = totals[0].as_float64[lane]
-            acc_best_2[lane] = totals[1].as_uint32[lane]
-            acc_best_3[lane] = totals[2].as_int64[lane]
+            acc_argmax_x[lane] = totals.as_float64[lane]
+            acc_argmax_x_2[lane] = (totals + 1).as_uint32[lane]
+            acc_argmax_x_3[lane] = (totals + 2).as_int64[lane]
         for lane in range(16):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 16]))
-            t2 = (acc_best[lane + 16]) == (acc_best[lane + 16])
-            t3 = not ((acc_best[lane + 16]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 16]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float64(t5, acc_best[lane + 16], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 16], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 16])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 16]) == (acc_argmax_x[lane + 16])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 16]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 16]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float64(v_argmax_x_test_7, acc_argmax_x[lane + 16], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 16], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(8):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 8]))
-            t2 = (acc_best[lane + 8]) == (acc_best[lane + 8])
-            t3 = not ((acc_best[lane + 8]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 8]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float64(t5, acc_best[lane + 8], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 8], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 8])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 8]) == (acc_argmax_x[lane + 8])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 8]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 8]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float64(v_argmax_x_test_7, acc_argmax_x[lane + 8], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 8], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(4):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 4]))
-            t2 = (acc_best[lane + 4]) == (acc_best[lane + 4])
-            t3 = not ((acc_best[lane + 4]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 4]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float64(t5, acc_best[lane + 4], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 4], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 4])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 4]) == (acc_argmax_x[lane + 4])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 4]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 4]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float64(v_argmax_x_test_7, acc_argmax_x[lane + 4], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 4], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(2):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 2]))
-            t2 = (acc_best[lane + 2]) == (acc_best[lane + 2])
-            t3 = not ((acc_best[lane + 2]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 2]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float64(t5, acc_best[lane + 2], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 2], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 2])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 2]) == (acc_argmax_x[lane + 2])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 2]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 2]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float64(v_argmax_x_test_7, acc_argmax_x[lane + 2], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 2], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
         for lane in range(1):
-            t1 = not (acc_best[lane] <= (acc_best[lane + 1]))
-            t2 = (acc_best[lane + 1]) == (acc_best[lane + 1])
-            t3 = not ((acc_best[lane + 1]) <= acc_best[lane])
-            t4 = (acc_best_2[lane + 1]) < acc_best_2[lane]
-            t5 = (t3 & (acc_best[lane] == acc_best[lane])) | ((not (t1 & t2)) & t4)
-            t6 = og_select_float64(t5, acc_best[lane + 1], acc_best[lane])
-            t7 = og_select_uint32(t5, acc_best_2[lane + 1], acc_best_2[lane])
-            acc_best[lane] = t6
-            acc_best_2[lane] = t7
-        og_put_float64(row + 0, group, acc_best[0])
-        og_put_uint32(row + 1, group, acc_best_2[0])
-        og_put_int64(row + 2, group, acc_best_3[0])
+            v_argmax_x_test = acc_argmax_x[lane] <= (acc_argmax_x[lane + 1])
+            v_argmax_x_test_2 = (acc_argmax_x[lane + 1]) == (acc_argmax_x[lane + 1])
+            v_argmax_x_test_3 = not ((not v_argmax_x_test) & v_argmax_x_test_2)
+            v_argmax_x_test_4 = (acc_argmax_x[lane + 1]) <= acc_argmax_x[lane]
+            v_argmax_x_test_5 = (not v_argmax_x_test_4) & (acc_argmax_x[lane] == acc_argmax_x[lane])
+            v_argmax_x_difference = (acc_argmax_x_2[lane + 1]) - acc_argmax_x_2[lane]
+            v_argmax_x_test_6 = v_argmax_x_test_3 & (<int32>v_argmax_x_difference < <int32>0)
+            v_argmax_x_test_7 = v_argmax_x_test_5 | v_argmax_x_test_6
+            v_argmax_x_choice = og_select_float64(v_argmax_x_test_7, acc_argmax_x[lane + 1], acc_argmax_x[lane])
+            v_argmax_x_choice_2 = og_select_uint32(v_argmax_x_test_7, acc_argmax_x_2[lane + 1], acc_argmax_x_2[lane])
+            acc_argmax_x[lane] = v_argmax_x_choice
+            acc_argmax_x_2[lane] = v_argmax_x_choice_2
+        og_put_float64(row + 0, group, acc_argmax_x[0])
+        og_put_uint32(row + 1, group, acc_argmax_x_2[0])
+        og_put_int64(row + 2, group, acc_argmax_x_3[0])
         totals += 3
 
 
-cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint32 t1
-        int64 v_y
-    for lane in range(LANES):
-        t1 = row[1].as_uint32[lane] - (<uint32>row[2].as_int64[lane])
-        v_y = row[2].as_int64[lane] + <int64>t1
-        row[3].as_int64[lane] = v_y
-
-
-cdef void* og_functions[53]
+cdef void* og_functions[37]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool
 og_functions[2] = <void*>merge_bool
@@ -2055,51 +1955,35 @@ og_functions[4] = <void*>finish_bool
 og_functions[5] = <void*>run_int8
 og_functions[6] = <void*>merge_int8
 og_functions[7] = <void*>fold_int8
-og_functions[8] = <void*>finish_int8
-og_functions[9] = <void*>run_uint8
-og_functions[10] = <void*>merge_uint8
-og_functions[11] = <void*>fold_uint8
-og_functions[12] = <void*>finish_uint8
-og_functions[13] = <void*>run_int16
-og_functions[14] = <void*>merge_int16
-og_functions[15] = <void*>fold_int16
-og_functions[16] = <void*>finish_int16
-og_functions[17] = <void*>run_uint16
-og_functions[18] = <void*>merge_uint16
-og_functions[19] = <void*>fold_uint16
-og_functions[20] = <void*>finish_uint16
-og_functions[21] = <void*>run_int32
-og_functions[22] = <void*>merge_int32
-og_functions[23] = <void*>fold_int32
-og_functions[24] = <void*>finish_int32
-og_functions[25] = <void*>run_uint32
-og_functions[26] = <void*>merge_uint32
-og_functions[27] = <void*>fold_uint32
-og_functions[28] = <void*>finish_uint32
-og_functions[29] = <void*>run_int64
-og_functions[30] = <void*>merge_int64
-og_functions[31] = <void*>fold_int64
-og_functions[32] = <void*>finish_int64
-og_functions[33] = <void*>run_uint64
-og_functions[34] = <void*>merge_uint64
-og_functions[35] = <void*>fold_uint64
-og_functions[36] = <void*>finish_uint64
-og_functions[37] = <void*>run_float16
-og_functions[38] = <void*>merge_float16
-og_functions[39] = <void*>fold_float16
-og_functions[40] = <void*>finish_float16
-og_functions[41] = <void*>run_bfloat16
-og_functions[42] = <void*>merge_bfloat16
-og_functions[43] = <void*>fold_bfloat16
-og_functions[44] = <void*>finish_bfloat16
-og_functions[45] = <void*>run_float32
-og_functions[46] = <void*>merge_float32
-og_functions[47] = <void*>fold_float32
-og_functions[48] = <void*>finish_float32
-og_functions[49] = <void*>run_float64
-og_functions[50] = <void*>merge_float64
-og_functions[51] = <void*>fold_float64
-og_functions[52] = <void*>finish_float64
+og_functions[8] = <void*>run_uint8
+og_functions[9] = <void*>merge_uint8
+og_functions[10] = <void*>fold_uint8
+og_functions[11] = <void*>run_int16
+og_functions[12] = <void*>merge_int16
+og_functions[13] = <void*>fold_int16
+og_functions[14] = <void*>run_uint16
+og_functions[15] = <void*>merge_uint16
+og_functions[16] = <void*>fold_uint16
+og_functions[17] = <void*>run_int32
+og_functions[18] = <void*>merge_int32
+og_functions[19] = <void*>fold_int32
+og_functions[20] = <void*>run_uint32
+og_functions[21] = <void*>merge_uint32
+og_functions[22] = <void*>fold_uint32
+og_functions[23] = <void*>run_int64
+og_functions[24] = <void*>merge_int64
+og_functions[25] = <void*>fold_int64
+og_functions[26] = <void*>run_uint64
+og_functions[27] = <void*>merge_uint64
+og_functions[28] = <void*>fold_uint64
+og_functions[29] = <void*>run_float16
+og_functions[30] = <void*>merge_float16
+og_functions[31] = <void*>fold_float16
+og_functions[32] = <void*>run_bfloat16
+og_functions[33] = <void*>run_float32
+og_functions[34] = <void*>run_float64
+og_functions[35] = <void*>merge_float64
+og_functions[36] = <void*>fold_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

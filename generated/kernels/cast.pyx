@@ -133,16 +133,20 @@ cdef void run_bool_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
+
+
+# ---- D = bool, round_mode = given, x = int32; when round_mode in (None, rint)
+# Uses run_bool_int32_case1.
 
 
 # ---- D = int8, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -150,16 +154,16 @@ cdef void run_int8_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <int8>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = int32; when round_mode in (None, rint)
@@ -167,16 +171,16 @@ cdef void run_int8_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_int8(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = int32
@@ -184,17 +188,17 @@ cdef void run_int8_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int32_to_int8(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int32_to_int8(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -202,16 +206,16 @@ cdef void run_uint8_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <uint8>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = int32; when round_mode in (None, rint)
@@ -219,16 +223,16 @@ cdef void run_uint8_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_uint8(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = int32
@@ -236,17 +240,17 @@ cdef void run_uint8_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int32_to_uint8(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int32_to_uint8(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -254,16 +258,16 @@ cdef void run_int16_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <int16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = int32; when round_mode in (None, rint)
@@ -271,16 +275,16 @@ cdef void run_int16_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_int16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = int32
@@ -288,17 +292,17 @@ cdef void run_int16_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int32_to_int16(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int32_to_int16(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -306,16 +310,16 @@ cdef void run_uint16_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <uint16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = int32; when round_mode in (None, rint)
@@ -323,16 +327,16 @@ cdef void run_uint16_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_uint16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = int32
@@ -340,17 +344,17 @@ cdef void run_uint16_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int32_to_uint16(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int32_to_uint16(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -358,16 +362,16 @@ cdef void run_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -375,16 +379,16 @@ cdef void run_uint32_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <uint32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = int32; when round_mode in (None, rint)
@@ -392,16 +396,16 @@ cdef void run_uint32_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_uint32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = int32
@@ -409,17 +413,17 @@ cdef void run_uint32_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int32_to_uint32(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int32_to_uint32(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -427,16 +431,16 @@ cdef void run_int64_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <int64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = int32; when round_mode in (None, rint)
@@ -444,16 +448,16 @@ cdef void run_int64_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_int64(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = int32
@@ -461,17 +465,17 @@ cdef void run_int64_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int32_to_int64(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int32_to_int64(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -479,16 +483,16 @@ cdef void run_uint64_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <uint64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = int32; when round_mode in (None, rint)
@@ -496,16 +500,16 @@ cdef void run_uint64_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_uint64(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = int32
@@ -513,17 +517,17 @@ cdef void run_uint64_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int32_to_uint64(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int32_to_uint64(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -531,16 +535,16 @@ cdef void run_float16_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -548,51 +552,56 @@ cdef void run_float16_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = float32
 cdef void setup_float16_float32(Value* call) noexcept nogil:
     cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+        Value* call_y_choice = call + 2
+        int32 call_round_mode = call[0].as_int32
+        int32 v_y_choice
+        int32 v_y_choice_2
+        int32 v_y_choice_3
+        int32 v_y_choice_4
+        int32 v_y_choice_5
+    v_y_choice = og_select_int32(call_round_mode == <int32>0, <int32>0, <int32>0)
+    v_y_choice_2 = og_select_int32(call_round_mode == <int32>1, <int32>1, v_y_choice)
+    v_y_choice_3 = og_select_int32(call_round_mode == <int32>2, <int32>2, v_y_choice_2)
+    v_y_choice_4 = og_select_int32(call_round_mode == <int32>3, <int32>3, v_y_choice_3)
+    v_y_choice_5 = og_select_int32(call_round_mode == <int32>4, <int32>4, v_y_choice_4)
+    call_y_choice.as_int32 = og_select_int32(call_round_mode == <int32>5, <int32>5, v_y_choice_5)
 
 
 cdef void run_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_float16(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_float16(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float16, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
+# Uses run_float16_float32_case1.
 
 
 # ---- D = bfloat16, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -600,16 +609,16 @@ cdef void run_bfloat16_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -617,51 +626,40 @@ cdef void run_bfloat16_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = float32
-cdef void setup_bfloat16_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_bfloat16(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_bfloat16(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = bfloat16, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
+# Uses run_bfloat16_float32_case1.
 
 
 # ---- D = float32, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -669,16 +667,16 @@ cdef void run_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -686,51 +684,36 @@ cdef void run_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = float32
-cdef void setup_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_float32(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_float32(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -738,16 +721,16 @@ cdef void run_float64_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <float64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -755,51 +738,40 @@ cdef void run_float64_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = float32
-cdef void setup_float64_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float64_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_float64(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_float64(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float64, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
+# Uses run_float64_float32_case1.
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -807,16 +779,16 @@ cdef void run_float8_e4m3fn_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -824,51 +796,40 @@ cdef void run_float8_e4m3fn_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float32
-cdef void setup_float8_e4m3fn_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e4m3fn, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e4m3fn_float32_case1.
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -876,16 +837,16 @@ cdef void run_float8_e5m2_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -893,51 +854,40 @@ cdef void run_float8_e5m2_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float32
-cdef void setup_float8_e5m2_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e5m2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e5m2, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e5m2_float32_case1.
 
 
 # ---- D = hifloat8, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -945,16 +895,16 @@ cdef void run_hifloat8_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -962,51 +912,36 @@ cdef void run_hifloat8_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = given, x = float32
-cdef void setup_hifloat8_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_hifloat8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -1014,16 +949,16 @@ cdef void run_hifloat8_no_round_mode_float32_case1(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], OG_ROUND, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = float32; when round_mode in (None, rint)
@@ -1031,16 +966,16 @@ cdef void run_hifloat8_no_round_mode_float32_case2(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -1048,16 +983,16 @@ cdef void run_float8_e8m0fnu_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e8m0fnu(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -1065,51 +1000,40 @@ cdef void run_float8_e8m0fnu_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e8m0fnu(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float32
-cdef void setup_float8_e8m0fnu_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e8m0fnu_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_float8_e8m0fnu(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_float8_e8m0fnu(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e8m0fnu, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e8m0fnu_float32_case1.
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -1117,16 +1041,16 @@ cdef void run_float4_e2m1fn_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float32; when round_mode in (None, rint)
@@ -1134,51 +1058,40 @@ cdef void run_float4_e2m1fn_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float32
-cdef void setup_float4_e2m1fn_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_float4_e2m1fn(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_float4_e2m1fn(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float4_e2m1fn, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
+# Uses run_float4_e2m1fn_float32_case1.
 
 
 # ---- D = int4, round_mode = given, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -1186,16 +1099,16 @@ cdef void run_int4_int32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = given, x = int32; when round_mode in (None, rint)
@@ -1203,16 +1116,16 @@ cdef void run_int4_int32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_int4(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = given, x = int32
@@ -1220,17 +1133,17 @@ cdef void run_int4_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int32_to_int4(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int32_to_int4(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1238,16 +1151,16 @@ cdef void run_int8_no_round_mode_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1255,16 +1168,16 @@ cdef void run_uint8_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <uint8>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1272,16 +1185,16 @@ cdef void run_uint8_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_uint8(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1289,16 +1202,16 @@ cdef void run_int16_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <int16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1306,16 +1219,16 @@ cdef void run_int16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_int16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1323,16 +1236,16 @@ cdef void run_uint16_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <uint16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1340,16 +1253,16 @@ cdef void run_uint16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_uint16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1357,16 +1270,16 @@ cdef void run_int32_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <int32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1374,16 +1287,16 @@ cdef void run_int32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_int32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1391,16 +1304,16 @@ cdef void run_uint32_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <uint32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1408,16 +1321,16 @@ cdef void run_uint32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_uint32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1425,16 +1338,16 @@ cdef void run_int64_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <int64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1442,16 +1355,16 @@ cdef void run_int64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_int64(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1459,16 +1372,16 @@ cdef void run_uint64_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <uint64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1476,16 +1389,16 @@ cdef void run_uint64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_uint64(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1493,16 +1406,16 @@ cdef void run_float16_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_float16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1510,16 +1423,16 @@ cdef void run_float16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1527,16 +1440,16 @@ cdef void run_bfloat16_no_round_mode_int8_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_bfloat16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1544,16 +1457,16 @@ cdef void run_bfloat16_no_round_mode_int8_case2(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1561,16 +1474,16 @@ cdef void run_float32_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <float32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1578,16 +1491,16 @@ cdef void run_float32_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = int8; when round_mode in (None, rint) and (not saturate)
@@ -1595,16 +1508,16 @@ cdef void run_float64_no_round_mode_int8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <float64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = int8; when round_mode in (None, rint)
@@ -1612,16 +1525,16 @@ cdef void run_float64_no_round_mode_int8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int8_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1629,16 +1542,16 @@ cdef void run_int8_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <int8>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1646,16 +1559,16 @@ cdef void run_int8_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_int8(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1663,16 +1576,16 @@ cdef void run_uint8_no_round_mode_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1680,16 +1593,16 @@ cdef void run_int16_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <int16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1697,16 +1610,16 @@ cdef void run_int16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_int16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1714,16 +1627,16 @@ cdef void run_uint16_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <uint16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1731,16 +1644,16 @@ cdef void run_uint16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_uint16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1748,16 +1661,16 @@ cdef void run_int32_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <int32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1765,16 +1678,16 @@ cdef void run_int32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_int32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1782,16 +1695,16 @@ cdef void run_uint32_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <uint32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1799,16 +1712,16 @@ cdef void run_uint32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_uint32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1816,16 +1729,16 @@ cdef void run_int64_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <int64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1833,16 +1746,16 @@ cdef void run_int64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_int64(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1850,16 +1763,16 @@ cdef void run_uint64_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <uint64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1867,16 +1780,16 @@ cdef void run_uint64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_uint64(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1884,16 +1797,16 @@ cdef void run_float16_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_float16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1901,16 +1814,16 @@ cdef void run_float16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1918,16 +1831,16 @@ cdef void run_bfloat16_no_round_mode_uint8_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_bfloat16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1935,16 +1848,16 @@ cdef void run_bfloat16_no_round_mode_uint8_case2(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1952,16 +1865,16 @@ cdef void run_float32_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <float32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -1969,16 +1882,16 @@ cdef void run_float32_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = uint8; when round_mode in (None, rint) and (not saturate)
@@ -1986,16 +1899,16 @@ cdef void run_float64_no_round_mode_uint8_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = <float64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = uint8; when round_mode in (None, rint)
@@ -2003,16 +1916,16 @@ cdef void run_float64_no_round_mode_uint8_case2(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint8_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bool, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2020,16 +1933,20 @@ cdef void run_bool_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
-            og_write_bool_from_int64(s_y, group, block, out_y)
+            og_write_bool_from_int64(stream_y, group, block, out_y)
+
+
+# ---- D = bool, round_mode = given, x = int64; when round_mode in (None, rint)
+# Uses run_bool_int64_case1.
 
 
 # ---- D = int8, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2037,16 +1954,16 @@ cdef void run_int8_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <int8>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -2054,16 +1971,16 @@ cdef void run_int8_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_int8(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = int64
@@ -2071,17 +1988,17 @@ cdef void run_int8_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_int8(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_int8(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2089,16 +2006,16 @@ cdef void run_uint8_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <uint8>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -2106,16 +2023,16 @@ cdef void run_uint8_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_uint8(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = int64
@@ -2123,17 +2040,17 @@ cdef void run_uint8_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_uint8(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_uint8(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2141,16 +2058,16 @@ cdef void run_int16_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <int16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -2158,16 +2075,16 @@ cdef void run_int16_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_int16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = int64
@@ -2175,17 +2092,17 @@ cdef void run_int16_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_int16(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_int16(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2193,16 +2110,16 @@ cdef void run_uint16_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <uint16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -2210,16 +2127,16 @@ cdef void run_uint16_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_uint16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = int64
@@ -2227,17 +2144,17 @@ cdef void run_uint16_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_uint16(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_uint16(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2245,16 +2162,16 @@ cdef void run_int32_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <int32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -2262,16 +2179,16 @@ cdef void run_int32_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_int32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = int64
@@ -2279,17 +2196,17 @@ cdef void run_int32_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_int32(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_int32(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2297,16 +2214,16 @@ cdef void run_uint32_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <uint32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -2314,16 +2231,16 @@ cdef void run_uint32_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_uint32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = int64
@@ -2331,17 +2248,17 @@ cdef void run_uint32_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_uint32(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_uint32(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2349,16 +2266,16 @@ cdef void run_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -2366,16 +2283,16 @@ cdef void run_uint64_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <uint64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -2383,16 +2300,16 @@ cdef void run_uint64_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_uint64(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = int64
@@ -2400,17 +2317,17 @@ cdef void run_uint64_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_uint64(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_uint64(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -2418,16 +2335,16 @@ cdef void run_float16_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -2435,51 +2352,36 @@ cdef void run_float16_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = float64
-cdef void setup_float16_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float16(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float16(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -2487,16 +2389,16 @@ cdef void run_float16_no_round_mode_int32_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_float16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = int32; when round_mode in (None, rint)
@@ -2504,16 +2406,16 @@ cdef void run_float16_no_round_mode_int32_case2(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -2521,16 +2423,16 @@ cdef void run_bfloat16_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_bfloat16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -2538,51 +2440,36 @@ cdef void run_bfloat16_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = float64
-cdef void setup_bfloat16_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_bfloat16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_bfloat16(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_bfloat16(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -2590,16 +2477,16 @@ cdef void run_bfloat16_no_round_mode_int32_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_bfloat16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = int32; when round_mode in (None, rint)
@@ -2607,16 +2494,16 @@ cdef void run_bfloat16_no_round_mode_int32_case2(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -2624,16 +2511,16 @@ cdef void run_float32_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <float32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -2641,51 +2528,36 @@ cdef void run_float32_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = float64
-cdef void setup_float32_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float32_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float32(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float32(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -2693,16 +2565,16 @@ cdef void run_float32_no_round_mode_int32_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <float32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = int32; when round_mode in (None, rint)
@@ -2710,16 +2582,16 @@ cdef void run_float32_no_round_mode_int32_case2(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -2727,16 +2599,16 @@ cdef void run_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -2744,51 +2616,36 @@ cdef void run_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = float64
-cdef void setup_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float64(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float64(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = int32; when round_mode in (None, rint) and (not saturate)
@@ -2796,16 +2653,16 @@ cdef void run_float64_no_round_mode_int32_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = <float64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = int32; when round_mode in (None, rint)
@@ -2813,16 +2670,16 @@ cdef void run_float64_no_round_mode_int32_case2(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int32_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -2830,16 +2687,16 @@ cdef void run_float8_e4m3fn_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -2847,51 +2704,40 @@ cdef void run_float8_e4m3fn_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = float64
-cdef void setup_float8_e4m3fn_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e4m3fn, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e4m3fn_float64_case1.
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -2899,16 +2745,16 @@ cdef void run_float8_e5m2_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -2916,51 +2762,40 @@ cdef void run_float8_e5m2_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = given, x = float64
-cdef void setup_float8_e5m2_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e5m2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e5m2, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e5m2_float64_case1.
 
 
 # ---- D = hifloat8, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -2968,16 +2803,16 @@ cdef void run_hifloat8_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_hifloat8(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -2985,51 +2820,36 @@ cdef void run_hifloat8_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_hifloat8(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = given, x = float64
-cdef void setup_hifloat8_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_hifloat8_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_hifloat8(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_hifloat8(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -3037,16 +2857,16 @@ cdef void run_hifloat8_no_round_mode_float64_case1(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_hifloat8(in_x[lane], OG_ROUND, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = float64; when round_mode in (None, rint)
@@ -3054,16 +2874,16 @@ cdef void run_hifloat8_no_round_mode_float64_case2(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_hifloat8(in_x[lane], OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -3071,16 +2891,16 @@ cdef void run_float8_e8m0fnu_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float8_e8m0fnu(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -3088,51 +2908,40 @@ cdef void run_float8_e8m0fnu_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float8_e8m0fnu(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = float64
-cdef void setup_float8_e8m0fnu_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e8m0fnu_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e8m0fnu(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float8_e8m0fnu(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e8m0fnu, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e8m0fnu_float64_case1.
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -3140,16 +2949,16 @@ cdef void run_float4_e2m1fn_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float4_e2m1fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float64; when round_mode in (None, rint)
@@ -3157,51 +2966,40 @@ cdef void run_float4_e2m1fn_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_float4_e2m1fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = float64
-cdef void setup_float4_e2m1fn_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float4_e2m1fn_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float4_e2m1fn(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float4_e2m1fn(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float4_e2m1fn, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float4_e2m1fn_float64_case1.
 
 
 # ---- D = int4, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3209,16 +3007,16 @@ cdef void run_int4_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3226,16 +3024,16 @@ cdef void run_int4_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_int4(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = given, x = int64
@@ -3243,17 +3041,29 @@ cdef void run_int4_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_int4(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_int4(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float16, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float16_float64_case1.
+
+
+# ---- D = bfloat16, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+# Uses run_bfloat16_float64_case1.
+
+
+# ---- D = float32, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float32_float64_case1.
 
 
 # ---- D = float16, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3261,16 +3071,16 @@ cdef void run_float16_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3278,51 +3088,40 @@ cdef void run_float16_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = int64
-cdef void setup_float16_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float16_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_float16(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_float16(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float16, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float16_int64_case1.
 
 
 # ---- D = bfloat16, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3330,16 +3129,16 @@ cdef void run_bfloat16_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_bfloat16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3347,51 +3146,40 @@ cdef void run_bfloat16_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = int64
-cdef void setup_bfloat16_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_bfloat16_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_bfloat16(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_bfloat16(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = bfloat16, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
+# Uses run_bfloat16_int64_case1.
 
 
 # ---- D = float32, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3399,16 +3187,16 @@ cdef void run_float32_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float32(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3416,51 +3204,40 @@ cdef void run_float32_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = int64
-cdef void setup_float32_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float32_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_float32(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_float32(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float32, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float32_int64_case1.
 
 
 # ---- D = float64, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3468,16 +3245,16 @@ cdef void run_float64_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float64(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3485,51 +3262,40 @@ cdef void run_float64_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = int64
-cdef void setup_float64_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float64_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_float64(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_float64(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float64, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float64_int64_case1.
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3537,16 +3303,16 @@ cdef void run_float8_e4m3fn_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float8_e4m3fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3554,51 +3320,40 @@ cdef void run_float8_e4m3fn_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float8_e4m3fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = int64
-cdef void setup_float8_e4m3fn_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e4m3fn_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_float8_e4m3fn(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_float8_e4m3fn(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e4m3fn, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e4m3fn_int64_case1.
 
 
 # ---- D = float8_e5m2, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3606,16 +3361,16 @@ cdef void run_float8_e5m2_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float8_e5m2(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3623,51 +3378,40 @@ cdef void run_float8_e5m2_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float8_e5m2(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = given, x = int64
-cdef void setup_float8_e5m2_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e5m2_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_float8_e5m2(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_float8_e5m2(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e5m2, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e5m2_int64_case1.
 
 
 # ---- D = hifloat8, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3675,16 +3419,16 @@ cdef void run_hifloat8_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_hifloat8(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3692,51 +3436,36 @@ cdef void run_hifloat8_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_hifloat8(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = given, x = int64
-cdef void setup_hifloat8_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_hifloat8_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_hifloat8(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_hifloat8(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3744,16 +3473,16 @@ cdef void run_hifloat8_no_round_mode_int64_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_hifloat8(in_x[lane], OG_ROUND, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = int64; when round_mode in (None, rint)
@@ -3761,16 +3490,16 @@ cdef void run_hifloat8_no_round_mode_int64_case2(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_hifloat8(in_x[lane], OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3778,16 +3507,16 @@ cdef void run_float8_e8m0fnu_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float8_e8m0fnu(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3795,51 +3524,40 @@ cdef void run_float8_e8m0fnu_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float8_e8m0fnu(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = int64
-cdef void setup_float8_e8m0fnu_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e8m0fnu_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_float8_e8m0fnu(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_float8_e8m0fnu(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e8m0fnu, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e8m0fnu_int64_case1.
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = int64; when round_mode in (None, rint) and (not saturate)
@@ -3847,16 +3565,16 @@ cdef void run_float4_e2m1fn_int64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float4_e2m1fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = int64; when round_mode in (None, rint)
@@ -3864,51 +3582,40 @@ cdef void run_float4_e2m1fn_int64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_int64_to_float4_e2m1fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = int64
-cdef void setup_float4_e2m1fn_int64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float4_e2m1fn_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_int64_to_float4_e2m1fn(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_int64_to_float4_e2m1fn(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float4_e2m1fn, round_mode = None, x = int64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float4_e2m1fn_int64_case1.
 
 
 # ---- D = bool, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -3916,16 +3623,20 @@ cdef void run_bool_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
-            og_write_bool_from_int64(s_y, group, block, out_y)
+            og_write_bool_from_int64(stream_y, group, block, out_y)
+
+
+# ---- D = bool, round_mode = given, x = uint64; when round_mode in (None, rint)
+# Uses run_bool_uint64_case1.
 
 
 # ---- D = int8, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -3933,16 +3644,16 @@ cdef void run_int8_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <int8>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -3950,16 +3661,16 @@ cdef void run_int8_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_int8(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = uint64
@@ -3967,17 +3678,17 @@ cdef void run_int8_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_int8(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_int8(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -3985,16 +3696,16 @@ cdef void run_uint8_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <uint8>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4002,16 +3713,16 @@ cdef void run_uint8_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_uint8(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = uint64
@@ -4019,17 +3730,17 @@ cdef void run_uint8_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_uint8(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_uint8(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4037,16 +3748,16 @@ cdef void run_int16_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <int16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4054,16 +3765,16 @@ cdef void run_int16_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_int16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = uint64
@@ -4071,17 +3782,17 @@ cdef void run_int16_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_int16(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_int16(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4089,16 +3800,16 @@ cdef void run_uint16_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <uint16>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4106,16 +3817,16 @@ cdef void run_uint16_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_uint16(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = uint64
@@ -4123,17 +3834,17 @@ cdef void run_uint16_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_uint16(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_uint16(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4141,16 +3852,16 @@ cdef void run_int32_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <int32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4158,16 +3869,16 @@ cdef void run_int32_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_int32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = uint64
@@ -4175,17 +3886,17 @@ cdef void run_int32_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_int32(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_int32(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4193,16 +3904,16 @@ cdef void run_uint32_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <uint32>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4210,16 +3921,16 @@ cdef void run_uint32_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_uint32(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = uint64
@@ -4227,17 +3938,17 @@ cdef void run_uint32_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_uint32(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_uint32(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4245,16 +3956,16 @@ cdef void run_int64_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = <int64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4262,16 +3973,16 @@ cdef void run_int64_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_int64(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = uint64
@@ -4279,17 +3990,17 @@ cdef void run_int64_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_int64(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_int64(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4297,16 +4008,16 @@ cdef void run_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4314,16 +4025,16 @@ cdef void run_float16_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4331,51 +4042,40 @@ cdef void run_float16_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = given, x = uint64
-cdef void setup_float16_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float16_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_float16(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_float16(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float16, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float16_uint64_case1.
 
 
 # ---- D = bfloat16, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4383,16 +4083,16 @@ cdef void run_bfloat16_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_bfloat16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4400,51 +4100,40 @@ cdef void run_bfloat16_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = given, x = uint64
-cdef void setup_bfloat16_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_bfloat16_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_bfloat16(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_bfloat16(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = bfloat16, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
+# Uses run_bfloat16_uint64_case1.
 
 
 # ---- D = float32, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4452,16 +4141,16 @@ cdef void run_float32_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float32(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4469,51 +4158,40 @@ cdef void run_float32_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = given, x = uint64
-cdef void setup_float32_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float32_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_float32(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_float32(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float32, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float32_uint64_case1.
 
 
 # ---- D = float64, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4521,16 +4199,16 @@ cdef void run_float64_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float64(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4538,51 +4216,40 @@ cdef void run_float64_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = given, x = uint64
-cdef void setup_float64_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float64_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_float64(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_float64(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float64, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float64_uint64_case1.
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4590,16 +4257,16 @@ cdef void run_float8_e4m3fn_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float8_e4m3fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4607,51 +4274,40 @@ cdef void run_float8_e4m3fn_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float8_e4m3fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = given, x = uint64
-cdef void setup_float8_e4m3fn_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e4m3fn_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_float8_e4m3fn(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_float8_e4m3fn(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e4m3fn, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e4m3fn_uint64_case1.
 
 
 # ---- D = float8_e5m2, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4659,16 +4315,16 @@ cdef void run_float8_e5m2_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float8_e5m2(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4676,51 +4332,40 @@ cdef void run_float8_e5m2_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float8_e5m2(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = given, x = uint64
-cdef void setup_float8_e5m2_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e5m2_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_float8_e5m2(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_float8_e5m2(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e5m2, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e5m2_uint64_case1.
 
 
 # ---- D = hifloat8, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4728,16 +4373,16 @@ cdef void run_hifloat8_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_hifloat8(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4745,51 +4390,36 @@ cdef void run_hifloat8_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_hifloat8(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = given, x = uint64
-cdef void setup_hifloat8_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_hifloat8_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_hifloat8(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_hifloat8(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4797,16 +4427,16 @@ cdef void run_hifloat8_no_round_mode_uint64_case1(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_hifloat8(in_x[lane], OG_ROUND, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = uint64; when round_mode in (None, rint)
@@ -4814,16 +4444,16 @@ cdef void run_hifloat8_no_round_mode_uint64_case2(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_hifloat8(in_x[lane], OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4831,16 +4461,16 @@ cdef void run_float8_e8m0fnu_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float8_e8m0fnu(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4848,51 +4478,40 @@ cdef void run_float8_e8m0fnu_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float8_e8m0fnu(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = given, x = uint64
-cdef void setup_float8_e8m0fnu_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float8_e8m0fnu_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_float8_e8m0fnu(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_float8_e8m0fnu(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float8_e8m0fnu, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float8_e8m0fnu_uint64_case1.
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4900,16 +4519,16 @@ cdef void run_float4_e2m1fn_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float4_e2m1fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4917,51 +4536,40 @@ cdef void run_float4_e2m1fn_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_float4_e2m1fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = given, x = uint64
-cdef void setup_float4_e2m1fn_uint64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[2].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_float16_float32.
 cdef void run_float4_e2m1fn_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[1].as_bool
-        int32 c1 = tile.call[2].as_int32
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[1].as_bool
+        int32 call_y_choice = tile.call[2].as_int32
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_float4_e2m1fn(in_x[lane], c1, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_float4_e2m1fn(in_x[lane], call_y_choice, call_saturate)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = float4_e2m1fn, round_mode = None, x = uint64; when round_mode in (None, rint) and (not saturate)
+# Uses run_float4_e2m1fn_uint64_case1.
 
 
 # ---- D = int4, round_mode = given, x = uint64; when round_mode in (None, rint) and (not saturate)
@@ -4969,16 +4577,16 @@ cdef void run_int4_uint64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = given, x = uint64; when round_mode in (None, rint)
@@ -4986,16 +4594,16 @@ cdef void run_int4_uint64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_uint64_to_int4(in_x[lane], OG_TRUNC, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = given, x = uint64
@@ -5003,17 +4611,17 @@ cdef void run_int4_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_saturate = tile.call[0].as_bool
-        Stream s_x = tile.streams[0]
+        boolean call_saturate = tile.call[0].as_bool
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_uint64_to_int4(in_x[lane], OG_TRUNC, c_saturate)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_uint64_to_int4(in_x[lane], OG_TRUNC, call_saturate)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bool, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5021,16 +4629,20 @@ cdef void run_bool_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
+
+
+# ---- D = bool, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_bool_float32_case1.
 
 
 # ---- D = bool, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5038,16 +4650,16 @@ cdef void run_bool_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5055,50 +4667,55 @@ cdef void run_int8_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int8(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int8, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_int8_float32_case1.
 
 
 # ---- D = int8, round_mode = given, x = float32
 cdef void setup_int8_float32(Value* call) noexcept nogil:
     cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
+        Value* call_y_choice = call + 1
+        int32 call_round_mode = call[0].as_int32
+        int32 v_y_choice
+        int32 v_y_choice_2
+        int32 v_y_choice_3
+        int32 v_y_choice_4
+        int32 v_y_choice_5
+    v_y_choice = og_select_int32(call_round_mode == <int32>0, <int32>0, <int32>0)
+    v_y_choice_2 = og_select_int32(call_round_mode == <int32>1, <int32>1, v_y_choice)
+    v_y_choice_3 = og_select_int32(call_round_mode == <int32>2, <int32>2, v_y_choice_2)
+    v_y_choice_4 = og_select_int32(call_round_mode == <int32>3, <int32>3, v_y_choice_3)
+    v_y_choice_5 = og_select_int32(call_round_mode == <int32>4, <int32>4, v_y_choice_4)
+    call_y_choice.as_int32 = og_select_int32(call_round_mode == <int32>5, <int32>5, v_y_choice_5)
 
 
 cdef void run_int8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int8(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_int8(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5106,33 +4723,16 @@ cdef void run_int8_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int8, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5140,50 +4740,39 @@ cdef void run_uint8_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint8(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = uint8, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_uint8_float32_case1.
 
 
 # ---- D = uint8, round_mode = given, x = float32
-cdef void setup_uint8_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_uint8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint8(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_uint8(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5191,33 +4780,16 @@ cdef void run_uint8_no_round_mode_float16_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint8, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_uint8_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5225,50 +4797,39 @@ cdef void run_int16_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int16, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_int16_float32_case1.
 
 
 # ---- D = int16, round_mode = given, x = float32
-cdef void setup_int16_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int16(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_int16(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5276,33 +4837,16 @@ cdef void run_int16_no_round_mode_float16_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int16, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5310,50 +4854,39 @@ cdef void run_uint16_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = uint16, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_uint16_float32_case1.
 
 
 # ---- D = uint16, round_mode = given, x = float32
-cdef void setup_uint16_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_uint16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint16(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_uint16(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5361,33 +4894,16 @@ cdef void run_uint16_no_round_mode_float16_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint16, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5395,50 +4911,39 @@ cdef void run_int32_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int32(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int32, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_int32_float32_case1.
 
 
 # ---- D = int32, round_mode = given, x = float32
-cdef void setup_int32_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int32_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int32(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_int32(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5446,33 +4951,16 @@ cdef void run_int32_no_round_mode_float16_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int32, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5480,50 +4968,39 @@ cdef void run_uint32_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint32(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = uint32, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_uint32_float32_case1.
 
 
 # ---- D = uint32, round_mode = given, x = float32
-cdef void setup_uint32_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_uint32_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint32(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_uint32(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5531,33 +5008,16 @@ cdef void run_uint32_no_round_mode_float16_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint32, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5565,50 +5025,39 @@ cdef void run_int64_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int64(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int64, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_int64_float32_case1.
 
 
 # ---- D = int64, round_mode = given, x = float32
-cdef void setup_int64_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int64_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int64(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_int64(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5616,33 +5065,16 @@ cdef void run_int64_no_round_mode_float16_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int64, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -5650,50 +5082,39 @@ cdef void run_uint64_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint64(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = uint64, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_uint64_float32_case1.
 
 
 # ---- D = uint64, round_mode = given, x = float32
-cdef void setup_uint64_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_uint64_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint64(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_uint64(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5701,33 +5122,16 @@ cdef void run_uint64_no_round_mode_float16_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint64, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5735,16 +5139,16 @@ cdef void run_float16_no_round_mode_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float16 in_x[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_codes_float16(in_x, s_x, group, block)
+            og_read_codes_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5752,16 +5156,16 @@ cdef void run_float16_no_round_mode_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5769,16 +5173,16 @@ cdef void run_bfloat16_no_round_mode_float16_case1(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5786,16 +5190,16 @@ cdef void run_bfloat16_no_round_mode_float16_case2(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5803,16 +5207,16 @@ cdef void run_float32_no_round_mode_float16_case1(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5820,16 +5224,16 @@ cdef void run_float32_no_round_mode_float16_case2(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5837,16 +5241,16 @@ cdef void run_float64_no_round_mode_float16_case1(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = <float64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5854,16 +5258,16 @@ cdef void run_float64_no_round_mode_float16_case2(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5871,16 +5275,16 @@ cdef void run_float8_e4m3fn_no_round_mode_float16_case1(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5888,16 +5292,16 @@ cdef void run_float8_e4m3fn_no_round_mode_float16_case2(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5905,16 +5309,16 @@ cdef void run_float8_e5m2_no_round_mode_float16_case1(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5922,16 +5326,16 @@ cdef void run_float8_e5m2_no_round_mode_float16_case2(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5939,16 +5343,16 @@ cdef void run_hifloat8_no_round_mode_float16_case1(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], OG_ROUND, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5956,16 +5360,16 @@ cdef void run_hifloat8_no_round_mode_float16_case2(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -5973,16 +5377,16 @@ cdef void run_float8_e8m0fnu_no_round_mode_float16_case1(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e8m0fnu(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -5990,16 +5394,16 @@ cdef void run_float8_e8m0fnu_no_round_mode_float16_case2(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e8m0fnu(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -6007,16 +5411,16 @@ cdef void run_float4_e2m1fn_no_round_mode_float16_case1(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = None, x = float16; when round_mode in (None, rint)
@@ -6024,16 +5428,16 @@ cdef void run_float4_e2m1fn_no_round_mode_float16_case2(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = given, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6041,50 +5445,39 @@ cdef void run_int4_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int4(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int4, round_mode = given, x = float32; when round_mode in (None, rint)
+# Uses run_int4_float32_case1.
 
 
 # ---- D = int4, round_mode = given, x = float32
-cdef void setup_int4_float32(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int4_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int4(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float32_to_int4(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = None, x = float16; when round_mode in (None, rint) and (not saturate)
@@ -6092,33 +5485,16 @@ cdef void run_int4_no_round_mode_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int4, round_mode = None, x = float16; when round_mode in (None, rint)
-cdef void run_int4_no_round_mode_float16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bool, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6126,16 +5502,16 @@ cdef void run_bool_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6143,33 +5519,16 @@ cdef void run_int8_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int8, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6177,33 +5536,16 @@ cdef void run_uint8_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint8, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_uint8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6211,33 +5553,16 @@ cdef void run_int16_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6245,33 +5570,16 @@ cdef void run_uint16_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6279,33 +5587,16 @@ cdef void run_int32_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int32, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6313,33 +5604,16 @@ cdef void run_uint32_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint32, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6347,33 +5621,16 @@ cdef void run_int64_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int64, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6381,33 +5638,16 @@ cdef void run_uint64_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint64, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6415,16 +5655,16 @@ cdef void run_float16_no_round_mode_bfloat16_case1(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6432,16 +5672,16 @@ cdef void run_float16_no_round_mode_bfloat16_case2(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6449,16 +5689,16 @@ cdef void run_bfloat16_no_round_mode_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         bfloat16 in_x[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_codes_bfloat16(in_x, s_x, group, block)
+            og_read_codes_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6466,16 +5706,16 @@ cdef void run_bfloat16_no_round_mode_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6483,16 +5723,16 @@ cdef void run_float32_no_round_mode_bfloat16_case1(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6500,16 +5740,16 @@ cdef void run_float32_no_round_mode_bfloat16_case2(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6517,16 +5757,16 @@ cdef void run_float64_no_round_mode_bfloat16_case1(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = <float64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6534,16 +5774,16 @@ cdef void run_float64_no_round_mode_bfloat16_case2(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6551,16 +5791,16 @@ cdef void run_float8_e4m3fn_no_round_mode_bfloat16_case1(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e4m3fn, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6568,16 +5808,16 @@ cdef void run_float8_e4m3fn_no_round_mode_bfloat16_case2(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6585,16 +5825,16 @@ cdef void run_float8_e5m2_no_round_mode_bfloat16_case1(const Tile* tile) noexcep
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e5m2, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6602,16 +5842,16 @@ cdef void run_float8_e5m2_no_round_mode_bfloat16_case2(const Tile* tile) noexcep
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6619,16 +5859,16 @@ cdef void run_hifloat8_no_round_mode_bfloat16_case1(const Tile* tile) noexcept n
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], OG_ROUND, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = hifloat8, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6636,16 +5876,16 @@ cdef void run_hifloat8_no_round_mode_bfloat16_case2(const Tile* tile) noexcept n
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_hifloat8(in_x[lane], OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6653,16 +5893,16 @@ cdef void run_float8_e8m0fnu_no_round_mode_bfloat16_case1(const Tile* tile) noex
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e8m0fnu(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float8_e8m0fnu, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6670,16 +5910,16 @@ cdef void run_float8_e8m0fnu_no_round_mode_bfloat16_case2(const Tile* tile) noex
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float8_e8m0fnu out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e8m0fnu(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6687,16 +5927,16 @@ cdef void run_float4_e2m1fn_no_round_mode_bfloat16_case1(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float4_e2m1fn, round_mode = None, x = bfloat16; when round_mode in (None, rint)
@@ -6704,16 +5944,16 @@ cdef void run_float4_e2m1fn_no_round_mode_bfloat16_case2(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = None, x = bfloat16; when round_mode in (None, rint) and (not saturate)
@@ -6721,33 +5961,16 @@ cdef void run_int4_no_round_mode_bfloat16_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int4, round_mode = None, x = bfloat16; when round_mode in (None, rint)
-cdef void run_int4_no_round_mode_bfloat16_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6755,33 +5978,16 @@ cdef void run_int8_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int8, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6789,33 +5995,16 @@ cdef void run_uint8_no_round_mode_float32_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint8, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_uint8_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6823,33 +6012,16 @@ cdef void run_int16_no_round_mode_float32_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int16, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6857,33 +6029,16 @@ cdef void run_uint16_no_round_mode_float32_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint16, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6891,33 +6046,16 @@ cdef void run_int32_no_round_mode_float32_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int32, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6925,33 +6063,16 @@ cdef void run_uint32_no_round_mode_float32_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint32, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6959,33 +6080,16 @@ cdef void run_int64_no_round_mode_float32_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int64, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -6993,33 +6097,16 @@ cdef void run_uint64_no_round_mode_float32_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint64, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = None, x = float32; when round_mode in (None, rint) and (not saturate)
@@ -7027,33 +6114,16 @@ cdef void run_int4_no_round_mode_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int4, round_mode = None, x = float32; when round_mode in (None, rint)
-cdef void run_int4_no_round_mode_float32_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float32_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bool, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7061,16 +6131,20 @@ cdef void run_bool_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
-            og_write_bool_from_int64(s_y, group, block, out_y)
+            og_write_bool_from_int64(stream_y, group, block, out_y)
+
+
+# ---- D = bool, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_bool_float64_case1.
 
 
 # ---- D = int8, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7078,50 +6152,39 @@ cdef void run_int8_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int8(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int8, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_int8_float64_case1.
 
 
 # ---- D = int8, round_mode = given, x = float64
-cdef void setup_int8_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int8_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int8(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_int8(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int8, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7129,33 +6192,16 @@ cdef void run_int8_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int8, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_int8_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7163,50 +6209,39 @@ cdef void run_uint8_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_uint8(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = uint8, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_uint8_float64_case1.
 
 
 # ---- D = uint8, round_mode = given, x = float64
-cdef void setup_uint8_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_uint8_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint8(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_uint8(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint8, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7214,33 +6249,16 @@ cdef void run_uint8_no_round_mode_float64_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint8, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_uint8_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint8(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7248,50 +6266,39 @@ cdef void run_int16_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int16, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_int16_float64_case1.
 
 
 # ---- D = int16, round_mode = given, x = float64
-cdef void setup_int16_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int16(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_int16(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int16, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7299,33 +6306,16 @@ cdef void run_int16_no_round_mode_float64_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int16, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_int16_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7333,50 +6323,39 @@ cdef void run_uint16_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_uint16(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = uint16, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_uint16_float64_case1.
 
 
 # ---- D = uint16, round_mode = given, x = float64
-cdef void setup_uint16_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_uint16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint16(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_uint16(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint16, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7384,33 +6363,16 @@ cdef void run_uint16_no_round_mode_float64_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint16, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_uint16_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint16(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7418,50 +6380,39 @@ cdef void run_int32_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int32(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int32, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_int32_float64_case1.
 
 
 # ---- D = int32, round_mode = given, x = float64
-cdef void setup_int32_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int32_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int32(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_int32(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int32, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7469,33 +6420,16 @@ cdef void run_int32_no_round_mode_float64_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int32, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_int32_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7503,50 +6437,39 @@ cdef void run_uint32_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_uint32(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = uint32, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_uint32_float64_case1.
 
 
 # ---- D = uint32, round_mode = given, x = float64
-cdef void setup_uint32_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_uint32_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint32(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_uint32(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint32, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7554,33 +6477,16 @@ cdef void run_uint32_no_round_mode_float64_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint32, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_uint32_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint32(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7588,50 +6494,39 @@ cdef void run_int64_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int64(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int64, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_int64_float64_case1.
 
 
 # ---- D = int64, round_mode = given, x = float64
-cdef void setup_int64_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int64_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int64(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_int64(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int64, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7639,33 +6534,16 @@ cdef void run_int64_no_round_mode_float64_case1(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int64, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_int64_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7673,50 +6551,39 @@ cdef void run_uint64_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_uint64(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = uint64, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_uint64_float64_case1.
 
 
 # ---- D = uint64, round_mode = given, x = float64
-cdef void setup_uint64_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_uint64_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint64(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_uint64(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = uint64, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7724,33 +6591,16 @@ cdef void run_uint64_no_round_mode_float64_case1(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = uint64, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_uint64_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_uint64(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = given, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7758,50 +6608,39 @@ cdef void run_int4_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int4(in_x[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- D = int4, round_mode = given, x = float64; when round_mode in (None, rint)
+# Uses run_int4_float64_case1.
 
 
 # ---- D = int4, round_mode = given, x = float64
-cdef void setup_int4_float64(Value* call) noexcept nogil:
-    cdef:
-        int32 c_round_mode = call[0].as_int32
-        int32 t1
-        int32 t2
-        int32 t3
-        int32 t4
-        int32 t5
-    t1 = og_select_int32(c_round_mode == <int32>0, <int32>0, <int32>0)
-    t2 = og_select_int32(c_round_mode == <int32>1, <int32>1, t1)
-    t3 = og_select_int32(c_round_mode == <int32>2, <int32>2, t2)
-    t4 = og_select_int32(c_round_mode == <int32>3, <int32>3, t3)
-    t5 = og_select_int32(c_round_mode == <int32>4, <int32>4, t4)
-    call[1].as_int32 = og_select_int32(c_round_mode == <int32>5, <int32>5, t5)
-
-
+# Uses setup_int8_float32.
 cdef void run_int4_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c1 = tile.call[1].as_int32
-        Stream s_x = tile.streams[0]
+        int32 call_y_choice = tile.call[1].as_int32
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int4(in_x[lane], c1, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_int4(in_x[lane], call_y_choice, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = int4, round_mode = None, x = float64; when round_mode in (None, rint) and (not saturate)
@@ -7809,33 +6648,16 @@ cdef void run_int4_no_round_mode_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float64_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
-
-
-# ---- D = int4, round_mode = None, x = float64; when round_mode in (None, rint)
-cdef void run_int4_no_round_mode_float64_case2(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int4 out_y[LANES]
-        Stream s_y = tile.streams[1]
-    for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int4(in_x[lane], OG_TRUNC, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint) and (not saturate)
@@ -7843,16 +6665,16 @@ cdef void run_float16_no_round_mode_float8_e4m3fn_case1(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
@@ -7860,16 +6682,16 @@ cdef void run_float16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint) and (not saturate)
@@ -7877,16 +6699,16 @@ cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case1(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
@@ -7894,16 +6716,16 @@ cdef void run_bfloat16_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint) and (not saturate)
@@ -7911,16 +6733,16 @@ cdef void run_float32_no_round_mode_float8_e4m3fn_case1(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
@@ -7928,16 +6750,16 @@ cdef void run_float32_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint) and (not saturate)
@@ -7945,16 +6767,16 @@ cdef void run_float64_no_round_mode_float8_e4m3fn_case1(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = <float64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = float8_e4m3fn; when round_mode in (None, rint)
@@ -7962,16 +6784,16 @@ cdef void run_float64_no_round_mode_float8_e4m3fn_case2(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint) and (not saturate)
@@ -7979,16 +6801,16 @@ cdef void run_float16_no_round_mode_float8_e5m2_case1(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
@@ -7996,16 +6818,16 @@ cdef void run_float16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint) and (not saturate)
@@ -8013,16 +6835,16 @@ cdef void run_bfloat16_no_round_mode_float8_e5m2_case1(const Tile* tile) noexcep
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
@@ -8030,16 +6852,16 @@ cdef void run_bfloat16_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcep
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_bfloat16(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = float8_e5m2; when round_mode in (None, rint) and (not saturate)
@@ -8047,16 +6869,16 @@ cdef void run_float32_no_round_mode_float8_e5m2_case1(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
@@ -8064,16 +6886,16 @@ cdef void run_float32_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float32(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = float8_e5m2; when round_mode in (None, rint) and (not saturate)
@@ -8081,16 +6903,16 @@ cdef void run_float64_no_round_mode_float8_e5m2_case1(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = <float64>in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, round_mode = None, x = float8_e5m2; when round_mode in (None, rint)
@@ -8098,19 +6920,19 @@ cdef void run_float64_no_round_mode_float8_e5m2_case2(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float64(in_x[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[467]
+cdef void* og_functions[379]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool_int32_case1
 og_functions[2] = <void*>run_int8_int32_case1
@@ -8141,443 +6963,355 @@ og_functions[26] = <void*>setup_float16_float32
 og_functions[27] = <void*>run_float16_float32
 og_functions[28] = <void*>run_bfloat16_float32_case1
 og_functions[29] = <void*>run_bfloat16_float32_case2
-og_functions[30] = <void*>setup_bfloat16_float32
-og_functions[31] = <void*>run_bfloat16_float32
-og_functions[32] = <void*>run_float32_case1
-og_functions[33] = <void*>run_float32_case2
-og_functions[34] = <void*>setup_float32
-og_functions[35] = <void*>run_float32
-og_functions[36] = <void*>run_float64_float32_case1
-og_functions[37] = <void*>run_float64_float32_case2
-og_functions[38] = <void*>setup_float64_float32
-og_functions[39] = <void*>run_float64_float32
-og_functions[40] = <void*>run_float8_e4m3fn_float32_case1
-og_functions[41] = <void*>run_float8_e4m3fn_float32_case2
-og_functions[42] = <void*>setup_float8_e4m3fn_float32
-og_functions[43] = <void*>run_float8_e4m3fn_float32
-og_functions[44] = <void*>run_float8_e5m2_float32_case1
-og_functions[45] = <void*>run_float8_e5m2_float32_case2
-og_functions[46] = <void*>setup_float8_e5m2_float32
-og_functions[47] = <void*>run_float8_e5m2_float32
-og_functions[48] = <void*>run_hifloat8_float32_case1
-og_functions[49] = <void*>run_hifloat8_float32_case2
-og_functions[50] = <void*>setup_hifloat8_float32
-og_functions[51] = <void*>run_hifloat8_float32
-og_functions[52] = <void*>run_hifloat8_no_round_mode_float32_case1
-og_functions[53] = <void*>run_hifloat8_no_round_mode_float32_case2
-og_functions[54] = <void*>run_float8_e8m0fnu_float32_case1
-og_functions[55] = <void*>run_float8_e8m0fnu_float32_case2
-og_functions[56] = <void*>setup_float8_e8m0fnu_float32
-og_functions[57] = <void*>run_float8_e8m0fnu_float32
-og_functions[58] = <void*>run_float4_e2m1fn_float32_case1
-og_functions[59] = <void*>run_float4_e2m1fn_float32_case2
-og_functions[60] = <void*>setup_float4_e2m1fn_float32
-og_functions[61] = <void*>run_float4_e2m1fn_float32
-og_functions[62] = <void*>run_int4_int32_case1
-og_functions[63] = <void*>run_int4_int32_case2
-og_functions[64] = <void*>run_int4_int32
-og_functions[65] = <void*>run_int8_no_round_mode_case1
-og_functions[66] = <void*>run_uint8_no_round_mode_int8_case1
-og_functions[67] = <void*>run_uint8_no_round_mode_int8_case2
-og_functions[68] = <void*>run_int16_no_round_mode_int8_case1
-og_functions[69] = <void*>run_int16_no_round_mode_int8_case2
-og_functions[70] = <void*>run_uint16_no_round_mode_int8_case1
-og_functions[71] = <void*>run_uint16_no_round_mode_int8_case2
-og_functions[72] = <void*>run_int32_no_round_mode_int8_case1
-og_functions[73] = <void*>run_int32_no_round_mode_int8_case2
-og_functions[74] = <void*>run_uint32_no_round_mode_int8_case1
-og_functions[75] = <void*>run_uint32_no_round_mode_int8_case2
-og_functions[76] = <void*>run_int64_no_round_mode_int8_case1
-og_functions[77] = <void*>run_int64_no_round_mode_int8_case2
-og_functions[78] = <void*>run_uint64_no_round_mode_int8_case1
-og_functions[79] = <void*>run_uint64_no_round_mode_int8_case2
-og_functions[80] = <void*>run_float16_no_round_mode_int8_case1
-og_functions[81] = <void*>run_float16_no_round_mode_int8_case2
-og_functions[82] = <void*>run_bfloat16_no_round_mode_int8_case1
-og_functions[83] = <void*>run_bfloat16_no_round_mode_int8_case2
-og_functions[84] = <void*>run_float32_no_round_mode_int8_case1
-og_functions[85] = <void*>run_float32_no_round_mode_int8_case2
-og_functions[86] = <void*>run_float64_no_round_mode_int8_case1
-og_functions[87] = <void*>run_float64_no_round_mode_int8_case2
-og_functions[88] = <void*>run_int8_no_round_mode_uint8_case1
-og_functions[89] = <void*>run_int8_no_round_mode_uint8_case2
-og_functions[90] = <void*>run_uint8_no_round_mode_case1
-og_functions[91] = <void*>run_int16_no_round_mode_uint8_case1
-og_functions[92] = <void*>run_int16_no_round_mode_uint8_case2
-og_functions[93] = <void*>run_uint16_no_round_mode_uint8_case1
-og_functions[94] = <void*>run_uint16_no_round_mode_uint8_case2
-og_functions[95] = <void*>run_int32_no_round_mode_uint8_case1
-og_functions[96] = <void*>run_int32_no_round_mode_uint8_case2
-og_functions[97] = <void*>run_uint32_no_round_mode_uint8_case1
-og_functions[98] = <void*>run_uint32_no_round_mode_uint8_case2
-og_functions[99] = <void*>run_int64_no_round_mode_uint8_case1
-og_functions[100] = <void*>run_int64_no_round_mode_uint8_case2
-og_functions[101] = <void*>run_uint64_no_round_mode_uint8_case1
-og_functions[102] = <void*>run_uint64_no_round_mode_uint8_case2
-og_functions[103] = <void*>run_float16_no_round_mode_uint8_case1
-og_functions[104] = <void*>run_float16_no_round_mode_uint8_case2
-og_functions[105] = <void*>run_bfloat16_no_round_mode_uint8_case1
-og_functions[106] = <void*>run_bfloat16_no_round_mode_uint8_case2
-og_functions[107] = <void*>run_float32_no_round_mode_uint8_case1
-og_functions[108] = <void*>run_float32_no_round_mode_uint8_case2
-og_functions[109] = <void*>run_float64_no_round_mode_uint8_case1
-og_functions[110] = <void*>run_float64_no_round_mode_uint8_case2
-og_functions[111] = <void*>run_bool_int64_case1
-og_functions[112] = <void*>run_int8_int64_case1
-og_functions[113] = <void*>run_int8_int64_case2
-og_functions[114] = <void*>run_int8_int64
-og_functions[115] = <void*>run_uint8_int64_case1
-og_functions[116] = <void*>run_uint8_int64_case2
-og_functions[117] = <void*>run_uint8_int64
-og_functions[118] = <void*>run_int16_int64_case1
-og_functions[119] = <void*>run_int16_int64_case2
-og_functions[120] = <void*>run_int16_int64
-og_functions[121] = <void*>run_uint16_int64_case1
-og_functions[122] = <void*>run_uint16_int64_case2
-og_functions[123] = <void*>run_uint16_int64
-og_functions[124] = <void*>run_int32_int64_case1
-og_functions[125] = <void*>run_int32_int64_case2
-og_functions[126] = <void*>run_int32_int64
-og_functions[127] = <void*>run_uint32_int64_case1
-og_functions[128] = <void*>run_uint32_int64_case2
-og_functions[129] = <void*>run_uint32_int64
-og_functions[130] = <void*>run_int64_case1
-og_functions[131] = <void*>run_uint64_int64_case1
-og_functions[132] = <void*>run_uint64_int64_case2
-og_functions[133] = <void*>run_uint64_int64
-og_functions[134] = <void*>run_float16_float64_case1
-og_functions[135] = <void*>run_float16_float64_case2
-og_functions[136] = <void*>setup_float16_float64
-og_functions[137] = <void*>run_float16_float64
-og_functions[138] = <void*>run_float16_no_round_mode_int32_case1
-og_functions[139] = <void*>run_float16_no_round_mode_int32_case2
-og_functions[140] = <void*>run_bfloat16_float64_case1
-og_functions[141] = <void*>run_bfloat16_float64_case2
-og_functions[142] = <void*>setup_bfloat16_float64
-og_functions[143] = <void*>run_bfloat16_float64
-og_functions[144] = <void*>run_bfloat16_no_round_mode_int32_case1
-og_functions[145] = <void*>run_bfloat16_no_round_mode_int32_case2
-og_functions[146] = <void*>run_float32_float64_case1
-og_functions[147] = <void*>run_float32_float64_case2
-og_functions[148] = <void*>setup_float32_float64
-og_functions[149] = <void*>run_float32_float64
-og_functions[150] = <void*>run_float32_no_round_mode_int32_case1
-og_functions[151] = <void*>run_float32_no_round_mode_int32_case2
-og_functions[152] = <void*>run_float64_case1
-og_functions[153] = <void*>run_float64_case2
-og_functions[154] = <void*>setup_float64
-og_functions[155] = <void*>run_float64
-og_functions[156] = <void*>run_float64_no_round_mode_int32_case1
-og_functions[157] = <void*>run_float64_no_round_mode_int32_case2
-og_functions[158] = <void*>run_float8_e4m3fn_float64_case1
-og_functions[159] = <void*>run_float8_e4m3fn_float64_case2
-og_functions[160] = <void*>setup_float8_e4m3fn_float64
-og_functions[161] = <void*>run_float8_e4m3fn_float64
-og_functions[162] = <void*>run_float8_e5m2_float64_case1
-og_functions[163] = <void*>run_float8_e5m2_float64_case2
-og_functions[164] = <void*>setup_float8_e5m2_float64
-og_functions[165] = <void*>run_float8_e5m2_float64
-og_functions[166] = <void*>run_hifloat8_float64_case1
-og_functions[167] = <void*>run_hifloat8_float64_case2
-og_functions[168] = <void*>setup_hifloat8_float64
-og_functions[169] = <void*>run_hifloat8_float64
-og_functions[170] = <void*>run_hifloat8_no_round_mode_float64_case1
-og_functions[171] = <void*>run_hifloat8_no_round_mode_float64_case2
-og_functions[172] = <void*>run_float8_e8m0fnu_float64_case1
-og_functions[173] = <void*>run_float8_e8m0fnu_float64_case2
-og_functions[174] = <void*>setup_float8_e8m0fnu_float64
-og_functions[175] = <void*>run_float8_e8m0fnu_float64
-og_functions[176] = <void*>run_float4_e2m1fn_float64_case1
-og_functions[177] = <void*>run_float4_e2m1fn_float64_case2
-og_functions[178] = <void*>setup_float4_e2m1fn_float64
-og_functions[179] = <void*>run_float4_e2m1fn_float64
-og_functions[180] = <void*>run_int4_int64_case1
-og_functions[181] = <void*>run_int4_int64_case2
-og_functions[182] = <void*>run_int4_int64
-og_functions[183] = <void*>run_float16_int64_case1
-og_functions[184] = <void*>run_float16_int64_case2
-og_functions[185] = <void*>setup_float16_int64
-og_functions[186] = <void*>run_float16_int64
-og_functions[187] = <void*>run_bfloat16_int64_case1
-og_functions[188] = <void*>run_bfloat16_int64_case2
-og_functions[189] = <void*>setup_bfloat16_int64
-og_functions[190] = <void*>run_bfloat16_int64
-og_functions[191] = <void*>run_float32_int64_case1
-og_functions[192] = <void*>run_float32_int64_case2
-og_functions[193] = <void*>setup_float32_int64
-og_functions[194] = <void*>run_float32_int64
-og_functions[195] = <void*>run_float64_int64_case1
-og_functions[196] = <void*>run_float64_int64_case2
-og_functions[197] = <void*>setup_float64_int64
-og_functions[198] = <void*>run_float64_int64
-og_functions[199] = <void*>run_float8_e4m3fn_int64_case1
-og_functions[200] = <void*>run_float8_e4m3fn_int64_case2
-og_functions[201] = <void*>setup_float8_e4m3fn_int64
-og_functions[202] = <void*>run_float8_e4m3fn_int64
-og_functions[203] = <void*>run_float8_e5m2_int64_case1
-og_functions[204] = <void*>run_float8_e5m2_int64_case2
-og_functions[205] = <void*>setup_float8_e5m2_int64
-og_functions[206] = <void*>run_float8_e5m2_int64
-og_functions[207] = <void*>run_hifloat8_int64_case1
-og_functions[208] = <void*>run_hifloat8_int64_case2
-og_functions[209] = <void*>setup_hifloat8_int64
-og_functions[210] = <void*>run_hifloat8_int64
-og_functions[211] = <void*>run_hifloat8_no_round_mode_int64_case1
-og_functions[212] = <void*>run_hifloat8_no_round_mode_int64_case2
-og_functions[213] = <void*>run_float8_e8m0fnu_int64_case1
-og_functions[214] = <void*>run_float8_e8m0fnu_int64_case2
-og_functions[215] = <void*>setup_float8_e8m0fnu_int64
-og_functions[216] = <void*>run_float8_e8m0fnu_int64
-og_functions[217] = <void*>run_float4_e2m1fn_int64_case1
-og_functions[218] = <void*>run_float4_e2m1fn_int64_case2
-og_functions[219] = <void*>setup_float4_e2m1fn_int64
-og_functions[220] = <void*>run_float4_e2m1fn_int64
-og_functions[221] = <void*>run_bool_uint64_case1
-og_functions[222] = <void*>run_int8_uint64_case1
-og_functions[223] = <void*>run_int8_uint64_case2
-og_functions[224] = <void*>run_int8_uint64
-og_functions[225] = <void*>run_uint8_uint64_case1
-og_functions[226] = <void*>run_uint8_uint64_case2
-og_functions[227] = <void*>run_uint8_uint64
-og_functions[228] = <void*>run_int16_uint64_case1
-og_functions[229] = <void*>run_int16_uint64_case2
-og_functions[230] = <void*>run_int16_uint64
-og_functions[231] = <void*>run_uint16_uint64_case1
-og_functions[232] = <void*>run_uint16_uint64_case2
-og_functions[233] = <void*>run_uint16_uint64
-og_functions[234] = <void*>run_int32_uint64_case1
-og_functions[235] = <void*>run_int32_uint64_case2
-og_functions[236] = <void*>run_int32_uint64
-og_functions[237] = <void*>run_uint32_uint64_case1
-og_functions[238] = <void*>run_uint32_uint64_case2
-og_functions[239] = <void*>run_uint32_uint64
-og_functions[240] = <void*>run_int64_uint64_case1
-og_functions[241] = <void*>run_int64_uint64_case2
-og_functions[242] = <void*>run_int64_uint64
-og_functions[243] = <void*>run_uint64_case1
-og_functions[244] = <void*>run_float16_uint64_case1
-og_functions[245] = <void*>run_float16_uint64_case2
-og_functions[246] = <void*>setup_float16_uint64
-og_functions[247] = <void*>run_float16_uint64
-og_functions[248] = <void*>run_bfloat16_uint64_case1
-og_functions[249] = <void*>run_bfloat16_uint64_case2
-og_functions[250] = <void*>setup_bfloat16_uint64
-og_functions[251] = <void*>run_bfloat16_uint64
-og_functions[252] = <void*>run_float32_uint64_case1
-og_functions[253] = <void*>run_float32_uint64_case2
-og_functions[254] = <void*>setup_float32_uint64
-og_functions[255] = <void*>run_float32_uint64
-og_functions[256] = <void*>run_float64_uint64_case1
-og_functions[257] = <void*>run_float64_uint64_case2
-og_functions[258] = <void*>setup_float64_uint64
-og_functions[259] = <void*>run_float64_uint64
-og_functions[260] = <void*>run_float8_e4m3fn_uint64_case1
-og_functions[261] = <void*>run_float8_e4m3fn_uint64_case2
-og_functions[262] = <void*>setup_float8_e4m3fn_uint64
-og_functions[263] = <void*>run_float8_e4m3fn_uint64
-og_functions[264] = <void*>run_float8_e5m2_uint64_case1
-og_functions[265] = <void*>run_float8_e5m2_uint64_case2
-og_functions[266] = <void*>setup_float8_e5m2_uint64
-og_functions[267] = <void*>run_float8_e5m2_uint64
-og_functions[268] = <void*>run_hifloat8_uint64_case1
-og_functions[269] = <void*>run_hifloat8_uint64_case2
-og_functions[270] = <void*>setup_hifloat8_uint64
-og_functions[271] = <void*>run_hifloat8_uint64
-og_functions[272] = <void*>run_hifloat8_no_round_mode_uint64_case1
-og_functions[273] = <void*>run_hifloat8_no_round_mode_uint64_case2
-og_functions[274] = <void*>run_float8_e8m0fnu_uint64_case1
-og_functions[275] = <void*>run_float8_e8m0fnu_uint64_case2
-og_functions[276] = <void*>setup_float8_e8m0fnu_uint64
-og_functions[277] = <void*>run_float8_e8m0fnu_uint64
-og_functions[278] = <void*>run_float4_e2m1fn_uint64_case1
-og_functions[279] = <void*>run_float4_e2m1fn_uint64_case2
-og_functions[280] = <void*>setup_float4_e2m1fn_uint64
-og_functions[281] = <void*>run_float4_e2m1fn_uint64
-og_functions[282] = <void*>run_int4_uint64_case1
-og_functions[283] = <void*>run_int4_uint64_case2
-og_functions[284] = <void*>run_int4_uint64
-og_functions[285] = <void*>run_bool_float32_case1
-og_functions[286] = <void*>run_bool_no_round_mode_float16_case1
-og_functions[287] = <void*>run_int8_float32_case1
-og_functions[288] = <void*>setup_int8_float32
-og_functions[289] = <void*>run_int8_float32
-og_functions[290] = <void*>run_int8_no_round_mode_float16_case1
-og_functions[291] = <void*>run_int8_no_round_mode_float16_case2
-og_functions[292] = <void*>run_uint8_float32_case1
-og_functions[293] = <void*>setup_uint8_float32
-og_functions[294] = <void*>run_uint8_float32
-og_functions[295] = <void*>run_uint8_no_round_mode_float16_case1
-og_functions[296] = <void*>run_uint8_no_round_mode_float16_case2
-og_functions[297] = <void*>run_int16_float32_case1
-og_functions[298] = <void*>setup_int16_float32
-og_functions[299] = <void*>run_int16_float32
-og_functions[300] = <void*>run_int16_no_round_mode_float16_case1
-og_functions[301] = <void*>run_int16_no_round_mode_float16_case2
-og_functions[302] = <void*>run_uint16_float32_case1
-og_functions[303] = <void*>setup_uint16_float32
-og_functions[304] = <void*>run_uint16_float32
-og_functions[305] = <void*>run_uint16_no_round_mode_float16_case1
-og_functions[306] = <void*>run_uint16_no_round_mode_float16_case2
-og_functions[307] = <void*>run_int32_float32_case1
-og_functions[308] = <void*>setup_int32_float32
-og_functions[309] = <void*>run_int32_float32
-og_functions[310] = <void*>run_int32_no_round_mode_float16_case1
-og_functions[311] = <void*>run_int32_no_round_mode_float16_case2
-og_functions[312] = <void*>run_uint32_float32_case1
-og_functions[313] = <void*>setup_uint32_float32
-og_functions[314] = <void*>run_uint32_float32
-og_functions[315] = <void*>run_uint32_no_round_mode_float16_case1
-og_functions[316] = <void*>run_uint32_no_round_mode_float16_case2
-og_functions[317] = <void*>run_int64_float32_case1
-og_functions[318] = <void*>setup_int64_float32
-og_functions[319] = <void*>run_int64_float32
-og_functions[320] = <void*>run_int64_no_round_mode_float16_case1
-og_functions[321] = <void*>run_int64_no_round_mode_float16_case2
-og_functions[322] = <void*>run_uint64_float32_case1
-og_functions[323] = <void*>setup_uint64_float32
-og_functions[324] = <void*>run_uint64_float32
-og_functions[325] = <void*>run_uint64_no_round_mode_float16_case1
-og_functions[326] = <void*>run_uint64_no_round_mode_float16_case2
-og_functions[327] = <void*>run_float16_no_round_mode_case1
-og_functions[328] = <void*>run_float16_no_round_mode_case2
-og_functions[329] = <void*>run_bfloat16_no_round_mode_float16_case1
-og_functions[330] = <void*>run_bfloat16_no_round_mode_float16_case2
-og_functions[331] = <void*>run_float32_no_round_mode_float16_case1
-og_functions[332] = <void*>run_float32_no_round_mode_float16_case2
-og_functions[333] = <void*>run_float64_no_round_mode_float16_case1
-og_functions[334] = <void*>run_float64_no_round_mode_float16_case2
-og_functions[335] = <void*>run_float8_e4m3fn_no_round_mode_float16_case1
-og_functions[336] = <void*>run_float8_e4m3fn_no_round_mode_float16_case2
-og_functions[337] = <void*>run_float8_e5m2_no_round_mode_float16_case1
-og_functions[338] = <void*>run_float8_e5m2_no_round_mode_float16_case2
-og_functions[339] = <void*>run_hifloat8_no_round_mode_float16_case1
-og_functions[340] = <void*>run_hifloat8_no_round_mode_float16_case2
-og_functions[341] = <void*>run_float8_e8m0fnu_no_round_mode_float16_case1
-og_functions[342] = <void*>run_float8_e8m0fnu_no_round_mode_float16_case2
-og_functions[343] = <void*>run_float4_e2m1fn_no_round_mode_float16_case1
-og_functions[344] = <void*>run_float4_e2m1fn_no_round_mode_float16_case2
-og_functions[345] = <void*>run_int4_float32_case1
-og_functions[346] = <void*>setup_int4_float32
-og_functions[347] = <void*>run_int4_float32
-og_functions[348] = <void*>run_int4_no_round_mode_float16_case1
-og_functions[349] = <void*>run_int4_no_round_mode_float16_case2
-og_functions[350] = <void*>run_bool_no_round_mode_bfloat16_case1
-og_functions[351] = <void*>run_int8_no_round_mode_bfloat16_case1
-og_functions[352] = <void*>run_int8_no_round_mode_bfloat16_case2
-og_functions[353] = <void*>run_uint8_no_round_mode_bfloat16_case1
-og_functions[354] = <void*>run_uint8_no_round_mode_bfloat16_case2
-og_functions[355] = <void*>run_int16_no_round_mode_bfloat16_case1
-og_functions[356] = <void*>run_int16_no_round_mode_bfloat16_case2
-og_functions[357] = <void*>run_uint16_no_round_mode_bfloat16_case1
-og_functions[358] = <void*>run_uint16_no_round_mode_bfloat16_case2
-og_functions[359] = <void*>run_int32_no_round_mode_bfloat16_case1
-og_functions[360] = <void*>run_int32_no_round_mode_bfloat16_case2
-og_functions[361] = <void*>run_uint32_no_round_mode_bfloat16_case1
-og_functions[362] = <void*>run_uint32_no_round_mode_bfloat16_case2
-og_functions[363] = <void*>run_int64_no_round_mode_bfloat16_case1
-og_functions[364] = <void*>run_int64_no_round_mode_bfloat16_case2
-og_functions[365] = <void*>run_uint64_no_round_mode_bfloat16_case1
-og_functions[366] = <void*>run_uint64_no_round_mode_bfloat16_case2
-og_functions[367] = <void*>run_float16_no_round_mode_bfloat16_case1
-og_functions[368] = <void*>run_float16_no_round_mode_bfloat16_case2
-og_functions[369] = <void*>run_bfloat16_no_round_mode_case1
-og_functions[370] = <void*>run_bfloat16_no_round_mode_case2
-og_functions[371] = <void*>run_float32_no_round_mode_bfloat16_case1
-og_functions[372] = <void*>run_float32_no_round_mode_bfloat16_case2
-og_functions[373] = <void*>run_float64_no_round_mode_bfloat16_case1
-og_functions[374] = <void*>run_float64_no_round_mode_bfloat16_case2
-og_functions[375] = <void*>run_float8_e4m3fn_no_round_mode_bfloat16_case1
-og_functions[376] = <void*>run_float8_e4m3fn_no_round_mode_bfloat16_case2
-og_functions[377] = <void*>run_float8_e5m2_no_round_mode_bfloat16_case1
-og_functions[378] = <void*>run_float8_e5m2_no_round_mode_bfloat16_case2
-og_functions[379] = <void*>run_hifloat8_no_round_mode_bfloat16_case1
-og_functions[380] = <void*>run_hifloat8_no_round_mode_bfloat16_case2
-og_functions[381] = <void*>run_float8_e8m0fnu_no_round_mode_bfloat16_case1
-og_functions[382] = <void*>run_float8_e8m0fnu_no_round_mode_bfloat16_case2
-og_functions[383] = <void*>run_float4_e2m1fn_no_round_mode_bfloat16_case1
-og_functions[384] = <void*>run_float4_e2m1fn_no_round_mode_bfloat16_case2
-og_functions[385] = <void*>run_int4_no_round_mode_bfloat16_case1
-og_functions[386] = <void*>run_int4_no_round_mode_bfloat16_case2
-og_functions[387] = <void*>run_int8_no_round_mode_float32_case1
-og_functions[388] = <void*>run_int8_no_round_mode_float32_case2
-og_functions[389] = <void*>run_uint8_no_round_mode_float32_case1
-og_functions[390] = <void*>run_uint8_no_round_mode_float32_case2
-og_functions[391] = <void*>run_int16_no_round_mode_float32_case1
-og_functions[392] = <void*>run_int16_no_round_mode_float32_case2
-og_functions[393] = <void*>run_uint16_no_round_mode_float32_case1
-og_functions[394] = <void*>run_uint16_no_round_mode_float32_case2
-og_functions[395] = <void*>run_int32_no_round_mode_float32_case1
-og_functions[396] = <void*>run_int32_no_round_mode_float32_case2
-og_functions[397] = <void*>run_uint32_no_round_mode_float32_case1
-og_functions[398] = <void*>run_uint32_no_round_mode_float32_case2
-og_functions[399] = <void*>run_int64_no_round_mode_float32_case1
-og_functions[400] = <void*>run_int64_no_round_mode_float32_case2
-og_functions[401] = <void*>run_uint64_no_round_mode_float32_case1
-og_functions[402] = <void*>run_uint64_no_round_mode_float32_case2
-og_functions[403] = <void*>run_int4_no_round_mode_float32_case1
-og_functions[404] = <void*>run_int4_no_round_mode_float32_case2
-og_functions[405] = <void*>run_bool_float64_case1
-og_functions[406] = <void*>run_int8_float64_case1
-og_functions[407] = <void*>setup_int8_float64
-og_functions[408] = <void*>run_int8_float64
-og_functions[409] = <void*>run_int8_no_round_mode_float64_case1
-og_functions[410] = <void*>run_int8_no_round_mode_float64_case2
-og_functions[411] = <void*>run_uint8_float64_case1
-og_functions[412] = <void*>setup_uint8_float64
-og_functions[413] = <void*>run_uint8_float64
-og_functions[414] = <void*>run_uint8_no_round_mode_float64_case1
-og_functions[415] = <void*>run_uint8_no_round_mode_float64_case2
-og_functions[416] = <void*>run_int16_float64_case1
-og_functions[417] = <void*>setup_int16_float64
-og_functions[418] = <void*>run_int16_float64
-og_functions[419] = <void*>run_int16_no_round_mode_float64_case1
-og_functions[420] = <void*>run_int16_no_round_mode_float64_case2
-og_functions[421] = <void*>run_uint16_float64_case1
-og_functions[422] = <void*>setup_uint16_float64
-og_functions[423] = <void*>run_uint16_float64
-og_functions[424] = <void*>run_uint16_no_round_mode_float64_case1
-og_functions[425] = <void*>run_uint16_no_round_mode_float64_case2
-og_functions[426] = <void*>run_int32_float64_case1
-og_functions[427] = <void*>setup_int32_float64
-og_functions[428] = <void*>run_int32_float64
-og_functions[429] = <void*>run_int32_no_round_mode_float64_case1
-og_functions[430] = <void*>run_int32_no_round_mode_float64_case2
-og_functions[431] = <void*>run_uint32_float64_case1
-og_functions[432] = <void*>setup_uint32_float64
-og_functions[433] = <void*>run_uint32_float64
-og_functions[434] = <void*>run_uint32_no_round_mode_float64_case1
-og_functions[435] = <void*>run_uint32_no_round_mode_float64_case2
-og_functions[436] = <void*>run_int64_float64_case1
-og_functions[437] = <void*>setup_int64_float64
-og_functions[438] = <void*>run_int64_float64
-og_functions[439] = <void*>run_int64_no_round_mode_float64_case1
-og_functions[440] = <void*>run_int64_no_round_mode_float64_case2
-og_functions[441] = <void*>run_uint64_float64_case1
-og_functions[442] = <void*>setup_uint64_float64
-og_functions[443] = <void*>run_uint64_float64
-og_functions[444] = <void*>run_uint64_no_round_mode_float64_case1
-og_functions[445] = <void*>run_uint64_no_round_mode_float64_case2
-og_functions[446] = <void*>run_int4_float64_case1
-og_functions[447] = <void*>setup_int4_float64
-og_functions[448] = <void*>run_int4_float64
-og_functions[449] = <void*>run_int4_no_round_mode_float64_case1
-og_functions[450] = <void*>run_int4_no_round_mode_float64_case2
-og_functions[451] = <void*>run_float16_no_round_mode_float8_e4m3fn_case1
-og_functions[452] = <void*>run_float16_no_round_mode_float8_e4m3fn_case2
-og_functions[453] = <void*>run_bfloat16_no_round_mode_float8_e4m3fn_case1
-og_functions[454] = <void*>run_bfloat16_no_round_mode_float8_e4m3fn_case2
-og_functions[455] = <void*>run_float32_no_round_mode_float8_e4m3fn_case1
-og_functions[456] = <void*>run_float32_no_round_mode_float8_e4m3fn_case2
-og_functions[457] = <void*>run_float64_no_round_mode_float8_e4m3fn_case1
-og_functions[458] = <void*>run_float64_no_round_mode_float8_e4m3fn_case2
-og_functions[459] = <void*>run_float16_no_round_mode_float8_e5m2_case1
-og_functions[460] = <void*>run_float16_no_round_mode_float8_e5m2_case2
-og_functions[461] = <void*>run_bfloat16_no_round_mode_float8_e5m2_case1
-og_functions[462] = <void*>run_bfloat16_no_round_mode_float8_e5m2_case2
-og_functions[463] = <void*>run_float32_no_round_mode_float8_e5m2_case1
-og_functions[464] = <void*>run_float32_no_round_mode_float8_e5m2_case2
-og_functions[465] = <void*>run_float64_no_round_mode_float8_e5m2_case1
-og_functions[466] = <void*>run_float64_no_round_mode_float8_e5m2_case2
+og_functions[30] = <void*>run_bfloat16_float32
+og_functions[31] = <void*>run_float32_case1
+og_functions[32] = <void*>run_float32_case2
+og_functions[33] = <void*>run_float32
+og_functions[34] = <void*>run_float64_float32_case1
+og_functions[35] = <void*>run_float64_float32_case2
+og_functions[36] = <void*>run_float64_float32
+og_functions[37] = <void*>run_float8_e4m3fn_float32_case1
+og_functions[38] = <void*>run_float8_e4m3fn_float32_case2
+og_functions[39] = <void*>run_float8_e4m3fn_float32
+og_functions[40] = <void*>run_float8_e5m2_float32_case1
+og_functions[41] = <void*>run_float8_e5m2_float32_case2
+og_functions[42] = <void*>run_float8_e5m2_float32
+og_functions[43] = <void*>run_hifloat8_float32_case1
+og_functions[44] = <void*>run_hifloat8_float32_case2
+og_functions[45] = <void*>run_hifloat8_float32
+og_functions[46] = <void*>run_hifloat8_no_round_mode_float32_case1
+og_functions[47] = <void*>run_hifloat8_no_round_mode_float32_case2
+og_functions[48] = <void*>run_float8_e8m0fnu_float32_case1
+og_functions[49] = <void*>run_float8_e8m0fnu_float32_case2
+og_functions[50] = <void*>run_float8_e8m0fnu_float32
+og_functions[51] = <void*>run_float4_e2m1fn_float32_case1
+og_functions[52] = <void*>run_float4_e2m1fn_float32_case2
+og_functions[53] = <void*>run_float4_e2m1fn_float32
+og_functions[54] = <void*>run_int4_int32_case1
+og_functions[55] = <void*>run_int4_int32_case2
+og_functions[56] = <void*>run_int4_int32
+og_functions[57] = <void*>run_int8_no_round_mode_case1
+og_functions[58] = <void*>run_uint8_no_round_mode_int8_case1
+og_functions[59] = <void*>run_uint8_no_round_mode_int8_case2
+og_functions[60] = <void*>run_int16_no_round_mode_int8_case1
+og_functions[61] = <void*>run_int16_no_round_mode_int8_case2
+og_functions[62] = <void*>run_uint16_no_round_mode_int8_case1
+og_functions[63] = <void*>run_uint16_no_round_mode_int8_case2
+og_functions[64] = <void*>run_int32_no_round_mode_int8_case1
+og_functions[65] = <void*>run_int32_no_round_mode_int8_case2
+og_functions[66] = <void*>run_uint32_no_round_mode_int8_case1
+og_functions[67] = <void*>run_uint32_no_round_mode_int8_case2
+og_functions[68] = <void*>run_int64_no_round_mode_int8_case1
+og_functions[69] = <void*>run_int64_no_round_mode_int8_case2
+og_functions[70] = <void*>run_uint64_no_round_mode_int8_case1
+og_functions[71] = <void*>run_uint64_no_round_mode_int8_case2
+og_functions[72] = <void*>run_float16_no_round_mode_int8_case1
+og_functions[73] = <void*>run_float16_no_round_mode_int8_case2
+og_functions[74] = <void*>run_bfloat16_no_round_mode_int8_case1
+og_functions[75] = <void*>run_bfloat16_no_round_mode_int8_case2
+og_functions[76] = <void*>run_float32_no_round_mode_int8_case1
+og_functions[77] = <void*>run_float32_no_round_mode_int8_case2
+og_functions[78] = <void*>run_float64_no_round_mode_int8_case1
+og_functions[79] = <void*>run_float64_no_round_mode_int8_case2
+og_functions[80] = <void*>run_int8_no_round_mode_uint8_case1
+og_functions[81] = <void*>run_int8_no_round_mode_uint8_case2
+og_functions[82] = <void*>run_uint8_no_round_mode_case1
+og_functions[83] = <void*>run_int16_no_round_mode_uint8_case1
+og_functions[84] = <void*>run_int16_no_round_mode_uint8_case2
+og_functions[85] = <void*>run_uint16_no_round_mode_uint8_case1
+og_functions[86] = <void*>run_uint16_no_round_mode_uint8_case2
+og_functions[87] = <void*>run_int32_no_round_mode_uint8_case1
+og_functions[88] = <void*>run_int32_no_round_mode_uint8_case2
+og_functions[89] = <void*>run_uint32_no_round_mode_uint8_case1
+og_functions[90] = <void*>run_uint32_no_round_mode_uint8_case2
+og_functions[91] = <void*>run_int64_no_round_mode_uint8_case1
+og_functions[92] = <void*>run_int64_no_round_mode_uint8_case2
+og_functions[93] = <void*>run_uint64_no_round_mode_uint8_case1
+og_functions[94] = <void*>run_uint64_no_round_mode_uint8_case2
+og_functions[95] = <void*>run_float16_no_round_mode_uint8_case1
+og_functions[96] = <void*>run_float16_no_round_mode_uint8_case2
+og_functions[97] = <void*>run_bfloat16_no_round_mode_uint8_case1
+og_functions[98] = <void*>run_bfloat16_no_round_mode_uint8_case2
+og_functions[99] = <void*>run_float32_no_round_mode_uint8_case1
+og_functions[100] = <void*>run_float32_no_round_mode_uint8_case2
+og_functions[101] = <void*>run_float64_no_round_mode_uint8_case1
+og_functions[102] = <void*>run_float64_no_round_mode_uint8_case2
+og_functions[103] = <void*>run_bool_int64_case1
+og_functions[104] = <void*>run_int8_int64_case1
+og_functions[105] = <void*>run_int8_int64_case2
+og_functions[106] = <void*>run_int8_int64
+og_functions[107] = <void*>run_uint8_int64_case1
+og_functions[108] = <void*>run_uint8_int64_case2
+og_functions[109] = <void*>run_uint8_int64
+og_functions[110] = <void*>run_int16_int64_case1
+og_functions[111] = <void*>run_int16_int64_case2
+og_functions[112] = <void*>run_int16_int64
+og_functions[113] = <void*>run_uint16_int64_case1
+og_functions[114] = <void*>run_uint16_int64_case2
+og_functions[115] = <void*>run_uint16_int64
+og_functions[116] = <void*>run_int32_int64_case1
+og_functions[117] = <void*>run_int32_int64_case2
+og_functions[118] = <void*>run_int32_int64
+og_functions[119] = <void*>run_uint32_int64_case1
+og_functions[120] = <void*>run_uint32_int64_case2
+og_functions[121] = <void*>run_uint32_int64
+og_functions[122] = <void*>run_int64_case1
+og_functions[123] = <void*>run_uint64_int64_case1
+og_functions[124] = <void*>run_uint64_int64_case2
+og_functions[125] = <void*>run_uint64_int64
+og_functions[126] = <void*>run_float16_float64_case1
+og_functions[127] = <void*>run_float16_float64_case2
+og_functions[128] = <void*>run_float16_float64
+og_functions[129] = <void*>run_float16_no_round_mode_int32_case1
+og_functions[130] = <void*>run_float16_no_round_mode_int32_case2
+og_functions[131] = <void*>run_bfloat16_float64_case1
+og_functions[132] = <void*>run_bfloat16_float64_case2
+og_functions[133] = <void*>run_bfloat16_float64
+og_functions[134] = <void*>run_bfloat16_no_round_mode_int32_case1
+og_functions[135] = <void*>run_bfloat16_no_round_mode_int32_case2
+og_functions[136] = <void*>run_float32_float64_case1
+og_functions[137] = <void*>run_float32_float64_case2
+og_functions[138] = <void*>run_float32_float64
+og_functions[139] = <void*>run_float32_no_round_mode_int32_case1
+og_functions[140] = <void*>run_float32_no_round_mode_int32_case2
+og_functions[141] = <void*>run_float64_case1
+og_functions[142] = <void*>run_float64_case2
+og_functions[143] = <void*>run_float64
+og_functions[144] = <void*>run_float64_no_round_mode_int32_case1
+og_functions[145] = <void*>run_float64_no_round_mode_int32_case2
+og_functions[146] = <void*>run_float8_e4m3fn_float64_case1
+og_functions[147] = <void*>run_float8_e4m3fn_float64_case2
+og_functions[148] = <void*>run_float8_e4m3fn_float64
+og_functions[149] = <void*>run_float8_e5m2_float64_case1
+og_functions[150] = <void*>run_float8_e5m2_float64_case2
+og_functions[151] = <void*>run_float8_e5m2_float64
+og_functions[152] = <void*>run_hifloat8_float64_case1
+og_functions[153] = <void*>run_hifloat8_float64_case2
+og_functions[154] = <void*>run_hifloat8_float64
+og_functions[155] = <void*>run_hifloat8_no_round_mode_float64_case1
+og_functions[156] = <void*>run_hifloat8_no_round_mode_float64_case2
+og_functions[157] = <void*>run_float8_e8m0fnu_float64_case1
+og_functions[158] = <void*>run_float8_e8m0fnu_float64_case2
+og_functions[159] = <void*>run_float8_e8m0fnu_float64
+og_functions[160] = <void*>run_float4_e2m1fn_float64_case1
+og_functions[161] = <void*>run_float4_e2m1fn_float64_case2
+og_functions[162] = <void*>run_float4_e2m1fn_float64
+og_functions[163] = <void*>run_int4_int64_case1
+og_functions[164] = <void*>run_int4_int64_case2
+og_functions[165] = <void*>run_int4_int64
+og_functions[166] = <void*>run_float16_int64_case1
+og_functions[167] = <void*>run_float16_int64_case2
+og_functions[168] = <void*>run_float16_int64
+og_functions[169] = <void*>run_bfloat16_int64_case1
+og_functions[170] = <void*>run_bfloat16_int64_case2
+og_functions[171] = <void*>run_bfloat16_int64
+og_functions[172] = <void*>run_float32_int64_case1
+og_functions[173] = <void*>run_float32_int64_case2
+og_functions[174] = <void*>run_float32_int64
+og_functions[175] = <void*>run_float64_int64_case1
+og_functions[176] = <void*>run_float64_int64_case2
+og_functions[177] = <void*>run_float64_int64
+og_functions[178] = <void*>run_float8_e4m3fn_int64_case1
+og_functions[179] = <void*>run_float8_e4m3fn_int64_case2
+og_functions[180] = <void*>run_float8_e4m3fn_int64
+og_functions[181] = <void*>run_float8_e5m2_int64_case1
+og_functions[182] = <void*>run_float8_e5m2_int64_case2
+og_functions[183] = <void*>run_float8_e5m2_int64
+og_functions[184] = <void*>run_hifloat8_int64_case1
+og_functions[185] = <void*>run_hifloat8_int64_case2
+og_functions[186] = <void*>run_hifloat8_int64
+og_functions[187] = <void*>run_hifloat8_no_round_mode_int64_case1
+og_functions[188] = <void*>run_hifloat8_no_round_mode_int64_case2
+og_functions[189] = <void*>run_float8_e8m0fnu_int64_case1
+og_functions[190] = <void*>run_float8_e8m0fnu_int64_case2
+og_functions[191] = <void*>run_float8_e8m0fnu_int64
+og_functions[192] = <void*>run_float4_e2m1fn_int64_case1
+og_functions[193] = <void*>run_float4_e2m1fn_int64_case2
+og_functions[194] = <void*>run_float4_e2m1fn_int64
+og_functions[195] = <void*>run_bool_uint64_case1
+og_functions[196] = <void*>run_int8_uint64_case1
+og_functions[197] = <void*>run_int8_uint64_case2
+og_functions[198] = <void*>run_int8_uint64
+og_functions[199] = <void*>run_uint8_uint64_case1
+og_functions[200] = <void*>run_uint8_uint64_case2
+og_functions[201] = <void*>run_uint8_uint64
+og_functions[202] = <void*>run_int16_uint64_case1
+og_functions[203] = <void*>run_int16_uint64_case2
+og_functions[204] = <void*>run_int16_uint64
+og_functions[205] = <void*>run_uint16_uint64_case1
+og_functions[206] = <void*>run_uint16_uint64_case2
+og_functions[207] = <void*>run_uint16_uint64
+og_functions[208] = <void*>run_int32_uint64_case1
+og_functions[209] = <void*>run_int32_uint64_case2
+og_functions[210] = <void*>run_int32_uint64
+og_functions[211] = <void*>run_uint32_uint64_case1
+og_functions[212] = <void*>run_uint32_uint64_case2
+og_functions[213] = <void*>run_uint32_uint64
+og_functions[214] = <void*>run_int64_uint64_case1
+og_functions[215] = <void*>run_int64_uint64_case2
+og_functions[216] = <void*>run_int64_uint64
+og_functions[217] = <void*>run_uint64_case1
+og_functions[218] = <void*>run_float16_uint64_case1
+og_functions[219] = <void*>run_float16_uint64_case2
+og_functions[220] = <void*>run_float16_uint64
+og_functions[221] = <void*>run_bfloat16_uint64_case1
+og_functions[222] = <void*>run_bfloat16_uint64_case2
+og_functions[223] = <void*>run_bfloat16_uint64
+og_functions[224] = <void*>run_float32_uint64_case1
+og_functions[225] = <void*>run_float32_uint64_case2
+og_functions[226] = <void*>run_float32_uint64
+og_functions[227] = <void*>run_float64_uint64_case1
+og_functions[228] = <void*>run_float64_uint64_case2
+og_functions[229] = <void*>run_float64_uint64
+og_functions[230] = <void*>run_float8_e4m3fn_uint64_case1
+og_functions[231] = <void*>run_float8_e4m3fn_uint64_case2
+og_functions[232] = <void*>run_float8_e4m3fn_uint64
+og_functions[233] = <void*>run_float8_e5m2_uint64_case1
+og_functions[234] = <void*>run_float8_e5m2_uint64_case2
+og_functions[235] = <void*>run_float8_e5m2_uint64
+og_functions[236] = <void*>run_hifloat8_uint64_case1
+og_functions[237] = <void*>run_hifloat8_uint64_case2
+og_functions[238] = <void*>run_hifloat8_uint64
+og_functions[239] = <void*>run_hifloat8_no_round_mode_uint64_case1
+og_functions[240] = <void*>run_hifloat8_no_round_mode_uint64_case2
+og_functions[241] = <void*>run_float8_e8m0fnu_uint64_case1
+og_functions[242] = <void*>run_float8_e8m0fnu_uint64_case2
+og_functions[243] = <void*>run_float8_e8m0fnu_uint64
+og_functions[244] = <void*>run_float4_e2m1fn_uint64_case1
+og_functions[245] = <void*>run_float4_e2m1fn_uint64_case2
+og_functions[246] = <void*>run_float4_e2m1fn_uint64
+og_functions[247] = <void*>run_int4_uint64_case1
+og_functions[248] = <void*>run_int4_uint64_case2
+og_functions[249] = <void*>run_int4_uint64
+og_functions[250] = <void*>run_bool_float32_case1
+og_functions[251] = <void*>run_bool_no_round_mode_float16_case1
+og_functions[252] = <void*>run_int8_float32_case1
+og_functions[253] = <void*>setup_int8_float32
+og_functions[254] = <void*>run_int8_float32
+og_functions[255] = <void*>run_int8_no_round_mode_float16_case1
+og_functions[256] = <void*>run_uint8_float32_case1
+og_functions[257] = <void*>run_uint8_float32
+og_functions[258] = <void*>run_uint8_no_round_mode_float16_case1
+og_functions[259] = <void*>run_int16_float32_case1
+og_functions[260] = <void*>run_int16_float32
+og_functions[261] = <void*>run_int16_no_round_mode_float16_case1
+og_functions[262] = <void*>run_uint16_float32_case1
+og_functions[263] = <void*>run_uint16_float32
+og_functions[264] = <void*>run_uint16_no_round_mode_float16_case1
+og_functions[265] = <void*>run_int32_float32_case1
+og_functions[266] = <void*>run_int32_float32
+og_functions[267] = <void*>run_int32_no_round_mode_float16_case1
+og_functions[268] = <void*>run_uint32_float32_case1
+og_functions[269] = <void*>run_uint32_float32
+og_functions[270] = <void*>run_uint32_no_round_mode_float16_case1
+og_functions[271] = <void*>run_int64_float32_case1
+og_functions[272] = <void*>run_int64_float32
+og_functions[273] = <void*>run_int64_no_round_mode_float16_case1
+og_functions[274] = <void*>run_uint64_float32_case1
+og_functions[275] = <void*>run_uint64_float32
+og_functions[276] = <void*>run_uint64_no_round_mode_float16_case1
+og_functions[277] = <void*>run_float16_no_round_mode_case1
+og_functions[278] = <void*>run_float16_no_round_mode_case2
+og_functions[279] = <void*>run_bfloat16_no_round_mode_float16_case1
+og_functions[280] = <void*>run_bfloat16_no_round_mode_float16_case2
+og_functions[281] = <void*>run_float32_no_round_mode_float16_case1
+og_functions[282] = <void*>run_float32_no_round_mode_float16_case2
+og_functions[283] = <void*>run_float64_no_round_mode_float16_case1
+og_functions[284] = <void*>run_float64_no_round_mode_float16_case2
+og_functions[285] = <void*>run_float8_e4m3fn_no_round_mode_float16_case1
+og_functions[286] = <void*>run_float8_e4m3fn_no_round_mode_float16_case2
+og_functions[287] = <void*>run_float8_e5m2_no_round_mode_float16_case1
+og_functions[288] = <void*>run_float8_e5m2_no_round_mode_float16_case2
+og_functions[289] = <void*>run_hifloat8_no_round_mode_float16_case1
+og_functions[290] = <void*>run_hifloat8_no_round_mode_float16_case2
+og_functions[291] = <void*>run_float8_e8m0fnu_no_round_mode_float16_case1
+og_functions[292] = <void*>run_float8_e8m0fnu_no_round_mode_float16_case2
+og_functions[293] = <void*>run_float4_e2m1fn_no_round_mode_float16_case1
+og_functions[294] = <void*>run_float4_e2m1fn_no_round_mode_float16_case2
+og_functions[295] = <void*>run_int4_float32_case1
+og_functions[296] = <void*>run_int4_float32
+og_functions[297] = <void*>run_int4_no_round_mode_float16_case1
+og_functions[298] = <void*>run_bool_no_round_mode_bfloat16_case1
+og_functions[299] = <void*>run_int8_no_round_mode_bfloat16_case1
+og_functions[300] = <void*>run_uint8_no_round_mode_bfloat16_case1
+og_functions[301] = <void*>run_int16_no_round_mode_bfloat16_case1
+og_functions[302] = <void*>run_uint16_no_round_mode_bfloat16_case1
+og_functions[303] = <void*>run_int32_no_round_mode_bfloat16_case1
+og_functions[304] = <void*>run_uint32_no_round_mode_bfloat16_case1
+og_functions[305] = <void*>run_int64_no_round_mode_bfloat16_case1
+og_functions[306] = <void*>run_uint64_no_round_mode_bfloat16_case1
+og_functions[307] = <void*>run_float16_no_round_mode_bfloat16_case1
+og_functions[308] = <void*>run_float16_no_round_mode_bfloat16_case2
+og_functions[309] = <void*>run_bfloat16_no_round_mode_case1
+og_functions[310] = <void*>run_bfloat16_no_round_mode_case2
+og_functions[311] = <void*>run_float32_no_round_mode_bfloat16_case1
+og_functions[312] = <void*>run_float32_no_round_mode_bfloat16_case2
+og_functions[313] = <void*>run_float64_no_round_mode_bfloat16_case1
+og_functions[314] = <void*>run_float64_no_round_mode_bfloat16_case2
+og_functions[315] = <void*>run_float8_e4m3fn_no_round_mode_bfloat16_case1
+og_functions[316] = <void*>run_float8_e4m3fn_no_round_mode_bfloat16_case2
+og_functions[317] = <void*>run_float8_e5m2_no_round_mode_bfloat16_case1
+og_functions[318] = <void*>run_float8_e5m2_no_round_mode_bfloat16_case2
+og_functions[319] = <void*>run_hifloat8_no_round_mode_bfloat16_case1
+og_functions[320] = <void*>run_hifloat8_no_round_mode_bfloat16_case2
+og_functions[321] = <void*>run_float8_e8m0fnu_no_round_mode_bfloat16_case1
+og_functions[322] = <void*>run_float8_e8m0fnu_no_round_mode_bfloat16_case2
+og_functions[323] = <void*>run_float4_e2m1fn_no_round_mode_bfloat16_case1
+og_functions[324] = <void*>run_float4_e2m1fn_no_round_mode_bfloat16_case2
+og_functions[325] = <void*>run_int4_no_round_mode_bfloat16_case1
+og_functions[326] = <void*>run_int8_no_round_mode_float32_case1
+og_functions[327] = <void*>run_uint8_no_round_mode_float32_case1
+og_functions[328] = <void*>run_int16_no_round_mode_float32_case1
+og_functions[329] = <void*>run_uint16_no_round_mode_float32_case1
+og_functions[330] = <void*>run_int32_no_round_mode_float32_case1
+og_functions[331] = <void*>run_uint32_no_round_mode_float32_case1
+og_functions[332] = <void*>run_int64_no_round_mode_float32_case1
+og_functions[333] = <void*>run_uint64_no_round_mode_float32_case1
+og_functions[334] = <void*>run_int4_no_round_mode_float32_case1
+og_functions[335] = <void*>run_bool_float64_case1
+og_functions[336] = <void*>run_int8_float64_case1
+og_functions[337] = <void*>run_int8_float64
+og_functions[338] = <void*>run_int8_no_round_mode_float64_case1
+og_functions[339] = <void*>run_uint8_float64_case1
+og_functions[340] = <void*>run_uint8_float64
+og_functions[341] = <void*>run_uint8_no_round_mode_float64_case1
+og_functions[342] = <void*>run_int16_float64_case1
+og_functions[343] = <void*>run_int16_float64
+og_functions[344] = <void*>run_int16_no_round_mode_float64_case1
+og_functions[345] = <void*>run_uint16_float64_case1
+og_functions[346] = <void*>run_uint16_float64
+og_functions[347] = <void*>run_uint16_no_round_mode_float64_case1
+og_functions[348] = <void*>run_int32_float64_case1
+og_functions[349] = <void*>run_int32_float64
+og_functions[350] = <void*>run_int32_no_round_mode_float64_case1
+og_functions[351] = <void*>run_uint32_float64_case1
+og_functions[352] = <void*>run_uint32_float64
+og_functions[353] = <void*>run_uint32_no_round_mode_float64_case1
+og_functions[354] = <void*>run_int64_float64_case1
+og_functions[355] = <void*>run_int64_float64
+og_functions[356] = <void*>run_int64_no_round_mode_float64_case1
+og_functions[357] = <void*>run_uint64_float64_case1
+og_functions[358] = <void*>run_uint64_float64
+og_functions[359] = <void*>run_uint64_no_round_mode_float64_case1
+og_functions[360] = <void*>run_int4_float64_case1
+og_functions[361] = <void*>run_int4_float64
+og_functions[362] = <void*>run_int4_no_round_mode_float64_case1
+og_functions[363] = <void*>run_float16_no_round_mode_float8_e4m3fn_case1
+og_functions[364] = <void*>run_float16_no_round_mode_float8_e4m3fn_case2
+og_functions[365] = <void*>run_bfloat16_no_round_mode_float8_e4m3fn_case1
+og_functions[366] = <void*>run_bfloat16_no_round_mode_float8_e4m3fn_case2
+og_functions[367] = <void*>run_float32_no_round_mode_float8_e4m3fn_case1
+og_functions[368] = <void*>run_float32_no_round_mode_float8_e4m3fn_case2
+og_functions[369] = <void*>run_float64_no_round_mode_float8_e4m3fn_case1
+og_functions[370] = <void*>run_float64_no_round_mode_float8_e4m3fn_case2
+og_functions[371] = <void*>run_float16_no_round_mode_float8_e5m2_case1
+og_functions[372] = <void*>run_float16_no_round_mode_float8_e5m2_case2
+og_functions[373] = <void*>run_bfloat16_no_round_mode_float8_e5m2_case1
+og_functions[374] = <void*>run_bfloat16_no_round_mode_float8_e5m2_case2
+og_functions[375] = <void*>run_float32_no_round_mode_float8_e5m2_case1
+og_functions[376] = <void*>run_float32_no_round_mode_float8_e5m2_case2
+og_functions[377] = <void*>run_float64_no_round_mode_float8_e5m2_case1
+og_functions[378] = <void*>run_float64_no_round_mode_float8_e5m2_case2
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -42,24 +42,24 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const boolean* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const boolean* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const boolean* in_max
         boolean out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         boolean v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const boolean*>og_fetch(s_min, group, block, 1)
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
-            in_max = <const boolean*>og_fetch(s_max, group, block, 1)
+            in_min = <const boolean*>og_fetch(stream_min, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
+            in_max = <const boolean*>og_fetch(stream_max, group, block, 1)
             for lane in range(LANES):
                 v_raised = og_max_bool(in_x[lane] != 0, in_min[lane] != 0)
                 out_y[lane] = og_min_bool(v_raised, in_max[lane] != 0)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bool, max = None
@@ -67,21 +67,21 @@ cdef void run_bool_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const boolean* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const boolean* in_x
         boolean out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         boolean v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const boolean*>og_fetch(s_min, group, block, 1)
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_min = <const boolean*>og_fetch(stream_min, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 v_raised = og_max_bool(in_x[lane] != 0, in_min[lane] != 0)
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bool, min = None
@@ -89,19 +89,19 @@ cdef void run_bool_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const boolean* in_max
         boolean out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
-            in_max = <const boolean*>og_fetch(s_max, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
+            in_max = <const boolean*>og_fetch(stream_max, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_min_bool(in_x[lane] != 0, in_max[lane] != 0)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bool, min = None, max = None
@@ -109,16 +109,16 @@ cdef void run_bool_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
         boolean out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] != 0
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8
@@ -126,24 +126,24 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const int8* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int8* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const int8* in_max
         int8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         int8 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const int8*>og_fetch(s_min, group, block, 1)
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_max = <const int8*>og_fetch(s_max, group, block, 1)
+            in_min = <const int8*>og_fetch(stream_min, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_max = <const int8*>og_fetch(stream_max, group, block, 1)
             for lane in range(LANES):
                 v_raised = og_max_int8(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_int8(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8, max = None
@@ -151,21 +151,21 @@ cdef void run_int8_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const int8* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int8* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int8 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const int8*>og_fetch(s_min, group, block, 1)
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_min = <const int8*>og_fetch(stream_min, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 v_raised = og_max_int8(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8, min = None
@@ -173,19 +173,19 @@ cdef void run_int8_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const int8* in_max
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_max = <const int8*>og_fetch(s_max, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_max = <const int8*>og_fetch(stream_max, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_min_int8(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8, min = None, max = None
@@ -193,16 +193,16 @@ cdef void run_int8_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8
@@ -210,24 +210,24 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const uint8* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint8* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const uint8* in_max
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         uint8 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const uint8*>og_fetch(s_min, group, block, 1)
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_max = <const uint8*>og_fetch(s_max, group, block, 1)
+            in_min = <const uint8*>og_fetch(stream_min, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_max = <const uint8*>og_fetch(stream_max, group, block, 1)
             for lane in range(LANES):
                 v_raised = og_max_uint8(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_uint8(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, max = None
@@ -235,21 +235,21 @@ cdef void run_uint8_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const uint8* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint8* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint8 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const uint8*>og_fetch(s_min, group, block, 1)
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_min = <const uint8*>og_fetch(stream_min, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 v_raised = og_max_uint8(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, min = None
@@ -257,19 +257,19 @@ cdef void run_uint8_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const uint8* in_max
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_max = <const uint8*>og_fetch(s_max, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_max = <const uint8*>og_fetch(stream_max, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_min_uint8(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, min = None, max = None
@@ -277,16 +277,16 @@ cdef void run_uint8_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16
@@ -294,24 +294,24 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const int16* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int16* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const int16* in_max
         int16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         int16 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const int16*>og_fetch(s_min, group, block, 2)
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_max = <const int16*>og_fetch(s_max, group, block, 2)
+            in_min = <const int16*>og_fetch(stream_min, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_max = <const int16*>og_fetch(stream_max, group, block, 2)
             for lane in range(LANES):
                 v_raised = og_max_int16(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_int16(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, max = None
@@ -319,21 +319,21 @@ cdef void run_int16_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const int16* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int16* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int16 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const int16*>og_fetch(s_min, group, block, 2)
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_min = <const int16*>og_fetch(stream_min, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 v_raised = og_max_int16(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, min = None
@@ -341,19 +341,19 @@ cdef void run_int16_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const int16* in_max
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_max = <const int16*>og_fetch(s_max, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_max = <const int16*>og_fetch(stream_max, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_min_int16(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, min = None, max = None
@@ -361,16 +361,16 @@ cdef void run_int16_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16
@@ -378,24 +378,24 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const uint16* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint16* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const uint16* in_max
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         uint16 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const uint16*>og_fetch(s_min, group, block, 2)
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_max = <const uint16*>og_fetch(s_max, group, block, 2)
+            in_min = <const uint16*>og_fetch(stream_min, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_max = <const uint16*>og_fetch(stream_max, group, block, 2)
             for lane in range(LANES):
                 v_raised = og_max_uint16(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_uint16(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16, max = None
@@ -403,21 +403,21 @@ cdef void run_uint16_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const uint16* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint16* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint16 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const uint16*>og_fetch(s_min, group, block, 2)
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_min = <const uint16*>og_fetch(stream_min, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 v_raised = og_max_uint16(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16, min = None
@@ -425,19 +425,19 @@ cdef void run_uint16_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const uint16* in_max
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_max = <const uint16*>og_fetch(s_max, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_max = <const uint16*>og_fetch(stream_max, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_min_uint16(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16, min = None, max = None
@@ -445,16 +445,16 @@ cdef void run_uint16_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32
@@ -462,24 +462,24 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const int32* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int32* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const int32* in_max
         int32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         int32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const int32*>og_fetch(s_min, group, block, 4)
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_max = <const int32*>og_fetch(s_max, group, block, 4)
+            in_min = <const int32*>og_fetch(stream_min, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_max = <const int32*>og_fetch(stream_max, group, block, 4)
             for lane in range(LANES):
                 v_raised = og_max_int32(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_int32(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32, max = None
@@ -487,21 +487,21 @@ cdef void run_int32_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const int32* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const int32*>og_fetch(s_min, group, block, 4)
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_min = <const int32*>og_fetch(stream_min, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_raised = og_max_int32(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32, min = None
@@ -509,19 +509,19 @@ cdef void run_int32_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const int32* in_max
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_max = <const int32*>og_fetch(s_max, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_max = <const int32*>og_fetch(stream_max, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_min_int32(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32, min = None, max = None
@@ -529,16 +529,16 @@ cdef void run_int32_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32
@@ -546,24 +546,24 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const uint32* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint32* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const uint32* in_max
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         uint32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const uint32*>og_fetch(s_min, group, block, 4)
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_max = <const uint32*>og_fetch(s_max, group, block, 4)
+            in_min = <const uint32*>og_fetch(stream_min, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_max = <const uint32*>og_fetch(stream_max, group, block, 4)
             for lane in range(LANES):
                 v_raised = og_max_uint32(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_uint32(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32, max = None
@@ -571,21 +571,21 @@ cdef void run_uint32_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const uint32* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const uint32*>og_fetch(s_min, group, block, 4)
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_min = <const uint32*>og_fetch(stream_min, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_raised = og_max_uint32(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32, min = None
@@ -593,19 +593,19 @@ cdef void run_uint32_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const uint32* in_max
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_max = <const uint32*>og_fetch(s_max, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_max = <const uint32*>og_fetch(stream_max, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_min_uint32(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32, min = None, max = None
@@ -613,16 +613,16 @@ cdef void run_uint32_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64
@@ -630,24 +630,24 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const int64* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int64* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const int64* in_max
         int64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         int64 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const int64*>og_fetch(s_min, group, block, 8)
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_max = <const int64*>og_fetch(s_max, group, block, 8)
+            in_min = <const int64*>og_fetch(stream_min, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_max = <const int64*>og_fetch(stream_max, group, block, 8)
             for lane in range(LANES):
                 v_raised = og_max_int64(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_int64(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, max = None
@@ -655,21 +655,21 @@ cdef void run_int64_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const int64* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int64 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const int64*>og_fetch(s_min, group, block, 8)
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_min = <const int64*>og_fetch(stream_min, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_raised = og_max_int64(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, min = None
@@ -677,19 +677,19 @@ cdef void run_int64_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const int64* in_max
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_max = <const int64*>og_fetch(s_max, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_max = <const int64*>og_fetch(stream_max, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_min_int64(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, min = None, max = None
@@ -697,16 +697,16 @@ cdef void run_int64_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64
@@ -714,24 +714,24 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const uint64* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint64* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const uint64* in_max
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         uint64 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const uint64*>og_fetch(s_min, group, block, 8)
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_max = <const uint64*>og_fetch(s_max, group, block, 8)
+            in_min = <const uint64*>og_fetch(stream_min, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_max = <const uint64*>og_fetch(stream_max, group, block, 8)
             for lane in range(LANES):
                 v_raised = og_max_uint64(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_uint64(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, max = None
@@ -739,21 +739,21 @@ cdef void run_uint64_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const uint64* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint64 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const uint64*>og_fetch(s_min, group, block, 8)
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_min = <const uint64*>og_fetch(stream_min, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_raised = og_max_uint64(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, min = None
@@ -761,19 +761,19 @@ cdef void run_uint64_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const uint64* in_max
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_max = <const uint64*>og_fetch(s_max, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_max = <const uint64*>og_fetch(stream_max, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_min_uint64(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, min = None, max = None
@@ -781,16 +781,16 @@ cdef void run_uint64_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16
@@ -798,24 +798,24 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         float32 in_min[LANES]
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         float32 in_max[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_min, s_min, group, block)
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_max, s_max, group, block)
+            og_read_float16(in_min, stream_min, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_max, stream_max, group, block)
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_float32(v_raised, in_max[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, max = None
@@ -823,21 +823,21 @@ cdef void run_float16_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         float32 in_min[LANES]
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_min, s_min, group, block)
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_min, stream_min, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, min = None
@@ -845,19 +845,19 @@ cdef void run_float16_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         float32 in_max[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_max, s_max, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_max, stream_max, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_min_float32(in_x[lane], in_max[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, min = None, max = None
@@ -865,16 +865,16 @@ cdef void run_float16_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float16 in_x[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_codes_float16(in_x, s_x, group, block)
+            og_read_codes_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -882,24 +882,24 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         float32 in_min[LANES]
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         float32 in_max[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_min, s_min, group, block)
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_max, s_max, group, block)
+            og_read_bfloat16(in_min, stream_min, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_max, stream_max, group, block)
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_float32(v_raised, in_max[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, max = None
@@ -907,21 +907,21 @@ cdef void run_bfloat16_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         float32 in_min[LANES]
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_min, s_min, group, block)
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_min, stream_min, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, min = None
@@ -929,19 +929,19 @@ cdef void run_bfloat16_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         float32 in_max[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_max, s_max, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_max, stream_max, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_min_float32(in_x[lane], in_max[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, min = None, max = None
@@ -949,16 +949,16 @@ cdef void run_bfloat16_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         bfloat16 in_x[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_codes_bfloat16(in_x, s_x, group, block)
+            og_read_codes_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -966,24 +966,24 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const float32* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float32* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const float32* in_max
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const float32*>og_fetch(s_min, group, block, 4)
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_max = <const float32*>og_fetch(s_max, group, block, 4)
+            in_min = <const float32*>og_fetch(stream_min, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_max = <const float32*>og_fetch(stream_max, group, block, 4)
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_float32(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, max = None
@@ -991,21 +991,21 @@ cdef void run_float32_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const float32* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const float32*>og_fetch(s_min, group, block, 4)
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_min = <const float32*>og_fetch(stream_min, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_raised = og_max_float32(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, min = None
@@ -1013,19 +1013,19 @@ cdef void run_float32_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const float32* in_max
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_max = <const float32*>og_fetch(s_max, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_max = <const float32*>og_fetch(stream_max, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_min_float32(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, min = None, max = None
@@ -1033,16 +1033,16 @@ cdef void run_float32_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -1050,24 +1050,24 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const float64* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_max = tile.streams[2]
+        Stream stream_max = tile.streams[2]
         const float64* in_max
         float64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const float64*>og_fetch(s_min, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_max = <const float64*>og_fetch(s_max, group, block, 8)
+            in_min = <const float64*>og_fetch(stream_min, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_max = <const float64*>og_fetch(stream_max, group, block, 8)
             for lane in range(LANES):
                 v_raised = og_max_float64(in_x[lane], in_min[lane])
                 out_y[lane] = og_min_float64(v_raised, in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, max = None
@@ -1075,21 +1075,21 @@ cdef void run_float64_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_min = tile.streams[0]
+        Stream stream_min = tile.streams[0]
         const float64* in_min
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_raised
     for group in range(groups):
         for block in range(blocks):
-            in_min = <const float64*>og_fetch(s_min, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_min = <const float64*>og_fetch(stream_min, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_raised = og_max_float64(in_x[lane], in_min[lane])
                 out_y[lane] = v_raised
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, min = None
@@ -1097,19 +1097,19 @@ cdef void run_float64_no_min(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_max = tile.streams[1]
+        Stream stream_max = tile.streams[1]
         const float64* in_max
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_max = <const float64*>og_fetch(s_max, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_max = <const float64*>og_fetch(stream_max, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_min_float64(in_x[lane], in_max[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, min = None, max = None
@@ -1117,16 +1117,16 @@ cdef void run_float64_no_min_no_max(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[53]

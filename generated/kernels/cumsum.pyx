@@ -21,38 +21,38 @@ cdef void run_bool_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
         int64 all_y[LANES]
-        int64 acc_running_sum[LANES]
+        int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        int64 all1[LANES]
+        Stream stream_y = tile.streams[1]
+        int64 all_running_sum_x_int64[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <int64>0
+                acc_running_sum_x[lane] = <int64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                all1[lane] = <int64>(in_x[lane] != 0)
+                all_running_sum_x_int64[lane] = <int64>(in_x[lane] != 0)
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = int8, R = int64
@@ -60,38 +60,38 @@ cdef void run_int8_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int64 all_y[LANES]
-        int64 acc_running_sum[LANES]
+        int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        int64 all1[LANES]
+        Stream stream_y = tile.streams[1]
+        int64 all_running_sum_x_int64[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <int64>0
+                acc_running_sum_x[lane] = <int64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                all1[lane] = <int64>in_x[lane]
+                all_running_sum_x_int64[lane] = <int64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = uint8, R = uint64
@@ -99,38 +99,38 @@ cdef void run_uint8_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint64 all_y[LANES]
-        uint64 acc_running_sum[LANES]
+        uint64 acc_running_sum_x[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        uint64 all1[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_running_sum_x_uint64[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <uint64>0
+                acc_running_sum_x[lane] = <uint64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                all1[lane] = <uint64>in_x[lane]
+                all_running_sum_x_uint64[lane] = <uint64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = int16, R = int64
@@ -138,38 +138,38 @@ cdef void run_int16_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
         int64 all_y[LANES]
-        int64 acc_running_sum[LANES]
+        int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        int64 all1[LANES]
+        Stream stream_y = tile.streams[1]
+        int64 all_running_sum_x_int64[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <int64>0
+                acc_running_sum_x[lane] = <int64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                all1[lane] = <int64>in_x[lane]
+                all_running_sum_x_int64[lane] = <int64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = uint16, R = uint64
@@ -177,38 +177,38 @@ cdef void run_uint16_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
         uint64 all_y[LANES]
-        uint64 acc_running_sum[LANES]
+        uint64 acc_running_sum_x[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        uint64 all1[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_running_sum_x_uint64[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <uint64>0
+                acc_running_sum_x[lane] = <uint64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                all1[lane] = <uint64>in_x[lane]
+                all_running_sum_x_uint64[lane] = <uint64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = int32, R = int64
@@ -216,38 +216,38 @@ cdef void run_int32_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int64 all_y[LANES]
-        int64 acc_running_sum[LANES]
+        int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        int64 all1[LANES]
+        Stream stream_y = tile.streams[1]
+        int64 all_running_sum_x_int64[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <int64>0
+                acc_running_sum_x[lane] = <int64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                all1[lane] = <int64>in_x[lane]
+                all_running_sum_x_int64[lane] = <int64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_int64[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = uint32, R = uint64
@@ -255,38 +255,38 @@ cdef void run_uint32_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
         uint64 all_y[LANES]
-        uint64 acc_running_sum[LANES]
+        uint64 acc_running_sum_x[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        uint64 all1[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_running_sum_x_uint64[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <uint64>0
+                acc_running_sum_x[lane] = <uint64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                all1[lane] = <uint64>in_x[lane]
+                all_running_sum_x_uint64[lane] = <uint64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + all1[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + all1[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_uint64[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = int64, R = int64
@@ -294,35 +294,35 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int64 all_y[LANES]
-        int64 acc_running_sum[LANES]
+        int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <int64>0
+                acc_running_sum_x[lane] = <int64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + in_x[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + in_x[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + in_x[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + in_x[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + in_x[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + in_x[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = uint64, R = uint64
@@ -330,35 +330,35 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint64 all_y[LANES]
-        uint64 acc_running_sum[LANES]
+        uint64 acc_running_sum_x[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <uint64>0
+                acc_running_sum_x[lane] = <uint64>0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
+            og_get_row(acc_running_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum[0] = acc_running_sum[0] + in_x[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + in_x[lane]
+                    all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum[0] = acc_running_sum[0] + in_x[lane]
-                    all_y[lane] = acc_running_sum[0]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + in_x[lane]
+                    all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum[lane] = acc_running_sum[lane] + in_x[lane]
-                    all_y[lane] = acc_running_sum[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + in_x[lane]
+                    all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
 
 
 # ---- T = float16, R = float16
@@ -366,67 +366,72 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 all1[LANES]
-        float64 acc_running_sum[LANES]
-        float64 acc_running_sum_2[LANES]
-        float64 acc_running_sum_3[LANES]
+        float64 all_running_sum_x[LANES]
+        float64 acc_running_sum_x[LANES]
+        float64 acc_running_sum_x_2[LANES]
+        float64 acc_running_sum_x_3[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 all2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[1]
+        float64 all_running_sum_x_float64[LANES]
+        float64 v_running_sum_x_sum
+        float64 v_running_sum_x_choice
+        float64 v_running_sum_x_sum_2
+        float64 v_running_sum_x_choice_2
+        float64 v_running_sum_x_sum_3
+        float64 v_running_sum_x_choice_3
+        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_choice_4
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <float64>-0.0
-                acc_running_sum_2[lane] = <float64>-0.0
-                acc_running_sum_3[lane] = <float64>-0.0
+                acc_running_sum_x[lane] = <float64>-0.0
+                acc_running_sum_x_2[lane] = <float64>-0.0
+                acc_running_sum_x_3[lane] = <float64>-0.0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
-            og_get_row(acc_running_sum_2, tile, group, 1)
-            og_get_row(acc_running_sum_3, tile, group, 2)
+            og_get_row(acc_running_sum_x, tile, group, 0)
+            og_get_row(acc_running_sum_x_2, tile, group, 1)
+            og_get_row(acc_running_sum_x_3, tile, group, 2)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                all2[lane] = <float64>in_x[lane]
+                all_running_sum_x_float64[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
-                    t2 = acc_running_sum_2[0] + t1
-                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
-                    acc_running_sum[0] = t2
-                    acc_running_sum_2[0] = t3
-                    acc_running_sum_3[0] = t1
-                    all1[lane] = acc_running_sum[0]
+                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
-                    t2 = acc_running_sum_2[0] + t1
-                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
-                    acc_running_sum[0] = t2
-                    acc_running_sum_2[0] = t3
-                    acc_running_sum_3[0] = t1
-                    all1[lane] = acc_running_sum[0]
+                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    t4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all2[lane], acc_running_sum_3[lane] + all2[lane])
-                    t5 = acc_running_sum_2[lane] + t4
-                    t6 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, t5, acc_running_sum_2[lane])
-                    acc_running_sum[lane] = t5
-                    acc_running_sum_2[lane] = t6
-                    acc_running_sum_3[lane] = t4
-                    all1[lane] = acc_running_sum[lane]
+                    v_running_sum_x_sum_3 = acc_running_sum_x_3[lane] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum_3)
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
+                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
-                out_y[lane] = <float32>all1[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
-        og_put_row(tile, group, 1, acc_running_sum_2)
-        og_put_row(tile, group, 2, acc_running_sum_3)
+                out_y[lane] = <float32>all_running_sum_x[lane]
+            og_write_float16_from_float32(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
+        og_put_row(tile, group, 1, acc_running_sum_x_2)
+        og_put_row(tile, group, 2, acc_running_sum_x_3)
 
 
 # ---- T = bfloat16, R = bfloat16
@@ -434,67 +439,72 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 all1[LANES]
-        float64 acc_running_sum[LANES]
-        float64 acc_running_sum_2[LANES]
-        float64 acc_running_sum_3[LANES]
+        float64 all_running_sum_x[LANES]
+        float64 acc_running_sum_x[LANES]
+        float64 acc_running_sum_x_2[LANES]
+        float64 acc_running_sum_x_3[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 all2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[1]
+        float64 all_running_sum_x_float64[LANES]
+        float64 v_running_sum_x_sum
+        float64 v_running_sum_x_choice
+        float64 v_running_sum_x_sum_2
+        float64 v_running_sum_x_choice_2
+        float64 v_running_sum_x_sum_3
+        float64 v_running_sum_x_choice_3
+        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_choice_4
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <float64>-0.0
-                acc_running_sum_2[lane] = <float64>-0.0
-                acc_running_sum_3[lane] = <float64>-0.0
+                acc_running_sum_x[lane] = <float64>-0.0
+                acc_running_sum_x_2[lane] = <float64>-0.0
+                acc_running_sum_x_3[lane] = <float64>-0.0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
-            og_get_row(acc_running_sum_2, tile, group, 1)
-            og_get_row(acc_running_sum_3, tile, group, 2)
+            og_get_row(acc_running_sum_x, tile, group, 0)
+            og_get_row(acc_running_sum_x_2, tile, group, 1)
+            og_get_row(acc_running_sum_x_3, tile, group, 2)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                all2[lane] = <float64>in_x[lane]
+                all_running_sum_x_float64[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
-                    t2 = acc_running_sum_2[0] + t1
-                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
-                    acc_running_sum[0] = t2
-                    acc_running_sum_2[0] = t3
-                    acc_running_sum_3[0] = t1
-                    all1[lane] = acc_running_sum[0]
+                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
-                    t2 = acc_running_sum_2[0] + t1
-                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
-                    acc_running_sum[0] = t2
-                    acc_running_sum_2[0] = t3
-                    acc_running_sum_3[0] = t1
-                    all1[lane] = acc_running_sum[0]
+                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    t4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all2[lane], acc_running_sum_3[lane] + all2[lane])
-                    t5 = acc_running_sum_2[lane] + t4
-                    t6 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, t5, acc_running_sum_2[lane])
-                    acc_running_sum[lane] = t5
-                    acc_running_sum_2[lane] = t6
-                    acc_running_sum_3[lane] = t4
-                    all1[lane] = acc_running_sum[lane]
+                    v_running_sum_x_sum_3 = acc_running_sum_x_3[lane] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum_3)
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
+                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
-                out_y[lane] = <float32>all1[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
-        og_put_row(tile, group, 1, acc_running_sum_2)
-        og_put_row(tile, group, 2, acc_running_sum_3)
+                out_y[lane] = <float32>all_running_sum_x[lane]
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
+        og_put_row(tile, group, 1, acc_running_sum_x_2)
+        og_put_row(tile, group, 2, acc_running_sum_x_3)
 
 
 # ---- T = float32, R = float32
@@ -502,67 +512,72 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 all1[LANES]
-        float64 acc_running_sum[LANES]
-        float64 acc_running_sum_2[LANES]
-        float64 acc_running_sum_3[LANES]
+        float64 all_running_sum_x[LANES]
+        float64 acc_running_sum_x[LANES]
+        float64 acc_running_sum_x_2[LANES]
+        float64 acc_running_sum_x_3[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 all2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Stream stream_y = tile.streams[1]
+        float64 all_running_sum_x_float64[LANES]
+        float64 v_running_sum_x_sum
+        float64 v_running_sum_x_choice
+        float64 v_running_sum_x_sum_2
+        float64 v_running_sum_x_choice_2
+        float64 v_running_sum_x_sum_3
+        float64 v_running_sum_x_choice_3
+        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_choice_4
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <float64>-0.0
-                acc_running_sum_2[lane] = <float64>-0.0
-                acc_running_sum_3[lane] = <float64>-0.0
+                acc_running_sum_x[lane] = <float64>-0.0
+                acc_running_sum_x_2[lane] = <float64>-0.0
+                acc_running_sum_x_3[lane] = <float64>-0.0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
-            og_get_row(acc_running_sum_2, tile, group, 1)
-            og_get_row(acc_running_sum_3, tile, group, 2)
+            og_get_row(acc_running_sum_x, tile, group, 0)
+            og_get_row(acc_running_sum_x_2, tile, group, 1)
+            og_get_row(acc_running_sum_x_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                all2[lane] = <float64>in_x[lane]
+                all_running_sum_x_float64[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
-                    t2 = acc_running_sum_2[0] + t1
-                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
-                    acc_running_sum[0] = t2
-                    acc_running_sum_2[0] = t3
-                    acc_running_sum_3[0] = t1
-                    all1[lane] = acc_running_sum[0]
+                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    t1 = og_select_float64(lane % 4 == 0, all2[lane], acc_running_sum_3[0] + all2[lane])
-                    t2 = acc_running_sum_2[0] + t1
-                    t3 = og_select_float64(lane % 4 == 3, t2, acc_running_sum_2[0])
-                    acc_running_sum[0] = t2
-                    acc_running_sum_2[0] = t3
-                    acc_running_sum_3[0] = t1
-                    all1[lane] = acc_running_sum[0]
+                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    acc_running_sum_x_2[0] = v_running_sum_x_choice_2
+                    acc_running_sum_x_3[0] = v_running_sum_x_choice
+                    all_running_sum_x[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    t4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all2[lane], acc_running_sum_3[lane] + all2[lane])
-                    t5 = acc_running_sum_2[lane] + t4
-                    t6 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, t5, acc_running_sum_2[lane])
-                    acc_running_sum[lane] = t5
-                    acc_running_sum_2[lane] = t6
-                    acc_running_sum_3[lane] = t4
-                    all1[lane] = acc_running_sum[lane]
+                    v_running_sum_x_sum_3 = acc_running_sum_x_3[lane] + all_running_sum_x_float64[lane]
+                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum_3)
+                    v_running_sum_x_sum_4 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
+                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_4
+                    acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
+                    acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
+                    all_running_sum_x[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
-                out_y[lane] = <float32>all1[lane]
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
-        og_put_row(tile, group, 1, acc_running_sum_2)
-        og_put_row(tile, group, 2, acc_running_sum_3)
+                out_y[lane] = <float32>all_running_sum_x[lane]
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_x)
+        og_put_row(tile, group, 1, acc_running_sum_x_2)
+        og_put_row(tile, group, 2, acc_running_sum_x_3)
 
 
 # ---- T = float64, R = float64
@@ -570,87 +585,106 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 all1[LANES]
-        float64 all2[LANES]
-        float64 all3[LANES]
-        float64 acc_running_sum[LANES]
-        float64 acc_running_sum_2[LANES]
+        float64 all_running_sum_fma_units[LANES]
+        float64 all_running_sum_fma_units_2[LANES]
+        float64 all_running[LANES]
+        float64 acc_running_sum_fma_units[LANES]
+        float64 acc_running_sum_fma_units_2[LANES]
         float64 acc_running[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 all4[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 all_running_sum_fma_units_fma[LANES]
         float64 all_units[LANES]
-        float64 t1
+        float64 v_units_fma
         float64 v_units
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
+        float64 v_running_sum_fma_units_sum
+        float64 v_running_sum_fma_units_difference
+        float64 v_running_sum_fma_units_difference_2
+        float64 v_running_sum_fma_units_difference_3
+        float64 v_running_sum_fma_units_difference_4
+        float64 v_running_sum_fma_units_sum_2
+        float64 v_running_sum_fma_units_sum_3
+        float64 v_running_sum_fma_units_sum_4
+        float64 v_running_sum_fma_units_difference_5
+        float64 v_running_sum_fma_units_difference_6
+        float64 v_running_sum_fma_units_difference_7
+        float64 v_running_sum_fma_units_difference_8
+        float64 v_running_sum_fma_units_sum_5
+        float64 v_running_sum_fma_units_sum_6
+        float64 v_rest_abs
+        float64 v_rest_sum
         float64 v_rest
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
-                acc_running_sum[lane] = <float64>-0.0
-                acc_running_sum_2[lane] = <float64>-0.0
+                acc_running_sum_fma_units[lane] = <float64>-0.0
+                acc_running_sum_fma_units_2[lane] = <float64>-0.0
                 acc_running[lane] = <float64>0.0
         else:
-            og_get_row(acc_running_sum, tile, group, 0)
-            og_get_row(acc_running_sum_2, tile, group, 1)
+            og_get_row(acc_running_sum_fma_units, tile, group, 0)
+            og_get_row(acc_running_sum_fma_units_2, tile, group, 1)
             og_get_row(acc_running, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_fma_float64(in_x[lane], <float64>7.466108948025751e-301, <float64>6755399441055744.0)
-                v_units = og_select_float64(og_abs_float64(in_x[lane]) < <float64>OG_INF, t1 - <float64>6755399441055744.0, <float64>0.0)
-                all4[lane] = og_fma_float64(v_units, <float64>-1.3393857589828342e+300, in_x[lane])
+                v_units_fma = og_fma_float64(in_x[lane], <float64>7.466108948025751e-301, <float64>6755399441055744.0)
+                v_units = og_select_float64(og_abs_float64(in_x[lane]) < <float64>OG_INF, v_units_fma - <float64>6755399441055744.0, <float64>0.0)
+                all_running_sum_fma_units_fma[lane] = og_fma_float64(v_units, <float64>-1.3393857589828342e+300, in_x[lane])
                 all_units[lane] = v_units
             if tile.along:
                 for lane in range(LANES // 2):
-                    t2 = acc_running_sum[0] + all4[lane]
-                    t3 = t2 - acc_running_sum[0]
-                    t4 = og_less_by_fma_float64(acc_running_sum[0], og_less_by_fma_float64(t2, t3))
-                    t5 = acc_running_sum_2[0] + (t4 + og_less_by_fma_float64(all4[lane], t3))
-                    acc_running_sum[0] = t2
-                    acc_running_sum_2[0] = t5
-                    all1[lane] = acc_running_sum[0]
-                    all2[lane] = acc_running_sum_2[0]
+                    v_running_sum_fma_units_sum = acc_running_sum_fma_units[0] + all_running_sum_fma_units_fma[lane]
+                    v_running_sum_fma_units_difference = v_running_sum_fma_units_sum - acc_running_sum_fma_units[0]
+                    v_running_sum_fma_units_difference_2 = og_less_by_fma_float64(v_running_sum_fma_units_sum, v_running_sum_fma_units_difference)
+                    v_running_sum_fma_units_difference_3 = og_less_by_fma_float64(acc_running_sum_fma_units[0], v_running_sum_fma_units_difference_2)
+                    v_running_sum_fma_units_difference_4 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference)
+                    v_running_sum_fma_units_sum_2 = v_running_sum_fma_units_difference_3 + v_running_sum_fma_units_difference_4
+                    v_running_sum_fma_units_sum_3 = acc_running_sum_fma_units_2[0] + v_running_sum_fma_units_sum_2
+                    acc_running_sum_fma_units[0] = v_running_sum_fma_units_sum
+                    acc_running_sum_fma_units_2[0] = v_running_sum_fma_units_sum_3
+                    all_running_sum_fma_units[lane] = acc_running_sum_fma_units[0]
+                    all_running_sum_fma_units_2[lane] = acc_running_sum_fma_units_2[0]
                     acc_running[0] = acc_running[0] - all_units[lane]
-                    all3[lane] = acc_running[0]
+                    all_running[lane] = acc_running[0]
                 for lane in range(LANES // 2, LANES):
-                    t2 = acc_running_sum[0] + all4[lane]
-                    t3 = t2 - acc_running_sum[0]
-                    t4 = og_less_by_fma_float64(acc_running_sum[0], og_less_by_fma_float64(t2, t3))
-                    t5 = acc_running_sum_2[0] + (t4 + og_less_by_fma_float64(all4[lane], t3))
-                    acc_running_sum[0] = t2
-                    acc_running_sum_2[0] = t5
-                    all1[lane] = acc_running_sum[0]
-                    all2[lane] = acc_running_sum_2[0]
+                    v_running_sum_fma_units_sum = acc_running_sum_fma_units[0] + all_running_sum_fma_units_fma[lane]
+                    v_running_sum_fma_units_difference = v_running_sum_fma_units_sum - acc_running_sum_fma_units[0]
+                    v_running_sum_fma_units_difference_2 = og_less_by_fma_float64(v_running_sum_fma_units_sum, v_running_sum_fma_units_difference)
+                    v_running_sum_fma_units_difference_3 = og_less_by_fma_float64(acc_running_sum_fma_units[0], v_running_sum_fma_units_difference_2)
+                    v_running_sum_fma_units_difference_4 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference)
+                    v_running_sum_fma_units_sum_2 = v_running_sum_fma_units_difference_3 + v_running_sum_fma_units_difference_4
+                    v_running_sum_fma_units_sum_3 = acc_running_sum_fma_units_2[0] + v_running_sum_fma_units_sum_2
+                    acc_running_sum_fma_units[0] = v_running_sum_fma_units_sum
+                    acc_running_sum_fma_units_2[0] = v_running_sum_fma_units_sum_3
+                    all_running_sum_fma_units[lane] = acc_running_sum_fma_units[0]
+                    all_running_sum_fma_units_2[lane] = acc_running_sum_fma_units_2[0]
                     acc_running[0] = acc_running[0] - all_units[lane]
-                    all3[lane] = acc_running[0]
+                    all_running[lane] = acc_running[0]
             else:
                 for lane in range(LANES):
-                    t6 = acc_running_sum[lane] + all4[lane]
-                    t7 = t6 - acc_running_sum[lane]
-                    t8 = og_less_by_fma_float64(acc_running_sum[lane], og_less_by_fma_float64(t6, t7))
-                    t9 = acc_running_sum_2[lane] + (t8 + og_less_by_fma_float64(all4[lane], t7))
-                    acc_running_sum[lane] = t6
-                    acc_running_sum_2[lane] = t9
-                    all1[lane] = acc_running_sum[lane]
-                    all2[lane] = acc_running_sum_2[lane]
+                    v_running_sum_fma_units_sum_4 = acc_running_sum_fma_units[lane] + all_running_sum_fma_units_fma[lane]
+                    v_running_sum_fma_units_difference_5 = v_running_sum_fma_units_sum_4 - acc_running_sum_fma_units[lane]
+                    v_running_sum_fma_units_difference_6 = og_less_by_fma_float64(v_running_sum_fma_units_sum_4, v_running_sum_fma_units_difference_5)
+                    v_running_sum_fma_units_difference_7 = og_less_by_fma_float64(acc_running_sum_fma_units[lane], v_running_sum_fma_units_difference_6)
+                    v_running_sum_fma_units_difference_8 = og_less_by_fma_float64(all_running_sum_fma_units_fma[lane], v_running_sum_fma_units_difference_5)
+                    v_running_sum_fma_units_sum_5 = v_running_sum_fma_units_difference_7 + v_running_sum_fma_units_difference_8
+                    v_running_sum_fma_units_sum_6 = acc_running_sum_fma_units_2[lane] + v_running_sum_fma_units_sum_5
+                    acc_running_sum_fma_units[lane] = v_running_sum_fma_units_sum_4
+                    acc_running_sum_fma_units_2[lane] = v_running_sum_fma_units_sum_6
+                    all_running_sum_fma_units[lane] = acc_running_sum_fma_units[lane]
+                    all_running_sum_fma_units_2[lane] = acc_running_sum_fma_units_2[lane]
                     acc_running[lane] = acc_running[lane] - all_units[lane]
-                    all3[lane] = acc_running[lane]
+                    all_running[lane] = acc_running[lane]
             for lane in range(LANES):
-                v_rest = og_select_float64(og_abs_float64(all2[lane]) > <float64>0.0, all1[lane] + all2[lane], all1[lane])
-                out_y[lane] = og_fma_float64(all3[lane], <float64>-1.3393857589828342e+300, v_rest)
-            og_write(s_y, group, block, out_y)
-        og_put_row(tile, group, 0, acc_running_sum)
-        og_put_row(tile, group, 1, acc_running_sum_2)
+                v_rest_abs = og_abs_float64(all_running_sum_fma_units_2[lane])
+                v_rest_sum = all_running_sum_fma_units[lane] + all_running_sum_fma_units_2[lane]
+                v_rest = og_select_float64(v_rest_abs > <float64>0.0, v_rest_sum, all_running_sum_fma_units[lane])
+                out_y[lane] = og_fma_float64(all_running[lane], <float64>-1.3393857589828342e+300, v_rest)
+            og_write(stream_y, group, block, out_y)
+        og_put_row(tile, group, 0, acc_running_sum_fma_units)
+        og_put_row(tile, group, 1, acc_running_sum_fma_units_2)
         og_put_row(tile, group, 2, acc_running)
 
 

@@ -23,22 +23,22 @@ cdef void run_float16_int8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int8* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int8, scale = float32, zero_point = float32
@@ -46,22 +46,22 @@ cdef void run_bfloat16_int8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int8* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = int8, scale = float32, zero_point = float32
@@ -69,22 +69,22 @@ cdef void run_float32_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int8* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, x = float64, scale = float64, zero_point = float64
@@ -92,22 +92,22 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float64* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float64* in_scale
         float64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = int8, scale = float32, zero_point = None
@@ -115,19 +115,19 @@ cdef void run_float16_int8_float32_no_zero_point(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int8, scale = float32, zero_point = None
@@ -135,19 +135,19 @@ cdef void run_bfloat16_int8_float32_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = int8, scale = float32, zero_point = None
@@ -155,19 +155,19 @@ cdef void run_float32_int8_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float64, x = float64, scale = float64, zero_point = None
@@ -175,19 +175,19 @@ cdef void run_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float64, scale = float64, zero_point = float64
@@ -195,24 +195,24 @@ cdef void run_float16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float64* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float64* in_scale
         float16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_y = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float64, scale = float64, zero_point = float64
@@ -220,24 +220,24 @@ cdef void run_bfloat16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float64* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float64* in_scale
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_y = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float64, scale = float64, zero_point = float64
@@ -245,24 +245,24 @@ cdef void run_float32_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float64* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float64* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_y = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float64, scale = float64, zero_point = None
@@ -270,21 +270,21 @@ cdef void run_float16_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_y = in_x[lane] * in_scale[lane]
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float64, scale = float64, zero_point = None
@@ -292,21 +292,21 @@ cdef void run_bfloat16_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_y = in_x[lane] * in_scale[lane]
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float64, scale = float64, zero_point = None
@@ -314,21 +314,21 @@ cdef void run_float32_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_y = in_x[lane] * in_scale[lane]
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = uint8, scale = float32, zero_point = float32
@@ -336,22 +336,22 @@ cdef void run_float16_uint8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint8* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = uint8, scale = float32, zero_point = float32
@@ -359,22 +359,22 @@ cdef void run_bfloat16_uint8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint8* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = uint8, scale = float32, zero_point = float32
@@ -382,22 +382,22 @@ cdef void run_float32_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint8* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = uint8, scale = float32, zero_point = None
@@ -405,19 +405,19 @@ cdef void run_float16_uint8_float32_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = uint8, scale = float32, zero_point = None
@@ -425,19 +425,19 @@ cdef void run_bfloat16_uint8_float32_no_zero_point(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = uint8, scale = float32, zero_point = None
@@ -445,19 +445,19 @@ cdef void run_float32_uint8_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = int16, scale = float32, zero_point = float32
@@ -465,22 +465,22 @@ cdef void run_float16_int16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int16* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int16, scale = float32, zero_point = float32
@@ -488,22 +488,22 @@ cdef void run_bfloat16_int16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int16* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = int16, scale = float32, zero_point = float32
@@ -511,22 +511,22 @@ cdef void run_float32_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int16* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = int16, scale = float32, zero_point = None
@@ -534,19 +534,19 @@ cdef void run_float16_int16_float32_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int16, scale = float32, zero_point = None
@@ -554,19 +554,19 @@ cdef void run_bfloat16_int16_float32_no_zero_point(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = int16, scale = float32, zero_point = None
@@ -574,19 +574,19 @@ cdef void run_float32_int16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = uint16, scale = float32, zero_point = float32
@@ -594,22 +594,22 @@ cdef void run_float16_uint16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint16* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = uint16, scale = float32, zero_point = float32
@@ -617,22 +617,22 @@ cdef void run_bfloat16_uint16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint16* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = uint16, scale = float32, zero_point = float32
@@ -640,22 +640,22 @@ cdef void run_float32_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint16* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = uint16, scale = float32, zero_point = None
@@ -663,19 +663,19 @@ cdef void run_float16_uint16_float32_no_zero_point(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = uint16, scale = float32, zero_point = None
@@ -683,19 +683,19 @@ cdef void run_bfloat16_uint16_float32_no_zero_point(const Tile* tile) noexcept n
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = uint16, scale = float32, zero_point = None
@@ -703,19 +703,19 @@ cdef void run_float32_uint16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float64, scale = float32, zero_point = float64
@@ -723,24 +723,24 @@ cdef void run_float16_float64_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float64* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_y = (in_x[lane] - in_zero_point[lane]) * (<float64>in_scale[lane])
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float64, scale = float32, zero_point = float64
@@ -748,24 +748,24 @@ cdef void run_bfloat16_float64_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float64* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_y = (in_x[lane] - in_zero_point[lane]) * (<float64>in_scale[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float64, scale = float32, zero_point = float64
@@ -773,24 +773,24 @@ cdef void run_float32_float64_2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float64* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_y = (in_x[lane] - in_zero_point[lane]) * (<float64>in_scale[lane])
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float64, scale = float32, zero_point = None
@@ -798,21 +798,21 @@ cdef void run_float16_float64_float32_no_zero_point(const Tile* tile) noexcept n
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_y = in_x[lane] * (<float64>in_scale[lane])
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float64, scale = float32, zero_point = None
@@ -820,21 +820,21 @@ cdef void run_bfloat16_float64_float32_no_zero_point(const Tile* tile) noexcept 
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_y = in_x[lane] * (<float64>in_scale[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float64, scale = float32, zero_point = None
@@ -842,21 +842,21 @@ cdef void run_float32_float64_no_zero_point_2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_y = in_x[lane] * (<float64>in_scale[lane])
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = int4, scale = float32, zero_point = float32
@@ -864,22 +864,22 @@ cdef void run_float16_int4_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         int8 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_int4(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_int4(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int4, scale = float32, zero_point = float32
@@ -887,22 +887,22 @@ cdef void run_bfloat16_int4_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         int8 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_int4(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_int4(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = int4, scale = float32, zero_point = float32
@@ -910,22 +910,22 @@ cdef void run_float32_int4(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         int8 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_int4(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_int4(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = ((<float32>in_x[lane]) - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = int4, scale = float32, zero_point = None
@@ -933,19 +933,19 @@ cdef void run_float16_int4_float32_no_zero_point(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         int8 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_int4(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_int4(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = int4, scale = float32, zero_point = None
@@ -953,19 +953,19 @@ cdef void run_bfloat16_int4_float32_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         int8 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_int4(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_int4(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = int4, scale = float32, zero_point = None
@@ -973,19 +973,19 @@ cdef void run_float32_int4_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         int8 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_int4(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_int4(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (<float32>in_x[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float8_e4m3fn, scale = float32, zero_point = float32
@@ -993,22 +993,22 @@ cdef void run_float16_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e4m3fn, scale = float32, zero_point = float32
@@ -1016,22 +1016,22 @@ cdef void run_bfloat16_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e4m3fn, scale = float32, zero_point = float32
@@ -1039,22 +1039,22 @@ cdef void run_float32_float8_e4m3fn(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float8_e4m3fn, scale = float32, zero_point = None
@@ -1062,19 +1062,19 @@ cdef void run_float16_float8_e4m3fn_float32_no_zero_point(const Tile* tile) noex
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e4m3fn, scale = float32, zero_point = None
@@ -1082,19 +1082,19 @@ cdef void run_bfloat16_float8_e4m3fn_float32_no_zero_point(const Tile* tile) noe
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e4m3fn, scale = float32, zero_point = None
@@ -1102,19 +1102,19 @@ cdef void run_float32_float8_e4m3fn_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e4m3fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e4m3fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float8_e5m2, scale = float32, zero_point = float32
@@ -1122,22 +1122,22 @@ cdef void run_float16_float8_e5m2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e5m2(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e5m2, scale = float32, zero_point = float32
@@ -1145,22 +1145,22 @@ cdef void run_bfloat16_float8_e5m2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e5m2(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e5m2, scale = float32, zero_point = float32
@@ -1168,22 +1168,22 @@ cdef void run_float32_float8_e5m2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e5m2(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float8_e5m2, scale = float32, zero_point = None
@@ -1191,19 +1191,19 @@ cdef void run_float16_float8_e5m2_float32_no_zero_point(const Tile* tile) noexce
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e5m2, scale = float32, zero_point = None
@@ -1211,19 +1211,19 @@ cdef void run_bfloat16_float8_e5m2_float32_no_zero_point(const Tile* tile) noexc
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e5m2, scale = float32, zero_point = None
@@ -1231,19 +1231,19 @@ cdef void run_float32_float8_e5m2_no_zero_point(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e5m2(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e5m2(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = hifloat8, scale = float32, zero_point = float32
@@ -1251,22 +1251,22 @@ cdef void run_float16_hifloat8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_hifloat8(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_hifloat8(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = hifloat8, scale = float32, zero_point = float32
@@ -1274,22 +1274,22 @@ cdef void run_bfloat16_hifloat8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_hifloat8(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_hifloat8(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = hifloat8, scale = float32, zero_point = float32
@@ -1297,22 +1297,22 @@ cdef void run_float32_hifloat8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_hifloat8(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_hifloat8(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = hifloat8, scale = float32, zero_point = None
@@ -1320,19 +1320,19 @@ cdef void run_float16_hifloat8_float32_no_zero_point(const Tile* tile) noexcept 
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_hifloat8(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_hifloat8(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = hifloat8, scale = float32, zero_point = None
@@ -1340,19 +1340,19 @@ cdef void run_bfloat16_hifloat8_float32_no_zero_point(const Tile* tile) noexcept
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_hifloat8(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_hifloat8(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = hifloat8, scale = float32, zero_point = None
@@ -1360,19 +1360,19 @@ cdef void run_float32_hifloat8_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_hifloat8(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_hifloat8(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float8_e8m0fnu, scale = float32, zero_point = float32
@@ -1380,22 +1380,22 @@ cdef void run_float16_float8_e8m0fnu_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e8m0fnu(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e8m0fnu, scale = float32, zero_point = float32
@@ -1403,22 +1403,22 @@ cdef void run_bfloat16_float8_e8m0fnu_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e8m0fnu(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e8m0fnu, scale = float32, zero_point = float32
@@ -1426,22 +1426,22 @@ cdef void run_float32_float8_e8m0fnu(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float8_e8m0fnu(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float8_e8m0fnu, scale = float32, zero_point = None
@@ -1449,19 +1449,19 @@ cdef void run_float16_float8_e8m0fnu_float32_no_zero_point(const Tile* tile) noe
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e8m0fnu(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float8_e8m0fnu, scale = float32, zero_point = None
@@ -1469,19 +1469,19 @@ cdef void run_bfloat16_float8_e8m0fnu_float32_no_zero_point(const Tile* tile) no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e8m0fnu(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float8_e8m0fnu, scale = float32, zero_point = None
@@ -1489,19 +1489,19 @@ cdef void run_float32_float8_e8m0fnu_no_zero_point(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float8_e8m0fnu(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float8_e8m0fnu(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float4_e2m1fn, scale = float32, zero_point = float32
@@ -1509,22 +1509,22 @@ cdef void run_float16_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float4_e2m1fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float4_e2m1fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float4_e2m1fn, scale = float32, zero_point = float32
@@ -1532,22 +1532,22 @@ cdef void run_bfloat16_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float4_e2m1fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float4_e2m1fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float4_e2m1fn, scale = float32, zero_point = float32
@@ -1555,22 +1555,22 @@ cdef void run_float32_float4_e2m1fn(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_zero_point = tile.streams[0]
+        Stream stream_zero_point = tile.streams[0]
         const float32* in_zero_point
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[2]
+        Stream stream_scale = tile.streams[2]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
-            og_read_float4_e2m1fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
+            og_read_float4_e2m1fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] - in_zero_point[lane]) * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- D = float16, x = float4_e2m1fn, scale = float32, zero_point = None
@@ -1578,19 +1578,19 @@ cdef void run_float16_float4_e2m1fn_float32_no_zero_point(const Tile* tile) noex
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float4_e2m1fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float4_e2m1fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = bfloat16, x = float4_e2m1fn, scale = float32, zero_point = None
@@ -1598,19 +1598,19 @@ cdef void run_bfloat16_float4_e2m1fn_float32_no_zero_point(const Tile* tile) noe
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float4_e2m1fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float4_e2m1fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- D = float32, x = float4_e2m1fn, scale = float32, zero_point = None
@@ -1618,19 +1618,19 @@ cdef void run_float32_float4_e2m1fn_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float4_e2m1fn(in_x, s_x, group, block)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            og_read_float4_e2m1fn(in_x, stream_x, group, block)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] * in_scale[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[75]

@@ -62,19 +62,19 @@ cdef void run_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float64, x = exact, other = exact; when rounding_mode == 'none' and x.dtype is None and (other.dtype is None)
@@ -82,25 +82,25 @@ cdef void run_float64_exact_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_pair_divide_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float32, x = float32, other = float32; when rounding_mode == 'none'
@@ -108,19 +108,19 @@ cdef void run_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float32* in_other
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float32, x = exact, other = exact; when rounding_mode == 'none'
@@ -128,29 +128,29 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
                 v_y = og_pair_divide_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 v_y_low = og_pair_divide_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = int8, rounding_mode = floor, x = int8, other = int8
@@ -158,19 +158,19 @@ cdef void run_int8_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int8* in_other
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_int8(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = int8, rounding_mode = trunc, x = int8, other = int8
@@ -178,19 +178,19 @@ cdef void run_int8_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int8* in_other
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_int8(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = uint8, rounding_mode = floor, x = uint8, other = uint8
@@ -198,19 +198,19 @@ cdef void run_uint8_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint8* in_other
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_uint8(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = uint8, rounding_mode = trunc, x = uint8, other = uint8
@@ -218,19 +218,19 @@ cdef void run_uint8_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint8* in_other
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_uint8(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = int16, rounding_mode = floor, x = int16, other = int16
@@ -238,19 +238,19 @@ cdef void run_int16_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int16* in_other
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_int16(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = int16, rounding_mode = trunc, x = int16, other = int16
@@ -258,19 +258,19 @@ cdef void run_int16_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int16* in_other
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_int16(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = uint16, rounding_mode = floor, x = uint16, other = uint16
@@ -278,19 +278,19 @@ cdef void run_uint16_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint16* in_other
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_uint16(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = uint16, rounding_mode = trunc, x = uint16, other = uint16
@@ -298,19 +298,19 @@ cdef void run_uint16_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint16* in_other
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_uint16(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = int32, rounding_mode = floor, x = int32, other = int32
@@ -318,19 +318,19 @@ cdef void run_int32_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_int32(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = int32, rounding_mode = trunc, x = int32, other = int32
@@ -338,19 +338,19 @@ cdef void run_int32_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_int32(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = uint32, rounding_mode = floor, x = uint32, other = uint32
@@ -358,19 +358,19 @@ cdef void run_uint32_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint32* in_other
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_uint32(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = uint32, rounding_mode = trunc, x = uint32, other = uint32
@@ -378,19 +378,19 @@ cdef void run_uint32_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint32* in_other
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_uint32(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = int64, rounding_mode = floor, x = int64, other = int64
@@ -398,26 +398,26 @@ cdef void run_int64_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int64* in_other
         int64 all_y[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int64 all_x[LANES]
         int64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_quotient_block_int64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = int64, rounding_mode = trunc, x = int64, other = int64
@@ -425,26 +425,26 @@ cdef void run_int64_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int64* in_other
         int64 all_y[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int64 all_x[LANES]
         int64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_trunc_divide_block_int64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = uint64, rounding_mode = floor, x = uint64, other = uint64
@@ -452,26 +452,26 @@ cdef void run_uint64_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint64* in_other
         uint64 all_y[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint64 all_x[LANES]
         uint64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_quotient_block_uint64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = uint64, rounding_mode = trunc, x = uint64, other = uint64
@@ -479,26 +479,26 @@ cdef void run_uint64_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint64* in_other
         uint64 all_y[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint64 all_x[LANES]
         uint64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_trunc_divide_block_uint64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float16, x = float16, other = float16; when rounding_mode == 'none'
@@ -506,19 +506,19 @@ cdef void run_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_other, s_other, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- R = float16, x = exact, other = exact; when rounding_mode == 'none'
@@ -526,29 +526,29 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
                 v_y = og_pair_divide_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 v_y_low = og_pair_divide_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float16, rounding_mode = floor, x = float16, other = float16
@@ -556,19 +556,19 @@ cdef void run_float16_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_other, s_other, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_float32(in_x[lane], in_other[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- R = float16, rounding_mode = floor, x = exact, other = exact
@@ -576,176 +576,206 @@ cdef void run_float16_floor_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_fmod[LANES]
+        float64 all_y_fmod_2[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        boolean all13[LANES]
-        boolean all14[LANES]
-        float64 all15[LANES]
-        float64 all16[LANES]
-        boolean all17[LANES]
-        float64 t1
-        boolean t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        boolean t9
-        float64 t10
-        float64 t11
-        int64 t12
-        int64 t13
-        float64 t14
-        boolean t15
-        uint64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        boolean t51
-        float64 t52
-        float64 t53
-        boolean t54
-        float64 t55
-        float64 t56
+        Stream stream_y = tile.streams[4]
+        float64 all_y_choice[LANES]
+        float64 all_y_choice_2[LANES]
+        float64 all_y_choice_3[LANES]
+        boolean all_y_test[LANES]
+        uint64 all_y_sum[LANES]
+        float64 all_y_choice_4[LANES]
+        float64 all_y_negated[LANES]
+        float64 all_y_negated_2[LANES]
+        boolean all_y_choice_5[LANES]
+        boolean all_y_signbit[LANES]
+        boolean all_y_signbit_2[LANES]
+        boolean all_y_test_2[LANES]
+        float64 all_y_ratio[LANES]
+        float64 all_y_low_copysign[LANES]
+        boolean all_y_low_test[LANES]
+        float64 v_y_ratio
+        boolean v_y_signbit
+        float64 v_y_choice
+        float64 v_y_choice_2
+        boolean v_y_signbit_2
+        float64 v_y_choice_3
+        float64 v_y_choice_4
+        float64 v_y_abs
+        boolean v_y_test
+        boolean v_y_test_2
+        boolean v_y_test_3
+        float64 v_y_product
+        float64 v_y_floor
+        float64 v_y_fma
+        int64 v_y_floor_2
+        int64 v_y_sum
+        int64 v_y_sum_2
+        float64 v_y_abs_2
+        boolean v_y_test_4
+        uint64 v_y_choice_5
+        uint64 v_y_long_fmod
+        uint64 v_y_shift_right
+        float64 v_y_shift_right_2
+        float64 v_y_product_2
+        float64 v_y_float64
+        float64 v_y_pair_join
+        float64 v_y_pair_join_low
+        float64 v_y_choice_6
+        float64 v_y_choice_7
+        float64 v_y_pair_add
+        float64 v_y_pair_add_low
+        boolean v_y_test_5
+        float64 v_y_pair_add_2
+        float64 v_y_pair_add_low_2
+        float64 v_y_choice_8
+        float64 v_y_choice_9
+        boolean v_y_choice_10
+        float64 v_y_pair_add_3
+        float64 v_y_pair_add_low_3
+        float64 v_y_choice_11
+        float64 v_y_choice_12
+        float64 v_y_choice_13
+        float64 v_y_choice_14
+        boolean v_y_test_6
+        float64 v_y_choice_15
+        float64 v_y_choice_16
+        float64 v_y_negated
+        float64 v_y_negated_2
+        float64 v_y_pair_add_4
+        float64 v_y_pair_add_low_4
+        float64 v_y_pair_divide
+        float64 v_y_pair_divide_low
+        float64 v_y_rint
+        boolean v_y_test_7
+        float64 v_y_abs_3
+        boolean v_y_test_8
+        float64 v_y_copysign
+        float64 v_y_choice_17
+        float64 v_y_rint_2
+        float64 v_y_choice_18
+        float64 v_y_pair_join_2
+        float64 v_y_pair_join_low_2
+        boolean v_y_test_9
+        float64 v_y_choice_19
+        float64 v_y_choice_20
+        float64 v_y_choice_21
+        float64 v_y_choice_22
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        float64 v_y_pair_add_5
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = og_signbit_float64(in_x[lane])
-                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
-                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
-                t5 = og_signbit_float64(in_other[lane])
-                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
-                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
-                t8 = og_abs_float64(in_other_low[lane])
-                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
-                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
-                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
-                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
-                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
-                t14 = og_abs_float64(t1)
-                all3[lane] = t4
-                all4[lane] = t7
-                all5[lane] = t3
-                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
-                all8[lane] = t6
-                all9[lane] = -t7
-                all10[lane] = -t6
-                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
-                all12[lane] = t2
-                all13[lane] = og_signbit_float64(t1)
-                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                all15[lane] = t1
-                all16[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
-                all17[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_ratio = in_x[lane] / in_other[lane]
+                v_y_signbit = og_signbit_float64(in_x[lane])
+                v_y_choice = og_select_float64(v_y_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_choice_2 = og_select_float64(v_y_signbit, -in_x[lane], in_x[lane])
+                v_y_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_choice_3 = og_select_float64(v_y_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_choice_4 = og_select_float64(v_y_signbit_2, -in_other[lane], in_other[lane])
+                v_y_abs = og_abs_float64(in_other_low[lane])
+                v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                v_y_test_2 = v_y_test & (v_y_choice_4 >= <float64>9007199254740992.0)
+                v_y_test_3 = v_y_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_product = v_y_choice_4 * <float64>2.3283064365386963e-10
+                v_y_floor = og_floor_float64(v_y_product)
+                v_y_fma = og_fma_float64(v_y_floor, <float64>-4294967296.0, v_y_choice_4)
+                v_y_floor_2 = og_cast_float64_to_int64(v_y_floor, OG_TRUNC, False)
+                v_y_sum = og_cast_float64_to_int64(v_y_fma + v_y_choice_3, OG_TRUNC, False)
+                v_y_sum_2 = og_shift_left_int64(v_y_floor_2, <int64>32) + v_y_sum
+                v_y_abs_2 = og_abs_float64(v_y_ratio)
+                all_y_choice[lane] = v_y_choice_2
+                all_y_choice_2[lane] = v_y_choice_4
+                all_y_choice_3[lane] = v_y_choice
+                all_y_test[lane] = v_y_test_2 & v_y_test_3
+                all_y_sum[lane] = <uint64>v_y_sum_2
+                all_y_choice_4[lane] = v_y_choice_3
+                all_y_negated[lane] = -v_y_choice_4
+                all_y_negated_2[lane] = -v_y_choice_3
+                all_y_choice_5[lane] = og_select_bool(v_y_choice_2 == v_y_choice_4, v_y_choice < v_y_choice_3, v_y_choice_2 < v_y_choice_4)
+                all_y_signbit[lane] = v_y_signbit
+                all_y_signbit_2[lane] = og_signbit_float64(v_y_ratio)
+                all_y_test_2[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                all_y_ratio[lane] = v_y_ratio
+                all_y_low_copysign[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all_y_low_test[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
+            og_fmod_block_float64(all_y_fmod, all_y_choice, all_y_choice_2)
+            og_fmod_block_float64(all_y_fmod_2, all_y_choice_3, all_y_choice_2)
             for lane in range(LANES):
-                t15 = all6[lane] & (all1[lane] == all1[lane])
-                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
-                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
-                t18 = t17 * <float64>4294967296.0
-                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
-                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
-                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
-                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
-                t24 = t22 < <float64>0.0
-                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
-                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
-                t27 = og_select_float64(t24, t26, t23)
-                t28 = og_select_float64(t24, t25, t22)
-                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
-                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
-                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
-                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
-                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
-                t34 = og_signbit_float64(t33) != all12[lane]
-                t35 = og_select_float64(t34, -t33, t33)
-                t36 = -t35
-                t37 = -og_select_float64(t34, -t32, t32)
-                t38 = og_pair_add_float64(in_x[lane], in_x_low[lane], t36, t37)
-                t39 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t36, t37)
-                t40 = og_pair_divide_float64(t38, t39, in_other[lane], in_other_low[lane])
-                t41 = og_pair_divide_low_float64(t38, t39, in_other[lane], in_other_low[lane])
-                t42 = og_rint_float64(t40)
-                t43 = og_abs_float64(t41)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = (og_abs_float64(t42 - t40) == <float64>0.5) & t44
-                t46 = t40 + og_copysign_float64(<float64>0.25, t41)
-                t47 = og_rint_float64(og_select_float64(t45, t46, t40))
-                t48 = og_select_float64(t42 == t40, og_rint_float64(t41), <float64>0.0)
-                t49 = og_pair_join_float64(t47, t48)
-                t50 = og_pair_join_low_float64(t47, t48)
-                t51 = og_signbit_float64(t49) != all13[lane]
-                t52 = og_select_float64(all14[lane], og_select_float64(t51, -t50, t50), <float64>0.0)
-                t53 = og_select_float64(all14[lane], og_select_float64(t51, -t49, t49), all15[lane])
-                t54 = ((t35 * all16[lane]) < <float64>0.0) & all17[lane]
-                t55 = og_pair_add_float64(t53, t52, <float64>-1.0, <float64>0.0)
-                t56 = og_pair_add_low_float64(t53, t52, <float64>-1.0, <float64>0.0)
-                v_y_low = og_select_float64(t54, t56, t52)
-                v_y = og_select_float64(t54, t55, t53)
+                v_y_test_4 = all_y_test[lane] & (all_y_fmod[lane] == all_y_fmod[lane])
+                v_y_choice_5 = og_select_uint64(v_y_test_4, all_y_sum[lane], <uint64>0)
+                v_y_long_fmod = og_long_fmod_uint64(all_y_choice[lane], v_y_choice_5)
+                v_y_shift_right = og_shift_right_uint64(v_y_long_fmod, <uint64>32)
+                v_y_shift_right_2 = og_cast_uint64_to_float64(v_y_shift_right, OG_RINT, False)
+                v_y_product_2 = v_y_shift_right_2 * <float64>4294967296.0
+                v_y_float64 = og_cast_uint32_to_float64(<uint32>v_y_long_fmod, OG_RINT, False)
+                v_y_pair_join = og_pair_join_float64(v_y_product_2, v_y_float64)
+                v_y_pair_join_low = og_pair_join_low_float64(v_y_product_2, v_y_float64)
+                v_y_choice_6 = og_select_float64(v_y_test_4, v_y_pair_join_low, <float64>0.0)
+                v_y_choice_7 = og_select_float64(v_y_test_4, v_y_pair_join, all_y_fmod[lane])
+                v_y_pair_add = og_pair_add_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_pair_add_low = og_pair_add_low_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_test_5 = v_y_pair_add < <float64>0.0
+                v_y_pair_add_2 = og_pair_add_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_pair_add_low_2 = og_pair_add_low_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_choice_8 = og_select_float64(v_y_test_5, v_y_pair_add_low_2, v_y_pair_add_low)
+                v_y_choice_9 = og_select_float64(v_y_test_5, v_y_pair_add_2, v_y_pair_add)
+                v_y_choice_10 = og_select_bool(v_y_choice_9 == all_y_choice_2[lane], v_y_choice_8 >= all_y_choice_4[lane], v_y_choice_9 >= all_y_choice_2[lane])
+                v_y_pair_add_3 = og_pair_add_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_pair_add_low_3 = og_pair_add_low_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_choice_11 = og_select_float64(v_y_choice_10, v_y_pair_add_low_3, v_y_choice_8)
+                v_y_choice_12 = og_select_float64(v_y_choice_10, v_y_pair_add_3, v_y_choice_9)
+                v_y_choice_13 = og_select_float64(all_y_choice_5[lane], all_y_choice_3[lane], v_y_choice_11)
+                v_y_choice_14 = og_select_float64(all_y_choice_5[lane], all_y_choice[lane], v_y_choice_12)
+                v_y_test_6 = og_signbit_float64(v_y_choice_14) != all_y_signbit[lane]
+                v_y_choice_15 = og_select_float64(v_y_test_6, -v_y_choice_13, v_y_choice_13)
+                v_y_choice_16 = og_select_float64(v_y_test_6, -v_y_choice_14, v_y_choice_14)
+                v_y_negated = -v_y_choice_16
+                v_y_negated_2 = -v_y_choice_15
+                v_y_pair_add_4 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_add_low_4 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_divide = og_pair_divide_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_pair_divide_low = og_pair_divide_low_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_rint = og_rint_float64(v_y_pair_divide)
+                v_y_test_7 = og_abs_float64(v_y_rint - v_y_pair_divide) == <float64>0.5
+                v_y_abs_3 = og_abs_float64(v_y_pair_divide_low)
+                v_y_test_8 = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                v_y_copysign = og_copysign_float64(<float64>0.25, v_y_pair_divide_low)
+                v_y_choice_17 = og_select_float64(v_y_test_7 & v_y_test_8, v_y_pair_divide + v_y_copysign, v_y_pair_divide)
+                v_y_rint_2 = og_rint_float64(v_y_choice_17)
+                v_y_choice_18 = og_select_float64(v_y_rint == v_y_pair_divide, og_rint_float64(v_y_pair_divide_low), <float64>0.0)
+                v_y_pair_join_2 = og_pair_join_float64(v_y_rint_2, v_y_choice_18)
+                v_y_pair_join_low_2 = og_pair_join_low_float64(v_y_rint_2, v_y_choice_18)
+                v_y_test_9 = og_signbit_float64(v_y_pair_join_2) != all_y_signbit_2[lane]
+                v_y_choice_19 = og_select_float64(v_y_test_9, -v_y_pair_join_low_2, v_y_pair_join_low_2)
+                v_y_choice_20 = og_select_float64(v_y_test_9, -v_y_pair_join_2, v_y_pair_join_2)
+                v_y_choice_21 = og_select_float64(all_y_test_2[lane], v_y_choice_19, <float64>0.0)
+                v_y_choice_22 = og_select_float64(all_y_test_2[lane], v_y_choice_20, all_y_ratio[lane])
+                v_y_low_test = (v_y_choice_16 * all_y_low_copysign[lane]) < <float64>0.0
+                v_y_low_test_2 = v_y_low_test & all_y_low_test[lane]
+                v_y_pair_add_5 = og_pair_add_float64(v_y_choice_22, v_y_choice_21, <float64>-1.0, <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_choice_22, v_y_choice_21, <float64>-1.0, <float64>0.0)
+                v_y_low = og_select_float64(v_y_low_test_2, v_y_low_pair_add_low, v_y_choice_21)
+                v_y = og_select_float64(v_y_low_test_2, v_y_pair_add_5, v_y_choice_22)
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float16, rounding_mode = trunc, x = float16, other = float16
@@ -753,19 +783,19 @@ cdef void run_float16_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_other, s_other, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_float32(in_x[lane], in_other[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- R = float16, rounding_mode = trunc, x = exact, other = exact
@@ -773,160 +803,192 @@ cdef void run_float16_trunc_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_low_fmod[LANES]
+        float64 all_y_low_fmod_2[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        boolean all13[LANES]
-        boolean all14[LANES]
-        float64 all15[LANES]
-        float64 t1
-        boolean t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        boolean t9
-        float64 t10
-        float64 t11
-        int64 t12
-        int64 t13
-        float64 t14
-        boolean t15
-        uint64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
+        Stream stream_y = tile.streams[4]
+        float64 all_y_low_choice[LANES]
+        float64 all_y_low_choice_2[LANES]
+        float64 all_y_low_choice_3[LANES]
+        boolean all_y_low_test[LANES]
+        uint64 all_y_low_sum[LANES]
+        float64 all_y_low_choice_4[LANES]
+        float64 all_y_low_negated[LANES]
+        float64 all_y_low_negated_2[LANES]
+        boolean all_y_low_choice_5[LANES]
+        boolean all_y_low_signbit[LANES]
+        boolean all_y_low_signbit_2[LANES]
+        boolean all_y_low_test_2[LANES]
+        float64 all_y_low_ratio[LANES]
+        float64 v_y_low_ratio
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_y_low_signbit_2
+        float64 v_y_low_choice_3
+        float64 v_y_low_choice_4
+        float64 v_y_low_abs
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        boolean v_y_low_test_3
+        float64 v_y_low_product
+        float64 v_y_low_floor
+        float64 v_y_low_fma
+        int64 v_y_low_floor_2
+        int64 v_y_low_shift_left
+        int64 v_y_low_sum
+        float64 v_y_low_abs_2
+        boolean v_y_low_test_4
+        uint64 v_y_low_choice_5
+        uint64 v_y_low_long_fmod
+        uint64 v_y_low_shift_right
+        float64 v_y_low_shift_right_2
+        float64 v_y_low_product_2
+        float64 v_y_low_float64
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        float64 v_y_low_choice_6
+        float64 v_y_low_choice_7
+        float64 v_y_low_pair_add
+        float64 v_y_low_pair_add_low
+        boolean v_y_low_test_5
+        float64 v_y_low_pair_add_2
+        float64 v_y_low_pair_add_low_2
+        float64 v_y_low_choice_8
+        float64 v_y_low_choice_9
+        boolean v_y_low_choice_10
+        float64 v_y_low_pair_add_3
+        float64 v_y_low_pair_add_low_3
+        float64 v_y_low_choice_11
+        float64 v_y_low_choice_12
+        float64 v_y_low_choice_13
+        float64 v_y_low_choice_14
+        boolean v_y_low_test_6
+        float64 v_y_low_choice_15
+        float64 v_y_low_choice_16
+        float64 v_y_low_negated
+        float64 v_y_low_negated_2
+        float64 v_y_low_pair_add_4
+        float64 v_y_low_pair_add_low_4
+        float64 v_y_low_pair_divide
+        float64 v_y_low_pair_divide_low
+        float64 v_y_low_rint
+        float64 v_y_low_abs_3
+        float64 v_y_low_abs_4
+        boolean v_y_low_test_7
+        boolean v_y_low_test_8
+        float64 v_y_low_copysign
+        float64 v_y_low_choice_17
+        float64 v_y_low_rint_2
+        float64 v_y_low_choice_18
+        float64 v_y_low_pair_join_2
+        float64 v_y_low_pair_join_low_2
+        boolean v_y_low_test_9
+        float64 v_y_low_choice_19
+        float64 v_y_choice
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = og_signbit_float64(in_x[lane])
-                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
-                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
-                t5 = og_signbit_float64(in_other[lane])
-                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
-                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
-                t8 = og_abs_float64(in_other_low[lane])
-                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
-                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
-                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
-                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
-                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
-                t14 = og_abs_float64(t1)
-                all3[lane] = t4
-                all4[lane] = t7
-                all5[lane] = t3
-                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
-                all8[lane] = t6
-                all9[lane] = -t7
-                all10[lane] = -t6
-                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
-                all12[lane] = t2
-                all13[lane] = og_signbit_float64(t1)
-                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                all15[lane] = t1
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_low_ratio = in_x[lane] / in_other[lane]
+                v_y_low_signbit = og_signbit_float64(in_x[lane])
+                v_y_low_choice = og_select_float64(v_y_low_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -in_x[lane], in_x[lane])
+                v_y_low_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_low_choice_3 = og_select_float64(v_y_low_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_low_choice_4 = og_select_float64(v_y_low_signbit_2, -in_other[lane], in_other[lane])
+                v_y_low_abs = og_abs_float64(in_other_low[lane])
+                v_y_low_test = (v_y_low_abs > <float64>0.0) & (v_y_low_abs < <float64>OG_INF)
+                v_y_low_test_2 = v_y_low_choice_4 >= <float64>9007199254740992.0
+                v_y_low_test_3 = v_y_low_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_low_product = v_y_low_choice_4 * <float64>2.3283064365386963e-10
+                v_y_low_floor = og_floor_float64(v_y_low_product)
+                v_y_low_fma = og_fma_float64(v_y_low_floor, <float64>-4294967296.0, v_y_low_choice_4)
+                v_y_low_floor_2 = og_cast_float64_to_int64(v_y_low_floor, OG_TRUNC, False)
+                v_y_low_shift_left = og_shift_left_int64(v_y_low_floor_2, <int64>32)
+                v_y_low_sum = og_cast_float64_to_int64(v_y_low_fma + v_y_low_choice_3, OG_TRUNC, False)
+                v_y_low_abs_2 = og_abs_float64(v_y_low_ratio)
+                all_y_low_choice[lane] = v_y_low_choice_2
+                all_y_low_choice_2[lane] = v_y_low_choice_4
+                all_y_low_choice_3[lane] = v_y_low_choice
+                all_y_low_test[lane] = (v_y_low_test & v_y_low_test_2) & v_y_low_test_3
+                all_y_low_sum[lane] = <uint64>(v_y_low_shift_left + v_y_low_sum)
+                all_y_low_choice_4[lane] = v_y_low_choice_3
+                all_y_low_negated[lane] = -v_y_low_choice_4
+                all_y_low_negated_2[lane] = -v_y_low_choice_3
+                all_y_low_choice_5[lane] = og_select_bool(v_y_low_choice_2 == v_y_low_choice_4, v_y_low_choice < v_y_low_choice_3, v_y_low_choice_2 < v_y_low_choice_4)
+                all_y_low_signbit[lane] = v_y_low_signbit
+                all_y_low_signbit_2[lane] = og_signbit_float64(v_y_low_ratio)
+                all_y_low_test_2[lane] = (v_y_low_abs_2 > <float64>0.0) & (v_y_low_abs_2 < <float64>OG_INF)
+                all_y_low_ratio[lane] = v_y_low_ratio
+            og_fmod_block_float64(all_y_low_fmod, all_y_low_choice, all_y_low_choice_2)
+            og_fmod_block_float64(all_y_low_fmod_2, all_y_low_choice_3, all_y_low_choice_2)
             for lane in range(LANES):
-                t15 = all6[lane] & (all1[lane] == all1[lane])
-                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
-                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
-                t18 = t17 * <float64>4294967296.0
-                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
-                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
-                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
-                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
-                t24 = t22 < <float64>0.0
-                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
-                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
-                t27 = og_select_float64(t24, t26, t23)
-                t28 = og_select_float64(t24, t25, t22)
-                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
-                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
-                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
-                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
-                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
-                t34 = og_signbit_float64(t33) != all12[lane]
-                t35 = -og_select_float64(t34, -t33, t33)
-                t36 = -og_select_float64(t34, -t32, t32)
-                t37 = og_pair_add_float64(in_x[lane], in_x_low[lane], t35, t36)
-                t38 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t35, t36)
-                t39 = og_pair_divide_float64(t37, t38, in_other[lane], in_other_low[lane])
-                t40 = og_pair_divide_low_float64(t37, t38, in_other[lane], in_other_low[lane])
-                t41 = og_rint_float64(t39)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = (og_abs_float64(t41 - t39) == <float64>0.5) & t43
-                t45 = t39 + og_copysign_float64(<float64>0.25, t40)
-                t46 = og_rint_float64(og_select_float64(t44, t45, t39))
-                t47 = og_select_float64(t41 == t39, og_rint_float64(t40), <float64>0.0)
-                t48 = og_pair_join_float64(t46, t47)
-                t49 = og_pair_join_low_float64(t46, t47)
-                t50 = og_signbit_float64(t48) != all13[lane]
-                v_y_low = og_select_float64(all14[lane], og_select_float64(t50, -t49, t49), <float64>0.0)
-                v_y = og_select_float64(all14[lane], og_select_float64(t50, -t48, t48), all15[lane])
+                v_y_low_test_4 = all_y_low_test[lane] & (all_y_low_fmod[lane] == all_y_low_fmod[lane])
+                v_y_low_choice_5 = og_select_uint64(v_y_low_test_4, all_y_low_sum[lane], <uint64>0)
+                v_y_low_long_fmod = og_long_fmod_uint64(all_y_low_choice[lane], v_y_low_choice_5)
+                v_y_low_shift_right = og_shift_right_uint64(v_y_low_long_fmod, <uint64>32)
+                v_y_low_shift_right_2 = og_cast_uint64_to_float64(v_y_low_shift_right, OG_RINT, False)
+                v_y_low_product_2 = v_y_low_shift_right_2 * <float64>4294967296.0
+                v_y_low_float64 = og_cast_uint32_to_float64(<uint32>v_y_low_long_fmod, OG_RINT, False)
+                v_y_low_pair_join = og_pair_join_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_pair_join_low = og_pair_join_low_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_choice_6 = og_select_float64(v_y_low_test_4, v_y_low_pair_join_low, <float64>0.0)
+                v_y_low_choice_7 = og_select_float64(v_y_low_test_4, v_y_low_pair_join, all_y_low_fmod[lane])
+                v_y_low_pair_add = og_pair_add_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_test_5 = v_y_low_pair_add < <float64>0.0
+                v_y_low_pair_add_2 = og_pair_add_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_pair_add_low_2 = og_pair_add_low_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_choice_8 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_low_2, v_y_low_pair_add_low)
+                v_y_low_choice_9 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_2, v_y_low_pair_add)
+                v_y_low_choice_10 = og_select_bool(v_y_low_choice_9 == all_y_low_choice_2[lane], v_y_low_choice_8 >= all_y_low_choice_4[lane], v_y_low_choice_9 >= all_y_low_choice_2[lane])
+                v_y_low_pair_add_3 = og_pair_add_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_pair_add_low_3 = og_pair_add_low_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_choice_11 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_low_3, v_y_low_choice_8)
+                v_y_low_choice_12 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_3, v_y_low_choice_9)
+                v_y_low_choice_13 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice_3[lane], v_y_low_choice_11)
+                v_y_low_choice_14 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice[lane], v_y_low_choice_12)
+                v_y_low_test_6 = og_signbit_float64(v_y_low_choice_14) != all_y_low_signbit[lane]
+                v_y_low_choice_15 = og_select_float64(v_y_low_test_6, -v_y_low_choice_13, v_y_low_choice_13)
+                v_y_low_choice_16 = og_select_float64(v_y_low_test_6, -v_y_low_choice_14, v_y_low_choice_14)
+                v_y_low_negated = -v_y_low_choice_16
+                v_y_low_negated_2 = -v_y_low_choice_15
+                v_y_low_pair_add_4 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_y_low_negated, v_y_low_negated_2)
+                v_y_low_pair_add_low_4 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_y_low_negated, v_y_low_negated_2)
+                v_y_low_pair_divide = og_pair_divide_float64(v_y_low_pair_add_4, v_y_low_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_low_pair_divide_low = og_pair_divide_low_float64(v_y_low_pair_add_4, v_y_low_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_low_rint = og_rint_float64(v_y_low_pair_divide)
+                v_y_low_abs_3 = og_abs_float64(v_y_low_rint - v_y_low_pair_divide)
+                v_y_low_abs_4 = og_abs_float64(v_y_low_pair_divide_low)
+                v_y_low_test_7 = (v_y_low_abs_4 > <float64>0.0) & (v_y_low_abs_4 < <float64>OG_INF)
+                v_y_low_test_8 = (v_y_low_abs_3 == <float64>0.5) & v_y_low_test_7
+                v_y_low_copysign = og_copysign_float64(<float64>0.25, v_y_low_pair_divide_low)
+                v_y_low_choice_17 = og_select_float64(v_y_low_test_8, v_y_low_pair_divide + v_y_low_copysign, v_y_low_pair_divide)
+                v_y_low_rint_2 = og_rint_float64(v_y_low_choice_17)
+                v_y_low_choice_18 = og_select_float64(v_y_low_rint == v_y_low_pair_divide, og_rint_float64(v_y_low_pair_divide_low), <float64>0.0)
+                v_y_low_pair_join_2 = og_pair_join_float64(v_y_low_rint_2, v_y_low_choice_18)
+                v_y_low_pair_join_low_2 = og_pair_join_low_float64(v_y_low_rint_2, v_y_low_choice_18)
+                v_y_low_test_9 = og_signbit_float64(v_y_low_pair_join_2) != all_y_low_signbit_2[lane]
+                v_y_low_choice_19 = og_select_float64(v_y_low_test_9, -v_y_low_pair_join_low_2, v_y_low_pair_join_low_2)
+                v_y_choice = og_select_float64(v_y_low_test_9, -v_y_low_pair_join_2, v_y_low_pair_join_2)
+                v_y_low = og_select_float64(all_y_low_test_2[lane], v_y_low_choice_19, <float64>0.0)
+                v_y = og_select_float64(all_y_low_test_2[lane], v_y_choice, all_y_low_ratio[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = bfloat16, x = bfloat16, other = bfloat16; when rounding_mode == 'none'
@@ -934,19 +996,19 @@ cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] / in_other[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- R = bfloat16, x = exact, other = exact; when rounding_mode == 'none'
@@ -954,29 +1016,29 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
                 v_y = og_pair_divide_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 v_y_low = og_pair_divide_low_float64(in_x[lane], in_x_low[lane], in_other[lane], in_other_low[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = bfloat16, rounding_mode = floor, x = bfloat16, other = bfloat16
@@ -984,19 +1046,19 @@ cdef void run_bfloat16_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_float32(in_x[lane], in_other[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- R = bfloat16, rounding_mode = floor, x = exact, other = exact
@@ -1004,176 +1066,206 @@ cdef void run_bfloat16_floor_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_fmod[LANES]
+        float64 all_y_fmod_2[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        boolean all13[LANES]
-        boolean all14[LANES]
-        float64 all15[LANES]
-        float64 all16[LANES]
-        boolean all17[LANES]
-        float64 t1
-        boolean t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        boolean t9
-        float64 t10
-        float64 t11
-        int64 t12
-        int64 t13
-        float64 t14
-        boolean t15
-        uint64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        boolean t51
-        float64 t52
-        float64 t53
-        boolean t54
-        float64 t55
-        float64 t56
+        Stream stream_y = tile.streams[4]
+        float64 all_y_choice[LANES]
+        float64 all_y_choice_2[LANES]
+        float64 all_y_choice_3[LANES]
+        boolean all_y_test[LANES]
+        uint64 all_y_sum[LANES]
+        float64 all_y_choice_4[LANES]
+        float64 all_y_negated[LANES]
+        float64 all_y_negated_2[LANES]
+        boolean all_y_choice_5[LANES]
+        boolean all_y_signbit[LANES]
+        boolean all_y_signbit_2[LANES]
+        boolean all_y_test_2[LANES]
+        float64 all_y_ratio[LANES]
+        float64 all_y_low_copysign[LANES]
+        boolean all_y_low_test[LANES]
+        float64 v_y_ratio
+        boolean v_y_signbit
+        float64 v_y_choice
+        float64 v_y_choice_2
+        boolean v_y_signbit_2
+        float64 v_y_choice_3
+        float64 v_y_choice_4
+        float64 v_y_abs
+        boolean v_y_test
+        boolean v_y_test_2
+        boolean v_y_test_3
+        float64 v_y_product
+        float64 v_y_floor
+        float64 v_y_fma
+        int64 v_y_floor_2
+        int64 v_y_sum
+        int64 v_y_sum_2
+        float64 v_y_abs_2
+        boolean v_y_test_4
+        uint64 v_y_choice_5
+        uint64 v_y_long_fmod
+        uint64 v_y_shift_right
+        float64 v_y_shift_right_2
+        float64 v_y_product_2
+        float64 v_y_float64
+        float64 v_y_pair_join
+        float64 v_y_pair_join_low
+        float64 v_y_choice_6
+        float64 v_y_choice_7
+        float64 v_y_pair_add
+        float64 v_y_pair_add_low
+        boolean v_y_test_5
+        float64 v_y_pair_add_2
+        float64 v_y_pair_add_low_2
+        float64 v_y_choice_8
+        float64 v_y_choice_9
+        boolean v_y_choice_10
+        float64 v_y_pair_add_3
+        float64 v_y_pair_add_low_3
+        float64 v_y_choice_11
+        float64 v_y_choice_12
+        float64 v_y_choice_13
+        float64 v_y_choice_14
+        boolean v_y_test_6
+        float64 v_y_choice_15
+        float64 v_y_choice_16
+        float64 v_y_negated
+        float64 v_y_negated_2
+        float64 v_y_pair_add_4
+        float64 v_y_pair_add_low_4
+        float64 v_y_pair_divide
+        float64 v_y_pair_divide_low
+        float64 v_y_rint
+        boolean v_y_test_7
+        float64 v_y_abs_3
+        boolean v_y_test_8
+        float64 v_y_copysign
+        float64 v_y_choice_17
+        float64 v_y_rint_2
+        float64 v_y_choice_18
+        float64 v_y_pair_join_2
+        float64 v_y_pair_join_low_2
+        boolean v_y_test_9
+        float64 v_y_choice_19
+        float64 v_y_choice_20
+        float64 v_y_choice_21
+        float64 v_y_choice_22
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        float64 v_y_pair_add_5
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = og_signbit_float64(in_x[lane])
-                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
-                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
-                t5 = og_signbit_float64(in_other[lane])
-                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
-                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
-                t8 = og_abs_float64(in_other_low[lane])
-                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
-                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
-                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
-                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
-                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
-                t14 = og_abs_float64(t1)
-                all3[lane] = t4
-                all4[lane] = t7
-                all5[lane] = t3
-                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
-                all8[lane] = t6
-                all9[lane] = -t7
-                all10[lane] = -t6
-                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
-                all12[lane] = t2
-                all13[lane] = og_signbit_float64(t1)
-                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                all15[lane] = t1
-                all16[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
-                all17[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_ratio = in_x[lane] / in_other[lane]
+                v_y_signbit = og_signbit_float64(in_x[lane])
+                v_y_choice = og_select_float64(v_y_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_choice_2 = og_select_float64(v_y_signbit, -in_x[lane], in_x[lane])
+                v_y_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_choice_3 = og_select_float64(v_y_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_choice_4 = og_select_float64(v_y_signbit_2, -in_other[lane], in_other[lane])
+                v_y_abs = og_abs_float64(in_other_low[lane])
+                v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                v_y_test_2 = v_y_test & (v_y_choice_4 >= <float64>9007199254740992.0)
+                v_y_test_3 = v_y_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_product = v_y_choice_4 * <float64>2.3283064365386963e-10
+                v_y_floor = og_floor_float64(v_y_product)
+                v_y_fma = og_fma_float64(v_y_floor, <float64>-4294967296.0, v_y_choice_4)
+                v_y_floor_2 = og_cast_float64_to_int64(v_y_floor, OG_TRUNC, False)
+                v_y_sum = og_cast_float64_to_int64(v_y_fma + v_y_choice_3, OG_TRUNC, False)
+                v_y_sum_2 = og_shift_left_int64(v_y_floor_2, <int64>32) + v_y_sum
+                v_y_abs_2 = og_abs_float64(v_y_ratio)
+                all_y_choice[lane] = v_y_choice_2
+                all_y_choice_2[lane] = v_y_choice_4
+                all_y_choice_3[lane] = v_y_choice
+                all_y_test[lane] = v_y_test_2 & v_y_test_3
+                all_y_sum[lane] = <uint64>v_y_sum_2
+                all_y_choice_4[lane] = v_y_choice_3
+                all_y_negated[lane] = -v_y_choice_4
+                all_y_negated_2[lane] = -v_y_choice_3
+                all_y_choice_5[lane] = og_select_bool(v_y_choice_2 == v_y_choice_4, v_y_choice < v_y_choice_3, v_y_choice_2 < v_y_choice_4)
+                all_y_signbit[lane] = v_y_signbit
+                all_y_signbit_2[lane] = og_signbit_float64(v_y_ratio)
+                all_y_test_2[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                all_y_ratio[lane] = v_y_ratio
+                all_y_low_copysign[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all_y_low_test[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
+            og_fmod_block_float64(all_y_fmod, all_y_choice, all_y_choice_2)
+            og_fmod_block_float64(all_y_fmod_2, all_y_choice_3, all_y_choice_2)
             for lane in range(LANES):
-                t15 = all6[lane] & (all1[lane] == all1[lane])
-                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
-                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
-                t18 = t17 * <float64>4294967296.0
-                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
-                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
-                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
-                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
-                t24 = t22 < <float64>0.0
-                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
-                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
-                t27 = og_select_float64(t24, t26, t23)
-                t28 = og_select_float64(t24, t25, t22)
-                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
-                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
-                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
-                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
-                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
-                t34 = og_signbit_float64(t33) != all12[lane]
-                t35 = og_select_float64(t34, -t33, t33)
-                t36 = -t35
-                t37 = -og_select_float64(t34, -t32, t32)
-                t38 = og_pair_add_float64(in_x[lane], in_x_low[lane], t36, t37)
-                t39 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t36, t37)
-                t40 = og_pair_divide_float64(t38, t39, in_other[lane], in_other_low[lane])
-                t41 = og_pair_divide_low_float64(t38, t39, in_other[lane], in_other_low[lane])
-                t42 = og_rint_float64(t40)
-                t43 = og_abs_float64(t41)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = (og_abs_float64(t42 - t40) == <float64>0.5) & t44
-                t46 = t40 + og_copysign_float64(<float64>0.25, t41)
-                t47 = og_rint_float64(og_select_float64(t45, t46, t40))
-                t48 = og_select_float64(t42 == t40, og_rint_float64(t41), <float64>0.0)
-                t49 = og_pair_join_float64(t47, t48)
-                t50 = og_pair_join_low_float64(t47, t48)
-                t51 = og_signbit_float64(t49) != all13[lane]
-                t52 = og_select_float64(all14[lane], og_select_float64(t51, -t50, t50), <float64>0.0)
-                t53 = og_select_float64(all14[lane], og_select_float64(t51, -t49, t49), all15[lane])
-                t54 = ((t35 * all16[lane]) < <float64>0.0) & all17[lane]
-                t55 = og_pair_add_float64(t53, t52, <float64>-1.0, <float64>0.0)
-                t56 = og_pair_add_low_float64(t53, t52, <float64>-1.0, <float64>0.0)
-                v_y_low = og_select_float64(t54, t56, t52)
-                v_y = og_select_float64(t54, t55, t53)
+                v_y_test_4 = all_y_test[lane] & (all_y_fmod[lane] == all_y_fmod[lane])
+                v_y_choice_5 = og_select_uint64(v_y_test_4, all_y_sum[lane], <uint64>0)
+                v_y_long_fmod = og_long_fmod_uint64(all_y_choice[lane], v_y_choice_5)
+                v_y_shift_right = og_shift_right_uint64(v_y_long_fmod, <uint64>32)
+                v_y_shift_right_2 = og_cast_uint64_to_float64(v_y_shift_right, OG_RINT, False)
+                v_y_product_2 = v_y_shift_right_2 * <float64>4294967296.0
+                v_y_float64 = og_cast_uint32_to_float64(<uint32>v_y_long_fmod, OG_RINT, False)
+                v_y_pair_join = og_pair_join_float64(v_y_product_2, v_y_float64)
+                v_y_pair_join_low = og_pair_join_low_float64(v_y_product_2, v_y_float64)
+                v_y_choice_6 = og_select_float64(v_y_test_4, v_y_pair_join_low, <float64>0.0)
+                v_y_choice_7 = og_select_float64(v_y_test_4, v_y_pair_join, all_y_fmod[lane])
+                v_y_pair_add = og_pair_add_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_pair_add_low = og_pair_add_low_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_test_5 = v_y_pair_add < <float64>0.0
+                v_y_pair_add_2 = og_pair_add_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_pair_add_low_2 = og_pair_add_low_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_choice_8 = og_select_float64(v_y_test_5, v_y_pair_add_low_2, v_y_pair_add_low)
+                v_y_choice_9 = og_select_float64(v_y_test_5, v_y_pair_add_2, v_y_pair_add)
+                v_y_choice_10 = og_select_bool(v_y_choice_9 == all_y_choice_2[lane], v_y_choice_8 >= all_y_choice_4[lane], v_y_choice_9 >= all_y_choice_2[lane])
+                v_y_pair_add_3 = og_pair_add_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_pair_add_low_3 = og_pair_add_low_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_choice_11 = og_select_float64(v_y_choice_10, v_y_pair_add_low_3, v_y_choice_8)
+                v_y_choice_12 = og_select_float64(v_y_choice_10, v_y_pair_add_3, v_y_choice_9)
+                v_y_choice_13 = og_select_float64(all_y_choice_5[lane], all_y_choice_3[lane], v_y_choice_11)
+                v_y_choice_14 = og_select_float64(all_y_choice_5[lane], all_y_choice[lane], v_y_choice_12)
+                v_y_test_6 = og_signbit_float64(v_y_choice_14) != all_y_signbit[lane]
+                v_y_choice_15 = og_select_float64(v_y_test_6, -v_y_choice_13, v_y_choice_13)
+                v_y_choice_16 = og_select_float64(v_y_test_6, -v_y_choice_14, v_y_choice_14)
+                v_y_negated = -v_y_choice_16
+                v_y_negated_2 = -v_y_choice_15
+                v_y_pair_add_4 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_add_low_4 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_divide = og_pair_divide_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_pair_divide_low = og_pair_divide_low_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_rint = og_rint_float64(v_y_pair_divide)
+                v_y_test_7 = og_abs_float64(v_y_rint - v_y_pair_divide) == <float64>0.5
+                v_y_abs_3 = og_abs_float64(v_y_pair_divide_low)
+                v_y_test_8 = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                v_y_copysign = og_copysign_float64(<float64>0.25, v_y_pair_divide_low)
+                v_y_choice_17 = og_select_float64(v_y_test_7 & v_y_test_8, v_y_pair_divide + v_y_copysign, v_y_pair_divide)
+                v_y_rint_2 = og_rint_float64(v_y_choice_17)
+                v_y_choice_18 = og_select_float64(v_y_rint == v_y_pair_divide, og_rint_float64(v_y_pair_divide_low), <float64>0.0)
+                v_y_pair_join_2 = og_pair_join_float64(v_y_rint_2, v_y_choice_18)
+                v_y_pair_join_low_2 = og_pair_join_low_float64(v_y_rint_2, v_y_choice_18)
+                v_y_test_9 = og_signbit_float64(v_y_pair_join_2) != all_y_signbit_2[lane]
+                v_y_choice_19 = og_select_float64(v_y_test_9, -v_y_pair_join_low_2, v_y_pair_join_low_2)
+                v_y_choice_20 = og_select_float64(v_y_test_9, -v_y_pair_join_2, v_y_pair_join_2)
+                v_y_choice_21 = og_select_float64(all_y_test_2[lane], v_y_choice_19, <float64>0.0)
+                v_y_choice_22 = og_select_float64(all_y_test_2[lane], v_y_choice_20, all_y_ratio[lane])
+                v_y_low_test = (v_y_choice_16 * all_y_low_copysign[lane]) < <float64>0.0
+                v_y_low_test_2 = v_y_low_test & all_y_low_test[lane]
+                v_y_pair_add_5 = og_pair_add_float64(v_y_choice_22, v_y_choice_21, <float64>-1.0, <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_choice_22, v_y_choice_21, <float64>-1.0, <float64>0.0)
+                v_y_low = og_select_float64(v_y_low_test_2, v_y_low_pair_add_low, v_y_choice_21)
+                v_y = og_select_float64(v_y_low_test_2, v_y_pair_add_5, v_y_choice_22)
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = bfloat16, rounding_mode = trunc, x = bfloat16, other = bfloat16
@@ -1181,19 +1273,19 @@ cdef void run_bfloat16_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_float32(in_x[lane], in_other[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- R = bfloat16, rounding_mode = trunc, x = exact, other = exact
@@ -1201,160 +1293,192 @@ cdef void run_bfloat16_trunc_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_low_fmod[LANES]
+        float64 all_y_low_fmod_2[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        boolean all13[LANES]
-        boolean all14[LANES]
-        float64 all15[LANES]
-        float64 t1
-        boolean t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        boolean t9
-        float64 t10
-        float64 t11
-        int64 t12
-        int64 t13
-        float64 t14
-        boolean t15
-        uint64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
+        Stream stream_y = tile.streams[4]
+        float64 all_y_low_choice[LANES]
+        float64 all_y_low_choice_2[LANES]
+        float64 all_y_low_choice_3[LANES]
+        boolean all_y_low_test[LANES]
+        uint64 all_y_low_sum[LANES]
+        float64 all_y_low_choice_4[LANES]
+        float64 all_y_low_negated[LANES]
+        float64 all_y_low_negated_2[LANES]
+        boolean all_y_low_choice_5[LANES]
+        boolean all_y_low_signbit[LANES]
+        boolean all_y_low_signbit_2[LANES]
+        boolean all_y_low_test_2[LANES]
+        float64 all_y_low_ratio[LANES]
+        float64 v_y_low_ratio
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_y_low_signbit_2
+        float64 v_y_low_choice_3
+        float64 v_y_low_choice_4
+        float64 v_y_low_abs
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        boolean v_y_low_test_3
+        float64 v_y_low_product
+        float64 v_y_low_floor
+        float64 v_y_low_fma
+        int64 v_y_low_floor_2
+        int64 v_y_low_shift_left
+        int64 v_y_low_sum
+        float64 v_y_low_abs_2
+        boolean v_y_low_test_4
+        uint64 v_y_low_choice_5
+        uint64 v_y_low_long_fmod
+        uint64 v_y_low_shift_right
+        float64 v_y_low_shift_right_2
+        float64 v_y_low_product_2
+        float64 v_y_low_float64
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        float64 v_y_low_choice_6
+        float64 v_y_low_choice_7
+        float64 v_y_low_pair_add
+        float64 v_y_low_pair_add_low
+        boolean v_y_low_test_5
+        float64 v_y_low_pair_add_2
+        float64 v_y_low_pair_add_low_2
+        float64 v_y_low_choice_8
+        float64 v_y_low_choice_9
+        boolean v_y_low_choice_10
+        float64 v_y_low_pair_add_3
+        float64 v_y_low_pair_add_low_3
+        float64 v_y_low_choice_11
+        float64 v_y_low_choice_12
+        float64 v_y_low_choice_13
+        float64 v_y_low_choice_14
+        boolean v_y_low_test_6
+        float64 v_y_low_choice_15
+        float64 v_y_low_choice_16
+        float64 v_y_low_negated
+        float64 v_y_low_negated_2
+        float64 v_y_low_pair_add_4
+        float64 v_y_low_pair_add_low_4
+        float64 v_y_low_pair_divide
+        float64 v_y_low_pair_divide_low
+        float64 v_y_low_rint
+        float64 v_y_low_abs_3
+        float64 v_y_low_abs_4
+        boolean v_y_low_test_7
+        boolean v_y_low_test_8
+        float64 v_y_low_copysign
+        float64 v_y_low_choice_17
+        float64 v_y_low_rint_2
+        float64 v_y_low_choice_18
+        float64 v_y_low_pair_join_2
+        float64 v_y_low_pair_join_low_2
+        boolean v_y_low_test_9
+        float64 v_y_low_choice_19
+        float64 v_y_choice
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = og_signbit_float64(in_x[lane])
-                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
-                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
-                t5 = og_signbit_float64(in_other[lane])
-                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
-                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
-                t8 = og_abs_float64(in_other_low[lane])
-                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
-                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
-                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
-                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
-                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
-                t14 = og_abs_float64(t1)
-                all3[lane] = t4
-                all4[lane] = t7
-                all5[lane] = t3
-                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
-                all8[lane] = t6
-                all9[lane] = -t7
-                all10[lane] = -t6
-                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
-                all12[lane] = t2
-                all13[lane] = og_signbit_float64(t1)
-                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                all15[lane] = t1
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_low_ratio = in_x[lane] / in_other[lane]
+                v_y_low_signbit = og_signbit_float64(in_x[lane])
+                v_y_low_choice = og_select_float64(v_y_low_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -in_x[lane], in_x[lane])
+                v_y_low_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_low_choice_3 = og_select_float64(v_y_low_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_low_choice_4 = og_select_float64(v_y_low_signbit_2, -in_other[lane], in_other[lane])
+                v_y_low_abs = og_abs_float64(in_other_low[lane])
+                v_y_low_test = (v_y_low_abs > <float64>0.0) & (v_y_low_abs < <float64>OG_INF)
+                v_y_low_test_2 = v_y_low_choice_4 >= <float64>9007199254740992.0
+                v_y_low_test_3 = v_y_low_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_low_product = v_y_low_choice_4 * <float64>2.3283064365386963e-10
+                v_y_low_floor = og_floor_float64(v_y_low_product)
+                v_y_low_fma = og_fma_float64(v_y_low_floor, <float64>-4294967296.0, v_y_low_choice_4)
+                v_y_low_floor_2 = og_cast_float64_to_int64(v_y_low_floor, OG_TRUNC, False)
+                v_y_low_shift_left = og_shift_left_int64(v_y_low_floor_2, <int64>32)
+                v_y_low_sum = og_cast_float64_to_int64(v_y_low_fma + v_y_low_choice_3, OG_TRUNC, False)
+                v_y_low_abs_2 = og_abs_float64(v_y_low_ratio)
+                all_y_low_choice[lane] = v_y_low_choice_2
+                all_y_low_choice_2[lane] = v_y_low_choice_4
+                all_y_low_choice_3[lane] = v_y_low_choice
+                all_y_low_test[lane] = (v_y_low_test & v_y_low_test_2) & v_y_low_test_3
+                all_y_low_sum[lane] = <uint64>(v_y_low_shift_left + v_y_low_sum)
+                all_y_low_choice_4[lane] = v_y_low_choice_3
+                all_y_low_negated[lane] = -v_y_low_choice_4
+                all_y_low_negated_2[lane] = -v_y_low_choice_3
+                all_y_low_choice_5[lane] = og_select_bool(v_y_low_choice_2 == v_y_low_choice_4, v_y_low_choice < v_y_low_choice_3, v_y_low_choice_2 < v_y_low_choice_4)
+                all_y_low_signbit[lane] = v_y_low_signbit
+                all_y_low_signbit_2[lane] = og_signbit_float64(v_y_low_ratio)
+                all_y_low_test_2[lane] = (v_y_low_abs_2 > <float64>0.0) & (v_y_low_abs_2 < <float64>OG_INF)
+                all_y_low_ratio[lane] = v_y_low_ratio
+            og_fmod_block_float64(all_y_low_fmod, all_y_low_choice, all_y_low_choice_2)
+            og_fmod_block_float64(all_y_low_fmod_2, all_y_low_choice_3, all_y_low_choice_2)
             for lane in range(LANES):
-                t15 = all6[lane] & (all1[lane] == all1[lane])
-                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
-                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
-                t18 = t17 * <float64>4294967296.0
-                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
-                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
-                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
-                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
-                t24 = t22 < <float64>0.0
-                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
-                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
-                t27 = og_select_float64(t24, t26, t23)
-                t28 = og_select_float64(t24, t25, t22)
-                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
-                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
-                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
-                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
-                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
-                t34 = og_signbit_float64(t33) != all12[lane]
-                t35 = -og_select_float64(t34, -t33, t33)
-                t36 = -og_select_float64(t34, -t32, t32)
-                t37 = og_pair_add_float64(in_x[lane], in_x_low[lane], t35, t36)
-                t38 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t35, t36)
-                t39 = og_pair_divide_float64(t37, t38, in_other[lane], in_other_low[lane])
-                t40 = og_pair_divide_low_float64(t37, t38, in_other[lane], in_other_low[lane])
-                t41 = og_rint_float64(t39)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = (og_abs_float64(t41 - t39) == <float64>0.5) & t43
-                t45 = t39 + og_copysign_float64(<float64>0.25, t40)
-                t46 = og_rint_float64(og_select_float64(t44, t45, t39))
-                t47 = og_select_float64(t41 == t39, og_rint_float64(t40), <float64>0.0)
-                t48 = og_pair_join_float64(t46, t47)
-                t49 = og_pair_join_low_float64(t46, t47)
-                t50 = og_signbit_float64(t48) != all13[lane]
-                v_y_low = og_select_float64(all14[lane], og_select_float64(t50, -t49, t49), <float64>0.0)
-                v_y = og_select_float64(all14[lane], og_select_float64(t50, -t48, t48), all15[lane])
+                v_y_low_test_4 = all_y_low_test[lane] & (all_y_low_fmod[lane] == all_y_low_fmod[lane])
+                v_y_low_choice_5 = og_select_uint64(v_y_low_test_4, all_y_low_sum[lane], <uint64>0)
+                v_y_low_long_fmod = og_long_fmod_uint64(all_y_low_choice[lane], v_y_low_choice_5)
+                v_y_low_shift_right = og_shift_right_uint64(v_y_low_long_fmod, <uint64>32)
+                v_y_low_shift_right_2 = og_cast_uint64_to_float64(v_y_low_shift_right, OG_RINT, False)
+                v_y_low_product_2 = v_y_low_shift_right_2 * <float64>4294967296.0
+                v_y_low_float64 = og_cast_uint32_to_float64(<uint32>v_y_low_long_fmod, OG_RINT, False)
+                v_y_low_pair_join = og_pair_join_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_pair_join_low = og_pair_join_low_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_choice_6 = og_select_float64(v_y_low_test_4, v_y_low_pair_join_low, <float64>0.0)
+                v_y_low_choice_7 = og_select_float64(v_y_low_test_4, v_y_low_pair_join, all_y_low_fmod[lane])
+                v_y_low_pair_add = og_pair_add_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_test_5 = v_y_low_pair_add < <float64>0.0
+                v_y_low_pair_add_2 = og_pair_add_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_pair_add_low_2 = og_pair_add_low_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_choice_8 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_low_2, v_y_low_pair_add_low)
+                v_y_low_choice_9 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_2, v_y_low_pair_add)
+                v_y_low_choice_10 = og_select_bool(v_y_low_choice_9 == all_y_low_choice_2[lane], v_y_low_choice_8 >= all_y_low_choice_4[lane], v_y_low_choice_9 >= all_y_low_choice_2[lane])
+                v_y_low_pair_add_3 = og_pair_add_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_pair_add_low_3 = og_pair_add_low_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_choice_11 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_low_3, v_y_low_choice_8)
+                v_y_low_choice_12 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_3, v_y_low_choice_9)
+                v_y_low_choice_13 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice_3[lane], v_y_low_choice_11)
+                v_y_low_choice_14 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice[lane], v_y_low_choice_12)
+                v_y_low_test_6 = og_signbit_float64(v_y_low_choice_14) != all_y_low_signbit[lane]
+                v_y_low_choice_15 = og_select_float64(v_y_low_test_6, -v_y_low_choice_13, v_y_low_choice_13)
+                v_y_low_choice_16 = og_select_float64(v_y_low_test_6, -v_y_low_choice_14, v_y_low_choice_14)
+                v_y_low_negated = -v_y_low_choice_16
+                v_y_low_negated_2 = -v_y_low_choice_15
+                v_y_low_pair_add_4 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_y_low_negated, v_y_low_negated_2)
+                v_y_low_pair_add_low_4 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_y_low_negated, v_y_low_negated_2)
+                v_y_low_pair_divide = og_pair_divide_float64(v_y_low_pair_add_4, v_y_low_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_low_pair_divide_low = og_pair_divide_low_float64(v_y_low_pair_add_4, v_y_low_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_low_rint = og_rint_float64(v_y_low_pair_divide)
+                v_y_low_abs_3 = og_abs_float64(v_y_low_rint - v_y_low_pair_divide)
+                v_y_low_abs_4 = og_abs_float64(v_y_low_pair_divide_low)
+                v_y_low_test_7 = (v_y_low_abs_4 > <float64>0.0) & (v_y_low_abs_4 < <float64>OG_INF)
+                v_y_low_test_8 = (v_y_low_abs_3 == <float64>0.5) & v_y_low_test_7
+                v_y_low_copysign = og_copysign_float64(<float64>0.25, v_y_low_pair_divide_low)
+                v_y_low_choice_17 = og_select_float64(v_y_low_test_8, v_y_low_pair_divide + v_y_low_copysign, v_y_low_pair_divide)
+                v_y_low_rint_2 = og_rint_float64(v_y_low_choice_17)
+                v_y_low_choice_18 = og_select_float64(v_y_low_rint == v_y_low_pair_divide, og_rint_float64(v_y_low_pair_divide_low), <float64>0.0)
+                v_y_low_pair_join_2 = og_pair_join_float64(v_y_low_rint_2, v_y_low_choice_18)
+                v_y_low_pair_join_low_2 = og_pair_join_low_float64(v_y_low_rint_2, v_y_low_choice_18)
+                v_y_low_test_9 = og_signbit_float64(v_y_low_pair_join_2) != all_y_low_signbit_2[lane]
+                v_y_low_choice_19 = og_select_float64(v_y_low_test_9, -v_y_low_pair_join_low_2, v_y_low_pair_join_low_2)
+                v_y_choice = og_select_float64(v_y_low_test_9, -v_y_low_pair_join_2, v_y_low_pair_join_2)
+                v_y_low = og_select_float64(all_y_low_test_2[lane], v_y_low_choice_19, <float64>0.0)
+                v_y = og_select_float64(all_y_low_test_2[lane], v_y_choice, all_y_low_ratio[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float32, rounding_mode = floor, x = float32, other = float32
@@ -1362,19 +1486,19 @@ cdef void run_float32_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float32* in_other
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_float32(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float32, rounding_mode = floor, x = exact, other = exact
@@ -1382,176 +1506,206 @@ cdef void run_float32_floor_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_fmod[LANES]
+        float64 all_y_fmod_2[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        boolean all13[LANES]
-        boolean all14[LANES]
-        float64 all15[LANES]
-        float64 all16[LANES]
-        boolean all17[LANES]
-        float64 t1
-        boolean t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        boolean t9
-        float64 t10
-        float64 t11
-        int64 t12
-        int64 t13
-        float64 t14
-        boolean t15
-        uint64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        boolean t51
-        float64 t52
-        float64 t53
-        boolean t54
-        float64 t55
-        float64 t56
+        Stream stream_y = tile.streams[4]
+        float64 all_y_choice[LANES]
+        float64 all_y_choice_2[LANES]
+        float64 all_y_choice_3[LANES]
+        boolean all_y_test[LANES]
+        uint64 all_y_sum[LANES]
+        float64 all_y_choice_4[LANES]
+        float64 all_y_negated[LANES]
+        float64 all_y_negated_2[LANES]
+        boolean all_y_choice_5[LANES]
+        boolean all_y_signbit[LANES]
+        boolean all_y_signbit_2[LANES]
+        boolean all_y_test_2[LANES]
+        float64 all_y_ratio[LANES]
+        float64 all_y_low_copysign[LANES]
+        boolean all_y_low_test[LANES]
+        float64 v_y_ratio
+        boolean v_y_signbit
+        float64 v_y_choice
+        float64 v_y_choice_2
+        boolean v_y_signbit_2
+        float64 v_y_choice_3
+        float64 v_y_choice_4
+        float64 v_y_abs
+        boolean v_y_test
+        boolean v_y_test_2
+        boolean v_y_test_3
+        float64 v_y_product
+        float64 v_y_floor
+        float64 v_y_fma
+        int64 v_y_floor_2
+        int64 v_y_sum
+        int64 v_y_sum_2
+        float64 v_y_abs_2
+        boolean v_y_test_4
+        uint64 v_y_choice_5
+        uint64 v_y_long_fmod
+        uint64 v_y_shift_right
+        float64 v_y_shift_right_2
+        float64 v_y_product_2
+        float64 v_y_float64
+        float64 v_y_pair_join
+        float64 v_y_pair_join_low
+        float64 v_y_choice_6
+        float64 v_y_choice_7
+        float64 v_y_pair_add
+        float64 v_y_pair_add_low
+        boolean v_y_test_5
+        float64 v_y_pair_add_2
+        float64 v_y_pair_add_low_2
+        float64 v_y_choice_8
+        float64 v_y_choice_9
+        boolean v_y_choice_10
+        float64 v_y_pair_add_3
+        float64 v_y_pair_add_low_3
+        float64 v_y_choice_11
+        float64 v_y_choice_12
+        float64 v_y_choice_13
+        float64 v_y_choice_14
+        boolean v_y_test_6
+        float64 v_y_choice_15
+        float64 v_y_choice_16
+        float64 v_y_negated
+        float64 v_y_negated_2
+        float64 v_y_pair_add_4
+        float64 v_y_pair_add_low_4
+        float64 v_y_pair_divide
+        float64 v_y_pair_divide_low
+        float64 v_y_rint
+        boolean v_y_test_7
+        float64 v_y_abs_3
+        boolean v_y_test_8
+        float64 v_y_copysign
+        float64 v_y_choice_17
+        float64 v_y_rint_2
+        float64 v_y_choice_18
+        float64 v_y_pair_join_2
+        float64 v_y_pair_join_low_2
+        boolean v_y_test_9
+        float64 v_y_choice_19
+        float64 v_y_choice_20
+        float64 v_y_choice_21
+        float64 v_y_choice_22
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        float64 v_y_pair_add_5
+        float64 v_y_low_pair_add_low
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = og_signbit_float64(in_x[lane])
-                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
-                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
-                t5 = og_signbit_float64(in_other[lane])
-                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
-                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
-                t8 = og_abs_float64(in_other_low[lane])
-                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
-                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
-                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
-                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
-                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
-                t14 = og_abs_float64(t1)
-                all3[lane] = t4
-                all4[lane] = t7
-                all5[lane] = t3
-                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
-                all8[lane] = t6
-                all9[lane] = -t7
-                all10[lane] = -t6
-                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
-                all12[lane] = t2
-                all13[lane] = og_signbit_float64(t1)
-                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                all15[lane] = t1
-                all16[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
-                all17[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_ratio = in_x[lane] / in_other[lane]
+                v_y_signbit = og_signbit_float64(in_x[lane])
+                v_y_choice = og_select_float64(v_y_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_choice_2 = og_select_float64(v_y_signbit, -in_x[lane], in_x[lane])
+                v_y_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_choice_3 = og_select_float64(v_y_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_choice_4 = og_select_float64(v_y_signbit_2, -in_other[lane], in_other[lane])
+                v_y_abs = og_abs_float64(in_other_low[lane])
+                v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                v_y_test_2 = v_y_test & (v_y_choice_4 >= <float64>9007199254740992.0)
+                v_y_test_3 = v_y_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_product = v_y_choice_4 * <float64>2.3283064365386963e-10
+                v_y_floor = og_floor_float64(v_y_product)
+                v_y_fma = og_fma_float64(v_y_floor, <float64>-4294967296.0, v_y_choice_4)
+                v_y_floor_2 = og_cast_float64_to_int64(v_y_floor, OG_TRUNC, False)
+                v_y_sum = og_cast_float64_to_int64(v_y_fma + v_y_choice_3, OG_TRUNC, False)
+                v_y_sum_2 = og_shift_left_int64(v_y_floor_2, <int64>32) + v_y_sum
+                v_y_abs_2 = og_abs_float64(v_y_ratio)
+                all_y_choice[lane] = v_y_choice_2
+                all_y_choice_2[lane] = v_y_choice_4
+                all_y_choice_3[lane] = v_y_choice
+                all_y_test[lane] = v_y_test_2 & v_y_test_3
+                all_y_sum[lane] = <uint64>v_y_sum_2
+                all_y_choice_4[lane] = v_y_choice_3
+                all_y_negated[lane] = -v_y_choice_4
+                all_y_negated_2[lane] = -v_y_choice_3
+                all_y_choice_5[lane] = og_select_bool(v_y_choice_2 == v_y_choice_4, v_y_choice < v_y_choice_3, v_y_choice_2 < v_y_choice_4)
+                all_y_signbit[lane] = v_y_signbit
+                all_y_signbit_2[lane] = og_signbit_float64(v_y_ratio)
+                all_y_test_2[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                all_y_ratio[lane] = v_y_ratio
+                all_y_low_copysign[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all_y_low_test[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
+            og_fmod_block_float64(all_y_fmod, all_y_choice, all_y_choice_2)
+            og_fmod_block_float64(all_y_fmod_2, all_y_choice_3, all_y_choice_2)
             for lane in range(LANES):
-                t15 = all6[lane] & (all1[lane] == all1[lane])
-                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
-                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
-                t18 = t17 * <float64>4294967296.0
-                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
-                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
-                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
-                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
-                t24 = t22 < <float64>0.0
-                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
-                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
-                t27 = og_select_float64(t24, t26, t23)
-                t28 = og_select_float64(t24, t25, t22)
-                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
-                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
-                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
-                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
-                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
-                t34 = og_signbit_float64(t33) != all12[lane]
-                t35 = og_select_float64(t34, -t33, t33)
-                t36 = -t35
-                t37 = -og_select_float64(t34, -t32, t32)
-                t38 = og_pair_add_float64(in_x[lane], in_x_low[lane], t36, t37)
-                t39 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t36, t37)
-                t40 = og_pair_divide_float64(t38, t39, in_other[lane], in_other_low[lane])
-                t41 = og_pair_divide_low_float64(t38, t39, in_other[lane], in_other_low[lane])
-                t42 = og_rint_float64(t40)
-                t43 = og_abs_float64(t41)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = (og_abs_float64(t42 - t40) == <float64>0.5) & t44
-                t46 = t40 + og_copysign_float64(<float64>0.25, t41)
-                t47 = og_rint_float64(og_select_float64(t45, t46, t40))
-                t48 = og_select_float64(t42 == t40, og_rint_float64(t41), <float64>0.0)
-                t49 = og_pair_join_float64(t47, t48)
-                t50 = og_pair_join_low_float64(t47, t48)
-                t51 = og_signbit_float64(t49) != all13[lane]
-                t52 = og_select_float64(all14[lane], og_select_float64(t51, -t50, t50), <float64>0.0)
-                t53 = og_select_float64(all14[lane], og_select_float64(t51, -t49, t49), all15[lane])
-                t54 = ((t35 * all16[lane]) < <float64>0.0) & all17[lane]
-                t55 = og_pair_add_float64(t53, t52, <float64>-1.0, <float64>0.0)
-                t56 = og_pair_add_low_float64(t53, t52, <float64>-1.0, <float64>0.0)
-                v_y_low = og_select_float64(t54, t56, t52)
-                v_y = og_select_float64(t54, t55, t53)
+                v_y_test_4 = all_y_test[lane] & (all_y_fmod[lane] == all_y_fmod[lane])
+                v_y_choice_5 = og_select_uint64(v_y_test_4, all_y_sum[lane], <uint64>0)
+                v_y_long_fmod = og_long_fmod_uint64(all_y_choice[lane], v_y_choice_5)
+                v_y_shift_right = og_shift_right_uint64(v_y_long_fmod, <uint64>32)
+                v_y_shift_right_2 = og_cast_uint64_to_float64(v_y_shift_right, OG_RINT, False)
+                v_y_product_2 = v_y_shift_right_2 * <float64>4294967296.0
+                v_y_float64 = og_cast_uint32_to_float64(<uint32>v_y_long_fmod, OG_RINT, False)
+                v_y_pair_join = og_pair_join_float64(v_y_product_2, v_y_float64)
+                v_y_pair_join_low = og_pair_join_low_float64(v_y_product_2, v_y_float64)
+                v_y_choice_6 = og_select_float64(v_y_test_4, v_y_pair_join_low, <float64>0.0)
+                v_y_choice_7 = og_select_float64(v_y_test_4, v_y_pair_join, all_y_fmod[lane])
+                v_y_pair_add = og_pair_add_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_pair_add_low = og_pair_add_low_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_test_5 = v_y_pair_add < <float64>0.0
+                v_y_pair_add_2 = og_pair_add_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_pair_add_low_2 = og_pair_add_low_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_choice_8 = og_select_float64(v_y_test_5, v_y_pair_add_low_2, v_y_pair_add_low)
+                v_y_choice_9 = og_select_float64(v_y_test_5, v_y_pair_add_2, v_y_pair_add)
+                v_y_choice_10 = og_select_bool(v_y_choice_9 == all_y_choice_2[lane], v_y_choice_8 >= all_y_choice_4[lane], v_y_choice_9 >= all_y_choice_2[lane])
+                v_y_pair_add_3 = og_pair_add_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_pair_add_low_3 = og_pair_add_low_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_choice_11 = og_select_float64(v_y_choice_10, v_y_pair_add_low_3, v_y_choice_8)
+                v_y_choice_12 = og_select_float64(v_y_choice_10, v_y_pair_add_3, v_y_choice_9)
+                v_y_choice_13 = og_select_float64(all_y_choice_5[lane], all_y_choice_3[lane], v_y_choice_11)
+                v_y_choice_14 = og_select_float64(all_y_choice_5[lane], all_y_choice[lane], v_y_choice_12)
+                v_y_test_6 = og_signbit_float64(v_y_choice_14) != all_y_signbit[lane]
+                v_y_choice_15 = og_select_float64(v_y_test_6, -v_y_choice_13, v_y_choice_13)
+                v_y_choice_16 = og_select_float64(v_y_test_6, -v_y_choice_14, v_y_choice_14)
+                v_y_negated = -v_y_choice_16
+                v_y_negated_2 = -v_y_choice_15
+                v_y_pair_add_4 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_add_low_4 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_divide = og_pair_divide_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_pair_divide_low = og_pair_divide_low_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_rint = og_rint_float64(v_y_pair_divide)
+                v_y_test_7 = og_abs_float64(v_y_rint - v_y_pair_divide) == <float64>0.5
+                v_y_abs_3 = og_abs_float64(v_y_pair_divide_low)
+                v_y_test_8 = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                v_y_copysign = og_copysign_float64(<float64>0.25, v_y_pair_divide_low)
+                v_y_choice_17 = og_select_float64(v_y_test_7 & v_y_test_8, v_y_pair_divide + v_y_copysign, v_y_pair_divide)
+                v_y_rint_2 = og_rint_float64(v_y_choice_17)
+                v_y_choice_18 = og_select_float64(v_y_rint == v_y_pair_divide, og_rint_float64(v_y_pair_divide_low), <float64>0.0)
+                v_y_pair_join_2 = og_pair_join_float64(v_y_rint_2, v_y_choice_18)
+                v_y_pair_join_low_2 = og_pair_join_low_float64(v_y_rint_2, v_y_choice_18)
+                v_y_test_9 = og_signbit_float64(v_y_pair_join_2) != all_y_signbit_2[lane]
+                v_y_choice_19 = og_select_float64(v_y_test_9, -v_y_pair_join_low_2, v_y_pair_join_low_2)
+                v_y_choice_20 = og_select_float64(v_y_test_9, -v_y_pair_join_2, v_y_pair_join_2)
+                v_y_choice_21 = og_select_float64(all_y_test_2[lane], v_y_choice_19, <float64>0.0)
+                v_y_choice_22 = og_select_float64(all_y_test_2[lane], v_y_choice_20, all_y_ratio[lane])
+                v_y_low_test = (v_y_choice_16 * all_y_low_copysign[lane]) < <float64>0.0
+                v_y_low_test_2 = v_y_low_test & all_y_low_test[lane]
+                v_y_pair_add_5 = og_pair_add_float64(v_y_choice_22, v_y_choice_21, <float64>-1.0, <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_choice_22, v_y_choice_21, <float64>-1.0, <float64>0.0)
+                v_y_low = og_select_float64(v_y_low_test_2, v_y_low_pair_add_low, v_y_choice_21)
+                v_y = og_select_float64(v_y_low_test_2, v_y_pair_add_5, v_y_choice_22)
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float32, rounding_mode = trunc, x = float32, other = float32
@@ -1559,19 +1713,19 @@ cdef void run_float32_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float32* in_other
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_float32(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float32, rounding_mode = trunc, x = exact, other = exact
@@ -1579,160 +1733,192 @@ cdef void run_float32_trunc_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_low_fmod[LANES]
+        float64 all_y_low_fmod_2[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        boolean all13[LANES]
-        boolean all14[LANES]
-        float64 all15[LANES]
-        float64 t1
-        boolean t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        boolean t9
-        float64 t10
-        float64 t11
-        int64 t12
-        int64 t13
-        float64 t14
-        boolean t15
-        uint64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        boolean t50
+        Stream stream_y = tile.streams[4]
+        float64 all_y_low_choice[LANES]
+        float64 all_y_low_choice_2[LANES]
+        float64 all_y_low_choice_3[LANES]
+        boolean all_y_low_test[LANES]
+        uint64 all_y_low_sum[LANES]
+        float64 all_y_low_choice_4[LANES]
+        float64 all_y_low_negated[LANES]
+        float64 all_y_low_negated_2[LANES]
+        boolean all_y_low_choice_5[LANES]
+        boolean all_y_low_signbit[LANES]
+        boolean all_y_low_signbit_2[LANES]
+        boolean all_y_low_test_2[LANES]
+        float64 all_y_low_ratio[LANES]
+        float64 v_y_low_ratio
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_y_low_signbit_2
+        float64 v_y_low_choice_3
+        float64 v_y_low_choice_4
+        float64 v_y_low_abs
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        boolean v_y_low_test_3
+        float64 v_y_low_product
+        float64 v_y_low_floor
+        float64 v_y_low_fma
+        int64 v_y_low_floor_2
+        int64 v_y_low_shift_left
+        int64 v_y_low_sum
+        float64 v_y_low_abs_2
+        boolean v_y_low_test_4
+        uint64 v_y_low_choice_5
+        uint64 v_y_low_long_fmod
+        uint64 v_y_low_shift_right
+        float64 v_y_low_shift_right_2
+        float64 v_y_low_product_2
+        float64 v_y_low_float64
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        float64 v_y_low_choice_6
+        float64 v_y_low_choice_7
+        float64 v_y_low_pair_add
+        float64 v_y_low_pair_add_low
+        boolean v_y_low_test_5
+        float64 v_y_low_pair_add_2
+        float64 v_y_low_pair_add_low_2
+        float64 v_y_low_choice_8
+        float64 v_y_low_choice_9
+        boolean v_y_low_choice_10
+        float64 v_y_low_pair_add_3
+        float64 v_y_low_pair_add_low_3
+        float64 v_y_low_choice_11
+        float64 v_y_low_choice_12
+        float64 v_y_low_choice_13
+        float64 v_y_low_choice_14
+        boolean v_y_low_test_6
+        float64 v_y_low_choice_15
+        float64 v_y_low_choice_16
+        float64 v_y_low_negated
+        float64 v_y_low_negated_2
+        float64 v_y_low_pair_add_4
+        float64 v_y_low_pair_add_low_4
+        float64 v_y_low_pair_divide
+        float64 v_y_low_pair_divide_low
+        float64 v_y_low_rint
+        float64 v_y_low_abs_3
+        float64 v_y_low_abs_4
+        boolean v_y_low_test_7
+        boolean v_y_low_test_8
+        float64 v_y_low_copysign
+        float64 v_y_low_choice_17
+        float64 v_y_low_rint_2
+        float64 v_y_low_choice_18
+        float64 v_y_low_pair_join_2
+        float64 v_y_low_pair_join_low_2
+        boolean v_y_low_test_9
+        float64 v_y_low_choice_19
+        float64 v_y_choice
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = og_signbit_float64(in_x[lane])
-                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
-                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
-                t5 = og_signbit_float64(in_other[lane])
-                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
-                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
-                t8 = og_abs_float64(in_other_low[lane])
-                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
-                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
-                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
-                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
-                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
-                t14 = og_abs_float64(t1)
-                all3[lane] = t4
-                all4[lane] = t7
-                all5[lane] = t3
-                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
-                all8[lane] = t6
-                all9[lane] = -t7
-                all10[lane] = -t6
-                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
-                all12[lane] = t2
-                all13[lane] = og_signbit_float64(t1)
-                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                all15[lane] = t1
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_low_ratio = in_x[lane] / in_other[lane]
+                v_y_low_signbit = og_signbit_float64(in_x[lane])
+                v_y_low_choice = og_select_float64(v_y_low_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -in_x[lane], in_x[lane])
+                v_y_low_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_low_choice_3 = og_select_float64(v_y_low_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_low_choice_4 = og_select_float64(v_y_low_signbit_2, -in_other[lane], in_other[lane])
+                v_y_low_abs = og_abs_float64(in_other_low[lane])
+                v_y_low_test = (v_y_low_abs > <float64>0.0) & (v_y_low_abs < <float64>OG_INF)
+                v_y_low_test_2 = v_y_low_choice_4 >= <float64>9007199254740992.0
+                v_y_low_test_3 = v_y_low_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_low_product = v_y_low_choice_4 * <float64>2.3283064365386963e-10
+                v_y_low_floor = og_floor_float64(v_y_low_product)
+                v_y_low_fma = og_fma_float64(v_y_low_floor, <float64>-4294967296.0, v_y_low_choice_4)
+                v_y_low_floor_2 = og_cast_float64_to_int64(v_y_low_floor, OG_TRUNC, False)
+                v_y_low_shift_left = og_shift_left_int64(v_y_low_floor_2, <int64>32)
+                v_y_low_sum = og_cast_float64_to_int64(v_y_low_fma + v_y_low_choice_3, OG_TRUNC, False)
+                v_y_low_abs_2 = og_abs_float64(v_y_low_ratio)
+                all_y_low_choice[lane] = v_y_low_choice_2
+                all_y_low_choice_2[lane] = v_y_low_choice_4
+                all_y_low_choice_3[lane] = v_y_low_choice
+                all_y_low_test[lane] = (v_y_low_test & v_y_low_test_2) & v_y_low_test_3
+                all_y_low_sum[lane] = <uint64>(v_y_low_shift_left + v_y_low_sum)
+                all_y_low_choice_4[lane] = v_y_low_choice_3
+                all_y_low_negated[lane] = -v_y_low_choice_4
+                all_y_low_negated_2[lane] = -v_y_low_choice_3
+                all_y_low_choice_5[lane] = og_select_bool(v_y_low_choice_2 == v_y_low_choice_4, v_y_low_choice < v_y_low_choice_3, v_y_low_choice_2 < v_y_low_choice_4)
+                all_y_low_signbit[lane] = v_y_low_signbit
+                all_y_low_signbit_2[lane] = og_signbit_float64(v_y_low_ratio)
+                all_y_low_test_2[lane] = (v_y_low_abs_2 > <float64>0.0) & (v_y_low_abs_2 < <float64>OG_INF)
+                all_y_low_ratio[lane] = v_y_low_ratio
+            og_fmod_block_float64(all_y_low_fmod, all_y_low_choice, all_y_low_choice_2)
+            og_fmod_block_float64(all_y_low_fmod_2, all_y_low_choice_3, all_y_low_choice_2)
             for lane in range(LANES):
-                t15 = all6[lane] & (all1[lane] == all1[lane])
-                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
-                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
-                t18 = t17 * <float64>4294967296.0
-                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
-                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
-                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
-                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
-                t24 = t22 < <float64>0.0
-                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
-                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
-                t27 = og_select_float64(t24, t26, t23)
-                t28 = og_select_float64(t24, t25, t22)
-                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
-                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
-                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
-                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
-                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
-                t34 = og_signbit_float64(t33) != all12[lane]
-                t35 = -og_select_float64(t34, -t33, t33)
-                t36 = -og_select_float64(t34, -t32, t32)
-                t37 = og_pair_add_float64(in_x[lane], in_x_low[lane], t35, t36)
-                t38 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t35, t36)
-                t39 = og_pair_divide_float64(t37, t38, in_other[lane], in_other_low[lane])
-                t40 = og_pair_divide_low_float64(t37, t38, in_other[lane], in_other_low[lane])
-                t41 = og_rint_float64(t39)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = (og_abs_float64(t41 - t39) == <float64>0.5) & t43
-                t45 = t39 + og_copysign_float64(<float64>0.25, t40)
-                t46 = og_rint_float64(og_select_float64(t44, t45, t39))
-                t47 = og_select_float64(t41 == t39, og_rint_float64(t40), <float64>0.0)
-                t48 = og_pair_join_float64(t46, t47)
-                t49 = og_pair_join_low_float64(t46, t47)
-                t50 = og_signbit_float64(t48) != all13[lane]
-                v_y_low = og_select_float64(all14[lane], og_select_float64(t50, -t49, t49), <float64>0.0)
-                v_y = og_select_float64(all14[lane], og_select_float64(t50, -t48, t48), all15[lane])
+                v_y_low_test_4 = all_y_low_test[lane] & (all_y_low_fmod[lane] == all_y_low_fmod[lane])
+                v_y_low_choice_5 = og_select_uint64(v_y_low_test_4, all_y_low_sum[lane], <uint64>0)
+                v_y_low_long_fmod = og_long_fmod_uint64(all_y_low_choice[lane], v_y_low_choice_5)
+                v_y_low_shift_right = og_shift_right_uint64(v_y_low_long_fmod, <uint64>32)
+                v_y_low_shift_right_2 = og_cast_uint64_to_float64(v_y_low_shift_right, OG_RINT, False)
+                v_y_low_product_2 = v_y_low_shift_right_2 * <float64>4294967296.0
+                v_y_low_float64 = og_cast_uint32_to_float64(<uint32>v_y_low_long_fmod, OG_RINT, False)
+                v_y_low_pair_join = og_pair_join_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_pair_join_low = og_pair_join_low_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_choice_6 = og_select_float64(v_y_low_test_4, v_y_low_pair_join_low, <float64>0.0)
+                v_y_low_choice_7 = og_select_float64(v_y_low_test_4, v_y_low_pair_join, all_y_low_fmod[lane])
+                v_y_low_pair_add = og_pair_add_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_test_5 = v_y_low_pair_add < <float64>0.0
+                v_y_low_pair_add_2 = og_pair_add_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_pair_add_low_2 = og_pair_add_low_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_choice_8 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_low_2, v_y_low_pair_add_low)
+                v_y_low_choice_9 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_2, v_y_low_pair_add)
+                v_y_low_choice_10 = og_select_bool(v_y_low_choice_9 == all_y_low_choice_2[lane], v_y_low_choice_8 >= all_y_low_choice_4[lane], v_y_low_choice_9 >= all_y_low_choice_2[lane])
+                v_y_low_pair_add_3 = og_pair_add_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_pair_add_low_3 = og_pair_add_low_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_choice_11 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_low_3, v_y_low_choice_8)
+                v_y_low_choice_12 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_3, v_y_low_choice_9)
+                v_y_low_choice_13 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice_3[lane], v_y_low_choice_11)
+                v_y_low_choice_14 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice[lane], v_y_low_choice_12)
+                v_y_low_test_6 = og_signbit_float64(v_y_low_choice_14) != all_y_low_signbit[lane]
+                v_y_low_choice_15 = og_select_float64(v_y_low_test_6, -v_y_low_choice_13, v_y_low_choice_13)
+                v_y_low_choice_16 = og_select_float64(v_y_low_test_6, -v_y_low_choice_14, v_y_low_choice_14)
+                v_y_low_negated = -v_y_low_choice_16
+                v_y_low_negated_2 = -v_y_low_choice_15
+                v_y_low_pair_add_4 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_y_low_negated, v_y_low_negated_2)
+                v_y_low_pair_add_low_4 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_y_low_negated, v_y_low_negated_2)
+                v_y_low_pair_divide = og_pair_divide_float64(v_y_low_pair_add_4, v_y_low_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_low_pair_divide_low = og_pair_divide_low_float64(v_y_low_pair_add_4, v_y_low_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_low_rint = og_rint_float64(v_y_low_pair_divide)
+                v_y_low_abs_3 = og_abs_float64(v_y_low_rint - v_y_low_pair_divide)
+                v_y_low_abs_4 = og_abs_float64(v_y_low_pair_divide_low)
+                v_y_low_test_7 = (v_y_low_abs_4 > <float64>0.0) & (v_y_low_abs_4 < <float64>OG_INF)
+                v_y_low_test_8 = (v_y_low_abs_3 == <float64>0.5) & v_y_low_test_7
+                v_y_low_copysign = og_copysign_float64(<float64>0.25, v_y_low_pair_divide_low)
+                v_y_low_choice_17 = og_select_float64(v_y_low_test_8, v_y_low_pair_divide + v_y_low_copysign, v_y_low_pair_divide)
+                v_y_low_rint_2 = og_rint_float64(v_y_low_choice_17)
+                v_y_low_choice_18 = og_select_float64(v_y_low_rint == v_y_low_pair_divide, og_rint_float64(v_y_low_pair_divide_low), <float64>0.0)
+                v_y_low_pair_join_2 = og_pair_join_float64(v_y_low_rint_2, v_y_low_choice_18)
+                v_y_low_pair_join_low_2 = og_pair_join_low_float64(v_y_low_rint_2, v_y_low_choice_18)
+                v_y_low_test_9 = og_signbit_float64(v_y_low_pair_join_2) != all_y_low_signbit_2[lane]
+                v_y_low_choice_19 = og_select_float64(v_y_low_test_9, -v_y_low_pair_join_low_2, v_y_low_pair_join_low_2)
+                v_y_choice = og_select_float64(v_y_low_test_9, -v_y_low_pair_join_2, v_y_low_pair_join_2)
+                v_y_low = og_select_float64(all_y_low_test_2[lane], v_y_low_choice_19, <float64>0.0)
+                v_y = og_select_float64(all_y_low_test_2[lane], v_y_choice, all_y_low_ratio[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float64, rounding_mode = floor, x = float64, other = float64
@@ -1740,19 +1926,19 @@ cdef void run_float64_floor(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_quotient_float64(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float64, rounding_mode = floor, x = exact, other = exact
@@ -1760,170 +1946,198 @@ cdef void run_float64_floor_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_fmod[LANES]
+        float64 all_y_fmod_2[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        boolean all13[LANES]
-        boolean all14[LANES]
-        float64 all15[LANES]
-        float64 all16[LANES]
-        boolean all17[LANES]
-        float64 t1
-        boolean t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        boolean t9
-        float64 t10
-        float64 t11
-        int64 t12
-        int64 t13
-        float64 t14
-        boolean t15
-        uint64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        boolean t44
-        boolean t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
-        float64 t50
-        boolean t51
-        float64 t52
-        float64 t53
-        boolean t54
-        float64 t55
+        Stream stream_y = tile.streams[4]
+        float64 all_y_choice[LANES]
+        float64 all_y_choice_2[LANES]
+        float64 all_y_choice_3[LANES]
+        boolean all_y_test[LANES]
+        uint64 all_y_sum[LANES]
+        float64 all_y_choice_4[LANES]
+        float64 all_y_negated[LANES]
+        float64 all_y_negated_2[LANES]
+        boolean all_y_choice_5[LANES]
+        boolean all_y_signbit[LANES]
+        boolean all_y_signbit_2[LANES]
+        boolean all_y_test_2[LANES]
+        float64 all_y_ratio[LANES]
+        float64 all_y_copysign[LANES]
+        boolean all_y_test_3[LANES]
+        float64 v_y_ratio
+        boolean v_y_signbit
+        float64 v_y_choice
+        float64 v_y_choice_2
+        boolean v_y_signbit_2
+        float64 v_y_choice_3
+        float64 v_y_choice_4
+        float64 v_y_abs
+        boolean v_y_test
+        boolean v_y_test_2
+        boolean v_y_test_3
+        float64 v_y_product
+        float64 v_y_floor
+        float64 v_y_fma
+        int64 v_y_floor_2
+        int64 v_y_sum
+        int64 v_y_sum_2
+        float64 v_y_abs_2
+        boolean v_y_test_4
+        uint64 v_y_choice_5
+        uint64 v_y_long_fmod
+        uint64 v_y_shift_right
+        float64 v_y_shift_right_2
+        float64 v_y_product_2
+        float64 v_y_float64
+        float64 v_y_pair_join
+        float64 v_y_pair_join_low
+        float64 v_y_choice_6
+        float64 v_y_choice_7
+        float64 v_y_pair_add
+        float64 v_y_pair_add_low
+        boolean v_y_test_5
+        float64 v_y_pair_add_2
+        float64 v_y_pair_add_low_2
+        float64 v_y_choice_8
+        float64 v_y_choice_9
+        boolean v_y_choice_10
+        float64 v_y_pair_add_3
+        float64 v_y_pair_add_low_3
+        float64 v_y_choice_11
+        float64 v_y_choice_12
+        float64 v_y_choice_13
+        float64 v_y_choice_14
+        boolean v_y_test_6
+        float64 v_y_choice_15
+        float64 v_y_choice_16
+        float64 v_y_negated
+        float64 v_y_negated_2
+        float64 v_y_pair_add_4
+        float64 v_y_pair_add_low_4
+        float64 v_y_pair_divide
+        float64 v_y_pair_divide_low
+        float64 v_y_rint
+        boolean v_y_test_7
+        float64 v_y_abs_3
+        boolean v_y_test_8
+        float64 v_y_copysign
+        float64 v_y_choice_17
+        float64 v_y_rint_2
+        float64 v_y_choice_18
+        float64 v_y_pair_join_2
+        float64 v_y_pair_join_low_2
+        boolean v_y_test_9
+        float64 v_y_choice_19
+        float64 v_y_choice_20
+        float64 v_y_choice_21
+        float64 v_y_choice_22
+        boolean v_y_test_10
+        float64 v_y_pair_add_5
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = og_signbit_float64(in_x[lane])
-                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
-                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
-                t5 = og_signbit_float64(in_other[lane])
-                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
-                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
-                t8 = og_abs_float64(in_other_low[lane])
-                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
-                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
-                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
-                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
-                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
-                t14 = og_abs_float64(t1)
-                all3[lane] = t4
-                all4[lane] = t7
-                all5[lane] = t3
-                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
-                all8[lane] = t6
-                all9[lane] = -t7
-                all10[lane] = -t6
-                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
-                all12[lane] = t2
-                all13[lane] = og_signbit_float64(t1)
-                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                all15[lane] = t1
-                all16[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
-                all17[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_ratio = in_x[lane] / in_other[lane]
+                v_y_signbit = og_signbit_float64(in_x[lane])
+                v_y_choice = og_select_float64(v_y_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_choice_2 = og_select_float64(v_y_signbit, -in_x[lane], in_x[lane])
+                v_y_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_choice_3 = og_select_float64(v_y_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_choice_4 = og_select_float64(v_y_signbit_2, -in_other[lane], in_other[lane])
+                v_y_abs = og_abs_float64(in_other_low[lane])
+                v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                v_y_test_2 = v_y_test & (v_y_choice_4 >= <float64>9007199254740992.0)
+                v_y_test_3 = v_y_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_product = v_y_choice_4 * <float64>2.3283064365386963e-10
+                v_y_floor = og_floor_float64(v_y_product)
+                v_y_fma = og_fma_float64(v_y_floor, <float64>-4294967296.0, v_y_choice_4)
+                v_y_floor_2 = og_cast_float64_to_int64(v_y_floor, OG_TRUNC, False)
+                v_y_sum = og_cast_float64_to_int64(v_y_fma + v_y_choice_3, OG_TRUNC, False)
+                v_y_sum_2 = og_shift_left_int64(v_y_floor_2, <int64>32) + v_y_sum
+                v_y_abs_2 = og_abs_float64(v_y_ratio)
+                all_y_choice[lane] = v_y_choice_2
+                all_y_choice_2[lane] = v_y_choice_4
+                all_y_choice_3[lane] = v_y_choice
+                all_y_test[lane] = v_y_test_2 & v_y_test_3
+                all_y_sum[lane] = <uint64>v_y_sum_2
+                all_y_choice_4[lane] = v_y_choice_3
+                all_y_negated[lane] = -v_y_choice_4
+                all_y_negated_2[lane] = -v_y_choice_3
+                all_y_choice_5[lane] = og_select_bool(v_y_choice_2 == v_y_choice_4, v_y_choice < v_y_choice_3, v_y_choice_2 < v_y_choice_4)
+                all_y_signbit[lane] = v_y_signbit
+                all_y_signbit_2[lane] = og_signbit_float64(v_y_ratio)
+                all_y_test_2[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                all_y_ratio[lane] = v_y_ratio
+                all_y_copysign[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all_y_test_3[lane] = og_abs_float64(in_other[lane]) < <float64>OG_INF
+            og_fmod_block_float64(all_y_fmod, all_y_choice, all_y_choice_2)
+            og_fmod_block_float64(all_y_fmod_2, all_y_choice_3, all_y_choice_2)
             for lane in range(LANES):
-                t15 = all6[lane] & (all1[lane] == all1[lane])
-                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
-                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
-                t18 = t17 * <float64>4294967296.0
-                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
-                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
-                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
-                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
-                t24 = t22 < <float64>0.0
-                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
-                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
-                t27 = og_select_float64(t24, t26, t23)
-                t28 = og_select_float64(t24, t25, t22)
-                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
-                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
-                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
-                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
-                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
-                t34 = og_signbit_float64(t33) != all12[lane]
-                t35 = og_select_float64(t34, -t33, t33)
-                t36 = -t35
-                t37 = -og_select_float64(t34, -t32, t32)
-                t38 = og_pair_add_float64(in_x[lane], in_x_low[lane], t36, t37)
-                t39 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t36, t37)
-                t40 = og_pair_divide_float64(t38, t39, in_other[lane], in_other_low[lane])
-                t41 = og_pair_divide_low_float64(t38, t39, in_other[lane], in_other_low[lane])
-                t42 = og_rint_float64(t40)
-                t43 = og_abs_float64(t41)
-                t44 = (t43 > <float64>0.0) & (t43 < <float64>OG_INF)
-                t45 = (og_abs_float64(t42 - t40) == <float64>0.5) & t44
-                t46 = t40 + og_copysign_float64(<float64>0.25, t41)
-                t47 = og_rint_float64(og_select_float64(t45, t46, t40))
-                t48 = og_select_float64(t42 == t40, og_rint_float64(t41), <float64>0.0)
-                t49 = og_pair_join_float64(t47, t48)
-                t50 = og_pair_join_low_float64(t47, t48)
-                t51 = og_signbit_float64(t49) != all13[lane]
-                t52 = og_select_float64(all14[lane], og_select_float64(t51, -t50, t50), <float64>0.0)
-                t53 = og_select_float64(all14[lane], og_select_float64(t51, -t49, t49), all15[lane])
-                t54 = ((t35 * all16[lane]) < <float64>0.0) & all17[lane]
-                t55 = og_pair_add_float64(t53, t52, <float64>-1.0, <float64>0.0)
-                out_y[lane] = og_select_float64(t54, t55, t53)
-            og_write(s_y, group, block, out_y)
+                v_y_test_4 = all_y_test[lane] & (all_y_fmod[lane] == all_y_fmod[lane])
+                v_y_choice_5 = og_select_uint64(v_y_test_4, all_y_sum[lane], <uint64>0)
+                v_y_long_fmod = og_long_fmod_uint64(all_y_choice[lane], v_y_choice_5)
+                v_y_shift_right = og_shift_right_uint64(v_y_long_fmod, <uint64>32)
+                v_y_shift_right_2 = og_cast_uint64_to_float64(v_y_shift_right, OG_RINT, False)
+                v_y_product_2 = v_y_shift_right_2 * <float64>4294967296.0
+                v_y_float64 = og_cast_uint32_to_float64(<uint32>v_y_long_fmod, OG_RINT, False)
+                v_y_pair_join = og_pair_join_float64(v_y_product_2, v_y_float64)
+                v_y_pair_join_low = og_pair_join_low_float64(v_y_product_2, v_y_float64)
+                v_y_choice_6 = og_select_float64(v_y_test_4, v_y_pair_join_low, <float64>0.0)
+                v_y_choice_7 = og_select_float64(v_y_test_4, v_y_pair_join, all_y_fmod[lane])
+                v_y_pair_add = og_pair_add_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_pair_add_low = og_pair_add_low_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_test_5 = v_y_pair_add < <float64>0.0
+                v_y_pair_add_2 = og_pair_add_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_pair_add_low_2 = og_pair_add_low_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_choice_8 = og_select_float64(v_y_test_5, v_y_pair_add_low_2, v_y_pair_add_low)
+                v_y_choice_9 = og_select_float64(v_y_test_5, v_y_pair_add_2, v_y_pair_add)
+                v_y_choice_10 = og_select_bool(v_y_choice_9 == all_y_choice_2[lane], v_y_choice_8 >= all_y_choice_4[lane], v_y_choice_9 >= all_y_choice_2[lane])
+                v_y_pair_add_3 = og_pair_add_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_pair_add_low_3 = og_pair_add_low_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_choice_11 = og_select_float64(v_y_choice_10, v_y_pair_add_low_3, v_y_choice_8)
+                v_y_choice_12 = og_select_float64(v_y_choice_10, v_y_pair_add_3, v_y_choice_9)
+                v_y_choice_13 = og_select_float64(all_y_choice_5[lane], all_y_choice_3[lane], v_y_choice_11)
+                v_y_choice_14 = og_select_float64(all_y_choice_5[lane], all_y_choice[lane], v_y_choice_12)
+                v_y_test_6 = og_signbit_float64(v_y_choice_14) != all_y_signbit[lane]
+                v_y_choice_15 = og_select_float64(v_y_test_6, -v_y_choice_13, v_y_choice_13)
+                v_y_choice_16 = og_select_float64(v_y_test_6, -v_y_choice_14, v_y_choice_14)
+                v_y_negated = -v_y_choice_16
+                v_y_negated_2 = -v_y_choice_15
+                v_y_pair_add_4 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_add_low_4 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_divide = og_pair_divide_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_pair_divide_low = og_pair_divide_low_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_rint = og_rint_float64(v_y_pair_divide)
+                v_y_test_7 = og_abs_float64(v_y_rint - v_y_pair_divide) == <float64>0.5
+                v_y_abs_3 = og_abs_float64(v_y_pair_divide_low)
+                v_y_test_8 = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                v_y_copysign = og_copysign_float64(<float64>0.25, v_y_pair_divide_low)
+                v_y_choice_17 = og_select_float64(v_y_test_7 & v_y_test_8, v_y_pair_divide + v_y_copysign, v_y_pair_divide)
+                v_y_rint_2 = og_rint_float64(v_y_choice_17)
+                v_y_choice_18 = og_select_float64(v_y_rint == v_y_pair_divide, og_rint_float64(v_y_pair_divide_low), <float64>0.0)
+                v_y_pair_join_2 = og_pair_join_float64(v_y_rint_2, v_y_choice_18)
+                v_y_pair_join_low_2 = og_pair_join_low_float64(v_y_rint_2, v_y_choice_18)
+                v_y_test_9 = og_signbit_float64(v_y_pair_join_2) != all_y_signbit_2[lane]
+                v_y_choice_19 = og_select_float64(v_y_test_9, -v_y_pair_join_low_2, v_y_pair_join_low_2)
+                v_y_choice_20 = og_select_float64(v_y_test_9, -v_y_pair_join_2, v_y_pair_join_2)
+                v_y_choice_21 = og_select_float64(all_y_test_2[lane], v_y_choice_19, <float64>0.0)
+                v_y_choice_22 = og_select_float64(all_y_test_2[lane], v_y_choice_20, all_y_ratio[lane])
+                v_y_test_10 = (v_y_choice_16 * all_y_copysign[lane]) < <float64>0.0
+                v_y_pair_add_5 = og_pair_add_float64(v_y_choice_22, v_y_choice_21, <float64>-1.0, <float64>0.0)
+                out_y[lane] = og_select_float64(v_y_test_10 & all_y_test_3[lane], v_y_pair_add_5, v_y_choice_22)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float64, rounding_mode = trunc, x = float64, other = float64
@@ -1931,19 +2145,19 @@ cdef void run_float64_trunc(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_trunc_divide_float64(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- R = float64, rounding_mode = trunc, x = exact, other = exact
@@ -1951,154 +2165,180 @@ cdef void run_float64_trunc_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_fmod[LANES]
+        float64 all_y_fmod_2[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        boolean all13[LANES]
-        boolean all14[LANES]
-        float64 all15[LANES]
-        float64 t1
-        boolean t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        boolean t9
-        float64 t10
-        float64 t11
-        int64 t12
-        int64 t13
-        float64 t14
-        boolean t15
-        uint64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 t23
-        boolean t24
-        float64 t25
-        float64 t26
-        float64 t27
-        float64 t28
-        boolean t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        boolean t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        boolean t43
-        boolean t44
-        float64 t45
-        float64 t46
-        float64 t47
-        float64 t48
-        float64 t49
+        Stream stream_y = tile.streams[4]
+        float64 all_y_choice[LANES]
+        float64 all_y_choice_2[LANES]
+        float64 all_y_choice_3[LANES]
+        boolean all_y_test[LANES]
+        uint64 all_y_sum[LANES]
+        float64 all_y_choice_4[LANES]
+        float64 all_y_negated[LANES]
+        float64 all_y_negated_2[LANES]
+        boolean all_y_choice_5[LANES]
+        boolean all_y_signbit[LANES]
+        boolean all_y_signbit_2[LANES]
+        boolean all_y_test_2[LANES]
+        float64 all_y_ratio[LANES]
+        float64 v_y_ratio
+        boolean v_y_signbit
+        float64 v_y_choice
+        float64 v_y_choice_2
+        boolean v_y_signbit_2
+        float64 v_y_choice_3
+        float64 v_y_choice_4
+        float64 v_y_abs
+        boolean v_y_test
+        boolean v_y_test_2
+        boolean v_y_test_3
+        float64 v_y_product
+        float64 v_y_floor
+        float64 v_y_fma
+        int64 v_y_floor_2
+        int64 v_y_sum
+        int64 v_y_sum_2
+        float64 v_y_abs_2
+        boolean v_y_test_4
+        uint64 v_y_choice_5
+        uint64 v_y_long_fmod
+        uint64 v_y_shift_right
+        float64 v_y_shift_right_2
+        float64 v_y_product_2
+        float64 v_y_float64
+        float64 v_y_pair_join
+        float64 v_y_pair_join_low
+        float64 v_y_choice_6
+        float64 v_y_choice_7
+        float64 v_y_pair_add
+        float64 v_y_pair_add_low
+        boolean v_y_test_5
+        float64 v_y_pair_add_2
+        float64 v_y_pair_add_low_2
+        float64 v_y_choice_8
+        float64 v_y_choice_9
+        boolean v_y_choice_10
+        float64 v_y_pair_add_3
+        float64 v_y_pair_add_low_3
+        float64 v_y_choice_11
+        float64 v_y_choice_12
+        float64 v_y_choice_13
+        float64 v_y_choice_14
+        boolean v_y_test_6
+        float64 v_y_choice_15
+        float64 v_y_choice_16
+        float64 v_y_negated
+        float64 v_y_negated_2
+        float64 v_y_pair_add_4
+        float64 v_y_pair_add_low_4
+        float64 v_y_pair_divide
+        float64 v_y_pair_divide_low
+        float64 v_y_rint
+        boolean v_y_test_7
+        float64 v_y_abs_3
+        boolean v_y_test_8
+        float64 v_y_copysign
+        float64 v_y_choice_17
+        float64 v_y_choice_18
+        float64 v_y_pair_join_2
+        boolean v_y_test_9
+        float64 v_y_choice_19
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] / in_other[lane]
-                t2 = og_signbit_float64(in_x[lane])
-                t3 = og_select_float64(t2, -in_x_low[lane], in_x_low[lane])
-                t4 = og_select_float64(t2, -in_x[lane], in_x[lane])
-                t5 = og_signbit_float64(in_other[lane])
-                t6 = og_select_float64(t5, -in_other_low[lane], in_other_low[lane])
-                t7 = og_select_float64(t5, -in_other[lane], in_other[lane])
-                t8 = og_abs_float64(in_other_low[lane])
-                t9 = ((t8 > <float64>0.0) & (t8 < <float64>OG_INF)) & (t7 >= <float64>9007199254740992.0)
-                t10 = og_floor_float64(t7 * <float64>2.3283064365386963e-10)
-                t11 = og_fma_float64(t10, <float64>-4294967296.0, t7)
-                t12 = og_cast_float64_to_int64(t10, OG_TRUNC, False)
-                t13 = og_cast_float64_to_int64(t11 + t6, OG_TRUNC, False)
-                t14 = og_abs_float64(t1)
-                all3[lane] = t4
-                all4[lane] = t7
-                all5[lane] = t3
-                all6[lane] = t9 & (t7 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t12, <int64>32) + t13)
-                all8[lane] = t6
-                all9[lane] = -t7
-                all10[lane] = -t6
-                all11[lane] = og_select_bool(t4 == t7, t3 < t6, t4 < t7)
-                all12[lane] = t2
-                all13[lane] = og_signbit_float64(t1)
-                all14[lane] = (t14 > <float64>0.0) & (t14 < <float64>OG_INF)
-                all15[lane] = t1
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_ratio = in_x[lane] / in_other[lane]
+                v_y_signbit = og_signbit_float64(in_x[lane])
+                v_y_choice = og_select_float64(v_y_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_choice_2 = og_select_float64(v_y_signbit, -in_x[lane], in_x[lane])
+                v_y_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_choice_3 = og_select_float64(v_y_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_choice_4 = og_select_float64(v_y_signbit_2, -in_other[lane], in_other[lane])
+                v_y_abs = og_abs_float64(in_other_low[lane])
+                v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                v_y_test_2 = v_y_test & (v_y_choice_4 >= <float64>9007199254740992.0)
+                v_y_test_3 = v_y_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_product = v_y_choice_4 * <float64>2.3283064365386963e-10
+                v_y_floor = og_floor_float64(v_y_product)
+                v_y_fma = og_fma_float64(v_y_floor, <float64>-4294967296.0, v_y_choice_4)
+                v_y_floor_2 = og_cast_float64_to_int64(v_y_floor, OG_TRUNC, False)
+                v_y_sum = og_cast_float64_to_int64(v_y_fma + v_y_choice_3, OG_TRUNC, False)
+                v_y_sum_2 = og_shift_left_int64(v_y_floor_2, <int64>32) + v_y_sum
+                v_y_abs_2 = og_abs_float64(v_y_ratio)
+                all_y_choice[lane] = v_y_choice_2
+                all_y_choice_2[lane] = v_y_choice_4
+                all_y_choice_3[lane] = v_y_choice
+                all_y_test[lane] = v_y_test_2 & v_y_test_3
+                all_y_sum[lane] = <uint64>v_y_sum_2
+                all_y_choice_4[lane] = v_y_choice_3
+                all_y_negated[lane] = -v_y_choice_4
+                all_y_negated_2[lane] = -v_y_choice_3
+                all_y_choice_5[lane] = og_select_bool(v_y_choice_2 == v_y_choice_4, v_y_choice < v_y_choice_3, v_y_choice_2 < v_y_choice_4)
+                all_y_signbit[lane] = v_y_signbit
+                all_y_signbit_2[lane] = og_signbit_float64(v_y_ratio)
+                all_y_test_2[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                all_y_ratio[lane] = v_y_ratio
+            og_fmod_block_float64(all_y_fmod, all_y_choice, all_y_choice_2)
+            og_fmod_block_float64(all_y_fmod_2, all_y_choice_3, all_y_choice_2)
             for lane in range(LANES):
-                t15 = all6[lane] & (all1[lane] == all1[lane])
-                t16 = og_long_fmod_uint64(all3[lane], og_select_uint64(t15, all7[lane], <uint64>0))
-                t17 = og_cast_uint64_to_float64(og_shift_right_uint64(t16, <uint64>32), OG_RINT, False)
-                t18 = t17 * <float64>4294967296.0
-                t19 = og_cast_uint32_to_float64(<uint32>t16, OG_RINT, False)
-                t20 = og_select_float64(t15, og_pair_join_low_float64(t18, t19), <float64>0.0)
-                t21 = og_select_float64(t15, og_pair_join_float64(t18, t19), all1[lane])
-                t22 = og_pair_add_float64(t21, t20, all2[lane], <float64>0.0)
-                t23 = og_pair_add_low_float64(t21, t20, all2[lane], <float64>0.0)
-                t24 = t22 < <float64>0.0
-                t25 = og_pair_add_float64(t22, t23, all4[lane], all8[lane])
-                t26 = og_pair_add_low_float64(t22, t23, all4[lane], all8[lane])
-                t27 = og_select_float64(t24, t26, t23)
-                t28 = og_select_float64(t24, t25, t22)
-                t29 = og_select_bool(t28 == all4[lane], t27 >= all8[lane], t28 >= all4[lane])
-                t30 = og_pair_add_float64(t28, t27, all9[lane], all10[lane])
-                t31 = og_pair_add_low_float64(t28, t27, all9[lane], all10[lane])
-                t32 = og_select_float64(all11[lane], all5[lane], og_select_float64(t29, t31, t27))
-                t33 = og_select_float64(all11[lane], all3[lane], og_select_float64(t29, t30, t28))
-                t34 = og_signbit_float64(t33) != all12[lane]
-                t35 = -og_select_float64(t34, -t33, t33)
-                t36 = -og_select_float64(t34, -t32, t32)
-                t37 = og_pair_add_float64(in_x[lane], in_x_low[lane], t35, t36)
-                t38 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t35, t36)
-                t39 = og_pair_divide_float64(t37, t38, in_other[lane], in_other_low[lane])
-                t40 = og_pair_divide_low_float64(t37, t38, in_other[lane], in_other_low[lane])
-                t41 = og_rint_float64(t39)
-                t42 = og_abs_float64(t40)
-                t43 = (t42 > <float64>0.0) & (t42 < <float64>OG_INF)
-                t44 = (og_abs_float64(t41 - t39) == <float64>0.5) & t43
-                t45 = t39 + og_copysign_float64(<float64>0.25, t40)
-                t46 = og_rint_float64(og_select_float64(t44, t45, t39))
-                t47 = og_select_float64(t41 == t39, og_rint_float64(t40), <float64>0.0)
-                t48 = og_pair_join_float64(t46, t47)
-                t49 = og_select_float64(og_signbit_float64(t48) != all13[lane], -t48, t48)
-                out_y[lane] = og_select_float64(all14[lane], t49, all15[lane])
-            og_write(s_y, group, block, out_y)
+                v_y_test_4 = all_y_test[lane] & (all_y_fmod[lane] == all_y_fmod[lane])
+                v_y_choice_5 = og_select_uint64(v_y_test_4, all_y_sum[lane], <uint64>0)
+                v_y_long_fmod = og_long_fmod_uint64(all_y_choice[lane], v_y_choice_5)
+                v_y_shift_right = og_shift_right_uint64(v_y_long_fmod, <uint64>32)
+                v_y_shift_right_2 = og_cast_uint64_to_float64(v_y_shift_right, OG_RINT, False)
+                v_y_product_2 = v_y_shift_right_2 * <float64>4294967296.0
+                v_y_float64 = og_cast_uint32_to_float64(<uint32>v_y_long_fmod, OG_RINT, False)
+                v_y_pair_join = og_pair_join_float64(v_y_product_2, v_y_float64)
+                v_y_pair_join_low = og_pair_join_low_float64(v_y_product_2, v_y_float64)
+                v_y_choice_6 = og_select_float64(v_y_test_4, v_y_pair_join_low, <float64>0.0)
+                v_y_choice_7 = og_select_float64(v_y_test_4, v_y_pair_join, all_y_fmod[lane])
+                v_y_pair_add = og_pair_add_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_pair_add_low = og_pair_add_low_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_test_5 = v_y_pair_add < <float64>0.0
+                v_y_pair_add_2 = og_pair_add_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_pair_add_low_2 = og_pair_add_low_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_choice_8 = og_select_float64(v_y_test_5, v_y_pair_add_low_2, v_y_pair_add_low)
+                v_y_choice_9 = og_select_float64(v_y_test_5, v_y_pair_add_2, v_y_pair_add)
+                v_y_choice_10 = og_select_bool(v_y_choice_9 == all_y_choice_2[lane], v_y_choice_8 >= all_y_choice_4[lane], v_y_choice_9 >= all_y_choice_2[lane])
+                v_y_pair_add_3 = og_pair_add_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_pair_add_low_3 = og_pair_add_low_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_choice_11 = og_select_float64(v_y_choice_10, v_y_pair_add_low_3, v_y_choice_8)
+                v_y_choice_12 = og_select_float64(v_y_choice_10, v_y_pair_add_3, v_y_choice_9)
+                v_y_choice_13 = og_select_float64(all_y_choice_5[lane], all_y_choice_3[lane], v_y_choice_11)
+                v_y_choice_14 = og_select_float64(all_y_choice_5[lane], all_y_choice[lane], v_y_choice_12)
+                v_y_test_6 = og_signbit_float64(v_y_choice_14) != all_y_signbit[lane]
+                v_y_choice_15 = og_select_float64(v_y_test_6, -v_y_choice_13, v_y_choice_13)
+                v_y_choice_16 = og_select_float64(v_y_test_6, -v_y_choice_14, v_y_choice_14)
+                v_y_negated = -v_y_choice_16
+                v_y_negated_2 = -v_y_choice_15
+                v_y_pair_add_4 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_add_low_4 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_y_negated, v_y_negated_2)
+                v_y_pair_divide = og_pair_divide_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_pair_divide_low = og_pair_divide_low_float64(v_y_pair_add_4, v_y_pair_add_low_4, in_other[lane], in_other_low[lane])
+                v_y_rint = og_rint_float64(v_y_pair_divide)
+                v_y_test_7 = og_abs_float64(v_y_rint - v_y_pair_divide) == <float64>0.5
+                v_y_abs_3 = og_abs_float64(v_y_pair_divide_low)
+                v_y_test_8 = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                v_y_copysign = og_copysign_float64(<float64>0.25, v_y_pair_divide_low)
+                v_y_choice_17 = og_select_float64(v_y_test_7 & v_y_test_8, v_y_pair_divide + v_y_copysign, v_y_pair_divide)
+                v_y_choice_18 = og_select_float64(v_y_rint == v_y_pair_divide, og_rint_float64(v_y_pair_divide_low), <float64>0.0)
+                v_y_pair_join_2 = og_pair_join_float64(og_rint_float64(v_y_choice_17), v_y_choice_18)
+                v_y_test_9 = og_signbit_float64(v_y_pair_join_2) != all_y_signbit_2[lane]
+                v_y_choice_19 = og_select_float64(v_y_test_9, -v_y_pair_join_2, v_y_pair_join_2)
+                out_y[lane] = og_select_float64(all_y_test_2[lane], v_y_choice_19, all_y_ratio[lane])
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[41]

@@ -38,836 +38,357 @@ cdef void run1_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
-        int32 t1
+        int32 acc_max_abs_x_bits[LANES]
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 cdef void merge1_float8_e4m3fn_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int32 acc_largest_bits[LANES]
+        Lanes* own_max_abs_x_bits = own + 0
+        const Lanes* other_max_abs_x_bits = other + 0
+        int32 acc_max_abs_x_bits[LANES]
     for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
+        acc_max_abs_x_bits[lane] = og_max_int32(own_max_abs_x_bits.as_int32[lane], other_max_abs_x_bits.as_int32[lane])
     for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
+        own_max_abs_x_bits.as_int32[lane] = acc_max_abs_x_bits[lane]
 
 
 cdef void fold1_float8_e4m3fn_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
+            acc_max_abs_x_bits[lane] = totals.as_int32[lane]
         for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 16])
         for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 8])
         for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 4])
         for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 2])
         for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 1])
+        og_put_int32(row + 0, group, acc_max_abs_x_bits[0])
         totals += 1
 
 
 cdef void finish1_float8_e4m3fn_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_scale = row + 2
+        Lanes* row_scale_2 = row + 1
+        float32 v_max_abs_x
         float32 v_amax
         float32 v_step
-        boolean t1
+        boolean v_is_short_test
         boolean v_is_short
-        int32 t2
+        int32 v_scale_sum
         float32 v_scale
     for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
         v_step = v_amax / <float32>448.0
-        t1 = (<float64>v_step * <float64>448.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
+        v_is_short_test = (<float64>v_step * <float64>448.0) < <float64>v_amax
+        v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
+        v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
+        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
+        row_scale.as_float32[lane] = v_scale
+        row_scale_2.as_float32[lane] = v_scale
 
 
 cdef void run2_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_scale[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / row_scale[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float16
-cdef void run1_float8_e5m2_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
-        int32 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
-        else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_float8_e5m2_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float8_e5m2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
+# Uses run1_float8_e4m3fn_float16, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16.
 cdef void finish1_float8_e5m2_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_scale = row + 2
+        Lanes* row_scale_2 = row + 1
+        float32 v_max_abs_x
         float32 v_amax
         float32 v_step
-        boolean t1
+        boolean v_is_short_test
         boolean v_is_short
-        int32 t2
+        int32 v_scale_sum
         float32 v_scale
     for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
         v_step = v_amax / <float32>57344.0
-        t1 = (<float64>v_step * <float64>57344.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
+        v_is_short_test = (<float64>v_step * <float64>57344.0) < <float64>v_amax
+        v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
+        v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
+        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
+        row_scale.as_float32[lane] = v_scale
+        row_scale_2.as_float32[lane] = v_scale
 
 
 cdef void run2_float8_e5m2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_scale[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane] / row_scale[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = float16
-cdef void run1_int8_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
-        int32 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
-        else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_int8_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_int8_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
+# Uses run1_float8_e4m3fn_float16, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16.
 cdef void finish1_int8_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_scale = row + 2
+        Lanes* row_scale_2 = row + 1
+        float32 v_max_abs_x
         float32 v_amax
         float32 v_step
-        boolean t1
+        boolean v_is_short_test
         boolean v_is_short
-        int32 t2
+        int32 v_scale_sum
         float32 v_scale
     for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
         v_step = v_amax / <float32>127.0
-        t1 = (<float64>v_step * <float64>127.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
+        v_is_short_test = (<float64>v_step * <float64>127.0) < <float64>v_amax
+        v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
+        v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
+        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
+        row_scale.as_float32[lane] = v_scale
+        row_scale_2.as_float32[lane] = v_scale
 
 
 cdef void run2_int8_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_scale[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int8(in_x[lane] / row_scale[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = bfloat16
+# Uses merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16, finish1_float8_e4m3fn_float16.
 cdef void run1_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
-        int32 t1
+        int32 acc_max_abs_x_bits[LANES]
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_float8_e4m3fn_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float8_e4m3fn_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish1_float8_e4m3fn_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-        float32 v_step
-        boolean t1
-        boolean v_is_short
-        int32 t2
-        float32 v_scale
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        v_step = v_amax / <float32>448.0
-        t1 = (<float64>v_step * <float64>448.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 cdef void run2_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_scale[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / row_scale[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = bfloat16
-cdef void run1_float8_e5m2_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
-        int32 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
-        else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_float8_e5m2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float8_e5m2_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish1_float8_e5m2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-        float32 v_step
-        boolean t1
-        boolean v_is_short
-        int32 t2
-        float32 v_scale
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        v_step = v_amax / <float32>57344.0
-        t1 = (<float64>v_step * <float64>57344.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
-
-
+# Uses run1_float8_e4m3fn_bfloat16, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16,
+#      finish1_float8_e5m2_float16.
 cdef void run2_float8_e5m2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_scale[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane] / row_scale[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = bfloat16
-cdef void run1_int8_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
-        int32 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
-        else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_int8_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_int8_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish1_int8_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-        float32 v_step
-        boolean t1
-        boolean v_is_short
-        int32 t2
-        float32 v_scale
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        v_step = v_amax / <float32>127.0
-        t1 = (<float64>v_step * <float64>127.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
-
-
+# Uses run1_float8_e4m3fn_bfloat16, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16,
+#      finish1_int8_float16.
 cdef void run2_int8_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_scale[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int8(in_x[lane] / row_scale[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = float32
+# Uses merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16, finish1_float8_e4m3fn_float16.
 cdef void run1_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        int32 acc_largest_bits[LANES]
-        int32 t1
+        int32 acc_max_abs_x_bits[LANES]
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_float8_e4m3fn_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float8_e4m3fn_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish1_float8_e4m3fn_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-        float32 v_step
-        boolean t1
-        boolean v_is_short
-        int32 t2
-        float32 v_scale
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        v_step = v_amax / <float32>448.0
-        t1 = (<float64>v_step * <float64>448.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 cdef void run2_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_scale[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / row_scale[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float32
-cdef void run1_float8_e5m2_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        int32 acc_largest_bits[LANES]
-        int32 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
-        else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_float8_e5m2_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float8_e5m2_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish1_float8_e5m2_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-        float32 v_step
-        boolean t1
-        boolean v_is_short
-        int32 t2
-        float32 v_scale
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        v_step = v_amax / <float32>57344.0
-        t1 = (<float64>v_step * <float64>57344.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
-
-
+# Uses run1_float8_e4m3fn_float32, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16,
+#      finish1_float8_e5m2_float16.
 cdef void run2_float8_e5m2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_scale[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_float8_e5m2(in_x[lane] / row_scale[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = float32
-cdef void run1_int8_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        int32 acc_largest_bits[LANES]
-        int32 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
-        else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                t1 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_int8_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_int8_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish1_int8_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-        float32 v_step
-        boolean t1
-        boolean v_is_short
-        int32 t2
-        float32 v_scale
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        v_step = v_amax / <float32>127.0
-        t1 = (<float64>v_step * <float64>127.0) < <float64>v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float32>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float32[lane] = v_scale
-        row[1].as_float32[lane] = v_scale
-
-
+# Uses run1_float8_e4m3fn_float32, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16,
+#      finish1_int8_float16.
 cdef void run2_int8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_scale[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_cast_float32_to_int8(in_x[lane] / row_scale[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = float64
@@ -875,338 +396,215 @@ cdef void run1_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        int64 acc_largest_bits[LANES]
-        int64 t1
+        int64 acc_max_abs_x_bits[LANES]
+        int64 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
+                acc_max_abs_x_bits[lane] = <int64>18442240474082181120ULL
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
+                v_max_abs_x_bits_abs = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int64(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 cdef void merge1_float8_e4m3fn_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 acc_largest_bits[LANES]
+        Lanes* own_max_abs_x_bits = own + 0
+        const Lanes* other_max_abs_x_bits = other + 0
+        int64 acc_max_abs_x_bits[LANES]
     for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
+        acc_max_abs_x_bits[lane] = og_max_int64(own_max_abs_x_bits.as_int64[lane], other_max_abs_x_bits.as_int64[lane])
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
+        own_max_abs_x_bits.as_int64[lane] = acc_max_abs_x_bits[lane]
 
 
 cdef void fold1_float8_e4m3fn_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_largest_bits[LANES]
+        int64 acc_max_abs_x_bits[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
+            acc_max_abs_x_bits[lane] = totals.as_int64[lane]
         for lane in range(16):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            acc_max_abs_x_bits[lane] = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 16])
         for lane in range(8):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            acc_max_abs_x_bits[lane] = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 8])
         for lane in range(4):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            acc_max_abs_x_bits[lane] = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 4])
         for lane in range(2):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            acc_max_abs_x_bits[lane] = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 2])
         for lane in range(1):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int64(row + 0, group, acc_largest_bits[0])
+            acc_max_abs_x_bits[lane] = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 1])
+        og_put_int64(row + 0, group, acc_max_abs_x_bits[0])
         totals += 1
 
 
 cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_choice = row + 2
+        Lanes* row_scale = row + 1
+        float64 v_max_abs_x
         float64 v_amax
         float32 v_step
         boolean v_is_short
-        int32 t1
+        int32 v_scale_sum
         float32 v_scale
     for lane in range(LANES):
-        v_amax = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), <float64>0.0)
+        v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
+        v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
         v_step = <float32>(v_amax / <float64>448.0)
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & ((<float64>v_step * <float64>448.0) < v_amax)
-        t1 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(t1))
-        row[2].as_float64[lane] = <float64>v_scale
-        row[1].as_float32[lane] = v_scale
+        v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
+        v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
+        row_y_choice.as_float64[lane] = <float64>v_scale
+        row_scale.as_float32[lane] = v_scale
 
 
 cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row1[LANES]
+        float64 row_y_choice[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_y_choice, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane] / row1[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane] / row_y_choice[lane], OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float64
-cdef void run1_float8_e5m2_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int64 acc_largest_bits[LANES]
-        int64 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
-        else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                t1 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_float8_e5m2_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
-    for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_float8_e5m2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int64 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int64(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
+# Uses run1_float8_e4m3fn_float64, merge1_float8_e4m3fn_float64, fold1_float8_e4m3fn_float64.
 cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_choice = row + 2
+        Lanes* row_scale = row + 1
+        float64 v_max_abs_x
         float64 v_amax
         float32 v_step
-        boolean t1
+        boolean v_is_short_test
         boolean v_is_short
-        int32 t2
+        int32 v_scale_sum
         float32 v_scale
     for lane in range(LANES):
-        v_amax = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), <float64>0.0)
+        v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
+        v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
         v_step = <float32>(v_amax / <float64>57344.0)
-        t1 = (<float64>v_step * <float64>57344.0) < v_amax
-        v_is_short = (v_step < <float32>1.1754943508222875e-38) & t1
-        t2 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(t2))
-        row[2].as_float64[lane] = <float64>v_scale
-        row[1].as_float32[lane] = v_scale
+        v_is_short_test = (<float64>v_step * <float64>57344.0) < v_amax
+        v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
+        v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
+        v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
+        row_y_choice.as_float64[lane] = <float64>v_scale
+        row_scale.as_float32[lane] = v_scale
 
 
 cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row1[LANES]
+        float64 row_y_choice[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_y_choice, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane] / row1[lane], OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane] / row_y_choice[lane], OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = float64
-cdef void run1_int8_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        int64 acc_largest_bits[LANES]
-        int64 t1
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_largest_bits[lane] = <int64>18442240474082181120ULL
-        else:
-            og_get_total(acc_largest_bits, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                t1 = <int64>og_bits_float64(og_abs_float64(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], t1)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge1_int8_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int64(own[0].as_int64[lane], other[0].as_int64[lane])
-    for lane in range(LANES):
-        own[0].as_int64[lane] = acc_largest_bits[lane]
-
-
-cdef void fold1_int8_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int64 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int64[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int64(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int64(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
+# Uses run1_float8_e4m3fn_float64, merge1_float8_e4m3fn_float64, fold1_float8_e4m3fn_float64.
 cdef void finish1_int8_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_choice = row + 2
+        Lanes* row_scale = row + 1
+        float64 v_max_abs_x
         float64 v_amax
         float32 v_step
         boolean v_is_short
-        int32 t1
+        int32 v_scale_sum
         float32 v_scale
     for lane in range(LANES):
-        v_amax = og_max_float64(og_float64_from_bits(row[0].as_int64[lane]), <float64>0.0)
+        v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
+        v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
         v_step = <float32>(v_amax / <float64>127.0)
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & ((<float64>v_step * <float64>127.0) < v_amax)
-        t1 = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
-        v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(t1))
-        row[2].as_float64[lane] = <float64>v_scale
-        row[1].as_float32[lane] = v_scale
+        v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
+        v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
+        row_y_choice.as_float64[lane] = <float64>v_scale
+        row_scale.as_float32[lane] = v_scale
 
 
 cdef void run2_int8_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row1[LANES]
+        float64 row_y_choice[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_y_choice, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int8(in_x[lane] / row1[lane], OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = og_cast_float64_to_int8(in_x[lane] / row_y_choice[lane], OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[61]
+cdef void* og_functions[27]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run1_float8_e4m3fn_float16
 og_functions[2] = <void*>merge1_float8_e4m3fn_float16
 og_functions[3] = <void*>fold1_float8_e4m3fn_float16
 og_functions[4] = <void*>finish1_float8_e4m3fn_float16
 og_functions[5] = <void*>run2_float8_e4m3fn_float16
-og_functions[6] = <void*>run1_float8_e5m2_float16
-og_functions[7] = <void*>merge1_float8_e5m2_float16
-og_functions[8] = <void*>fold1_float8_e5m2_float16
-og_functions[9] = <void*>finish1_float8_e5m2_float16
-og_functions[10] = <void*>run2_float8_e5m2_float16
-og_functions[11] = <void*>run1_int8_float16
-og_functions[12] = <void*>merge1_int8_float16
-og_functions[13] = <void*>fold1_int8_float16
-og_functions[14] = <void*>finish1_int8_float16
-og_functions[15] = <void*>run2_int8_float16
-og_functions[16] = <void*>run1_float8_e4m3fn_bfloat16
-og_functions[17] = <void*>merge1_float8_e4m3fn_bfloat16
-og_functions[18] = <void*>fold1_float8_e4m3fn_bfloat16
-og_functions[19] = <void*>finish1_float8_e4m3fn_bfloat16
-og_functions[20] = <void*>run2_float8_e4m3fn_bfloat16
-og_functions[21] = <void*>run1_float8_e5m2_bfloat16
-og_functions[22] = <void*>merge1_float8_e5m2_bfloat16
-og_functions[23] = <void*>fold1_float8_e5m2_bfloat16
-og_functions[24] = <void*>finish1_float8_e5m2_bfloat16
-og_functions[25] = <void*>run2_float8_e5m2_bfloat16
-og_functions[26] = <void*>run1_int8_bfloat16
-og_functions[27] = <void*>merge1_int8_bfloat16
-og_functions[28] = <void*>fold1_int8_bfloat16
-og_functions[29] = <void*>finish1_int8_bfloat16
-og_functions[30] = <void*>run2_int8_bfloat16
-og_functions[31] = <void*>run1_float8_e4m3fn_float32
-og_functions[32] = <void*>merge1_float8_e4m3fn_float32
-og_functions[33] = <void*>fold1_float8_e4m3fn_float32
-og_functions[34] = <void*>finish1_float8_e4m3fn_float32
-og_functions[35] = <void*>run2_float8_e4m3fn_float32
-og_functions[36] = <void*>run1_float8_e5m2_float32
-og_functions[37] = <void*>merge1_float8_e5m2_float32
-og_functions[38] = <void*>fold1_float8_e5m2_float32
-og_functions[39] = <void*>finish1_float8_e5m2_float32
-og_functions[40] = <void*>run2_float8_e5m2_float32
-og_functions[41] = <void*>run1_int8_float32
-og_functions[42] = <void*>merge1_int8_float32
-og_functions[43] = <void*>fold1_int8_float32
-og_functions[44] = <void*>finish1_int8_float32
-og_functions[45] = <void*>run2_int8_float32
-og_functions[46] = <void*>run1_float8_e4m3fn_float64
-og_functions[47] = <void*>merge1_float8_e4m3fn_float64
-og_functions[48] = <void*>fold1_float8_e4m3fn_float64
-og_functions[49] = <void*>finish1_float8_e4m3fn_float64
-og_functions[50] = <void*>run2_float8_e4m3fn_float64
-og_functions[51] = <void*>run1_float8_e5m2_float64
-og_functions[52] = <void*>merge1_float8_e5m2_float64
-og_functions[53] = <void*>fold1_float8_e5m2_float64
-og_functions[54] = <void*>finish1_float8_e5m2_float64
-og_functions[55] = <void*>run2_float8_e5m2_float64
-og_functions[56] = <void*>run1_int8_float64
-og_functions[57] = <void*>merge1_int8_float64
-og_functions[58] = <void*>fold1_int8_float64
-og_functions[59] = <void*>finish1_int8_float64
-og_functions[60] = <void*>run2_int8_float64
+og_functions[6] = <void*>finish1_float8_e5m2_float16
+og_functions[7] = <void*>run2_float8_e5m2_float16
+og_functions[8] = <void*>finish1_int8_float16
+og_functions[9] = <void*>run2_int8_float16
+og_functions[10] = <void*>run1_float8_e4m3fn_bfloat16
+og_functions[11] = <void*>run2_float8_e4m3fn_bfloat16
+og_functions[12] = <void*>run2_float8_e5m2_bfloat16
+og_functions[13] = <void*>run2_int8_bfloat16
+og_functions[14] = <void*>run1_float8_e4m3fn_float32
+og_functions[15] = <void*>run2_float8_e4m3fn_float32
+og_functions[16] = <void*>run2_float8_e5m2_float32
+og_functions[17] = <void*>run2_int8_float32
+og_functions[18] = <void*>run1_float8_e4m3fn_float64
+og_functions[19] = <void*>merge1_float8_e4m3fn_float64
+og_functions[20] = <void*>fold1_float8_e4m3fn_float64
+og_functions[21] = <void*>finish1_float8_e4m3fn_float64
+og_functions[22] = <void*>run2_float8_e4m3fn_float64
+og_functions[23] = <void*>finish1_float8_e5m2_float64
+og_functions[24] = <void*>run2_float8_e5m2_float64
+og_functions[25] = <void*>finish1_int8_float64
+og_functions[26] = <void*>run2_int8_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -18,19 +18,19 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const boolean* in_other
         boolean out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
-            in_other = <const boolean*>og_fetch(s_other, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
+            in_other = <const boolean*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = (in_x[lane] != 0) == (in_other[lane] != 0)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- x = int8, other = int8
@@ -38,19 +38,19 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int8* in_other
         boolean out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- x = uint8, other = uint8
@@ -58,19 +58,19 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint8* in_other
         boolean out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- x = int16, other = int16
@@ -78,19 +78,19 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int16* in_other
         boolean out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- x = uint16, other = uint16
@@ -98,19 +98,19 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint16* in_other
         boolean out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- x = int32, other = int32
@@ -118,19 +118,19 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
 # ---- x = uint32, other = uint32
@@ -138,19 +138,19 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
 # ---- x = int64, other = int64
@@ -158,19 +158,19 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int64* in_other
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write_bool_from_int64(s_y, group, block, out_y)
+            og_write_bool_from_int64(stream_y, group, block, out_y)
 
 
 # ---- x = uint64, other = uint64
@@ -178,19 +178,19 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint64* in_other
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write_bool_from_int64(s_y, group, block, out_y)
+            og_write_bool_from_int64(stream_y, group, block, out_y)
 
 
 # ---- x = float16, other = float16
@@ -198,19 +198,19 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_other, s_other, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
 # ---- x = exact, other = exact
@@ -218,27 +218,27 @@ cdef void run_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
         int64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        boolean t1
+        Stream stream_y = tile.streams[4]
+        boolean v_y_test
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = in_x[lane] == in_other[lane]
-                out_y[lane] = og_select_bool(t1, in_x_low[lane] == in_other_low[lane], t1)
-            og_write_bool_from_int64(s_y, group, block, out_y)
+                v_y_test = in_x[lane] == in_other[lane]
+                out_y[lane] = og_select_bool(v_y_test, in_x_low[lane] == in_other_low[lane], v_y_test)
+            og_write_bool_from_int64(stream_y, group, block, out_y)
 
 
 # ---- x = bfloat16, other = bfloat16
@@ -246,19 +246,19 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
 # ---- x = float32, other = float32
@@ -266,19 +266,19 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write_bool_from_int32(s_y, group, block, out_y)
+            og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
 # ---- x = float64, other = float64
@@ -286,19 +286,19 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float64* in_other
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane] == in_other[lane]
-            og_write_bool_from_int64(s_y, group, block, out_y)
+            og_write_bool_from_int64(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[15]

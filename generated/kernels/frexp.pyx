@@ -40,32 +40,32 @@ cdef void run_float16_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_mantissa[LANES]
-        Stream s_mantissa = tile.streams[1]
+        Stream stream_mantissa = tile.streams[1]
         int32 out_exponent[LANES]
-        Stream s_exponent = tile.streams[2]
+        Stream stream_exponent = tile.streams[2]
         float32 v_size
         int32 v_word
-        int32 t1
+        int32 v_fraction_bit_or
         float32 v_fraction
         boolean v_is_split
-        int32 t2
+        int32 v_exponent_difference
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_size = og_abs_float32(in_x[lane])
                 v_word = <int32>og_bits_float32(v_size)
-                t1 = (v_word & <int32>8388607) | <int32>1056964608
-                v_fraction = og_float32_from_bits(t1)
+                v_fraction_bit_or = (v_word & <int32>8388607) | <int32>1056964608
+                v_fraction = og_float32_from_bits(v_fraction_bit_or)
                 v_is_split = (<float32>0.0 < v_size) & (v_size < <float32>OG_INF)
-                t2 = og_shift_right_int32(v_word, <int32>23) - <int32>126
+                v_exponent_difference = og_shift_right_int32(v_word, <int32>23) - <int32>126
                 out_mantissa[lane] = og_select_float32(v_is_split, og_copysign_float32(v_fraction, in_x[lane]), in_x[lane])
-                out_exponent[lane] = og_select_int32(v_is_split, t2, <int32>0)
-            og_write_float16_from_float32(s_mantissa, group, block, out_mantissa)
-            og_write(s_exponent, group, block, out_exponent)
+                out_exponent[lane] = og_select_int32(v_is_split, v_exponent_difference, <int32>0)
+            og_write_float16_from_float32(stream_mantissa, group, block, out_mantissa)
+            og_write(stream_exponent, group, block, out_exponent)
 
 
 # ---- T = bfloat16, Word = int32
@@ -73,40 +73,42 @@ cdef void run_bfloat16_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_mantissa[LANES]
-        Stream s_mantissa = tile.streams[1]
+        Stream stream_mantissa = tile.streams[1]
         int32 out_exponent[LANES]
-        Stream s_exponent = tile.streams[2]
+        Stream stream_exponent = tile.streams[2]
         float32 v_size
         boolean v_is_subnormal
-        int32 t1
+        int32 v_scaled_bit_or
         float32 v_scaled
-        float32 t2
+        float32 v_word_choice
         int32 v_word
-        int32 t3
+        int32 v_fraction_bit_or
         float32 v_fraction
         boolean v_is_split
-        int32 t4
+        int32 v_exponent_choice
+        int32 v_exponent_difference
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_size = og_abs_float32(in_x[lane])
                 v_is_subnormal = v_size < <float32>1.1754943508222875e-38
-                t1 = (<int32>og_bits_float32(v_size)) | <int32>1065353216
-                v_scaled = og_float32_from_bits(t1) - <float32>1.0
-                t2 = og_select_float32(v_is_subnormal, v_scaled, v_size)
-                v_word = <int32>og_bits_float32(t2)
-                t3 = (v_word & <int32>8388607) | <int32>1056964608
-                v_fraction = og_float32_from_bits(t3)
+                v_scaled_bit_or = (<int32>og_bits_float32(v_size)) | <int32>1065353216
+                v_scaled = og_float32_from_bits(v_scaled_bit_or) - <float32>1.0
+                v_word_choice = og_select_float32(v_is_subnormal, v_scaled, v_size)
+                v_word = <int32>og_bits_float32(v_word_choice)
+                v_fraction_bit_or = (v_word & <int32>8388607) | <int32>1056964608
+                v_fraction = og_float32_from_bits(v_fraction_bit_or)
                 v_is_split = (<float32>0.0 < v_size) & (v_size < <float32>OG_INF)
-                t4 = og_select_int32(v_is_subnormal, <int32>252, <int32>126)
+                v_exponent_choice = og_select_int32(v_is_subnormal, <int32>252, <int32>126)
+                v_exponent_difference = og_shift_right_int32(v_word, <int32>23) - v_exponent_choice
                 out_mantissa[lane] = og_select_float32(v_is_split, og_copysign_float32(v_fraction, in_x[lane]), in_x[lane])
-                out_exponent[lane] = og_select_int32(v_is_split, og_shift_right_int32(v_word, <int32>23) - t4, <int32>0)
-            og_write_bfloat16_from_float32(s_mantissa, group, block, out_mantissa)
-            og_write(s_exponent, group, block, out_exponent)
+                out_exponent[lane] = og_select_int32(v_is_split, v_exponent_difference, <int32>0)
+            og_write_bfloat16_from_float32(stream_mantissa, group, block, out_mantissa)
+            og_write(stream_exponent, group, block, out_exponent)
 
 
 # ---- T = float32, Word = int32
@@ -114,40 +116,42 @@ cdef void run_float32_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_mantissa[LANES]
-        Stream s_mantissa = tile.streams[1]
+        Stream stream_mantissa = tile.streams[1]
         int32 out_exponent[LANES]
-        Stream s_exponent = tile.streams[2]
+        Stream stream_exponent = tile.streams[2]
         float32 v_size
         boolean v_is_subnormal
-        int32 t1
+        int32 v_scaled_bit_or
         float32 v_scaled
-        float32 t2
+        float32 v_word_choice
         int32 v_word
-        int32 t3
+        int32 v_fraction_bit_or
         float32 v_fraction
         boolean v_is_split
-        int32 t4
+        int32 v_exponent_choice
+        int32 v_exponent_difference
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_size = og_abs_float32(in_x[lane])
                 v_is_subnormal = v_size < <float32>1.1754943508222875e-38
-                t1 = (<int32>og_bits_float32(v_size)) | <int32>1065353216
-                v_scaled = og_float32_from_bits(t1) - <float32>1.0
-                t2 = og_select_float32(v_is_subnormal, v_scaled, v_size)
-                v_word = <int32>og_bits_float32(t2)
-                t3 = (v_word & <int32>8388607) | <int32>1056964608
-                v_fraction = og_float32_from_bits(t3)
+                v_scaled_bit_or = (<int32>og_bits_float32(v_size)) | <int32>1065353216
+                v_scaled = og_float32_from_bits(v_scaled_bit_or) - <float32>1.0
+                v_word_choice = og_select_float32(v_is_subnormal, v_scaled, v_size)
+                v_word = <int32>og_bits_float32(v_word_choice)
+                v_fraction_bit_or = (v_word & <int32>8388607) | <int32>1056964608
+                v_fraction = og_float32_from_bits(v_fraction_bit_or)
                 v_is_split = (<float32>0.0 < v_size) & (v_size < <float32>OG_INF)
-                t4 = og_select_int32(v_is_subnormal, <int32>252, <int32>126)
+                v_exponent_choice = og_select_int32(v_is_subnormal, <int32>252, <int32>126)
+                v_exponent_difference = og_shift_right_int32(v_word, <int32>23) - v_exponent_choice
                 out_mantissa[lane] = og_select_float32(v_is_split, og_copysign_float32(v_fraction, in_x[lane]), in_x[lane])
-                out_exponent[lane] = og_select_int32(v_is_split, og_shift_right_int32(v_word, <int32>23) - t4, <int32>0)
-            og_write(s_mantissa, group, block, out_mantissa)
-            og_write(s_exponent, group, block, out_exponent)
+                out_exponent[lane] = og_select_int32(v_is_split, v_exponent_difference, <int32>0)
+            og_write(stream_mantissa, group, block, out_mantissa)
+            og_write(stream_exponent, group, block, out_exponent)
 
 
 # ---- T = float64, Word = int64
@@ -155,42 +159,44 @@ cdef void run_float64_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_mantissa[LANES]
-        Stream s_mantissa = tile.streams[1]
+        Stream stream_mantissa = tile.streams[1]
         int32 out_exponent[LANES]
-        Stream s_exponent = tile.streams[2]
+        Stream stream_exponent = tile.streams[2]
         float64 v_size
         boolean v_is_subnormal
-        int64 t1
+        int64 v_scaled_bit_or
         float64 v_scaled
-        float64 t2
+        float64 v_word_choice
         int64 v_word
-        int64 t3
+        int64 v_fraction_bit_or
         float64 v_fraction
         boolean v_is_split
-        int64 t4
+        int64 v_exponent_choice
+        int64 v_exponent_difference
         int64 v_exponent
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_size = og_abs_float64(in_x[lane])
                 v_is_subnormal = v_size < <float64>2.2250738585072014e-308
-                t1 = (<int64>og_bits_float64(v_size)) | <int64>4607182418800017408ULL
-                v_scaled = og_float64_from_bits(t1) - <float64>1.0
-                t2 = og_select_float64(v_is_subnormal, v_scaled, v_size)
-                v_word = <int64>og_bits_float64(t2)
-                t3 = (v_word & <int64>4503599627370495ULL) | <int64>4602678819172646912ULL
-                v_fraction = og_float64_from_bits(t3)
+                v_scaled_bit_or = (<int64>og_bits_float64(v_size)) | <int64>4607182418800017408ULL
+                v_scaled = og_float64_from_bits(v_scaled_bit_or) - <float64>1.0
+                v_word_choice = og_select_float64(v_is_subnormal, v_scaled, v_size)
+                v_word = <int64>og_bits_float64(v_word_choice)
+                v_fraction_bit_or = (v_word & <int64>4503599627370495ULL) | <int64>4602678819172646912ULL
+                v_fraction = og_float64_from_bits(v_fraction_bit_or)
                 v_is_split = (<float64>0.0 < v_size) & (v_size < <float64>OG_INF)
-                t4 = og_select_int64(v_is_subnormal, <int64>2044, <int64>1022)
-                v_exponent = og_select_int64(v_is_split, og_shift_right_int64(v_word, <int64>52) - t4, <int64>0)
+                v_exponent_choice = og_select_int64(v_is_subnormal, <int64>2044, <int64>1022)
+                v_exponent_difference = og_shift_right_int64(v_word, <int64>52) - v_exponent_choice
+                v_exponent = og_select_int64(v_is_split, v_exponent_difference, <int64>0)
                 out_mantissa[lane] = og_select_float64(v_is_split, og_copysign_float64(v_fraction, in_x[lane]), in_x[lane])
                 out_exponent[lane] = <int32>v_exponent
-            og_write(s_mantissa, group, block, out_mantissa)
-            og_write(s_exponent, group, block, out_exponent)
+            og_write(stream_mantissa, group, block, out_mantissa)
+            og_write(stream_exponent, group, block, out_exponent)
 
 
 cdef void* og_functions[5]

@@ -11,14 +11,14 @@ cdef void run_bool_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        boolean c_value = tile.call[0].as_bool
+        boolean call_value = tile.call[0].as_bool
         boolean out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8, value = int
@@ -26,14 +26,14 @@ cdef void run_int8_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int8 c_value = tile.call[0].as_int8
+        int8 call_value = tile.call[0].as_int8
         int8 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, value = int
@@ -41,14 +41,14 @@ cdef void run_uint8_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint8 c_value = tile.call[0].as_uint8
+        uint8 call_value = tile.call[0].as_uint8
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, value = int
@@ -56,14 +56,14 @@ cdef void run_int16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int16 c_value = tile.call[0].as_int16
+        int16 call_value = tile.call[0].as_int16
         int16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16, value = int
@@ -71,14 +71,14 @@ cdef void run_uint16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint16 c_value = tile.call[0].as_uint16
+        uint16 call_value = tile.call[0].as_uint16
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32, value = int
@@ -86,14 +86,14 @@ cdef void run_int32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int32 c_value = tile.call[0].as_int32
+        int32 call_value = tile.call[0].as_int32
         int32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32, value = int
@@ -101,14 +101,14 @@ cdef void run_uint32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint32 c_value = tile.call[0].as_uint32
+        uint32 call_value = tile.call[0].as_uint32
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, value = int
@@ -116,14 +116,14 @@ cdef void run_int64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        int64 c_value = tile.call[0].as_int64
+        int64 call_value = tile.call[0].as_int64
         int64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, value = int
@@ -131,14 +131,14 @@ cdef void run_uint64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        uint64 c_value = tile.call[0].as_uint64
+        uint64 call_value = tile.call[0].as_uint64
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16, value = int
@@ -146,14 +146,14 @@ cdef void run_float16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float16 c_value = tile.call[0].as_uint16
+        float16 call_value = tile.call[0].as_uint16
         float16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, value = int
@@ -161,14 +161,14 @@ cdef void run_bfloat16_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        bfloat16 c_value = tile.call[0].as_uint16
+        bfloat16 call_value = tile.call[0].as_uint16
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, value = int
@@ -176,14 +176,14 @@ cdef void run_float32_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_value = tile.call[0].as_float32
+        float32 call_value = tile.call[0].as_float32
         float32 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, value = int
@@ -191,14 +191,14 @@ cdef void run_float64_int(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_value = tile.call[0].as_float64
+        float64 call_value = tile.call[0].as_float64
         float64 out_y[LANES]
-        Stream s_y = tile.streams[0]
+        Stream stream_y = tile.streams[0]
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = c_value
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = call_value
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[14]

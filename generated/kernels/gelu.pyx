@@ -29,22 +29,22 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
+        Stream stream_y = tile.streams[1]
+        float32 v_size_abs
         float32 v_size
-        float32 t2
+        float32 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = og_abs_float32(in_x[lane])
-                v_size = og_select_float32(t1 > <float32>40.0, <float32>40.0, t1)
-                t2 = og_select_float32(in_x[lane] < <float32>0.0, <float32>-0.0, in_x[lane])
-                out_y[lane] = og_fma_float32(-v_size, og_normal_tail_float32(in_x[lane]), t2)
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                v_size_abs = og_abs_float32(in_x[lane])
+                v_size = og_select_float32(v_size_abs > <float32>40.0, <float32>40.0, v_size_abs)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>-0.0, in_x[lane])
+                out_y[lane] = og_fma_float32(-v_size, og_normal_tail_float32(in_x[lane]), v_y_choice)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16; when approximate == 'tanh'
@@ -52,28 +52,30 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_slope
-        boolean t1
+        boolean v_unit_test
         float32 v_unit
-        float32 t2
+        float32 v_power_choice
+        float32 v_power_fma
         float32 v_power
-        float32 t3
+        float32 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
-                t1 = in_x[lane] < <float32>-7.0
-                v_unit = og_select_float32(t1, <float32>7.888616575373963e-31, <float32>1.0)
-                t2 = og_select_float32(t1, <float32>-100.0, <float32>0.0)
-                v_power = og_exp2_float32(og_fma_float32(in_x[lane], v_slope, t2))
-                t3 = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
-                out_y[lane] = (t3 * v_unit) / (v_unit + v_power)
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                v_unit_test = in_x[lane] < <float32>-7.0
+                v_unit = og_select_float32(v_unit_test, <float32>7.888616575373963e-31, <float32>1.0)
+                v_power_choice = og_select_float32(v_unit_test, <float32>-100.0, <float32>0.0)
+                v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
+                v_power = og_exp2_float32(v_power_fma)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
+                out_y[lane] = (v_y_choice * v_unit) / (v_unit + v_power)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -81,22 +83,22 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
+        Stream stream_y = tile.streams[1]
+        float32 v_size_abs
         float32 v_size
-        float32 t2
+        float32 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = og_abs_float32(in_x[lane])
-                v_size = og_select_float32(t1 > <float32>40.0, <float32>40.0, t1)
-                t2 = og_select_float32(in_x[lane] < <float32>0.0, <float32>-0.0, in_x[lane])
-                out_y[lane] = og_fma_float32(-v_size, og_normal_tail_float32(in_x[lane]), t2)
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                v_size_abs = og_abs_float32(in_x[lane])
+                v_size = og_select_float32(v_size_abs > <float32>40.0, <float32>40.0, v_size_abs)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>-0.0, in_x[lane])
+                out_y[lane] = og_fma_float32(-v_size, og_normal_tail_float32(in_x[lane]), v_y_choice)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when approximate == 'tanh'
@@ -104,28 +106,30 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_slope
-        boolean t1
+        boolean v_unit_test
         float32 v_unit
-        float32 t2
+        float32 v_power_choice
+        float32 v_power_fma
         float32 v_power
-        float32 t3
+        float32 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
-                t1 = in_x[lane] < <float32>-7.0
-                v_unit = og_select_float32(t1, <float32>7.888616575373963e-31, <float32>1.0)
-                t2 = og_select_float32(t1, <float32>-100.0, <float32>0.0)
-                v_power = og_exp2_float32(og_fma_float32(in_x[lane], v_slope, t2))
-                t3 = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
-                out_y[lane] = (t3 * v_unit) / (v_unit + v_power)
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                v_unit_test = in_x[lane] < <float32>-7.0
+                v_unit = og_select_float32(v_unit_test, <float32>7.888616575373963e-31, <float32>1.0)
+                v_power_choice = og_select_float32(v_unit_test, <float32>-100.0, <float32>0.0)
+                v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
+                v_power = og_exp2_float32(v_power_fma)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
+                out_y[lane] = (v_y_choice * v_unit) / (v_unit + v_power)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -133,22 +137,22 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
+        Stream stream_y = tile.streams[1]
+        float32 v_size_abs
         float32 v_size
-        float32 t2
+        float32 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = og_abs_float32(in_x[lane])
-                v_size = og_select_float32(t1 > <float32>40.0, <float32>40.0, t1)
-                t2 = og_select_float32(in_x[lane] < <float32>0.0, <float32>-0.0, in_x[lane])
-                out_y[lane] = og_fma_float32(-v_size, og_normal_tail_float32(in_x[lane]), t2)
-            og_write(s_y, group, block, out_y)
+                v_size_abs = og_abs_float32(in_x[lane])
+                v_size = og_select_float32(v_size_abs > <float32>40.0, <float32>40.0, v_size_abs)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>-0.0, in_x[lane])
+                out_y[lane] = og_fma_float32(-v_size, og_normal_tail_float32(in_x[lane]), v_y_choice)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32; when approximate == 'tanh'
@@ -156,28 +160,30 @@ cdef void run_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_slope
-        boolean t1
+        boolean v_unit_test
         float32 v_unit
-        float32 t2
+        float32 v_power_choice
+        float32 v_power_fma
         float32 v_power
-        float32 t3
+        float32 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
-                t1 = in_x[lane] < <float32>-7.0
-                v_unit = og_select_float32(t1, <float32>7.888616575373963e-31, <float32>1.0)
-                t2 = og_select_float32(t1, <float32>-100.0, <float32>0.0)
-                v_power = og_exp2_float32(og_fma_float32(in_x[lane], v_slope, t2))
-                t3 = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
-                out_y[lane] = (t3 * v_unit) / (v_unit + v_power)
-            og_write(s_y, group, block, out_y)
+                v_unit_test = in_x[lane] < <float32>-7.0
+                v_unit = og_select_float32(v_unit_test, <float32>7.888616575373963e-31, <float32>1.0)
+                v_power_choice = og_select_float32(v_unit_test, <float32>-100.0, <float32>0.0)
+                v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
+                v_power = og_exp2_float32(v_power_fma)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
+                out_y[lane] = (v_y_choice * v_unit) / (v_unit + v_power)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -185,22 +191,22 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
+        Stream stream_y = tile.streams[1]
+        float64 v_size_abs
         float64 v_size
-        float64 t2
+        float64 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_abs_float64(in_x[lane])
-                v_size = og_select_float64(t1 > <float64>40.0, <float64>40.0, t1)
-                t2 = og_select_float64(in_x[lane] < <float64>0.0, <float64>-0.0, in_x[lane])
-                out_y[lane] = og_fma_float64(-v_size, og_normal_tail_float64(in_x[lane]), t2)
-            og_write(s_y, group, block, out_y)
+                v_size_abs = og_abs_float64(in_x[lane])
+                v_size = og_select_float64(v_size_abs > <float64>40.0, <float64>40.0, v_size_abs)
+                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>-0.0, in_x[lane])
+                out_y[lane] = og_fma_float64(-v_size, og_normal_tail_float64(in_x[lane]), v_y_choice)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64; when approximate == 'tanh'
@@ -208,28 +214,30 @@ cdef void run_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float64 v_slope
-        boolean t1
+        boolean v_unit_test
         float64 v_unit
-        float64 t2
+        float64 v_power_choice
+        float64 v_power_fma
         float64 v_power
-        float64 t3
+        float64 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_slope = og_fma_float64(in_x[lane] * in_x[lane], <float64>-0.1029432395800235, <float64>-2.3022081981443248)
-                t1 = in_x[lane] < <float64>-7.0
-                v_unit = og_select_float64(t1, <float64>7.888609052210118e-31, <float64>1.0)
-                t2 = og_select_float64(t1, <float64>-100.0, <float64>0.0)
-                v_power = og_exp2_float64(og_fma_float64(in_x[lane], v_slope, t2))
-                t3 = og_select_float64(in_x[lane] < <float64>-40.0, <float64>-40.0, in_x[lane])
-                out_y[lane] = (t3 * v_unit) / (v_unit + v_power)
-            og_write(s_y, group, block, out_y)
+                v_unit_test = in_x[lane] < <float64>-7.0
+                v_unit = og_select_float64(v_unit_test, <float64>7.888609052210118e-31, <float64>1.0)
+                v_power_choice = og_select_float64(v_unit_test, <float64>-100.0, <float64>0.0)
+                v_power_fma = og_fma_float64(in_x[lane], v_slope, v_power_choice)
+                v_power = og_exp2_float64(v_power_fma)
+                v_y_choice = og_select_float64(in_x[lane] < <float64>-40.0, <float64>-40.0, in_x[lane])
+                out_y[lane] = (v_y_choice * v_unit) / (v_unit + v_power)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[9]

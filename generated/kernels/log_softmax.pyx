@@ -47,146 +47,152 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void merge1_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 acc_negated_largest[LANES]
+        Lanes* own_max_x_negated = own + 0
+        const Lanes* other_max_x_negated = other + 0
+        float32 acc_max_x_negated[LANES]
     for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
+        acc_max_x_negated[lane] = og_min_float32(own_max_x_negated.as_float32[lane], other_max_x_negated.as_float32[lane])
     for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
+        own_max_x_negated.as_float32[lane] = acc_max_x_negated[lane]
 
 
 cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
+            acc_max_x_negated[lane] = totals.as_float32[lane]
         for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
         for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
         for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
         for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
         for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
+        og_put_float32(row + 0, group, acc_max_x_negated[0])
         totals += 1
 
 
 cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 v_peak
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_peak = row + 1
     for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        row[1].as_float32[lane] = v_peak
+        row_peak.as_float32[lane] = -row_max_x_negated.as_float32[lane]
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 1)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void merge2_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        acc_sum_power[lane] = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
 
 
 cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 16])
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 8])
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 4])
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 2])
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+        og_put_float64(row + 0, group, acc_sum_power[0])
         totals += 1
 
 
 cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_y_log = row + 2
         float64 v_rough
     for lane in range(LANES):
-        v_rough = og_log_float64(row[0].as_float64[lane])
-        row[2].as_float32[lane] = <float32>v_rough
+        v_rough = og_log_float64(row_sum_power.as_float64[lane])
+        row_y_log.as_float32[lane] = <float32>v_rough
 
 
 cdef void run3_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float32 row1[LANES]
+        float32 row_y_log[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 1)
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_y_log, tile, group, 2)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] - row_peak[lane]) - row1[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_y_log[lane]
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact
@@ -194,4933 +200,2881 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_max_x[LANES]
+        float64 acc_max_x_2[LANES]
+        boolean v_max_x_choice
+        float64 v_max_x_choice_2
+        float64 v_max_x_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_max_x[lane] = <float64>-OG_INF
+                acc_max_x_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
+            og_get_total(acc_max_x, tile, group, 0)
+            og_get_total(acc_max_x_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
+                v_max_x_choice = og_select_bool(acc_max_x[lane] == in_x[lane], acc_max_x_2[lane] > in_x_low[lane], acc_max_x[lane] > in_x[lane])
+                v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], in_x_low[lane])
+                v_max_x_max = og_max_float64(acc_max_x[lane], in_x[lane])
+                acc_max_x[lane] = v_max_x_max
+                acc_max_x_2[lane] = v_max_x_choice_2
+        og_put_total(tile, group, 0, acc_max_x)
+        og_put_total(tile, group, 1, acc_max_x_2)
 
 
 cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        float64 acc_max_x[LANES]
+        Lanes* own_max_x_2 = own + 1
+        const Lanes* other_max_x_2 = other + 1
+        float64 acc_max_x_2[LANES]
+        boolean v_max_x_test
+        boolean v_max_x_test_2
+        boolean v_max_x_test_3
+        boolean v_max_x_choice
+        float64 v_max_x_choice_2
+        float64 v_max_x_max
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
+        v_max_x_test = own_max_x.as_float64[lane] > other_max_x.as_float64[lane]
+        v_max_x_test_2 = own_max_x_2.as_float64[lane] > other_max_x_2.as_float64[lane]
+        v_max_x_test_3 = own_max_x.as_float64[lane] == other_max_x.as_float64[lane]
+        v_max_x_choice = og_select_bool(v_max_x_test_3, v_max_x_test_2, v_max_x_test)
+        v_max_x_choice_2 = og_select_float64(v_max_x_choice, own_max_x_2.as_float64[lane], other_max_x_2.as_float64[lane])
+        v_max_x_max = og_max_float64(own_max_x.as_float64[lane], other_max_x.as_float64[lane])
+        acc_max_x[lane] = v_max_x_max
+        acc_max_x_2[lane] = v_max_x_choice_2
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
+        own_max_x.as_float64[lane] = acc_max_x[lane]
+        own_max_x_2.as_float64[lane] = acc_max_x_2[lane]
 
 
 cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_max_x[LANES]
+        float64 acc_max_x_2[LANES]
+        boolean v_max_x_test
+        boolean v_max_x_choice
+        float64 v_max_x_choice_2
+        float64 v_max_x_max
     for group in range(rows):
         for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
+            acc_max_x[lane] = totals.as_float64[lane]
+            acc_max_x_2[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 16])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 16]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 16]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 16])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 16])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
         for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 8])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 8]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 8]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 8])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 8])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
         for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 4])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 4]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 4]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 4])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 4])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
         for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 2])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 2]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 2]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 2])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 2])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
         for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 1])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 1]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 1]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 1])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 1])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
+        og_put_float64(row + 0, group, acc_max_x[0])
+        og_put_float64(row + 1, group, acc_max_x_2[0])
         totals += 2
 
 
 cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peak
-        float64 v_peak_low
+        Lanes* row_peak = row + 0
+        Lanes* row_peak_low = row + 1
+        Lanes* row_high_negated = row + 2
+        Lanes* row_high_negated_2 = row + 3
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        row[2].as_float64[lane] = -v_peak
-        row[3].as_float64[lane] = -v_peak_low
+        row_high_negated.as_float64[lane] = -row_peak.as_float64[lane]
+        row_high_negated_2.as_float64[lane] = -row_peak_low.as_float64[lane]
 
 
 cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 out_high[LANES]
-        Stream s_high = tile.streams[3]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 v_high
         float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
+        og_get_row(row_high_negated, tile, group, 2)
+        og_get_row(row_high_negated_2, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
                 v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                out_high[lane] = v_high
-            og_write(s_high, group, block, out_high)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_high
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
 
 
 cdef void merge2_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
+        Lanes* own_sum_power_2 = own + 1
+        const Lanes* other_sum_power_2 = other + 1
+        float64 acc_sum_power_2[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
+        v_sum_power_sum = own_sum_power_2.as_float64[lane] + other_sum_power_2.as_float64[lane]
+        v_sum_power_sum_2 = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
+        v_sum_power_difference = v_sum_power_sum_2 - own_sum_power.as_float64[lane]
+        v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+        v_sum_power_difference_3 = og_less_by_fma_float64(own_sum_power.as_float64[lane], v_sum_power_difference_2)
+        v_sum_power_difference_4 = og_less_by_fma_float64(other_sum_power.as_float64[lane], v_sum_power_difference)
+        v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+        v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+        acc_sum_power[lane] = v_sum_power_sum_2
+        acc_sum_power_2[lane] = v_sum_power_sum_4
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
+        own_sum_power_2.as_float64[lane] = acc_sum_power_2[lane]
 
 
 cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
+            acc_sum_power_2[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 16])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 16])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 16], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 8])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 8])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 8], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 4])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 4])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 4], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 2])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 2])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 2], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 1])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 1], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 1, group, acc_sum_power_2[0])
         totals += 2
 
 
 cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_y_negated = row + 4
+        float64 v_rough_abs
+        float64 v_rough_sum
+        float64 v_rough_choice
         float64 v_rough
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_rough = og_log_float64(t3)
-        row[4].as_float64[lane] = -v_rough
+        v_rough_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_rough_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_rough_choice = og_select_float64(v_rough_abs > <float64>0.0, v_rough_sum, row_sum_power.as_float64[lane])
+        v_rough = og_log_float64(v_rough_choice)
+        row_y_negated.as_float64[lane] = -v_rough
 
 
 cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_high = tile.streams[3]
-        const float64* in_high
-        float64 row3[LANES]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 row_y_negated[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 v_high_low
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        og_get_row(row3, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_high = <const float64*>og_at(s_high, group, block)
-            for lane in range(LANES):
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_y = og_pair_add_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
-                out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
-        float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_high_low
         float64 v_y
         float64 v_y_low
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        og_get_row(row3, tile, group, 4)
+        og_get_row(row_high_negated, tile, group, 2)
+        og_get_row(row_high_negated_2, tile, group, 3)
+        og_get_row(row_y_negated, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
+# Uses merge1_float16, fold1_float16, run1_bfloat16,
+#      merge2_float16, fold2_float16.
 cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_peak = row + 4
+        Lanes* row_high_negated = row + 5
         float32 v_peak
     for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        row[4].as_float32[lane] = v_peak
-        row[5].as_float64[lane] = <float64>v_peak
+        v_peak = -row_max_x_negated.as_float32[lane]
+        row_peak.as_float32[lane] = v_peak
+        row_high_negated.as_float64[lane] = <float64>v_peak
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float64 row1[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float32 t1
+        float64 row_high_negated[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_choice_x[LANES]
+        float64 acc_sum_choice_x_2[LANES]
+        float64 acc_sum_choice_x_3[LANES]
+        float32 v_power_difference
         float32 v_power
-        float64 t2
+        float64 v_sum_power_sum
         float64 v_high
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        float64 v_sum_choice_x_exp
+        boolean v_sum_choice_x_test
+        float64 v_sum_choice_x_choice
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_choice_2
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_high_negated, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_choice_x[lane] = <float64>0.0
+                acc_sum_choice_x_2[lane] = <float64>0.0
+                acc_sum_choice_x_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_choice_x, tile, group, 1)
+            og_get_total(acc_sum_choice_x_2, tile, group, 2)
+            og_get_total(acc_sum_choice_x_3, tile, group, 3)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float32(t1)
-                t2 = acc_sum[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row1[lane]
-                t3 = og_exp_float64(v_high)
-                t4 = t1 == <float32>0.0
-                t5 = acc_sum_2[lane] + og_select_float64(t4, t3, <float64>0.0)
-                t6 = og_select_float64(t4, <float64>0.0, t3)
-                t7 = acc_sum_3[lane] + t6
-                t8 = t7 - acc_sum_3[lane]
-                t9 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t7, t8))
-                t10 = acc_sum_4[lane] + (t9 + og_less_by_fma_float64(t6, t8))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t10
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
+                v_power_difference = in_x[lane] - row_peak[lane]
+                v_power = og_exp_float32(v_power_difference)
+                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
+                v_high = (<float64>in_x[lane]) - row_high_negated[lane]
+                v_sum_choice_x_exp = og_exp_float64(v_high)
+                v_sum_choice_x_test = v_power_difference == <float32>0.0
+                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
+                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
+                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_choice_x)
+        og_put_total(tile, group, 2, acc_sum_choice_x_2)
+        og_put_total(tile, group, 3, acc_sum_choice_x_3)
 
 
 cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
+        Lanes* own_sum_choice_x = own + 1
+        const Lanes* other_sum_choice_x = other + 1
+        float64 acc_sum_choice_x[LANES]
+        Lanes* own_sum_choice_x_2 = own + 2
+        const Lanes* other_sum_choice_x_2 = other + 2
+        float64 acc_sum_choice_x_2[LANES]
+        Lanes* own_sum_choice_x_3 = own + 3
+        const Lanes* other_sum_choice_x_3 = other + 3
+        float64 acc_sum_choice_x_3[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_4
+        float64 v_sum_choice_x_sum_5
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t5 = t4 - own[2].as_float64[lane]
-        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
-        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
-        t8 = t3 + (t6 + t7)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t2
-        acc_sum_3[lane] = t4
-        acc_sum_4[lane] = t8
+        v_sum_power_sum = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
+        v_sum_choice_x_sum = own_sum_choice_x.as_float64[lane] + other_sum_choice_x.as_float64[lane]
+        v_sum_choice_x_sum_2 = own_sum_choice_x_3.as_float64[lane] + other_sum_choice_x_3.as_float64[lane]
+        v_sum_choice_x_sum_3 = own_sum_choice_x_2.as_float64[lane] + other_sum_choice_x_2.as_float64[lane]
+        v_sum_choice_x_difference = v_sum_choice_x_sum_3 - own_sum_choice_x_2.as_float64[lane]
+        v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+        v_sum_choice_x_difference_3 = og_less_by_fma_float64(own_sum_choice_x_2.as_float64[lane], v_sum_choice_x_difference_2)
+        v_sum_choice_x_difference_4 = og_less_by_fma_float64(other_sum_choice_x_2.as_float64[lane], v_sum_choice_x_difference)
+        v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+        v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+        acc_sum_power[lane] = v_sum_power_sum
+        acc_sum_choice_x[lane] = v_sum_choice_x_sum
+        acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+        acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
+        own_sum_choice_x.as_float64[lane] = acc_sum_choice_x[lane]
+        own_sum_choice_x_2.as_float64[lane] = acc_sum_choice_x_2[lane]
+        own_sum_choice_x_3.as_float64[lane] = acc_sum_choice_x_3[lane]
 
 
 cdef void fold2_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_choice_x[LANES]
+        float64 acc_sum_choice_x_2[LANES]
+        float64 acc_sum_choice_x_3[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_4
+        float64 v_sum_choice_x_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
+            acc_sum_choice_x[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_x_2[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_x_3[lane] = (totals + 3).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 16], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 16])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 16])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 16])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 16])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 16], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 8], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 8])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 8])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 8])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 8])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 8], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 4], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 4])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 4])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 4])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 4])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 4], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 2], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 2])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 2])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 2])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 2])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 2], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 1], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 1])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 1])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 1])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 1], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 1, group, acc_sum_choice_x[0])
+        og_put_float64(row + 2, group, acc_sum_choice_x_2[0])
+        og_put_float64(row + 3, group, acc_sum_choice_x_3[0])
         totals += 4
 
 
 cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_peaks = row + 1
+        Lanes* row_sum_choice_x = row + 2
+        Lanes* row_sum_choice_x_2 = row + 3
+        Lanes* row_is_enough = row + 8
+        Lanes* row_y_choice = row + 6
         float64 v_rough
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         boolean v_is_enough
-        float64 t4
+        float64 v_y_choice
     for lane in range(LANES):
-        v_rough = og_log_float64(row[0].as_float64[lane])
-        v_peaks = row[1].as_float64[lane]
-        t1 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
-        t2 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[2].as_float64[lane])
-        v_fine = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
+        v_rough = og_log_float64(row_sum_power.as_float64[lane])
+        v_fine_abs = og_abs_float64(row_sum_choice_x_2.as_float64[lane])
+        v_fine_sum = row_sum_choice_x.as_float64[lane] + row_sum_choice_x_2.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_x.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
         v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        t4 = og_select_float64(v_is_enough, v_rough, v_fine)
-        row[8].as_bool[lane] = v_is_enough
-        row[6].as_float32[lane] = <float32>t4
+        v_y_choice = og_select_float64(v_is_enough, v_rough, v_fine)
+        row_is_enough.as_bool[lane] = v_is_enough
+        row_y_choice.as_float32[lane] = <float32>v_y_choice
 
 
 cdef void run3_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float32 row1[LANES]
+        float32 row_y_choice[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_y_choice, tile, group, 6)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] - row_peak[lane]) - row1[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
-
-
-cdef void run1_usual_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
+                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_y_choice[lane]
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 cdef void finish1_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 v_peak
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_peak = row + 4
     for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        row[4].as_float32[lane] = v_peak
+        row_peak.as_float32[lane] = -row_max_x_negated.as_float32[lane]
 
 
 cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge2_usual_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold2_usual_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void finish2_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_is_enough = row + 8
+        Lanes* row_y_log = row + 7
         float64 v_rough
-        boolean v_is_enough
     for lane in range(LANES):
-        v_rough = og_log_float64(row[0].as_float64[lane])
-        v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        row[8].as_bool[lane] = v_is_enough
-        row[7].as_float32[lane] = <float32>v_rough
+        v_rough = og_log_float64(row_sum_power.as_float64[lane])
+        row_is_enough.as_bool[lane] = not (v_rough < <float64>9.5367431640625e-07)
+        row_y_log.as_float32[lane] = <float32>v_rough
 
 
 cdef void run3_usual_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float32 row1[LANES]
+        float32 row_y_log[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row1, tile, group, 7)
+        og_get_row(row_y_log, tile, group, 7)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] - row_peak[lane]) - row1[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_y_log[lane]
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact
-cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_bfloat16_exact, merge2_float16_exact, fold2_float16_exact.
 cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peak
-        float64 v_peak_low
+        Lanes* row_peak = row + 0
+        Lanes* row_peak_low = row + 1
+        Lanes* row_high_negated = row + 5
+        Lanes* row_high_negated_2 = row + 6
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        row[5].as_float64[lane] = -v_peak
-        row[6].as_float64[lane] = -v_peak_low
+        row_high_negated.as_float64[lane] = -row_peak.as_float64[lane]
+        row_high_negated_2.as_float64[lane] = -row_peak_low.as_float64[lane]
 
 
 cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 out_high[LANES]
-        Stream s_high = tile.streams[3]
-        float64 out_high_low[LANES]
-        Stream s_high_low = tile.streams[4]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
         float64 v_high
         float64 v_high_low
         float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        boolean t5
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
+        boolean v_sum_choice_high_test
+        boolean v_sum_choice_high_choice
+        float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_3
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_sum_4
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
+        og_get_row(row_high_negated, tile, group, 5)
+        og_get_row(row_high_negated_2, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
+                acc_sum_choice_high[lane] = <float64>0.0
+                acc_sum_choice_high_2[lane] = <float64>0.0
+                acc_sum_choice_high_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
+            og_get_total(acc_sum_choice_high, tile, group, 2)
+            og_get_total(acc_sum_choice_high_2, tile, group, 3)
+            og_get_total(acc_sum_choice_high_3, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
                 v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                t5 = v_high == <float64>0.0
-                t6 = og_select_bool(t5, v_high_low == <float64>0.0, t5)
-                t7 = acc_sum_3[lane] + og_select_float64(t6, v_power, <float64>0.0)
-                t8 = og_select_float64(t6, <float64>0.0, v_power)
-                t9 = acc_sum_4[lane] + t8
-                t10 = t9 - acc_sum_4[lane]
-                t11 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t9, t10))
-                t12 = acc_sum_5[lane] + (t11 + og_less_by_fma_float64(t8, t10))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t9
-                acc_sum_5[lane] = t12
-                out_high[lane] = v_high
-                out_high_low[lane] = v_high_low
-            og_write(s_high, group, block, out_high)
-            og_write(s_high_low, group, block, out_high_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 v_high
-        float64 v_high_low
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        boolean t5
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-    for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                t5 = v_high == <float64>0.0
-                t6 = og_select_bool(t5, v_high_low == <float64>0.0, t5)
-                t7 = acc_sum_3[lane] + og_select_float64(t6, v_power, <float64>0.0)
-                t8 = og_select_float64(t6, <float64>0.0, v_power)
-                t9 = acc_sum_4[lane] + t8
-                t10 = t9 - acc_sum_4[lane]
-                t11 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t9, t10))
-                t12 = acc_sum_5[lane] + (t11 + og_less_by_fma_float64(t8, t10))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t9
-                acc_sum_5[lane] = t12
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                v_sum_choice_high_test = v_high == <float64>0.0
+                v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
+                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, v_power, <float64>0.0)
+                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
+                v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_power)
+                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
+                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
+                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
+                acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
+        og_put_total(tile, group, 2, acc_sum_choice_high)
+        og_put_total(tile, group, 3, acc_sum_choice_high_2)
+        og_put_total(tile, group, 4, acc_sum_choice_high_3)
 
 
 cdef void merge2_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
+        Lanes* own_sum_power_2 = own + 1
+        const Lanes* other_sum_power_2 = other + 1
+        float64 acc_sum_power_2[LANES]
+        Lanes* own_sum_choice_high = own + 2
+        const Lanes* other_sum_choice_high = other + 2
+        float64 acc_sum_choice_high[LANES]
+        Lanes* own_sum_choice_high_2 = own + 3
+        const Lanes* other_sum_choice_high_2 = other + 3
+        float64 acc_sum_choice_high_2[LANES]
+        Lanes* own_sum_choice_high_3 = own + 4
+        const Lanes* other_sum_choice_high_3 = other + 4
+        float64 acc_sum_choice_high_3[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
+        v_sum_power_sum = own_sum_power_2.as_float64[lane] + other_sum_power_2.as_float64[lane]
+        v_sum_power_sum_2 = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
+        v_sum_power_difference = v_sum_power_sum_2 - own_sum_power.as_float64[lane]
+        v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+        v_sum_power_difference_3 = og_less_by_fma_float64(own_sum_power.as_float64[lane], v_sum_power_difference_2)
+        v_sum_power_difference_4 = og_less_by_fma_float64(other_sum_power.as_float64[lane], v_sum_power_difference)
+        v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+        v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+        v_sum_choice_high_sum = own_sum_choice_high.as_float64[lane] + other_sum_choice_high.as_float64[lane]
+        v_sum_choice_high_sum_2 = own_sum_choice_high_3.as_float64[lane] + other_sum_choice_high_3.as_float64[lane]
+        v_sum_choice_high_sum_3 = own_sum_choice_high_2.as_float64[lane] + other_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference = v_sum_choice_high_sum_3 - own_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+        v_sum_choice_high_difference_3 = og_less_by_fma_float64(own_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference_2)
+        v_sum_choice_high_difference_4 = og_less_by_fma_float64(other_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference)
+        v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+        v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+        acc_sum_power[lane] = v_sum_power_sum_2
+        acc_sum_power_2[lane] = v_sum_power_sum_4
+        acc_sum_choice_high[lane] = v_sum_choice_high_sum
+        acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+        acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
+        own_sum_power_2.as_float64[lane] = acc_sum_power_2[lane]
+        own_sum_choice_high.as_float64[lane] = acc_sum_choice_high[lane]
+        own_sum_choice_high_2.as_float64[lane] = acc_sum_choice_high_2[lane]
+        own_sum_choice_high_3.as_float64[lane] = acc_sum_choice_high_3[lane]
 
 
 cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
+            acc_sum_power_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 16])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 16])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 16], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 8])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 8])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 8], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 4])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 4])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 4], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 2])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 2])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 2], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 1])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 1], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 1, group, acc_sum_power_2[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high[0])
+        og_put_float64(row + 3, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 4, group, acc_sum_choice_high_3[0])
         totals += 5
 
 
 cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_peaks = row + 2
+        Lanes* row_sum_choice_high = row + 3
+        Lanes* row_sum_choice_high_2 = row + 4
+        Lanes* row_is_enough = row + 9
+        Lanes* row_y_negated = row + 7
+        float64 v_rough_abs
+        float64 v_rough_sum
+        float64 v_rough_choice
         float64 v_rough
-        float64 v_peaks
-        boolean t4
-        float64 t5
-        float64 t6
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         boolean v_is_enough
-        float64 t7
+        float64 v_y_choice
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_rough = og_log_float64(t3)
-        v_peaks = row[2].as_float64[lane]
-        t4 = og_abs_float64(row[4].as_float64[lane]) > <float64>0.0
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
-        v_fine = og_log1p_float64(t6 + (v_peaks - <float64>1.0))
+        v_rough_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_rough_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_rough_choice = og_select_float64(v_rough_abs > <float64>0.0, v_rough_sum, row_sum_power.as_float64[lane])
+        v_rough = og_log_float64(v_rough_choice)
+        v_fine_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_fine_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_high.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
         v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        t7 = og_select_float64(v_is_enough, v_rough, v_fine)
-        row[9].as_bool[lane] = v_is_enough
-        row[7].as_float64[lane] = -t7
+        v_y_choice = og_select_float64(v_is_enough, v_rough, v_fine)
+        row_is_enough.as_bool[lane] = v_is_enough
+        row_y_negated.as_float64[lane] = -v_y_choice
 
 
 cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_high = tile.streams[3]
-        const float64* in_high
-        Stream s_high_low = tile.streams[4]
-        const float64* in_high_low
-        float64 row1[LANES]
-        bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row1, tile, group, 7)
-        for block in range(blocks):
-            in_high = <const float64*>og_at(s_high, group, block)
-            in_high_low = <const float64*>og_at(s_high_low, group, block)
-            for lane in range(LANES):
-                v_y = og_pair_add_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 row_y_negated[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_high_low
         float64 v_y
         float64 v_y_low
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        og_get_row(row3, tile, group, 7)
+        og_get_row(row_high_negated, tile, group, 5)
+        og_get_row(row_high_negated_2, tile, group, 6)
+        og_get_row(row_y_negated, tile, group, 7)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_peak_low
-    for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        row[5].as_float64[lane] = -v_peak
-        row[6].as_float64[lane] = -v_peak_low
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 out_high[LANES]
-        Stream s_high = tile.streams[3]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 v_high
         float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
+        og_get_row(row_high_negated, tile, group, 5)
+        og_get_row(row_high_negated_2, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
                 v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                out_high[lane] = v_high
-            og_write(s_high, group, block, out_high)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_high
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
 
 
 cdef void finish2_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_is_enough = row + 9
+        Lanes* row_y_negated = row + 8
+        float64 v_rough_abs
+        float64 v_rough_sum
+        float64 v_rough_choice
         float64 v_rough
-        boolean v_is_enough
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_rough = og_log_float64(t3)
-        v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        row[9].as_bool[lane] = v_is_enough
-        row[8].as_float64[lane] = -v_rough
+        v_rough_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_rough_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_rough_choice = og_select_float64(v_rough_abs > <float64>0.0, v_rough_sum, row_sum_power.as_float64[lane])
+        v_rough = og_log_float64(v_rough_choice)
+        row_is_enough.as_bool[lane] = not (v_rough < <float64>9.5367431640625e-07)
+        row_y_negated.as_float64[lane] = -v_rough
 
 
 cdef void run3_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_high = tile.streams[3]
-        const float64* in_high
-        float64 row3[LANES]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 row_y_negated[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 v_high_low
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        og_get_row(row3, tile, group, 8)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_high = <const float64*>og_at(s_high, group, block)
-            for lane in range(LANES):
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_y = og_pair_add_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
-                out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
-        bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_high_low
         float64 v_y
         float64 v_y_low
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        og_get_row(row3, tile, group, 8)
+        og_get_row(row_high_negated, tile, group, 5)
+        og_get_row(row_high_negated_2, tile, group, 6)
+        og_get_row(row_y_negated, tile, group, 8)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
+# Uses merge1_float16, fold1_float16, finish1_bfloat16,
+#      merge2_bfloat16, fold2_bfloat16, finish2_bfloat16,
+#      run1_float32, finish1_usual_bfloat16, merge2_float16,
+#      fold2_float16, finish2_usual_bfloat16.
 cdef void run1_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_peak
-    for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        row[4].as_float32[lane] = v_peak
-        row[5].as_float64[lane] = <float64>v_peak
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
-        float64 row1[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float32 t1
+        float64 row_high_negated[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_choice_x[LANES]
+        float64 acc_sum_choice_x_2[LANES]
+        float64 acc_sum_choice_x_3[LANES]
+        float32 v_power_difference
         float32 v_power
-        float64 t2
+        float64 v_sum_power_sum
         float64 v_high
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        float64 v_sum_choice_x_exp
+        boolean v_sum_choice_x_test
+        float64 v_sum_choice_x_choice
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_choice_2
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row1, tile, group, 5)
+        og_get_row(row_high_negated, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_choice_x[lane] = <float64>0.0
+                acc_sum_choice_x_2[lane] = <float64>0.0
+                acc_sum_choice_x_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_choice_x, tile, group, 1)
+            og_get_total(acc_sum_choice_x_2, tile, group, 2)
+            og_get_total(acc_sum_choice_x_3, tile, group, 3)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float32(t1)
-                t2 = acc_sum[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row1[lane]
-                t3 = og_exp_float64(v_high)
-                t4 = t1 == <float32>0.0
-                t5 = acc_sum_2[lane] + og_select_float64(t4, t3, <float64>0.0)
-                t6 = og_select_float64(t4, <float64>0.0, t3)
-                t7 = acc_sum_3[lane] + t6
-                t8 = t7 - acc_sum_3[lane]
-                t9 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t7, t8))
-                t10 = acc_sum_4[lane] + (t9 + og_less_by_fma_float64(t6, t8))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t10
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void merge2_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t5 = t4 - own[2].as_float64[lane]
-        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
-        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
-        t8 = t3 + (t6 + t7)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t2
-        acc_sum_3[lane] = t4
-        acc_sum_4[lane] = t8
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-
-
-cdef void fold2_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 16], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 8], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 4], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 2], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 1], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
-
-
-cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_rough
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_fine
-        boolean v_is_enough
-        float64 t4
-    for lane in range(LANES):
-        v_rough = og_log_float64(row[0].as_float64[lane])
-        v_peaks = row[1].as_float64[lane]
-        t1 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
-        t2 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[2].as_float64[lane])
-        v_fine = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        t4 = og_select_float64(v_is_enough, v_rough, v_fine)
-        row[8].as_bool[lane] = v_is_enough
-        row[6].as_float32[lane] = <float32>t4
+                v_power_difference = in_x[lane] - row_peak[lane]
+                v_power = og_exp_float32(v_power_difference)
+                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
+                v_high = (<float64>in_x[lane]) - row_high_negated[lane]
+                v_sum_choice_x_exp = og_exp_float64(v_high)
+                v_sum_choice_x_test = v_power_difference == <float32>0.0
+                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
+                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
+                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_choice_x)
+        og_put_total(tile, group, 2, acc_sum_choice_x_2)
+        og_put_total(tile, group, 3, acc_sum_choice_x_3)
 
 
 cdef void run3_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
-        float32 row1[LANES]
+        float32 row_y_choice[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_y_choice, tile, group, 6)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] - row_peak[lane]) - row1[lane]
-            og_write(s_y, group, block, out_y)
-
-
-cdef void run1_usual_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        float32 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_peak
-    for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        row[4].as_float32[lane] = v_peak
+                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_y_choice[lane]
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge2_usual_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold2_usual_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish2_usual_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_rough
-        boolean v_is_enough
-    for lane in range(LANES):
-        v_rough = og_log_float64(row[0].as_float64[lane])
-        v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        row[8].as_bool[lane] = v_is_enough
-        row[7].as_float32[lane] = <float32>v_rough
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void run3_usual_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
-        float32 row1[LANES]
+        float32 row_y_log[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row1, tile, group, 7)
+        og_get_row(row_y_log, tile, group, 7)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] - row_peak[lane]) - row1[lane]
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_y_log[lane]
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact
-cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_peak_low
-    for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        row[5].as_float64[lane] = -v_peak
-        row[6].as_float64[lane] = -v_peak_low
-
-
-cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 out_high[LANES]
-        Stream s_high = tile.streams[3]
-        float64 out_high_low[LANES]
-        Stream s_high_low = tile.streams[4]
-        float64 v_high
-        float64 v_high_low
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        boolean t5
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-    for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                t5 = v_high == <float64>0.0
-                t6 = og_select_bool(t5, v_high_low == <float64>0.0, t5)
-                t7 = acc_sum_3[lane] + og_select_float64(t6, v_power, <float64>0.0)
-                t8 = og_select_float64(t6, <float64>0.0, v_power)
-                t9 = acc_sum_4[lane] + t8
-                t10 = t9 - acc_sum_4[lane]
-                t11 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t9, t10))
-                t12 = acc_sum_5[lane] + (t11 + og_less_by_fma_float64(t8, t10))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t9
-                acc_sum_5[lane] = t12
-                out_high[lane] = v_high
-                out_high_low[lane] = v_high_low
-            og_write(s_high, group, block, out_high)
-            og_write(s_high_low, group, block, out_high_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 v_high
-        float64 v_high_low
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        boolean t5
-        boolean t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-    for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                t5 = v_high == <float64>0.0
-                t6 = og_select_bool(t5, v_high_low == <float64>0.0, t5)
-                t7 = acc_sum_3[lane] + og_select_float64(t6, v_power, <float64>0.0)
-                t8 = og_select_float64(t6, <float64>0.0, v_power)
-                t9 = acc_sum_4[lane] + t8
-                t10 = t9 - acc_sum_4[lane]
-                t11 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t9, t10))
-                t12 = acc_sum_5[lane] + (t11 + og_less_by_fma_float64(t8, t10))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t9
-                acc_sum_5[lane] = t12
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void merge2_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-
-
-cdef void fold2_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        totals += 5
-
-
-cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_rough
-        float64 v_peaks
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 v_fine
-        boolean v_is_enough
-        float64 t7
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_rough = og_log_float64(t3)
-        v_peaks = row[2].as_float64[lane]
-        t4 = og_abs_float64(row[4].as_float64[lane]) > <float64>0.0
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
-        v_fine = og_log1p_float64(t6 + (v_peaks - <float64>1.0))
-        v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        t7 = og_select_float64(v_is_enough, v_rough, v_fine)
-        row[9].as_bool[lane] = v_is_enough
-        row[7].as_float64[lane] = -t7
-
-
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_bfloat16_exact, run2_bfloat16_exact, merge2_bfloat16_exact,
+#      fold2_bfloat16_exact, finish2_bfloat16_exact, run2_usual_bfloat16_exact,
+#      merge2_float16_exact, fold2_float16_exact, finish2_usual_bfloat16_exact.
 cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_high = tile.streams[3]
-        const float64* in_high
-        Stream s_high_low = tile.streams[4]
-        const float64* in_high_low
-        float64 row1[LANES]
-        float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row1, tile, group, 7)
-        for block in range(blocks):
-            in_high = <const float64*>og_at(s_high, group, block)
-            in_high_low = <const float64*>og_at(s_high_low, group, block)
-            for lane in range(LANES):
-                v_y = og_pair_add_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
-                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 row_y_negated[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_high_low
         float64 v_y
         float64 v_y_low
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        og_get_row(row3, tile, group, 7)
+        og_get_row(row_high_negated, tile, group, 5)
+        og_get_row(row_high_negated_2, tile, group, 6)
+        og_get_row(row_y_negated, tile, group, 7)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_peak_low
-    for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        row[5].as_float64[lane] = -v_peak
-        row[6].as_float64[lane] = -v_peak_low
-
-
-cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 out_high[LANES]
-        Stream s_high = tile.streams[3]
-        float64 v_high
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                out_high[lane] = v_high
-            og_write(s_high, group, block, out_high)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_high
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_rough
-        boolean v_is_enough
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_rough = og_log_float64(t3)
-        v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        row[9].as_bool[lane] = v_is_enough
-        row[8].as_float64[lane] = -v_rough
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void run3_usual_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        Stream s_high = tile.streams[3]
-        const float64* in_high
-        float64 row3[LANES]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 row_y_negated[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 v_high_low
-        float64 v_y
-        float64 v_y_low
-    for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        og_get_row(row3, tile, group, 8)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_high = <const float64*>og_at(s_high, group, block)
-            for lane in range(LANES):
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_y = og_pair_add_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(in_high[lane], v_high_low, row3[lane], <float64>0.0)
-                out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
-        float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_high_low
         float64 v_y
         float64 v_y_low
     for group in range(groups):
-        og_get_row(row1, tile, group, 5)
-        og_get_row(row2, tile, group, 6)
-        og_get_row(row3, tile, group, 8)
+        og_get_row(row_high_negated, tile, group, 5)
+        og_get_row(row_high_negated_2, tile, group, 6)
+        og_get_row(row_y_negated, tile, group, 8)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_y = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
-                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row3[lane], <float64>0.0)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_y = og_pair_add_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
+                v_y_low = og_pair_add_low_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
+# Uses run1_float64, merge1_float64, fold1_float64,
+#      finish1_float64.
 cdef void run1_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_negated_largest[LANES]
+        float64 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
+                acc_max_x_negated[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
+                acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_negated_largest[LANES]
+        Lanes* own_max_x_negated = own + 0
+        const Lanes* other_max_x_negated = other + 0
+        float64 acc_max_x_negated[LANES]
     for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+        acc_max_x_negated[lane] = og_min_float64(own_max_x_negated.as_float64[lane], other_max_x_negated.as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
+        own_max_x_negated.as_float64[lane] = acc_max_x_negated[lane]
 
 
 cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_negated_largest[LANES]
+        float64 acc_max_x_negated[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
+            acc_max_x_negated[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
         for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
         for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
         for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
         for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
+        og_put_float64(row + 0, group, acc_max_x_negated[0])
         totals += 1
 
 
 cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peak
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_peak = row + 6
     for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        row[6].as_float64[lane] = v_peak
+        row_peak.as_float64[lane] = -row_max_x_negated.as_float64[lane]
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_peak[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 acc_sum_choice_high_4[LANES]
+        float64 acc_sum_choice_high_5[LANES]
+        float64 acc_sum_choice_high_6[LANES]
         float64 v_high
         float64 v_power
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        boolean v_sum_choice_high_test
+        float64 v_sum_choice_high_choice
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_sum_4
         float64 v_taken
         float64 v_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
+        float64 v_sum_choice_high_choice_3
+        float64 v_sum_choice_high_fma
+        float64 v_sum_choice_high_choice_4
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_choice_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
     for group in range(groups):
         og_get_row(row_peak, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
+                acc_sum_choice_high[lane] = <float64>0.0
+                acc_sum_choice_high_2[lane] = <float64>0.0
+                acc_sum_choice_high_3[lane] = <float64>0.0
+                acc_sum_choice_high_4[lane] = <float64>0.0
+                acc_sum_choice_high_5[lane] = <float64>0.0
+                acc_sum_choice_high_6[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
+            og_get_total(acc_sum_choice_high, tile, group, 0)
+            og_get_total(acc_sum_choice_high_2, tile, group, 1)
+            og_get_total(acc_sum_choice_high_3, tile, group, 2)
+            og_get_total(acc_sum_choice_high_4, tile, group, 3)
+            og_get_total(acc_sum_choice_high_5, tile, group, 4)
+            og_get_total(acc_sum_choice_high_6, tile, group, 5)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_peak[lane]
                 v_power = og_exp_float64(v_high)
-                t1 = v_high == <float64>0.0
-                t2 = acc_sum[lane] + og_select_float64(t1, v_power, <float64>0.0)
-                t3 = og_select_float64(t1, <float64>0.0, v_power)
-                t4 = acc_sum_2[lane] + t3
-                t5 = t4 - acc_sum_2[lane]
-                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
-                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(t3, t5))
+                v_sum_choice_high_test = v_high == <float64>0.0
+                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
+                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
+                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
                 v_taken = v_high - in_x[lane]
                 v_low = (in_x[lane] - (v_high - v_taken)) - (row_peak[lane] + v_taken)
-                t8 = og_select_float64(v_high > <float64>-800.0, v_low, <float64>0.0)
-                t9 = og_fma_float64(v_power, t8, v_power)
-                t10 = acc_sum_4[lane] + og_select_float64(t1, t9, <float64>0.0)
-                t11 = og_select_float64(t1, <float64>0.0, t9)
-                t12 = acc_sum_5[lane] + t11
-                t13 = t12 - acc_sum_5[lane]
-                t14 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t12, t13))
-                t15 = acc_sum_6[lane] + (t14 + og_less_by_fma_float64(t11, t13))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t10
-                acc_sum_5[lane] = t12
-                acc_sum_6[lane] = t15
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
+                v_sum_choice_high_choice_3 = og_select_float64(v_high > <float64>-800.0, v_low, <float64>0.0)
+                v_sum_choice_high_fma = og_fma_float64(v_power, v_sum_choice_high_choice_3, v_power)
+                v_sum_choice_high_choice_4 = og_select_float64(v_sum_choice_high_test, v_sum_choice_high_fma, <float64>0.0)
+                v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_4
+                v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_sum_choice_high_fma)
+                v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_5
+                v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_5[lane]
+                v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+                v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+                v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_5, v_sum_choice_high_difference_5)
+                v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+                v_sum_choice_high_sum_8 = acc_sum_choice_high_6[lane] + v_sum_choice_high_sum_7
+                acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+                acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_5
+                acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_6
+                acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_8
+        og_put_total(tile, group, 0, acc_sum_choice_high)
+        og_put_total(tile, group, 1, acc_sum_choice_high_2)
+        og_put_total(tile, group, 2, acc_sum_choice_high_3)
+        og_put_total(tile, group, 3, acc_sum_choice_high_4)
+        og_put_total(tile, group, 4, acc_sum_choice_high_5)
+        og_put_total(tile, group, 5, acc_sum_choice_high_6)
 
 
 cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
+        Lanes* own_sum_choice_high = own + 0
+        const Lanes* other_sum_choice_high = other + 0
+        float64 acc_sum_choice_high[LANES]
+        Lanes* own_sum_choice_high_2 = own + 1
+        const Lanes* other_sum_choice_high_2 = other + 1
+        float64 acc_sum_choice_high_2[LANES]
+        Lanes* own_sum_choice_high_3 = own + 2
+        const Lanes* other_sum_choice_high_3 = other + 2
+        float64 acc_sum_choice_high_3[LANES]
+        Lanes* own_sum_choice_high_4 = own + 3
+        const Lanes* other_sum_choice_high_4 = other + 3
+        float64 acc_sum_choice_high_4[LANES]
+        Lanes* own_sum_choice_high_5 = own + 4
+        const Lanes* other_sum_choice_high_5 = other + 4
+        float64 acc_sum_choice_high_5[LANES]
+        Lanes* own_sum_choice_high_6 = own + 5
+        const Lanes* other_sum_choice_high_6 = other + 5
+        float64 acc_sum_choice_high_6[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_9
+        float64 v_sum_choice_high_sum_10
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        t8 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t9 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t10 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t11 = t10 - own[4].as_float64[lane]
-        t12 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t10, t11))
-        t13 = og_less_by_fma_float64(other[4].as_float64[lane], t11)
-        t14 = t9 + (t12 + t13)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t8
-        acc_sum_5[lane] = t10
-        acc_sum_6[lane] = t14
+        v_sum_choice_high_sum = own_sum_choice_high.as_float64[lane] + other_sum_choice_high.as_float64[lane]
+        v_sum_choice_high_sum_2 = own_sum_choice_high_3.as_float64[lane] + other_sum_choice_high_3.as_float64[lane]
+        v_sum_choice_high_sum_3 = own_sum_choice_high_2.as_float64[lane] + other_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference = v_sum_choice_high_sum_3 - own_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+        v_sum_choice_high_difference_3 = og_less_by_fma_float64(own_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference_2)
+        v_sum_choice_high_difference_4 = og_less_by_fma_float64(other_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference)
+        v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+        v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+        v_sum_choice_high_sum_6 = own_sum_choice_high_4.as_float64[lane] + other_sum_choice_high_4.as_float64[lane]
+        v_sum_choice_high_sum_7 = own_sum_choice_high_6.as_float64[lane] + other_sum_choice_high_6.as_float64[lane]
+        v_sum_choice_high_sum_8 = own_sum_choice_high_5.as_float64[lane] + other_sum_choice_high_5.as_float64[lane]
+        v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - own_sum_choice_high_5.as_float64[lane]
+        v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+        v_sum_choice_high_difference_7 = og_less_by_fma_float64(own_sum_choice_high_5.as_float64[lane], v_sum_choice_high_difference_6)
+        v_sum_choice_high_difference_8 = og_less_by_fma_float64(other_sum_choice_high_5.as_float64[lane], v_sum_choice_high_difference_5)
+        v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+        v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+        acc_sum_choice_high[lane] = v_sum_choice_high_sum
+        acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+        acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+        acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+        acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+        acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-        own[5].as_float64[lane] = acc_sum_6[lane]
+        own_sum_choice_high.as_float64[lane] = acc_sum_choice_high[lane]
+        own_sum_choice_high_2.as_float64[lane] = acc_sum_choice_high_2[lane]
+        own_sum_choice_high_3.as_float64[lane] = acc_sum_choice_high_3[lane]
+        own_sum_choice_high_4.as_float64[lane] = acc_sum_choice_high_4[lane]
+        own_sum_choice_high_5.as_float64[lane] = acc_sum_choice_high_5[lane]
+        own_sum_choice_high_6.as_float64[lane] = acc_sum_choice_high_6[lane]
 
 
 cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 acc_sum_choice_high_4[LANES]
+        float64 acc_sum_choice_high_5[LANES]
+        float64 acc_sum_choice_high_6[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_9
+        float64 v_sum_choice_high_sum_10
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-            acc_sum_6[lane] = totals[5].as_float64[lane]
+            acc_sum_choice_high[lane] = totals.as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high_4[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_high_5[lane] = (totals + 4).as_float64[lane]
+            acc_sum_choice_high_6[lane] = (totals + 5).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 16], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 16])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 16])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 16], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 8], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 8])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 8])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 8], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 4], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 4])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 4])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 4], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 2], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 2])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 2])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 2], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 1], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        og_put_float64(row + 5, group, acc_sum_6[0])
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 1])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 1])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 1], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+        og_put_float64(row + 0, group, acc_sum_choice_high[0])
+        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
+        og_put_float64(row + 3, group, acc_sum_choice_high_4[0])
+        og_put_float64(row + 4, group, acc_sum_choice_high_5[0])
+        og_put_float64(row + 5, group, acc_sum_choice_high_6[0])
         totals += 6
 
 
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_peaks = row + 0
+        Lanes* row_sum_choice_high = row + 1
+        Lanes* row_sum_choice_high_2 = row + 2
+        Lanes* row_peaks_2 = row + 3
+        Lanes* row_sum_choice_high_3 = row + 4
+        Lanes* row_sum_choice_high_4 = row + 5
+        Lanes* row_rough = row + 8
+        Lanes* row_is_enough = row + 9
+        Lanes* row_y_choice = row + 7
+        float64 v_rough_abs
+        float64 v_rough_sum
+        float64 v_rough_choice
+        float64 v_rough_sum_2
         float64 v_rough
-        float64 v_peaks_2
-        boolean t4
-        float64 t5
-        float64 t6
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         boolean v_is_enough
     for lane in range(LANES):
-        v_peaks = row[0].as_float64[lane]
-        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
-        v_rough = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_peaks_2 = row[3].as_float64[lane]
-        t4 = og_abs_float64(row[5].as_float64[lane]) > <float64>0.0
-        t5 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t6 = og_select_float64(t4, t5, row[4].as_float64[lane])
-        v_fine = og_log1p_float64(t6 + (v_peaks_2 - <float64>1.0))
+        v_rough_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_rough_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_rough_choice = og_select_float64(v_rough_abs > <float64>0.0, v_rough_sum, row_sum_choice_high.as_float64[lane])
+        v_rough_sum_2 = v_rough_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_rough = og_log1p_float64(v_rough_sum_2)
+        v_fine_abs = og_abs_float64(row_sum_choice_high_4.as_float64[lane])
+        v_fine_sum = row_sum_choice_high_3.as_float64[lane] + row_sum_choice_high_4.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_high_3.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks_2.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
         v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        row[8].as_float64[lane] = v_rough
-        row[9].as_bool[lane] = v_is_enough
-        row[7].as_float64[lane] = og_select_float64(v_is_enough, v_rough, v_fine)
+        row_rough.as_float64[lane] = v_rough
+        row_is_enough.as_bool[lane] = v_is_enough
+        row_y_choice.as_float64[lane] = og_select_float64(v_is_enough, v_rough, v_fine)
 
 
 cdef void run3_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_peak[LANES]
-        float64 row1[LANES]
+        float64 row_y_choice[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float64 v_high
     for group in range(groups):
         og_get_row(row_peak, tile, group, 6)
-        og_get_row(row1, tile, group, 7)
+        og_get_row(row_y_choice, tile, group, 7)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_peak[lane]
-                out_y[lane] = v_high - row1[lane]
-            og_write(s_y, group, block, out_y)
-
-
-cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-    for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        row[6].as_float64[lane] = v_peak
+                out_y[lane] = v_high - row_y_choice[lane]
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_peak[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
         float64 v_high
         float64 v_power
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        boolean v_sum_choice_high_test
+        float64 v_sum_choice_high_choice
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_sum_4
     for group in range(groups):
         og_get_row(row_peak, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
+                acc_sum_choice_high[lane] = <float64>0.0
+                acc_sum_choice_high_2[lane] = <float64>0.0
+                acc_sum_choice_high_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_choice_high, tile, group, 0)
+            og_get_total(acc_sum_choice_high_2, tile, group, 1)
+            og_get_total(acc_sum_choice_high_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_peak[lane]
                 v_power = og_exp_float64(v_high)
-                t1 = v_high == <float64>0.0
-                t2 = acc_sum[lane] + og_select_float64(t1, v_power, <float64>0.0)
-                t3 = og_select_float64(t1, <float64>0.0, v_power)
-                t4 = acc_sum_2[lane] + t3
-                t5 = t4 - acc_sum_2[lane]
-                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
-                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(t3, t5))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
+                v_sum_choice_high_test = v_high == <float64>0.0
+                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
+                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
+                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        og_put_total(tile, group, 0, acc_sum_choice_high)
+        og_put_total(tile, group, 1, acc_sum_choice_high_2)
+        og_put_total(tile, group, 2, acc_sum_choice_high_3)
 
 
 cdef void merge2_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        Lanes* own_sum_choice_high = own + 0
+        const Lanes* other_sum_choice_high = other + 0
+        float64 acc_sum_choice_high[LANES]
+        Lanes* own_sum_choice_high_2 = own + 1
+        const Lanes* other_sum_choice_high_2 = other + 1
+        float64 acc_sum_choice_high_2[LANES]
+        Lanes* own_sum_choice_high_3 = own + 2
+        const Lanes* other_sum_choice_high_3 = other + 2
+        float64 acc_sum_choice_high_3[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
-        acc_sum_3[lane] = t7
+        v_sum_choice_high_sum = own_sum_choice_high.as_float64[lane] + other_sum_choice_high.as_float64[lane]
+        v_sum_choice_high_sum_2 = own_sum_choice_high_3.as_float64[lane] + other_sum_choice_high_3.as_float64[lane]
+        v_sum_choice_high_sum_3 = own_sum_choice_high_2.as_float64[lane] + other_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference = v_sum_choice_high_sum_3 - own_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+        v_sum_choice_high_difference_3 = og_less_by_fma_float64(own_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference_2)
+        v_sum_choice_high_difference_4 = og_less_by_fma_float64(other_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference)
+        v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+        v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+        acc_sum_choice_high[lane] = v_sum_choice_high_sum
+        acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+        acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
+        own_sum_choice_high.as_float64[lane] = acc_sum_choice_high[lane]
+        own_sum_choice_high_2.as_float64[lane] = acc_sum_choice_high_2[lane]
+        own_sum_choice_high_3.as_float64[lane] = acc_sum_choice_high_3[lane]
 
 
 cdef void fold2_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_choice_high[lane] = totals.as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+        og_put_float64(row + 0, group, acc_sum_choice_high[0])
+        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
         totals += 3
 
 
 cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_peaks = row + 0
+        Lanes* row_sum_choice_high = row + 1
+        Lanes* row_sum_choice_high_2 = row + 2
+        Lanes* row_rough = row + 8
+        Lanes* row_is_enough = row + 9
+        float64 v_rough_abs
+        float64 v_rough_sum
+        float64 v_rough_choice
+        float64 v_rough_sum_2
         float64 v_rough
-        boolean v_is_enough
     for lane in range(LANES):
-        v_peaks = row[0].as_float64[lane]
-        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
-        v_rough = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        row[8].as_float64[lane] = v_rough
-        row[9].as_bool[lane] = v_is_enough
+        v_rough_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_rough_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_rough_choice = og_select_float64(v_rough_abs > <float64>0.0, v_rough_sum, row_sum_choice_high.as_float64[lane])
+        v_rough_sum_2 = v_rough_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_rough = og_log1p_float64(v_rough_sum_2)
+        row_rough.as_float64[lane] = v_rough
+        row_is_enough.as_bool[lane] = not (v_rough < <float64>9.5367431640625e-07)
 
 
 cdef void run3_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_peak[LANES]
         float64 row_rough[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float64 v_high
     for group in range(groups):
         og_get_row(row_peak, tile, group, 6)
         og_get_row(row_rough, tile, group, 8)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_peak[lane]
                 out_y[lane] = v_high - row_rough[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, x = exact
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float64_exact, merge2_usual_float64, fold2_usual_float64.
 cdef void setup_float64_exact(Value* call) noexcept nogil:
-    call[0].as_float64 = -<float64>1.0
-
-
-cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
+        Value* call_fine_negated = call + 0
+    call_fine_negated.as_float64 = -<float64>1.0
 
 
 cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peak
-        float64 v_peak_low
+        Lanes* row_peak = row + 0
+        Lanes* row_peak_low = row + 1
+        Lanes* row_peak_2 = row + 9
+        Lanes* row_peak_low_2 = row + 10
+        Lanes* row_high_negated = row + 7
+        Lanes* row_high_negated_2 = row + 8
     for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        row[9].as_float64[lane] = v_peak
-        row[10].as_float64[lane] = v_peak_low
-        row[7].as_float64[lane] = -v_peak
-        row[8].as_float64[lane] = -v_peak_low
+        row_peak_2.as_float64[lane] = row_peak.as_float64[lane]
+        row_peak_low_2.as_float64[lane] = row_peak_low.as_float64[lane]
+        row_high_negated.as_float64[lane] = -row_peak.as_float64[lane]
+        row_high_negated_2.as_float64[lane] = -row_peak_low.as_float64[lane]
 
 
 cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_peak[LANES]
         float64 row_peak_low[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 acc_sum_7[LANES]
-        float64 out_high[LANES]
-        Stream s_high = tile.streams[3]
-        float64 out_high_low[LANES]
-        Stream s_high_low = tile.streams[4]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 acc_sum_choice_high_4[LANES]
+        float64 acc_sum_choice_high_5[LANES]
+        float64 acc_sum_choice_high_6[LANES]
+        float64 acc_sum_choice_high_7[LANES]
         float64 v_high
         float64 v_high_low
         float64 v_power
-        boolean t1
-        boolean t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        boolean v_sum_choice_high_test
+        boolean v_sum_choice_high_choice
+        float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_3
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_sum_4
+        float64 v_taken_negated
+        float64 v_taken_negated_2
         float64 v_taken
         float64 v_taken_low
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
+        float64 v_low_negated
+        float64 v_low_negated_2
+        float64 v_low_pair_add
+        float64 v_low_pair_add_low
+        float64 v_low_negated_3
+        float64 v_low_negated_4
+        float64 v_low_pair_add_2
+        float64 v_low_pair_add_low_2
+        float64 v_low_pair_add_3
+        float64 v_low_pair_add_low_3
+        float64 v_low_negated_5
+        float64 v_low_negated_6
         float64 v_low
         float64 v_low_low
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
+        boolean v_sum_choice_high_choice_4
+        float64 v_sum_choice_high_choice_5
+        float64 v_sum_choice_high_choice_6
+        float64 v_sum_choice_high_fma
+        float64 v_sum_choice_high_pair_multiply
+        float64 v_sum_choice_high_pair_multiply_low
+        boolean v_sum_choice_high_isinf
+        float64 v_sum_choice_high_pair_add
+        float64 v_sum_choice_high_pair_add_low
+        float64 v_sum_choice_high_choice_7
+        float64 v_sum_choice_high_choice_8
+        float64 v_sum_choice_high_choice_9
+        float64 v_sum_choice_high_choice_10
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
+        float64 v_sum_choice_high_choice_11
+        float64 v_sum_choice_high_choice_12
+        float64 v_sum_choice_high_sum_9
+        float64 v_sum_choice_high_sum_10
+        float64 v_sum_choice_high_difference_9
+        float64 v_sum_choice_high_difference_10
+        float64 v_sum_choice_high_difference_11
+        float64 v_sum_choice_high_difference_12
+        float64 v_sum_choice_high_sum_11
+        float64 v_sum_choice_high_sum_12
     for group in range(groups):
         og_get_row(row_peak, tile, group, 9)
         og_get_row(row_peak_low, tile, group, 10)
-        og_get_row(row1, tile, group, 7)
-        og_get_row(row2, tile, group, 8)
+        og_get_row(row_high_negated, tile, group, 7)
+        og_get_row(row_high_negated_2, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
-                acc_sum_7[lane] = <float64>0.0
+                acc_sum_choice_high[lane] = <float64>0.0
+                acc_sum_choice_high_2[lane] = <float64>0.0
+                acc_sum_choice_high_3[lane] = <float64>0.0
+                acc_sum_choice_high_4[lane] = <float64>0.0
+                acc_sum_choice_high_5[lane] = <float64>0.0
+                acc_sum_choice_high_6[lane] = <float64>0.0
+                acc_sum_choice_high_7[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
-            og_get_total(acc_sum_7, tile, group, 6)
+            og_get_total(acc_sum_choice_high, tile, group, 0)
+            og_get_total(acc_sum_choice_high_2, tile, group, 1)
+            og_get_total(acc_sum_choice_high_3, tile, group, 2)
+            og_get_total(acc_sum_choice_high_4, tile, group, 3)
+            og_get_total(acc_sum_choice_high_5, tile, group, 4)
+            og_get_total(acc_sum_choice_high_6, tile, group, 5)
+            og_get_total(acc_sum_choice_high_7, tile, group, 6)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
                 v_power = og_exp_float64(v_high)
-                t1 = v_high == <float64>0.0
-                t2 = og_select_bool(t1, v_high_low == <float64>0.0, t1)
-                t3 = acc_sum[lane] + og_select_float64(t2, v_power, <float64>0.0)
-                t4 = og_select_float64(t2, <float64>0.0, v_power)
-                t5 = acc_sum_2[lane] + t4
-                t6 = t5 - acc_sum_2[lane]
-                t7 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t5, t6))
-                t8 = acc_sum_3[lane] + (t7 + og_less_by_fma_float64(t4, t6))
-                t9 = -in_x[lane]
-                t10 = -in_x_low[lane]
-                v_taken = og_pair_add_float64(v_high, v_high_low, t9, t10)
-                v_taken_low = og_pair_add_low_float64(v_high, v_high_low, t9, t10)
-                t11 = -v_taken
-                t12 = -v_taken_low
-                t13 = og_pair_add_float64(v_high, v_high_low, t11, t12)
-                t14 = og_pair_add_low_float64(v_high, v_high_low, t11, t12)
-                t15 = -t13
-                t16 = -t14
-                t17 = og_pair_add_float64(in_x[lane], in_x_low[lane], t15, t16)
-                t18 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t15, t16)
-                t19 = og_pair_add_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
-                t20 = og_pair_add_low_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
-                t21 = -t19
-                t22 = -t20
-                v_low = og_pair_add_float64(t17, t18, t21, t22)
-                v_low_low = og_pair_add_low_float64(t17, t18, t21, t22)
-                t23 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
-                t24 = og_select_float64(t23, v_low_low, <float64>0.0)
-                t25 = og_select_float64(t23, v_low, <float64>0.0)
-                t26 = og_pair_multiply_float64(v_power, <float64>0.0, t25, t24)
-                t27 = og_pair_multiply_low_float64(v_power, <float64>0.0, t25, t24)
-                t28 = og_isinf_float64(t26)
-                t29 = og_pair_add_float64(t26, t27, v_power, <float64>0.0)
-                t30 = og_pair_add_low_float64(t26, t27, v_power, <float64>0.0)
-                t31 = og_select_float64(t28, <float64>0.0, t30)
-                t32 = og_select_float64(t28, og_fma_float64(v_power, t25, v_power), t29)
-                t33 = og_select_float64(t2, t32, <float64>0.0)
-                t34 = acc_sum_5[lane] + og_select_float64(t2, t31, <float64>0.0)
-                t35 = acc_sum_4[lane] + t33
-                t36 = t35 - acc_sum_4[lane]
-                t37 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t35, t36))
-                t38 = t34 + (t37 + og_less_by_fma_float64(t33, t36))
-                t39 = og_select_float64(t2, <float64>0.0, t32)
-                t40 = acc_sum_7[lane] + og_select_float64(t2, <float64>0.0, t31)
-                t41 = acc_sum_6[lane] + t39
-                t42 = t41 - acc_sum_6[lane]
-                t43 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t41, t42))
-                t44 = t40 + (t43 + og_less_by_fma_float64(t39, t42))
-                acc_sum[lane] = t3
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t8
-                acc_sum_4[lane] = t35
-                acc_sum_5[lane] = t38
-                acc_sum_6[lane] = t41
-                acc_sum_7[lane] = t44
-                out_high[lane] = v_high
-                out_high_low[lane] = v_high_low
-            og_write(s_high, group, block, out_high)
-            og_write(s_high_low, group, block, out_high_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
-        og_put_total(tile, group, 6, acc_sum_7)
-
-
-cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row_peak[LANES]
-        float64 row_peak_low[LANES]
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 acc_sum_7[LANES]
-        float64 v_high
-        float64 v_high_low
-        float64 v_power
-        boolean t1
-        boolean t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 v_taken
-        float64 v_taken_low
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        float64 t22
-        float64 v_low
-        float64 v_low_low
-        boolean t23
-        float64 t24
-        float64 t25
-        float64 t26
-        float64 t27
-        boolean t28
-        float64 t29
-        float64 t30
-        float64 t31
-        float64 t32
-        float64 t33
-        float64 t34
-        float64 t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        float64 t40
-        float64 t41
-        float64 t42
-        float64 t43
-        float64 t44
-    for group in range(groups):
-        og_get_row(row_peak, tile, group, 9)
-        og_get_row(row_peak_low, tile, group, 10)
-        og_get_row(row1, tile, group, 7)
-        og_get_row(row2, tile, group, 8)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
-                acc_sum_7[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
-            og_get_total(acc_sum_7, tile, group, 6)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = v_high == <float64>0.0
-                t2 = og_select_bool(t1, v_high_low == <float64>0.0, t1)
-                t3 = acc_sum[lane] + og_select_float64(t2, v_power, <float64>0.0)
-                t4 = og_select_float64(t2, <float64>0.0, v_power)
-                t5 = acc_sum_2[lane] + t4
-                t6 = t5 - acc_sum_2[lane]
-                t7 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t5, t6))
-                t8 = acc_sum_3[lane] + (t7 + og_less_by_fma_float64(t4, t6))
-                t9 = -in_x[lane]
-                t10 = -in_x_low[lane]
-                v_taken = og_pair_add_float64(v_high, v_high_low, t9, t10)
-                v_taken_low = og_pair_add_low_float64(v_high, v_high_low, t9, t10)
-                t11 = -v_taken
-                t12 = -v_taken_low
-                t13 = og_pair_add_float64(v_high, v_high_low, t11, t12)
-                t14 = og_pair_add_low_float64(v_high, v_high_low, t11, t12)
-                t15 = -t13
-                t16 = -t14
-                t17 = og_pair_add_float64(in_x[lane], in_x_low[lane], t15, t16)
-                t18 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], t15, t16)
-                t19 = og_pair_add_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
-                t20 = og_pair_add_low_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
-                t21 = -t19
-                t22 = -t20
-                v_low = og_pair_add_float64(t17, t18, t21, t22)
-                v_low_low = og_pair_add_low_float64(t17, t18, t21, t22)
-                t23 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
-                t24 = og_select_float64(t23, v_low_low, <float64>0.0)
-                t25 = og_select_float64(t23, v_low, <float64>0.0)
-                t26 = og_pair_multiply_float64(v_power, <float64>0.0, t25, t24)
-                t27 = og_pair_multiply_low_float64(v_power, <float64>0.0, t25, t24)
-                t28 = og_isinf_float64(t26)
-                t29 = og_pair_add_float64(t26, t27, v_power, <float64>0.0)
-                t30 = og_pair_add_low_float64(t26, t27, v_power, <float64>0.0)
-                t31 = og_select_float64(t28, <float64>0.0, t30)
-                t32 = og_select_float64(t28, og_fma_float64(v_power, t25, v_power), t29)
-                t33 = og_select_float64(t2, t32, <float64>0.0)
-                t34 = acc_sum_5[lane] + og_select_float64(t2, t31, <float64>0.0)
-                t35 = acc_sum_4[lane] + t33
-                t36 = t35 - acc_sum_4[lane]
-                t37 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t35, t36))
-                t38 = t34 + (t37 + og_less_by_fma_float64(t33, t36))
-                t39 = og_select_float64(t2, <float64>0.0, t32)
-                t40 = acc_sum_7[lane] + og_select_float64(t2, <float64>0.0, t31)
-                t41 = acc_sum_6[lane] + t39
-                t42 = t41 - acc_sum_6[lane]
-                t43 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t41, t42))
-                t44 = t40 + (t43 + og_less_by_fma_float64(t39, t42))
-                acc_sum[lane] = t3
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t8
-                acc_sum_4[lane] = t35
-                acc_sum_5[lane] = t38
-                acc_sum_6[lane] = t41
-                acc_sum_7[lane] = t44
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
-        og_put_total(tile, group, 6, acc_sum_7)
+                v_sum_choice_high_test = v_high == <float64>0.0
+                v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
+                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, v_power, <float64>0.0)
+                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
+                v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_power)
+                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
+                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
+                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                v_taken_negated = -in_x[lane]
+                v_taken_negated_2 = -in_x_low[lane]
+                v_taken = og_pair_add_float64(v_high, v_high_low, v_taken_negated, v_taken_negated_2)
+                v_taken_low = og_pair_add_low_float64(v_high, v_high_low, v_taken_negated, v_taken_negated_2)
+                v_low_negated = -v_taken
+                v_low_negated_2 = -v_taken_low
+                v_low_pair_add = og_pair_add_float64(v_high, v_high_low, v_low_negated, v_low_negated_2)
+                v_low_pair_add_low = og_pair_add_low_float64(v_high, v_high_low, v_low_negated, v_low_negated_2)
+                v_low_negated_3 = -v_low_pair_add
+                v_low_negated_4 = -v_low_pair_add_low
+                v_low_pair_add_2 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_low_negated_3, v_low_negated_4)
+                v_low_pair_add_low_2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_low_negated_3, v_low_negated_4)
+                v_low_pair_add_3 = og_pair_add_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
+                v_low_pair_add_low_3 = og_pair_add_low_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
+                v_low_negated_5 = -v_low_pair_add_3
+                v_low_negated_6 = -v_low_pair_add_low_3
+                v_low = og_pair_add_float64(v_low_pair_add_2, v_low_pair_add_low_2, v_low_negated_5, v_low_negated_6)
+                v_low_low = og_pair_add_low_float64(v_low_pair_add_2, v_low_pair_add_low_2, v_low_negated_5, v_low_negated_6)
+                v_sum_choice_high_choice_4 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
+                v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_choice_4, v_low_low, <float64>0.0)
+                v_sum_choice_high_choice_6 = og_select_float64(v_sum_choice_high_choice_4, v_low, <float64>0.0)
+                v_sum_choice_high_fma = og_fma_float64(v_power, v_sum_choice_high_choice_6, v_power)
+                v_sum_choice_high_pair_multiply = og_pair_multiply_float64(v_power, <float64>0.0, v_sum_choice_high_choice_6, v_sum_choice_high_choice_5)
+                v_sum_choice_high_pair_multiply_low = og_pair_multiply_low_float64(v_power, <float64>0.0, v_sum_choice_high_choice_6, v_sum_choice_high_choice_5)
+                v_sum_choice_high_isinf = og_isinf_float64(v_sum_choice_high_pair_multiply)
+                v_sum_choice_high_pair_add = og_pair_add_float64(v_sum_choice_high_pair_multiply, v_sum_choice_high_pair_multiply_low, v_power, <float64>0.0)
+                v_sum_choice_high_pair_add_low = og_pair_add_low_float64(v_sum_choice_high_pair_multiply, v_sum_choice_high_pair_multiply_low, v_power, <float64>0.0)
+                v_sum_choice_high_choice_7 = og_select_float64(v_sum_choice_high_isinf, <float64>0.0, v_sum_choice_high_pair_add_low)
+                v_sum_choice_high_choice_8 = og_select_float64(v_sum_choice_high_isinf, v_sum_choice_high_fma, v_sum_choice_high_pair_add)
+                v_sum_choice_high_choice_9 = og_select_float64(v_sum_choice_high_choice, v_sum_choice_high_choice_7, <float64>0.0)
+                v_sum_choice_high_choice_10 = og_select_float64(v_sum_choice_high_choice, v_sum_choice_high_choice_8, <float64>0.0)
+                v_sum_choice_high_sum_5 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_9
+                v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_10
+                v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_4[lane]
+                v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+                v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
+                v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_10, v_sum_choice_high_difference_5)
+                v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+                v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+                v_sum_choice_high_choice_11 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_sum_choice_high_choice_7)
+                v_sum_choice_high_choice_12 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_sum_choice_high_choice_8)
+                v_sum_choice_high_sum_9 = acc_sum_choice_high_7[lane] + v_sum_choice_high_choice_11
+                v_sum_choice_high_sum_10 = acc_sum_choice_high_6[lane] + v_sum_choice_high_choice_12
+                v_sum_choice_high_difference_9 = v_sum_choice_high_sum_10 - acc_sum_choice_high_6[lane]
+                v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_10, v_sum_choice_high_difference_9)
+                v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
+                v_sum_choice_high_difference_12 = og_less_by_fma_float64(v_sum_choice_high_choice_12, v_sum_choice_high_difference_9)
+                v_sum_choice_high_sum_11 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+                v_sum_choice_high_sum_12 = v_sum_choice_high_sum_9 + v_sum_choice_high_sum_11
+                acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+                acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+                acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+                acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+                acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_12
+        og_put_total(tile, group, 0, acc_sum_choice_high)
+        og_put_total(tile, group, 1, acc_sum_choice_high_2)
+        og_put_total(tile, group, 2, acc_sum_choice_high_3)
+        og_put_total(tile, group, 3, acc_sum_choice_high_4)
+        og_put_total(tile, group, 4, acc_sum_choice_high_5)
+        og_put_total(tile, group, 5, acc_sum_choice_high_6)
+        og_put_total(tile, group, 6, acc_sum_choice_high_7)
 
 
 cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 acc_sum_7[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
+        Lanes* own_sum_choice_high = own + 0
+        const Lanes* other_sum_choice_high = other + 0
+        float64 acc_sum_choice_high[LANES]
+        Lanes* own_sum_choice_high_2 = own + 1
+        const Lanes* other_sum_choice_high_2 = other + 1
+        float64 acc_sum_choice_high_2[LANES]
+        Lanes* own_sum_choice_high_3 = own + 2
+        const Lanes* other_sum_choice_high_3 = other + 2
+        float64 acc_sum_choice_high_3[LANES]
+        Lanes* own_sum_choice_high_4 = own + 3
+        const Lanes* other_sum_choice_high_4 = other + 3
+        float64 acc_sum_choice_high_4[LANES]
+        Lanes* own_sum_choice_high_5 = own + 4
+        const Lanes* other_sum_choice_high_5 = other + 4
+        float64 acc_sum_choice_high_5[LANES]
+        Lanes* own_sum_choice_high_6 = own + 5
+        const Lanes* other_sum_choice_high_6 = other + 5
+        float64 acc_sum_choice_high_6[LANES]
+        Lanes* own_sum_choice_high_7 = own + 6
+        const Lanes* other_sum_choice_high_7 = other + 6
+        float64 acc_sum_choice_high_7[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_8
+        float64 v_sum_choice_high_sum_9
+        float64 v_sum_choice_high_sum_10
+        float64 v_sum_choice_high_sum_11
+        float64 v_sum_choice_high_difference_9
+        float64 v_sum_choice_high_difference_10
+        float64 v_sum_choice_high_difference_11
+        float64 v_sum_choice_high_difference_12
+        float64 v_sum_choice_high_sum_12
+        float64 v_sum_choice_high_sum_13
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        t14 = own[6].as_float64[lane] + other[6].as_float64[lane]
-        t15 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t16 = t15 - own[5].as_float64[lane]
-        t17 = og_less_by_fma_float64(own[5].as_float64[lane], og_less_by_fma_float64(t15, t16))
-        t18 = og_less_by_fma_float64(other[5].as_float64[lane], t16)
-        t19 = t14 + (t17 + t18)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-        acc_sum_6[lane] = t15
-        acc_sum_7[lane] = t19
+        v_sum_choice_high_sum = own_sum_choice_high.as_float64[lane] + other_sum_choice_high.as_float64[lane]
+        v_sum_choice_high_sum_2 = own_sum_choice_high_3.as_float64[lane] + other_sum_choice_high_3.as_float64[lane]
+        v_sum_choice_high_sum_3 = own_sum_choice_high_2.as_float64[lane] + other_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference = v_sum_choice_high_sum_3 - own_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+        v_sum_choice_high_difference_3 = og_less_by_fma_float64(own_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference_2)
+        v_sum_choice_high_difference_4 = og_less_by_fma_float64(other_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference)
+        v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+        v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+        v_sum_choice_high_sum_6 = own_sum_choice_high_5.as_float64[lane] + other_sum_choice_high_5.as_float64[lane]
+        v_sum_choice_high_sum_7 = own_sum_choice_high_4.as_float64[lane] + other_sum_choice_high_4.as_float64[lane]
+        v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - own_sum_choice_high_4.as_float64[lane]
+        v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
+        v_sum_choice_high_difference_7 = og_less_by_fma_float64(own_sum_choice_high_4.as_float64[lane], v_sum_choice_high_difference_6)
+        v_sum_choice_high_difference_8 = og_less_by_fma_float64(other_sum_choice_high_4.as_float64[lane], v_sum_choice_high_difference_5)
+        v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+        v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
+        v_sum_choice_high_sum_10 = own_sum_choice_high_7.as_float64[lane] + other_sum_choice_high_7.as_float64[lane]
+        v_sum_choice_high_sum_11 = own_sum_choice_high_6.as_float64[lane] + other_sum_choice_high_6.as_float64[lane]
+        v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - own_sum_choice_high_6.as_float64[lane]
+        v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
+        v_sum_choice_high_difference_11 = og_less_by_fma_float64(own_sum_choice_high_6.as_float64[lane], v_sum_choice_high_difference_10)
+        v_sum_choice_high_difference_12 = og_less_by_fma_float64(other_sum_choice_high_6.as_float64[lane], v_sum_choice_high_difference_9)
+        v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+        v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
+        acc_sum_choice_high[lane] = v_sum_choice_high_sum
+        acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+        acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+        acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
+        acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
+        acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
+        acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-        own[5].as_float64[lane] = acc_sum_6[lane]
-        own[6].as_float64[lane] = acc_sum_7[lane]
+        own_sum_choice_high.as_float64[lane] = acc_sum_choice_high[lane]
+        own_sum_choice_high_2.as_float64[lane] = acc_sum_choice_high_2[lane]
+        own_sum_choice_high_3.as_float64[lane] = acc_sum_choice_high_3[lane]
+        own_sum_choice_high_4.as_float64[lane] = acc_sum_choice_high_4[lane]
+        own_sum_choice_high_5.as_float64[lane] = acc_sum_choice_high_5[lane]
+        own_sum_choice_high_6.as_float64[lane] = acc_sum_choice_high_6[lane]
+        own_sum_choice_high_7.as_float64[lane] = acc_sum_choice_high_7[lane]
 
 
 cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 acc_sum_7[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
-        float64 t16
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 acc_sum_choice_high_4[LANES]
+        float64 acc_sum_choice_high_5[LANES]
+        float64 acc_sum_choice_high_6[LANES]
+        float64 acc_sum_choice_high_7[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_8
+        float64 v_sum_choice_high_sum_9
+        float64 v_sum_choice_high_sum_10
+        float64 v_sum_choice_high_sum_11
+        float64 v_sum_choice_high_difference_9
+        float64 v_sum_choice_high_difference_10
+        float64 v_sum_choice_high_difference_11
+        float64 v_sum_choice_high_difference_12
+        float64 v_sum_choice_high_sum_12
+        float64 v_sum_choice_high_sum_13
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-            acc_sum_6[lane] = totals[5].as_float64[lane]
-            acc_sum_7[lane] = totals[6].as_float64[lane]
+            acc_sum_choice_high[lane] = totals.as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high_4[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_high_5[lane] = (totals + 4).as_float64[lane]
+            acc_sum_choice_high_6[lane] = (totals + 5).as_float64[lane]
+            acc_sum_choice_high_7[lane] = (totals + 6).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 16])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 16], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 16])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 16])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 16], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 16])
+            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 16])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 16], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
+            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 8])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 8], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 8])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 8])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 8], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 8])
+            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 8])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 8], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
+            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 4])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 4], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 4])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 4])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 4], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 4])
+            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 4])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 4], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
+            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 2])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 2], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 2])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 2])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 2], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 2])
+            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 2])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 2], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
+            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            t12 = acc_sum_6[lane] + (acc_sum_6[lane + 1])
-            t13 = t12 - acc_sum_6[lane]
-            t14 = og_less_by_fma_float64(acc_sum_6[lane], og_less_by_fma_float64(t12, t13))
-            t15 = og_less_by_fma_float64(acc_sum_6[lane + 1], t13)
-            t16 = (acc_sum_7[lane] + (acc_sum_7[lane + 1])) + (t14 + t15)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-            acc_sum_6[lane] = t12
-            acc_sum_7[lane] = t16
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        og_put_float64(row + 5, group, acc_sum_6[0])
-        og_put_float64(row + 6, group, acc_sum_7[0])
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 1])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 1], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 1])
+            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 1])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 1], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
+            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
+        og_put_float64(row + 0, group, acc_sum_choice_high[0])
+        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
+        og_put_float64(row + 3, group, acc_sum_choice_high_4[0])
+        og_put_float64(row + 4, group, acc_sum_choice_high_5[0])
+        og_put_float64(row + 5, group, acc_sum_choice_high_6[0])
+        og_put_float64(row + 6, group, acc_sum_choice_high_7[0])
         totals += 7
 
 
 cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[0].as_float64
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_fine_negated = call[0].as_float64
+        Lanes* row_peaks = row + 0
+        Lanes* row_sum_choice_high = row + 1
+        Lanes* row_sum_choice_high_2 = row + 2
+        Lanes* row_sum_choice_high_3 = row + 3
+        Lanes* row_sum_choice_high_4 = row + 4
+        Lanes* row_sum_choice_high_5 = row + 5
+        Lanes* row_sum_choice_high_6 = row + 6
+        Lanes* row_is_enough = row + 13
+        Lanes* row_y_negated = row + 11
+        float64 v_rough_abs
+        float64 v_rough_sum
+        float64 v_rough_choice
+        float64 v_rough_sum_2
         float64 v_rough
-        float64 v_peaks_2
+        float64 v_peaks
         float64 v_peaks_low
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        float64 v_fine_pair_join
+        float64 v_fine_pair_join_low
+        float64 v_fine_pair_add
+        float64 v_fine_pair_add_low
+        float64 v_fine_pair_add_2
         float64 v_fine
         boolean v_is_enough
-        float64 t8
+        float64 v_y_choice
     for lane in range(LANES):
-        v_peaks = row[0].as_float64[lane]
-        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
-        v_rough = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_peaks_2 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        v_peaks_low = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t4 = og_pair_join_float64(row[5].as_float64[lane], row[6].as_float64[lane])
-        t5 = og_pair_join_low_float64(row[5].as_float64[lane], row[6].as_float64[lane])
-        t6 = og_pair_add_float64(v_peaks_2, v_peaks_low, c1, <float64>0.0)
-        t7 = og_pair_add_low_float64(v_peaks_2, v_peaks_low, c1, <float64>0.0)
-        v_fine = og_log1p_float64(og_pair_add_float64(t4, t5, t6, t7))
+        v_rough_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_rough_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_rough_choice = og_select_float64(v_rough_abs > <float64>0.0, v_rough_sum, row_sum_choice_high.as_float64[lane])
+        v_rough_sum_2 = v_rough_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_rough = og_log1p_float64(v_rough_sum_2)
+        v_peaks = og_pair_join_float64(row_sum_choice_high_3.as_float64[lane], row_sum_choice_high_4.as_float64[lane])
+        v_peaks_low = og_pair_join_low_float64(row_sum_choice_high_3.as_float64[lane], row_sum_choice_high_4.as_float64[lane])
+        v_fine_pair_join = og_pair_join_float64(row_sum_choice_high_5.as_float64[lane], row_sum_choice_high_6.as_float64[lane])
+        v_fine_pair_join_low = og_pair_join_low_float64(row_sum_choice_high_5.as_float64[lane], row_sum_choice_high_6.as_float64[lane])
+        v_fine_pair_add = og_pair_add_float64(v_peaks, v_peaks_low, call_fine_negated, <float64>0.0)
+        v_fine_pair_add_low = og_pair_add_low_float64(v_peaks, v_peaks_low, call_fine_negated, <float64>0.0)
+        v_fine_pair_add_2 = og_pair_add_float64(v_fine_pair_join, v_fine_pair_join_low, v_fine_pair_add, v_fine_pair_add_low)
+        v_fine = og_log1p_float64(v_fine_pair_add_2)
         v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        t8 = og_select_float64(v_is_enough, v_rough, v_fine)
-        row[13].as_bool[lane] = v_is_enough
-        row[11].as_float64[lane] = -t8
+        v_y_choice = og_select_float64(v_is_enough, v_rough, v_fine)
+        row_is_enough.as_bool[lane] = v_is_enough
+        row_y_negated.as_float64[lane] = -v_y_choice
 
 
 cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_high = tile.streams[3]
-        const float64* in_high
-        Stream s_high_low = tile.streams[4]
-        const float64* in_high_low
-        float64 row1[LANES]
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-    for group in range(groups):
-        og_get_row(row1, tile, group, 11)
-        for block in range(blocks):
-            in_high = <const float64*>og_at(s_high, group, block)
-            in_high_low = <const float64*>og_at(s_high_low, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_pair_add_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 row_y_negated[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_high_low
     for group in range(groups):
-        og_get_row(row1, tile, group, 7)
-        og_get_row(row2, tile, group, 8)
-        og_get_row(row3, tile, group, 11)
+        og_get_row(row_high_negated, tile, group, 7)
+        og_get_row(row_high_negated_2, tile, group, 8)
+        og_get_row(row_y_negated, tile, group, 11)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                out_y[lane] = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void run1_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_peak_low
-    for lane in range(LANES):
-        v_peak = row[0].as_float64[lane]
-        v_peak_low = row[1].as_float64[lane]
-        row[9].as_float64[lane] = v_peak
-        row[10].as_float64[lane] = v_peak_low
-        row[7].as_float64[lane] = -v_peak
-        row[8].as_float64[lane] = -v_peak_low
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                out_y[lane] = og_pair_add_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 out_high[LANES]
-        Stream s_high = tile.streams[3]
-        float64 out_high_low[LANES]
-        Stream s_high_low = tile.streams[4]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
         float64 v_high
         float64 v_high_low
         float64 v_power
-        boolean t1
-        boolean t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
+        boolean v_sum_choice_high_test
+        boolean v_sum_choice_high_choice
+        float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_3
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_sum_4
     for group in range(groups):
-        og_get_row(row1, tile, group, 7)
-        og_get_row(row2, tile, group, 8)
+        og_get_row(row_high_negated, tile, group, 7)
+        og_get_row(row_high_negated_2, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
+                acc_sum_choice_high[lane] = <float64>0.0
+                acc_sum_choice_high_2[lane] = <float64>0.0
+                acc_sum_choice_high_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_choice_high, tile, group, 0)
+            og_get_total(acc_sum_choice_high_2, tile, group, 1)
+            og_get_total(acc_sum_choice_high_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
                 v_power = og_exp_float64(v_high)
-                t1 = v_high == <float64>0.0
-                t2 = og_select_bool(t1, v_high_low == <float64>0.0, t1)
-                t3 = acc_sum[lane] + og_select_float64(t2, v_power, <float64>0.0)
-                t4 = og_select_float64(t2, <float64>0.0, v_power)
-                t5 = acc_sum_2[lane] + t4
-                t6 = t5 - acc_sum_2[lane]
-                t7 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t5, t6))
-                t8 = acc_sum_3[lane] + (t7 + og_less_by_fma_float64(t4, t6))
-                acc_sum[lane] = t3
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t8
-                out_high[lane] = v_high
-                out_high_low[lane] = v_high_low
-            og_write(s_high, group, block, out_high)
-            og_write(s_high_low, group, block, out_high_low)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-
-
-cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 v_high
-        float64 v_high_low
-        float64 v_power
-        boolean t1
-        boolean t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-    for group in range(groups):
-        og_get_row(row1, tile, group, 7)
-        og_get_row(row2, tile, group, 8)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(v_high)
-                t1 = v_high == <float64>0.0
-                t2 = og_select_bool(t1, v_high_low == <float64>0.0, t1)
-                t3 = acc_sum[lane] + og_select_float64(t2, v_power, <float64>0.0)
-                t4 = og_select_float64(t2, <float64>0.0, v_power)
-                t5 = acc_sum_2[lane] + t4
-                t6 = t5 - acc_sum_2[lane]
-                t7 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t5, t6))
-                t8 = acc_sum_3[lane] + (t7 + og_less_by_fma_float64(t4, t6))
-                acc_sum[lane] = t3
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t8
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-
-
-cdef void merge2_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
-        acc_sum_3[lane] = t7
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-
-
-cdef void fold2_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        totals += 3
+                v_sum_choice_high_test = v_high == <float64>0.0
+                v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
+                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, v_power, <float64>0.0)
+                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
+                v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_power)
+                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
+                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
+                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        og_put_total(tile, group, 0, acc_sum_choice_high)
+        og_put_total(tile, group, 1, acc_sum_choice_high_2)
+        og_put_total(tile, group, 2, acc_sum_choice_high_3)
 
 
 cdef void finish2_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_peaks = row + 0
+        Lanes* row_sum_choice_high = row + 1
+        Lanes* row_sum_choice_high_2 = row + 2
+        Lanes* row_is_enough = row + 13
+        Lanes* row_y_negated = row + 12
+        float64 v_rough_abs
+        float64 v_rough_sum
+        float64 v_rough_choice
+        float64 v_rough_sum_2
         float64 v_rough
-        boolean v_is_enough
     for lane in range(LANES):
-        v_peaks = row[0].as_float64[lane]
-        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
-        v_rough = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
-        row[13].as_bool[lane] = v_is_enough
-        row[12].as_float64[lane] = -v_rough
+        v_rough_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_rough_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_rough_choice = og_select_float64(v_rough_abs > <float64>0.0, v_rough_sum, row_sum_choice_high.as_float64[lane])
+        v_rough_sum_2 = v_rough_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_rough = og_log1p_float64(v_rough_sum_2)
+        row_is_enough.as_bool[lane] = not (v_rough < <float64>9.5367431640625e-07)
+        row_y_negated.as_float64[lane] = -v_rough
 
 
 cdef void run3_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_high = tile.streams[3]
-        const float64* in_high
-        Stream s_high_low = tile.streams[4]
-        const float64* in_high_low
-        float64 row1[LANES]
-        float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-    for group in range(groups):
-        og_get_row(row1, tile, group, 12)
-        for block in range(blocks):
-            in_high = <const float64*>og_at(s_high, group, block)
-            in_high_low = <const float64*>og_at(s_high_low, group, block)
-            for lane in range(LANES):
-                out_y[lane] = og_pair_add_float64(in_high[lane], in_high_low[lane], row1[lane], <float64>0.0)
-            og_write(s_y, group, block, out_y)
-
-
-cdef void rerun3_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
+        float64 row_high_negated[LANES]
+        float64 row_high_negated_2[LANES]
+        float64 row_y_negated[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_high_low
     for group in range(groups):
-        og_get_row(row1, tile, group, 7)
-        og_get_row(row2, tile, group, 8)
-        og_get_row(row3, tile, group, 12)
+        og_get_row(row_high_negated, tile, group, 7)
+        og_get_row(row_high_negated_2, tile, group, 8)
+        og_get_row(row_y_negated, tile, group, 12)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                out_y[lane] = og_pair_add_float64(v_high, v_high_low, row3[lane], <float64>0.0)
-            og_write(s_y, group, block, out_y)
+                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                out_y[lane] = og_pair_add_float64(v_high, v_high_low, row_y_negated[lane], <float64>0.0)
+            og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[142]
+cdef void* og_functions[70]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run1_float16
 og_functions[2] = <void*>merge1_float16
@@ -5136,133 +3090,61 @@ og_functions[11] = <void*>merge1_float16_exact
 og_functions[12] = <void*>fold1_float16_exact
 og_functions[13] = <void*>finish1_float16_exact
 og_functions[14] = <void*>run2_float16_exact
-og_functions[15] = <void*>rerun2_float16_exact
-og_functions[16] = <void*>merge2_float16_exact
-og_functions[17] = <void*>fold2_float16_exact
-og_functions[18] = <void*>finish2_float16_exact
-og_functions[19] = <void*>run3_float16_exact
-og_functions[20] = <void*>rerun3_float16_exact
-og_functions[21] = <void*>run1_bfloat16
-og_functions[22] = <void*>merge1_bfloat16
-og_functions[23] = <void*>fold1_bfloat16
-og_functions[24] = <void*>finish1_bfloat16
-og_functions[25] = <void*>run2_bfloat16
-og_functions[26] = <void*>merge2_bfloat16
-og_functions[27] = <void*>fold2_bfloat16
-og_functions[28] = <void*>finish2_bfloat16
-og_functions[29] = <void*>run3_bfloat16
-og_functions[30] = <void*>run1_usual_bfloat16
-og_functions[31] = <void*>merge1_usual_bfloat16
-og_functions[32] = <void*>fold1_usual_bfloat16
-og_functions[33] = <void*>finish1_usual_bfloat16
-og_functions[34] = <void*>run2_usual_bfloat16
-og_functions[35] = <void*>merge2_usual_bfloat16
-og_functions[36] = <void*>fold2_usual_bfloat16
-og_functions[37] = <void*>finish2_usual_bfloat16
-og_functions[38] = <void*>run3_usual_bfloat16
-og_functions[39] = <void*>run1_bfloat16_exact
-og_functions[40] = <void*>merge1_bfloat16_exact
-og_functions[41] = <void*>fold1_bfloat16_exact
-og_functions[42] = <void*>finish1_bfloat16_exact
-og_functions[43] = <void*>run2_bfloat16_exact
-og_functions[44] = <void*>rerun2_bfloat16_exact
-og_functions[45] = <void*>merge2_bfloat16_exact
-og_functions[46] = <void*>fold2_bfloat16_exact
-og_functions[47] = <void*>finish2_bfloat16_exact
-og_functions[48] = <void*>run3_bfloat16_exact
-og_functions[49] = <void*>rerun3_bfloat16_exact
-og_functions[50] = <void*>run1_usual_bfloat16_exact
-og_functions[51] = <void*>merge1_usual_bfloat16_exact
-og_functions[52] = <void*>fold1_usual_bfloat16_exact
-og_functions[53] = <void*>finish1_usual_bfloat16_exact
-og_functions[54] = <void*>run2_usual_bfloat16_exact
-og_functions[55] = <void*>rerun2_usual_bfloat16_exact
-og_functions[56] = <void*>merge2_usual_bfloat16_exact
-og_functions[57] = <void*>fold2_usual_bfloat16_exact
-og_functions[58] = <void*>finish2_usual_bfloat16_exact
-og_functions[59] = <void*>run3_usual_bfloat16_exact
-og_functions[60] = <void*>rerun3_usual_bfloat16_exact
-og_functions[61] = <void*>run1_float32
-og_functions[62] = <void*>merge1_float32
-og_functions[63] = <void*>fold1_float32
-og_functions[64] = <void*>finish1_float32
-og_functions[65] = <void*>run2_float32
-og_functions[66] = <void*>merge2_float32
-og_functions[67] = <void*>fold2_float32
-og_functions[68] = <void*>finish2_float32
-og_functions[69] = <void*>run3_float32
-og_functions[70] = <void*>run1_usual_float32
-og_functions[71] = <void*>merge1_usual_float32
-og_functions[72] = <void*>fold1_usual_float32
-og_functions[73] = <void*>finish1_usual_float32
-og_functions[74] = <void*>run2_usual_float32
-og_functions[75] = <void*>merge2_usual_float32
-og_functions[76] = <void*>fold2_usual_float32
-og_functions[77] = <void*>finish2_usual_float32
-og_functions[78] = <void*>run3_usual_float32
-og_functions[79] = <void*>run1_float32_exact
-og_functions[80] = <void*>merge1_float32_exact
-og_functions[81] = <void*>fold1_float32_exact
-og_functions[82] = <void*>finish1_float32_exact
-og_functions[83] = <void*>run2_float32_exact
-og_functions[84] = <void*>rerun2_float32_exact
-og_functions[85] = <void*>merge2_float32_exact
-og_functions[86] = <void*>fold2_float32_exact
-og_functions[87] = <void*>finish2_float32_exact
-og_functions[88] = <void*>run3_float32_exact
-og_functions[89] = <void*>rerun3_float32_exact
-og_functions[90] = <void*>run1_usual_float32_exact
-og_functions[91] = <void*>merge1_usual_float32_exact
-og_functions[92] = <void*>fold1_usual_float32_exact
-og_functions[93] = <void*>finish1_usual_float32_exact
-og_functions[94] = <void*>run2_usual_float32_exact
-og_functions[95] = <void*>rerun2_usual_float32_exact
-og_functions[96] = <void*>merge2_usual_float32_exact
-og_functions[97] = <void*>fold2_usual_float32_exact
-og_functions[98] = <void*>finish2_usual_float32_exact
-og_functions[99] = <void*>run3_usual_float32_exact
-og_functions[100] = <void*>rerun3_usual_float32_exact
-og_functions[101] = <void*>run1_float64
-og_functions[102] = <void*>merge1_float64
-og_functions[103] = <void*>fold1_float64
-og_functions[104] = <void*>finish1_float64
-og_functions[105] = <void*>run2_float64
-og_functions[106] = <void*>merge2_float64
-og_functions[107] = <void*>fold2_float64
-og_functions[108] = <void*>finish2_float64
-og_functions[109] = <void*>run3_float64
-og_functions[110] = <void*>run1_usual_float64
-og_functions[111] = <void*>merge1_usual_float64
-og_functions[112] = <void*>fold1_usual_float64
-og_functions[113] = <void*>finish1_usual_float64
-og_functions[114] = <void*>run2_usual_float64
-og_functions[115] = <void*>merge2_usual_float64
-og_functions[116] = <void*>fold2_usual_float64
-og_functions[117] = <void*>finish2_usual_float64
-og_functions[118] = <void*>run3_usual_float64
-og_functions[119] = <void*>setup_float64_exact
-og_functions[120] = <void*>run1_float64_exact
-og_functions[121] = <void*>merge1_float64_exact
-og_functions[122] = <void*>fold1_float64_exact
-og_functions[123] = <void*>finish1_float64_exact
-og_functions[124] = <void*>run2_float64_exact
-og_functions[125] = <void*>rerun2_float64_exact
-og_functions[126] = <void*>merge2_float64_exact
-og_functions[127] = <void*>fold2_float64_exact
-og_functions[128] = <void*>finish2_float64_exact
-og_functions[129] = <void*>run3_float64_exact
-og_functions[130] = <void*>rerun3_float64_exact
-og_functions[131] = <void*>run1_usual_float64_exact
-og_functions[132] = <void*>merge1_usual_float64_exact
-og_functions[133] = <void*>fold1_usual_float64_exact
-og_functions[134] = <void*>finish1_usual_float64_exact
-og_functions[135] = <void*>run2_usual_float64_exact
-og_functions[136] = <void*>rerun2_usual_float64_exact
-og_functions[137] = <void*>merge2_usual_float64_exact
-og_functions[138] = <void*>fold2_usual_float64_exact
-og_functions[139] = <void*>finish2_usual_float64_exact
-og_functions[140] = <void*>run3_usual_float64_exact
-og_functions[141] = <void*>rerun3_usual_float64_exact
+og_functions[15] = <void*>merge2_float16_exact
+og_functions[16] = <void*>fold2_float16_exact
+og_functions[17] = <void*>finish2_float16_exact
+og_functions[18] = <void*>run3_float16_exact
+og_functions[19] = <void*>run1_bfloat16
+og_functions[20] = <void*>finish1_bfloat16
+og_functions[21] = <void*>run2_bfloat16
+og_functions[22] = <void*>merge2_bfloat16
+og_functions[23] = <void*>fold2_bfloat16
+og_functions[24] = <void*>finish2_bfloat16
+og_functions[25] = <void*>run3_bfloat16
+og_functions[26] = <void*>finish1_usual_bfloat16
+og_functions[27] = <void*>run2_usual_bfloat16
+og_functions[28] = <void*>finish2_usual_bfloat16
+og_functions[29] = <void*>run3_usual_bfloat16
+og_functions[30] = <void*>finish1_bfloat16_exact
+og_functions[31] = <void*>run2_bfloat16_exact
+og_functions[32] = <void*>merge2_bfloat16_exact
+og_functions[33] = <void*>fold2_bfloat16_exact
+og_functions[34] = <void*>finish2_bfloat16_exact
+og_functions[35] = <void*>run3_bfloat16_exact
+og_functions[36] = <void*>run2_usual_bfloat16_exact
+og_functions[37] = <void*>finish2_usual_bfloat16_exact
+og_functions[38] = <void*>run3_usual_bfloat16_exact
+og_functions[39] = <void*>run1_float32
+og_functions[40] = <void*>run2_float32
+og_functions[41] = <void*>run3_float32
+og_functions[42] = <void*>run2_usual_float32
+og_functions[43] = <void*>run3_usual_float32
+og_functions[44] = <void*>run3_float32_exact
+og_functions[45] = <void*>run3_usual_float32_exact
+og_functions[46] = <void*>run1_float64
+og_functions[47] = <void*>merge1_float64
+og_functions[48] = <void*>fold1_float64
+og_functions[49] = <void*>finish1_float64
+og_functions[50] = <void*>run2_float64
+og_functions[51] = <void*>merge2_float64
+og_functions[52] = <void*>fold2_float64
+og_functions[53] = <void*>finish2_float64
+og_functions[54] = <void*>run3_float64
+og_functions[55] = <void*>run2_usual_float64
+og_functions[56] = <void*>merge2_usual_float64
+og_functions[57] = <void*>fold2_usual_float64
+og_functions[58] = <void*>finish2_usual_float64
+og_functions[59] = <void*>run3_usual_float64
+og_functions[60] = <void*>setup_float64_exact
+og_functions[61] = <void*>finish1_float64_exact
+og_functions[62] = <void*>run2_float64_exact
+og_functions[63] = <void*>merge2_float64_exact
+og_functions[64] = <void*>fold2_float64_exact
+og_functions[65] = <void*>finish2_float64_exact
+og_functions[66] = <void*>run3_float64_exact
+og_functions[67] = <void*>run2_usual_float64_exact
+og_functions[68] = <void*>finish2_usual_float64_exact
+og_functions[69] = <void*>run3_usual_float64_exact
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

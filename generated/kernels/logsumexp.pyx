@@ -34,3507 +34,2157 @@ cdef extern from "og_access.h" nogil:
 
 
 # ---- T = float16
+# Uses run1_float16, merge1_float16, fold1_float16,
+#      finish1_float16.
 cdef void run1_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void merge1_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 acc_negated_largest[LANES]
+        Lanes* own_max_x_negated = own + 0
+        const Lanes* other_max_x_negated = other + 0
+        float32 acc_max_x_negated[LANES]
     for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
+        acc_max_x_negated[lane] = og_min_float32(own_max_x_negated.as_float32[lane], other_max_x_negated.as_float32[lane])
     for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
+        own_max_x_negated.as_float32[lane] = acc_max_x_negated[lane]
 
 
 cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
+            acc_max_x_negated[lane] = totals.as_float32[lane]
         for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
         for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
         for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
         for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
         for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
+        og_put_float32(row + 0, group, acc_max_x_negated[0])
         totals += 1
 
 
 cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_shift = row + 5
+        Lanes* row_high_choice = row + 6
         float32 v_peak
         float32 v_shift
     for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
+        v_peak = -row_max_x_negated.as_float32[lane]
         v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[5].as_float32[lane] = v_shift
-        row[6].as_float64[lane] = <float64>v_shift
+        row_shift.as_float32[lane] = v_shift
+        row_high_choice.as_float64[lane] = <float64>v_shift
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
-        float64 row1[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float32 t1
+        float64 row_high_choice[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_choice_x[LANES]
+        float64 acc_sum_choice_x_2[LANES]
+        float64 acc_sum_choice_x_3[LANES]
+        float32 v_power_difference
         float32 v_power
-        float64 t2
+        float64 v_sum_power_sum
         float64 v_high
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        float64 v_sum_choice_x_exp
+        boolean v_sum_choice_x_test
+        float64 v_sum_choice_x_choice
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_choice_2
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_high_choice, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_choice_x[lane] = <float64>0.0
+                acc_sum_choice_x_2[lane] = <float64>0.0
+                acc_sum_choice_x_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_choice_x, tile, group, 1)
+            og_get_total(acc_sum_choice_x_2, tile, group, 2)
+            og_get_total(acc_sum_choice_x_3, tile, group, 3)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float32(t1)
-                t2 = acc_sum[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row1[lane]
-                t3 = og_exp_float64(v_high)
-                t4 = t1 == <float32>0.0
-                t5 = acc_sum_2[lane] + og_select_float64(t4, t3, <float64>0.0)
-                t6 = og_select_float64(t4, <float64>0.0, t3)
-                t7 = acc_sum_3[lane] + t6
-                t8 = t7 - acc_sum_3[lane]
-                t9 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t7, t8))
-                t10 = acc_sum_4[lane] + (t9 + og_less_by_fma_float64(t6, t8))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t10
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
+                v_power_difference = in_x[lane] - row_shift[lane]
+                v_power = og_exp_float32(v_power_difference)
+                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
+                v_high = (<float64>in_x[lane]) - row_high_choice[lane]
+                v_sum_choice_x_exp = og_exp_float64(v_high)
+                v_sum_choice_x_test = v_power_difference == <float32>0.0
+                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
+                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
+                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_choice_x)
+        og_put_total(tile, group, 2, acc_sum_choice_x_2)
+        og_put_total(tile, group, 3, acc_sum_choice_x_3)
 
 
 cdef void merge2_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
+        Lanes* own_sum_choice_x = own + 1
+        const Lanes* other_sum_choice_x = other + 1
+        float64 acc_sum_choice_x[LANES]
+        Lanes* own_sum_choice_x_2 = own + 2
+        const Lanes* other_sum_choice_x_2 = other + 2
+        float64 acc_sum_choice_x_2[LANES]
+        Lanes* own_sum_choice_x_3 = own + 3
+        const Lanes* other_sum_choice_x_3 = other + 3
+        float64 acc_sum_choice_x_3[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_4
+        float64 v_sum_choice_x_sum_5
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t5 = t4 - own[2].as_float64[lane]
-        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
-        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
-        t8 = t3 + (t6 + t7)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t2
-        acc_sum_3[lane] = t4
-        acc_sum_4[lane] = t8
+        v_sum_power_sum = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
+        v_sum_choice_x_sum = own_sum_choice_x.as_float64[lane] + other_sum_choice_x.as_float64[lane]
+        v_sum_choice_x_sum_2 = own_sum_choice_x_3.as_float64[lane] + other_sum_choice_x_3.as_float64[lane]
+        v_sum_choice_x_sum_3 = own_sum_choice_x_2.as_float64[lane] + other_sum_choice_x_2.as_float64[lane]
+        v_sum_choice_x_difference = v_sum_choice_x_sum_3 - own_sum_choice_x_2.as_float64[lane]
+        v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+        v_sum_choice_x_difference_3 = og_less_by_fma_float64(own_sum_choice_x_2.as_float64[lane], v_sum_choice_x_difference_2)
+        v_sum_choice_x_difference_4 = og_less_by_fma_float64(other_sum_choice_x_2.as_float64[lane], v_sum_choice_x_difference)
+        v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+        v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+        acc_sum_power[lane] = v_sum_power_sum
+        acc_sum_choice_x[lane] = v_sum_choice_x_sum
+        acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+        acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
+        own_sum_choice_x.as_float64[lane] = acc_sum_choice_x[lane]
+        own_sum_choice_x_2.as_float64[lane] = acc_sum_choice_x_2[lane]
+        own_sum_choice_x_3.as_float64[lane] = acc_sum_choice_x_3[lane]
 
 
 cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_choice_x[LANES]
+        float64 acc_sum_choice_x_2[LANES]
+        float64 acc_sum_choice_x_3[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_4
+        float64 v_sum_choice_x_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
+            acc_sum_choice_x[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_x_2[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_x_3[lane] = (totals + 3).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 16], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 16])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 16])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 16])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 16])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 16], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 8], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 8])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 8])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 8])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 8])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 8], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 4], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 4])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 4])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 4])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 4])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 4], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 2], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 2])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 2])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 2])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 2])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 2], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 1], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
+            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 1])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 1])
+            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 1])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 1], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
+            acc_sum_power[lane] = v_sum_power_sum
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 1, group, acc_sum_choice_x[0])
+        og_put_float64(row + 2, group, acc_sum_choice_x_2[0])
+        og_put_float64(row + 3, group, acc_sum_choice_x_3[0])
         totals += 4
 
 
 cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_high_choice = row + 6
+        Lanes* row_peaks = row + 1
+        Lanes* row_sum_choice_x = row + 2
+        Lanes* row_sum_choice_x_2 = row + 3
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 4
         float64 v_log_sum
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         float64 v_y
-        float64 t4
+        float64 v_is_small_fma
         boolean v_is_small
-        boolean t5
+        boolean v_is_usual
+        float64 v_y_choice
         float64 v_y_2
     for lane in range(LANES):
-        v_log_sum = og_log_float64(row[0].as_float64[lane])
-        v_peaks = row[1].as_float64[lane]
-        t1 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
-        t2 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[2].as_float64[lane])
-        v_fine = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t4
-        t5 = not v_is_small
-        v_y_2 = og_select_float64(t5, v_log_sum, v_fine) + row[6].as_float64[lane]
-        row[7].as_bool[lane] = t5
-        row[4].as_uint16[lane] = og_cast_float64_to_float16(v_y_2, OG_RINT, False)
-
-
-cdef void run1_usual_float16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_float16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_peak
-        float32 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[5].as_float32[lane] = v_shift
-        row[6].as_float64[lane] = <float64>v_shift
+        v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
+        v_fine_abs = og_abs_float64(row_sum_choice_x_2.as_float64[lane])
+        v_fine_sum = row_sum_choice_x.as_float64[lane] + row_sum_choice_x_2.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_x.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
+        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        v_is_usual = not v_is_small
+        v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
+        v_y_2 = v_y_choice + row_high_choice.as_float64[lane]
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y_2, OG_RINT, False)
 
 
 cdef void run2_usual_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void merge2_usual_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        acc_sum_power[lane] = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
 
 
 cdef void fold2_usual_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 16])
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 8])
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 4])
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 2])
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+        og_put_float64(row + 0, group, acc_sum_power[0])
         totals += 1
 
 
 cdef void finish2_usual_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_high_choice = row + 6
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 4
         float64 v_log_sum
         float64 v_y
-        float64 t1
+        float64 v_is_small_fma
         boolean v_is_small
     for lane in range(LANES):
-        v_log_sum = og_log_float64(row[0].as_float64[lane])
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t1 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t1
-        row[7].as_bool[lane] = not v_is_small
-        row[4].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+        v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
+        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        row_is_usual.as_bool[lane] = not v_is_small
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
 
 
 # ---- T = float16, x = exact
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact.
 cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_negated_largest[LANES]
+        float64 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
+                acc_max_x_negated[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
+                acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_negated_largest[LANES]
+        Lanes* own_max_x_negated = own + 0
+        const Lanes* other_max_x_negated = other + 0
+        float64 acc_max_x_negated[LANES]
     for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+        acc_max_x_negated[lane] = og_min_float64(own_max_x_negated.as_float64[lane], other_max_x_negated.as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
+        own_max_x_negated.as_float64[lane] = acc_max_x_negated[lane]
 
 
 cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_negated_largest[LANES]
+        float64 acc_max_x_negated[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
+            acc_max_x_negated[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
         for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
         for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
         for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
         for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
+        og_put_float64(row + 0, group, acc_max_x_negated[0])
         totals += 1
 
 
 cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_shift = row + 6
         float64 v_peak
-        float64 v_shift
     for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[6].as_float64[lane] = v_shift
+        v_peak = -row_max_x_negated.as_float64[lane]
+        row_shift.as_float64[lane] = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
 
 
 cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
         float64 v_high
         float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
+        boolean v_sum_choice_high_test
+        float64 v_sum_choice_high_choice
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
+                acc_sum_choice_high[lane] = <float64>0.0
+                acc_sum_choice_high_2[lane] = <float64>0.0
+                acc_sum_choice_high_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
+            og_get_total(acc_sum_choice_high, tile, group, 2)
+            og_get_total(acc_sum_choice_high_2, tile, group, 3)
+            og_get_total(acc_sum_choice_high_3, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                t5 = v_high == <float64>0.0
-                t6 = acc_sum_3[lane] + og_select_float64(t5, v_power, <float64>0.0)
-                t7 = og_select_float64(t5, <float64>0.0, v_power)
-                t8 = acc_sum_4[lane] + t7
-                t9 = t8 - acc_sum_4[lane]
-                t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
-                t11 = acc_sum_5[lane] + (t10 + og_less_by_fma_float64(t7, t9))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t6
-                acc_sum_4[lane] = t8
-                acc_sum_5[lane] = t11
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                v_sum_choice_high_test = v_high == <float64>0.0
+                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
+                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
+                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
+                acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
+        og_put_total(tile, group, 2, acc_sum_choice_high)
+        og_put_total(tile, group, 3, acc_sum_choice_high_2)
+        og_put_total(tile, group, 4, acc_sum_choice_high_3)
 
 
 cdef void merge2_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
+        Lanes* own_sum_power_2 = own + 1
+        const Lanes* other_sum_power_2 = other + 1
+        float64 acc_sum_power_2[LANES]
+        Lanes* own_sum_choice_high = own + 2
+        const Lanes* other_sum_choice_high = other + 2
+        float64 acc_sum_choice_high[LANES]
+        Lanes* own_sum_choice_high_2 = own + 3
+        const Lanes* other_sum_choice_high_2 = other + 3
+        float64 acc_sum_choice_high_2[LANES]
+        Lanes* own_sum_choice_high_3 = own + 4
+        const Lanes* other_sum_choice_high_3 = other + 4
+        float64 acc_sum_choice_high_3[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
+        v_sum_power_sum = own_sum_power_2.as_float64[lane] + other_sum_power_2.as_float64[lane]
+        v_sum_power_sum_2 = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
+        v_sum_power_difference = v_sum_power_sum_2 - own_sum_power.as_float64[lane]
+        v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+        v_sum_power_difference_3 = og_less_by_fma_float64(own_sum_power.as_float64[lane], v_sum_power_difference_2)
+        v_sum_power_difference_4 = og_less_by_fma_float64(other_sum_power.as_float64[lane], v_sum_power_difference)
+        v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+        v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+        v_sum_choice_high_sum = own_sum_choice_high.as_float64[lane] + other_sum_choice_high.as_float64[lane]
+        v_sum_choice_high_sum_2 = own_sum_choice_high_3.as_float64[lane] + other_sum_choice_high_3.as_float64[lane]
+        v_sum_choice_high_sum_3 = own_sum_choice_high_2.as_float64[lane] + other_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference = v_sum_choice_high_sum_3 - own_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+        v_sum_choice_high_difference_3 = og_less_by_fma_float64(own_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference_2)
+        v_sum_choice_high_difference_4 = og_less_by_fma_float64(other_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference)
+        v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+        v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+        acc_sum_power[lane] = v_sum_power_sum_2
+        acc_sum_power_2[lane] = v_sum_power_sum_4
+        acc_sum_choice_high[lane] = v_sum_choice_high_sum
+        acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+        acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
+        own_sum_power_2.as_float64[lane] = acc_sum_power_2[lane]
+        own_sum_choice_high.as_float64[lane] = acc_sum_choice_high[lane]
+        own_sum_choice_high_2.as_float64[lane] = acc_sum_choice_high_2[lane]
+        own_sum_choice_high_3.as_float64[lane] = acc_sum_choice_high_3[lane]
 
 
 cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
+            acc_sum_power_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 16])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 16])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 16], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 8])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 8])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 8], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 4])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 4])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 4], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 2])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 2])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 2], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 1])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 1], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 1, group, acc_sum_power_2[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high[0])
+        og_put_float64(row + 3, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 4, group, acc_sum_choice_high_3[0])
         totals += 5
 
 
 cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_shift = row + 6
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_peaks = row + 2
+        Lanes* row_sum_choice_high = row + 3
+        Lanes* row_sum_choice_high_2 = row + 4
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 5
+        float64 v_log_sum_abs
+        float64 v_log_sum_sum
+        float64 v_log_sum_choice
         float64 v_log_sum
-        float64 v_peaks
-        boolean t4
-        float64 t5
-        float64 t6
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         float64 v_y
-        float64 t7
+        float64 v_is_small_fma
         boolean v_is_small
-        boolean t8
+        boolean v_is_usual
+        float64 v_y_choice
         float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_log_sum = og_log_float64(t3)
-        v_peaks = row[2].as_float64[lane]
-        t4 = og_abs_float64(row[4].as_float64[lane]) > <float64>0.0
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
-        v_fine = og_log1p_float64(t6 + (v_peaks - <float64>1.0))
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t7 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t7
-        t8 = not v_is_small
-        v_y_2 = og_select_float64(t8, v_log_sum, v_fine) + row[6].as_float64[lane]
-        row[7].as_bool[lane] = t8
-        row[5].as_uint16[lane] = og_cast_float64_to_float16(v_y_2, OG_RINT, False)
-
-
-cdef void run1_usual_float16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[6].as_float64[lane] = v_shift
+        v_log_sum_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_log_sum_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_log_sum_choice = og_select_float64(v_log_sum_abs > <float64>0.0, v_log_sum_sum, row_sum_power.as_float64[lane])
+        v_log_sum = og_log_float64(v_log_sum_choice)
+        v_fine_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_fine_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_high.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
+        v_y = v_log_sum + row_shift.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        v_is_usual = not v_is_small
+        v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
+        v_y_2 = v_y_choice + row_shift.as_float64[lane]
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y_2, OG_RINT, False)
 
 
 cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 v_high
         float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
     for group in range(groups):
         og_get_row(row_shift, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
 
 
 cdef void merge2_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
+        Lanes* own_sum_power_2 = own + 1
+        const Lanes* other_sum_power_2 = other + 1
+        float64 acc_sum_power_2[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
+        v_sum_power_sum = own_sum_power_2.as_float64[lane] + other_sum_power_2.as_float64[lane]
+        v_sum_power_sum_2 = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
+        v_sum_power_difference = v_sum_power_sum_2 - own_sum_power.as_float64[lane]
+        v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+        v_sum_power_difference_3 = og_less_by_fma_float64(own_sum_power.as_float64[lane], v_sum_power_difference_2)
+        v_sum_power_difference_4 = og_less_by_fma_float64(other_sum_power.as_float64[lane], v_sum_power_difference)
+        v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+        v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+        acc_sum_power[lane] = v_sum_power_sum_2
+        acc_sum_power_2[lane] = v_sum_power_sum_4
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
+        own_sum_power_2.as_float64[lane] = acc_sum_power_2[lane]
 
 
 cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
+            acc_sum_power_2[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 16])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 16])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 16], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 8])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 8])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 8], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 4])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 4])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 4], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 2])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 2])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 2], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 1])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 1], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 1, group, acc_sum_power_2[0])
         totals += 2
 
 
 cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_shift = row + 6
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 5
+        float64 v_log_sum_abs
+        float64 v_log_sum_sum
+        float64 v_log_sum_choice
         float64 v_log_sum
         float64 v_y
-        float64 t4
+        float64 v_is_small_fma
         boolean v_is_small
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_log_sum = og_log_float64(t3)
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t4
-        row[7].as_bool[lane] = not v_is_small
-        row[5].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+        v_log_sum_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_log_sum_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_log_sum_choice = og_select_float64(v_log_sum_abs > <float64>0.0, v_log_sum_sum, row_sum_power.as_float64[lane])
+        v_log_sum = og_log_float64(v_log_sum_choice)
+        v_y = v_log_sum + row_shift.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        row_is_usual.as_bool[lane] = not v_is_small
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
 
 
 # ---- T = bfloat16
+# Uses merge1_float16, fold1_float16, finish1_float16,
+#      merge2_float16, fold2_float16, run1_bfloat16,
+#      merge2_usual_float16, fold2_usual_float16.
 cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_peak
-        float32 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[5].as_float32[lane] = v_shift
-        row[6].as_float64[lane] = <float64>v_shift
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
-        float64 row1[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float32 t1
+        float64 row_high_choice[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_choice_x[LANES]
+        float64 acc_sum_choice_x_2[LANES]
+        float64 acc_sum_choice_x_3[LANES]
+        float32 v_power_difference
         float32 v_power
-        float64 t2
+        float64 v_sum_power_sum
         float64 v_high
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        float64 v_sum_choice_x_exp
+        boolean v_sum_choice_x_test
+        float64 v_sum_choice_x_choice
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_choice_2
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_high_choice, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_choice_x[lane] = <float64>0.0
+                acc_sum_choice_x_2[lane] = <float64>0.0
+                acc_sum_choice_x_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_choice_x, tile, group, 1)
+            og_get_total(acc_sum_choice_x_2, tile, group, 2)
+            og_get_total(acc_sum_choice_x_3, tile, group, 3)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float32(t1)
-                t2 = acc_sum[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row1[lane]
-                t3 = og_exp_float64(v_high)
-                t4 = t1 == <float32>0.0
-                t5 = acc_sum_2[lane] + og_select_float64(t4, t3, <float64>0.0)
-                t6 = og_select_float64(t4, <float64>0.0, t3)
-                t7 = acc_sum_3[lane] + t6
-                t8 = t7 - acc_sum_3[lane]
-                t9 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t7, t8))
-                t10 = acc_sum_4[lane] + (t9 + og_less_by_fma_float64(t6, t8))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t10
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t5 = t4 - own[2].as_float64[lane]
-        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
-        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
-        t8 = t3 + (t6 + t7)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t2
-        acc_sum_3[lane] = t4
-        acc_sum_4[lane] = t8
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-
-
-cdef void fold2_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 16], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 8], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 4], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 2], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 1], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+                v_power_difference = in_x[lane] - row_shift[lane]
+                v_power = og_exp_float32(v_power_difference)
+                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
+                v_high = (<float64>in_x[lane]) - row_high_choice[lane]
+                v_sum_choice_x_exp = og_exp_float64(v_high)
+                v_sum_choice_x_test = v_power_difference == <float32>0.0
+                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
+                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
+                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_choice_x)
+        og_put_total(tile, group, 2, acc_sum_choice_x_2)
+        og_put_total(tile, group, 3, acc_sum_choice_x_3)
 
 
 cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_high_choice = row + 6
+        Lanes* row_peaks = row + 1
+        Lanes* row_sum_choice_x = row + 2
+        Lanes* row_sum_choice_x_2 = row + 3
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 4
         float64 v_log_sum
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         float64 v_y
-        float64 t4
+        float64 v_is_small_fma
         boolean v_is_small
-        boolean t5
+        boolean v_is_usual
+        float64 v_y_choice
         float64 v_y_2
     for lane in range(LANES):
-        v_log_sum = og_log_float64(row[0].as_float64[lane])
-        v_peaks = row[1].as_float64[lane]
-        t1 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
-        t2 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[2].as_float64[lane])
-        v_fine = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t4
-        t5 = not v_is_small
-        v_y_2 = og_select_float64(t5, v_log_sum, v_fine) + row[6].as_float64[lane]
-        row[7].as_bool[lane] = t5
-        row[4].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y_2, OG_RINT, False)
-
-
-cdef void run1_usual_bfloat16(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_peak
-        float32 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[5].as_float32[lane] = v_shift
-        row[6].as_float64[lane] = <float64>v_shift
+        v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
+        v_fine_abs = og_abs_float64(row_sum_choice_x_2.as_float64[lane])
+        v_fine_sum = row_sum_choice_x.as_float64[lane] + row_sum_choice_x_2.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_x.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
+        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        v_is_usual = not v_is_small
+        v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
+        v_y_2 = v_y_choice + row_high_choice.as_float64[lane]
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y_2, OG_RINT, False)
 
 
 cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge2_usual_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold2_usual_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void finish2_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_high_choice = row + 6
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 4
         float64 v_log_sum
         float64 v_y
-        float64 t1
+        float64 v_is_small_fma
         boolean v_is_small
     for lane in range(LANES):
-        v_log_sum = og_log_float64(row[0].as_float64[lane])
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t1 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t1
-        row[7].as_bool[lane] = not v_is_small
-        row[4].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+        v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
+        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        row_is_usual.as_bool[lane] = not v_is_small
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
 
 
 # ---- T = bfloat16, x = exact
-cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[6].as_float64[lane] = v_shift
-
-
-cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 row_shift[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 v_high
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(groups):
-        og_get_row(row_shift, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                t5 = v_high == <float64>0.0
-                t6 = acc_sum_3[lane] + og_select_float64(t5, v_power, <float64>0.0)
-                t7 = og_select_float64(t5, <float64>0.0, v_power)
-                t8 = acc_sum_4[lane] + t7
-                t9 = t8 - acc_sum_4[lane]
-                t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
-                t11 = acc_sum_5[lane] + (t10 + og_less_by_fma_float64(t7, t9))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t6
-                acc_sum_4[lane] = t8
-                acc_sum_5[lane] = t11
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void merge2_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-
-
-cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        totals += 5
-
-
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, run2_float16_exact, merge2_float16_exact,
+#      fold2_float16_exact, run2_usual_float16_exact, merge2_usual_float16_exact,
+#      fold2_usual_float16_exact.
 cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_shift = row + 6
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_peaks = row + 2
+        Lanes* row_sum_choice_high = row + 3
+        Lanes* row_sum_choice_high_2 = row + 4
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 5
+        float64 v_log_sum_abs
+        float64 v_log_sum_sum
+        float64 v_log_sum_choice
         float64 v_log_sum
-        float64 v_peaks
-        boolean t4
-        float64 t5
-        float64 t6
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         float64 v_y
-        float64 t7
+        float64 v_is_small_fma
         boolean v_is_small
-        boolean t8
+        boolean v_is_usual
+        float64 v_y_choice
         float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_log_sum = og_log_float64(t3)
-        v_peaks = row[2].as_float64[lane]
-        t4 = og_abs_float64(row[4].as_float64[lane]) > <float64>0.0
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
-        v_fine = og_log1p_float64(t6 + (v_peaks - <float64>1.0))
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t7 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t7
-        t8 = not v_is_small
-        v_y_2 = og_select_float64(t8, v_log_sum, v_fine) + row[6].as_float64[lane]
-        row[7].as_bool[lane] = t8
-        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y_2, OG_RINT, False)
-
-
-cdef void run1_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[6].as_float64[lane] = v_shift
-
-
-cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 row_shift[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_high
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        og_get_row(row_shift, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+        v_log_sum_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_log_sum_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_log_sum_choice = og_select_float64(v_log_sum_abs > <float64>0.0, v_log_sum_sum, row_sum_power.as_float64[lane])
+        v_log_sum = og_log_float64(v_log_sum_choice)
+        v_fine_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_fine_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_high.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
+        v_y = v_log_sum + row_shift.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        v_is_usual = not v_is_small
+        v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
+        v_y_2 = v_y_choice + row_shift.as_float64[lane]
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y_2, OG_RINT, False)
 
 
 cdef void finish2_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_shift = row + 6
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 5
+        float64 v_log_sum_abs
+        float64 v_log_sum_sum
+        float64 v_log_sum_choice
         float64 v_log_sum
         float64 v_y
-        float64 t4
+        float64 v_is_small_fma
         boolean v_is_small
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_log_sum = og_log_float64(t3)
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t4
-        row[7].as_bool[lane] = not v_is_small
-        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+        v_log_sum_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_log_sum_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_log_sum_choice = og_select_float64(v_log_sum_abs > <float64>0.0, v_log_sum_sum, row_sum_power.as_float64[lane])
+        v_log_sum = og_log_float64(v_log_sum_choice)
+        v_y = v_log_sum + row_shift.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        row_is_usual.as_bool[lane] = not v_is_small
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
 
 
 # ---- T = float32
+# Uses merge1_float16, fold1_float16, finish1_float16,
+#      merge2_float16, fold2_float16, run1_float32,
+#      merge2_usual_float16, fold2_usual_float16.
 cdef void run1_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_peak
-        float32 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[5].as_float32[lane] = v_shift
-        row[6].as_float64[lane] = <float64>v_shift
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_shift[LANES]
-        float64 row1[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float32 t1
+        float64 row_high_choice[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_choice_x[LANES]
+        float64 acc_sum_choice_x_2[LANES]
+        float64 acc_sum_choice_x_3[LANES]
+        float32 v_power_difference
         float32 v_power
-        float64 t2
+        float64 v_sum_power_sum
         float64 v_high
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        float64 v_sum_choice_x_exp
+        boolean v_sum_choice_x_test
+        float64 v_sum_choice_x_choice
+        float64 v_sum_choice_x_sum
+        float64 v_sum_choice_x_choice_2
+        float64 v_sum_choice_x_sum_2
+        float64 v_sum_choice_x_difference
+        float64 v_sum_choice_x_difference_2
+        float64 v_sum_choice_x_difference_3
+        float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_3
+        float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
-        og_get_row(row1, tile, group, 6)
+        og_get_row(row_high_choice, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_choice_x[lane] = <float64>0.0
+                acc_sum_choice_x_2[lane] = <float64>0.0
+                acc_sum_choice_x_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_choice_x, tile, group, 1)
+            og_get_total(acc_sum_choice_x_2, tile, group, 2)
+            og_get_total(acc_sum_choice_x_3, tile, group, 3)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float32(t1)
-                t2 = acc_sum[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row1[lane]
-                t3 = og_exp_float64(v_high)
-                t4 = t1 == <float32>0.0
-                t5 = acc_sum_2[lane] + og_select_float64(t4, t3, <float64>0.0)
-                t6 = og_select_float64(t4, <float64>0.0, t3)
-                t7 = acc_sum_3[lane] + t6
-                t8 = t7 - acc_sum_3[lane]
-                t9 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t7, t8))
-                t10 = acc_sum_4[lane] + (t9 + og_less_by_fma_float64(t6, t8))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t10
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-
-
-cdef void merge2_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t3 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t4 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t5 = t4 - own[2].as_float64[lane]
-        t6 = og_less_by_fma_float64(own[2].as_float64[lane], og_less_by_fma_float64(t4, t5))
-        t7 = og_less_by_fma_float64(other[2].as_float64[lane], t5)
-        t8 = t3 + (t6 + t7)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t2
-        acc_sum_3[lane] = t4
-        acc_sum_4[lane] = t8
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-
-
-cdef void fold2_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 16], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 8], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 4], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 2], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t4 = t3 - acc_sum_3[lane]
-            t5 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(t3, t4))
-            t6 = og_less_by_fma_float64(acc_sum_3[lane + 1], t4)
-            t7 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (t5 + t6)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t3
-            acc_sum_4[lane] = t7
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        totals += 4
+                v_power_difference = in_x[lane] - row_shift[lane]
+                v_power = og_exp_float32(v_power_difference)
+                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
+                v_high = (<float64>in_x[lane]) - row_high_choice[lane]
+                v_sum_choice_x_exp = og_exp_float64(v_high)
+                v_sum_choice_x_test = v_power_difference == <float32>0.0
+                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
+                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
+                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_choice_x)
+        og_put_total(tile, group, 2, acc_sum_choice_x_2)
+        og_put_total(tile, group, 3, acc_sum_choice_x_3)
 
 
 cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_high_choice = row + 6
+        Lanes* row_peaks = row + 1
+        Lanes* row_sum_choice_x = row + 2
+        Lanes* row_sum_choice_x_2 = row + 3
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 4
         float64 v_log_sum
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         float64 v_y
-        float64 t4
+        float64 v_is_small_fma
         boolean v_is_small
-        boolean t5
+        boolean v_is_usual
+        float64 v_y_choice
         float64 v_y_2
     for lane in range(LANES):
-        v_log_sum = og_log_float64(row[0].as_float64[lane])
-        v_peaks = row[1].as_float64[lane]
-        t1 = og_abs_float64(row[3].as_float64[lane]) > <float64>0.0
-        t2 = row[2].as_float64[lane] + row[3].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[2].as_float64[lane])
-        v_fine = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t4
-        t5 = not v_is_small
-        v_y_2 = og_select_float64(t5, v_log_sum, v_fine) + row[6].as_float64[lane]
-        row[7].as_bool[lane] = t5
-        row[4].as_float32[lane] = <float32>v_y_2
-
-
-cdef void run1_usual_float32(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float32* in_x
-        float32 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_peak
-        float32 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float32[lane]
-        v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
-        row[5].as_float32[lane] = v_shift
-        row[6].as_float64[lane] = <float64>v_shift
+        v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
+        v_fine_abs = og_abs_float64(row_sum_choice_x_2.as_float64[lane])
+        v_fine_sum = row_sum_choice_x.as_float64[lane] + row_sum_choice_x_2.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_x.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
+        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        v_is_usual = not v_is_small
+        v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
+        v_y_2 = v_y_choice + row_high_choice.as_float64[lane]
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_float32[lane] = <float32>v_y_2
 
 
 cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_shift[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge2_usual_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold2_usual_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void finish2_usual_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_high_choice = row + 6
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 4
         float64 v_log_sum
         float64 v_y
-        float64 t1
+        float64 v_is_small_fma
         boolean v_is_small
     for lane in range(LANES):
-        v_log_sum = og_log_float64(row[0].as_float64[lane])
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t1 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t1
-        row[7].as_bool[lane] = not v_is_small
-        row[4].as_float32[lane] = <float32>v_y
+        v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
+        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        row_is_usual.as_bool[lane] = not v_is_small
+        row_y.as_float32[lane] = <float32>v_y
 
 
 # ---- T = float32, x = exact
-cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[6].as_float64[lane] = v_shift
-
-
-cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 row_shift[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 v_high
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        boolean t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(groups):
-        og_get_row(row_shift, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                t5 = v_high == <float64>0.0
-                t6 = acc_sum_3[lane] + og_select_float64(t5, v_power, <float64>0.0)
-                t7 = og_select_float64(t5, <float64>0.0, v_power)
-                t8 = acc_sum_4[lane] + t7
-                t9 = t8 - acc_sum_4[lane]
-                t10 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t8, t9))
-                t11 = acc_sum_5[lane] + (t10 + og_less_by_fma_float64(t7, t9))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t6
-                acc_sum_4[lane] = t8
-                acc_sum_5[lane] = t11
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void merge2_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-
-
-cdef void fold2_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        totals += 5
-
-
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, run2_float16_exact, merge2_float16_exact,
+#      fold2_float16_exact, run2_usual_float16_exact, merge2_usual_float16_exact,
+#      fold2_usual_float16_exact.
 cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_shift = row + 6
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_peaks = row + 2
+        Lanes* row_sum_choice_high = row + 3
+        Lanes* row_sum_choice_high_2 = row + 4
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 5
+        float64 v_log_sum_abs
+        float64 v_log_sum_sum
+        float64 v_log_sum_choice
         float64 v_log_sum
-        float64 v_peaks
-        boolean t4
-        float64 t5
-        float64 t6
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         float64 v_y
-        float64 t7
+        float64 v_is_small_fma
         boolean v_is_small
-        boolean t8
+        boolean v_is_usual
+        float64 v_y_choice
         float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_log_sum = og_log_float64(t3)
-        v_peaks = row[2].as_float64[lane]
-        t4 = og_abs_float64(row[4].as_float64[lane]) > <float64>0.0
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
-        v_fine = og_log1p_float64(t6 + (v_peaks - <float64>1.0))
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t7 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t7
-        t8 = not v_is_small
-        v_y_2 = og_select_float64(t8, v_log_sum, v_fine) + row[6].as_float64[lane]
-        row[7].as_bool[lane] = t8
-        row[5].as_float32[lane] = <float32>v_y_2
-
-
-cdef void run1_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[6].as_float64[lane] = v_shift
-
-
-cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 row_shift[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 v_high
-        float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        og_get_row(row_shift, tile, group, 6)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+        v_log_sum_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_log_sum_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_log_sum_choice = og_select_float64(v_log_sum_abs > <float64>0.0, v_log_sum_sum, row_sum_power.as_float64[lane])
+        v_log_sum = og_log_float64(v_log_sum_choice)
+        v_fine_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_fine_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_high.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
+        v_y = v_log_sum + row_shift.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        v_is_usual = not v_is_small
+        v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
+        v_y_2 = v_y_choice + row_shift.as_float64[lane]
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_float32[lane] = <float32>v_y_2
 
 
 cdef void finish2_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_shift = row + 6
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_is_usual = row + 7
+        Lanes* row_y = row + 5
+        float64 v_log_sum_abs
+        float64 v_log_sum_sum
+        float64 v_log_sum_choice
         float64 v_log_sum
         float64 v_y
-        float64 t4
+        float64 v_is_small_fma
         boolean v_is_small
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_log_sum = og_log_float64(t3)
-        v_y = v_log_sum + row[6].as_float64[lane]
-        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t4
-        row[7].as_bool[lane] = not v_is_small
-        row[5].as_float32[lane] = <float32>v_y
+        v_log_sum_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_log_sum_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_log_sum_choice = og_select_float64(v_log_sum_abs > <float64>0.0, v_log_sum_sum, row_sum_power.as_float64[lane])
+        v_log_sum = og_log_float64(v_log_sum_choice)
+        v_y = v_log_sum + row_shift.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        row_is_usual.as_bool[lane] = not v_is_small
+        row_y.as_float32[lane] = <float32>v_y
 
 
 # ---- T = float64
-cdef void run1_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float64.
 cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_shift = row + 7
         float64 v_peak
-        float64 v_shift
     for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[7].as_float64[lane] = v_shift
+        v_peak = -row_max_x_negated.as_float64[lane]
+        row_shift.as_float64[lane] = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 acc_sum_choice_high_4[LANES]
+        float64 acc_sum_choice_high_5[LANES]
+        float64 acc_sum_choice_high_6[LANES]
         float64 v_high
         float64 v_power
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        boolean v_sum_choice_high_test
+        float64 v_sum_choice_high_choice
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_sum_4
         float64 v_taken
         float64 v_low
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
-        float64 t15
+        float64 v_sum_choice_high_choice_3
+        float64 v_sum_choice_high_fma
+        float64 v_sum_choice_high_choice_4
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_choice_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
     for group in range(groups):
         og_get_row(row_shift, tile, group, 7)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-                acc_sum_6[lane] = <float64>0.0
+                acc_sum_choice_high[lane] = <float64>0.0
+                acc_sum_choice_high_2[lane] = <float64>0.0
+                acc_sum_choice_high_3[lane] = <float64>0.0
+                acc_sum_choice_high_4[lane] = <float64>0.0
+                acc_sum_choice_high_5[lane] = <float64>0.0
+                acc_sum_choice_high_6[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-            og_get_total(acc_sum_6, tile, group, 5)
+            og_get_total(acc_sum_choice_high, tile, group, 0)
+            og_get_total(acc_sum_choice_high_2, tile, group, 1)
+            og_get_total(acc_sum_choice_high_3, tile, group, 2)
+            og_get_total(acc_sum_choice_high_4, tile, group, 3)
+            og_get_total(acc_sum_choice_high_5, tile, group, 4)
+            og_get_total(acc_sum_choice_high_6, tile, group, 5)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t1 = v_high == <float64>0.0
-                t2 = acc_sum[lane] + og_select_float64(t1, v_power, <float64>0.0)
-                t3 = og_select_float64(t1, <float64>0.0, v_power)
-                t4 = acc_sum_2[lane] + t3
-                t5 = t4 - acc_sum_2[lane]
-                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
-                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(t3, t5))
+                v_sum_choice_high_test = v_high == <float64>0.0
+                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
+                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
+                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
                 v_taken = v_high - in_x[lane]
                 v_low = (in_x[lane] - (v_high - v_taken)) - (row_shift[lane] + v_taken)
-                t8 = og_select_float64(v_high > <float64>-800.0, v_low, <float64>0.0)
-                t9 = og_fma_float64(v_power, t8, v_power)
-                t10 = acc_sum_4[lane] + og_select_float64(t1, t9, <float64>0.0)
-                t11 = og_select_float64(t1, <float64>0.0, t9)
-                t12 = acc_sum_5[lane] + t11
-                t13 = t12 - acc_sum_5[lane]
-                t14 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t12, t13))
-                t15 = acc_sum_6[lane] + (t14 + og_less_by_fma_float64(t11, t13))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
-                acc_sum_4[lane] = t10
-                acc_sum_5[lane] = t12
-                acc_sum_6[lane] = t15
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-        og_put_total(tile, group, 5, acc_sum_6)
+                v_sum_choice_high_choice_3 = og_select_float64(v_high > <float64>-800.0, v_low, <float64>0.0)
+                v_sum_choice_high_fma = og_fma_float64(v_power, v_sum_choice_high_choice_3, v_power)
+                v_sum_choice_high_choice_4 = og_select_float64(v_sum_choice_high_test, v_sum_choice_high_fma, <float64>0.0)
+                v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_4
+                v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_sum_choice_high_fma)
+                v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_5
+                v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_5[lane]
+                v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+                v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+                v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_5, v_sum_choice_high_difference_5)
+                v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+                v_sum_choice_high_sum_8 = acc_sum_choice_high_6[lane] + v_sum_choice_high_sum_7
+                acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+                acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_5
+                acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_6
+                acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_8
+        og_put_total(tile, group, 0, acc_sum_choice_high)
+        og_put_total(tile, group, 1, acc_sum_choice_high_2)
+        og_put_total(tile, group, 2, acc_sum_choice_high_3)
+        og_put_total(tile, group, 3, acc_sum_choice_high_4)
+        og_put_total(tile, group, 4, acc_sum_choice_high_5)
+        og_put_total(tile, group, 5, acc_sum_choice_high_6)
 
 
 cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-        float64 t14
+        Lanes* own_sum_choice_high = own + 0
+        const Lanes* other_sum_choice_high = other + 0
+        float64 acc_sum_choice_high[LANES]
+        Lanes* own_sum_choice_high_2 = own + 1
+        const Lanes* other_sum_choice_high_2 = other + 1
+        float64 acc_sum_choice_high_2[LANES]
+        Lanes* own_sum_choice_high_3 = own + 2
+        const Lanes* other_sum_choice_high_3 = other + 2
+        float64 acc_sum_choice_high_3[LANES]
+        Lanes* own_sum_choice_high_4 = own + 3
+        const Lanes* other_sum_choice_high_4 = other + 3
+        float64 acc_sum_choice_high_4[LANES]
+        Lanes* own_sum_choice_high_5 = own + 4
+        const Lanes* other_sum_choice_high_5 = other + 4
+        float64 acc_sum_choice_high_5[LANES]
+        Lanes* own_sum_choice_high_6 = own + 5
+        const Lanes* other_sum_choice_high_6 = other + 5
+        float64 acc_sum_choice_high_6[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_9
+        float64 v_sum_choice_high_sum_10
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        t8 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t9 = own[5].as_float64[lane] + other[5].as_float64[lane]
-        t10 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t11 = t10 - own[4].as_float64[lane]
-        t12 = og_less_by_fma_float64(own[4].as_float64[lane], og_less_by_fma_float64(t10, t11))
-        t13 = og_less_by_fma_float64(other[4].as_float64[lane], t11)
-        t14 = t9 + (t12 + t13)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t8
-        acc_sum_5[lane] = t10
-        acc_sum_6[lane] = t14
+        v_sum_choice_high_sum = own_sum_choice_high.as_float64[lane] + other_sum_choice_high.as_float64[lane]
+        v_sum_choice_high_sum_2 = own_sum_choice_high_3.as_float64[lane] + other_sum_choice_high_3.as_float64[lane]
+        v_sum_choice_high_sum_3 = own_sum_choice_high_2.as_float64[lane] + other_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference = v_sum_choice_high_sum_3 - own_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+        v_sum_choice_high_difference_3 = og_less_by_fma_float64(own_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference_2)
+        v_sum_choice_high_difference_4 = og_less_by_fma_float64(other_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference)
+        v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+        v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+        v_sum_choice_high_sum_6 = own_sum_choice_high_4.as_float64[lane] + other_sum_choice_high_4.as_float64[lane]
+        v_sum_choice_high_sum_7 = own_sum_choice_high_6.as_float64[lane] + other_sum_choice_high_6.as_float64[lane]
+        v_sum_choice_high_sum_8 = own_sum_choice_high_5.as_float64[lane] + other_sum_choice_high_5.as_float64[lane]
+        v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - own_sum_choice_high_5.as_float64[lane]
+        v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+        v_sum_choice_high_difference_7 = og_less_by_fma_float64(own_sum_choice_high_5.as_float64[lane], v_sum_choice_high_difference_6)
+        v_sum_choice_high_difference_8 = og_less_by_fma_float64(other_sum_choice_high_5.as_float64[lane], v_sum_choice_high_difference_5)
+        v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+        v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+        acc_sum_choice_high[lane] = v_sum_choice_high_sum
+        acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+        acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+        acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+        acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+        acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-        own[5].as_float64[lane] = acc_sum_6[lane]
+        own_sum_choice_high.as_float64[lane] = acc_sum_choice_high[lane]
+        own_sum_choice_high_2.as_float64[lane] = acc_sum_choice_high_2[lane]
+        own_sum_choice_high_3.as_float64[lane] = acc_sum_choice_high_3[lane]
+        own_sum_choice_high_4.as_float64[lane] = acc_sum_choice_high_4[lane]
+        own_sum_choice_high_5.as_float64[lane] = acc_sum_choice_high_5[lane]
+        own_sum_choice_high_6.as_float64[lane] = acc_sum_choice_high_6[lane]
 
 
 cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 acc_sum_6[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 acc_sum_choice_high_4[LANES]
+        float64 acc_sum_choice_high_5[LANES]
+        float64 acc_sum_choice_high_6[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
+        float64 v_sum_choice_high_sum_6
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
+        float64 v_sum_choice_high_difference_5
+        float64 v_sum_choice_high_difference_6
+        float64 v_sum_choice_high_difference_7
+        float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_9
+        float64 v_sum_choice_high_sum_10
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-            acc_sum_6[lane] = totals[5].as_float64[lane]
+            acc_sum_choice_high[lane] = totals.as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high_4[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_high_5[lane] = (totals + 4).as_float64[lane]
+            acc_sum_choice_high_6[lane] = (totals + 5).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 16])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 16], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 16])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 16])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 16])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 16], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 8])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 8], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 8])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 8])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 8])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 8], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 4])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 4], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 4])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 4])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 4])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 4], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 2])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 2], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 2])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 2])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 2])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 2], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = acc_sum_5[lane] + (acc_sum_5[lane + 1])
-            t9 = t8 - acc_sum_5[lane]
-            t10 = og_less_by_fma_float64(acc_sum_5[lane], og_less_by_fma_float64(t8, t9))
-            t11 = og_less_by_fma_float64(acc_sum_5[lane + 1], t9)
-            t12 = (acc_sum_6[lane] + (acc_sum_6[lane + 1])) + (t10 + t11)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t8
-            acc_sum_6[lane] = t12
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        og_put_float64(row + 5, group, acc_sum_6[0])
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
+            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 1])
+            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 1])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 1], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+        og_put_float64(row + 0, group, acc_sum_choice_high[0])
+        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
+        og_put_float64(row + 3, group, acc_sum_choice_high_4[0])
+        og_put_float64(row + 4, group, acc_sum_choice_high_5[0])
+        og_put_float64(row + 5, group, acc_sum_choice_high_6[0])
         totals += 6
 
 
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_shift = row + 7
+        Lanes* row_peaks = row + 0
+        Lanes* row_sum_choice_high = row + 1
+        Lanes* row_sum_choice_high_2 = row + 2
+        Lanes* row_peaks_2 = row + 3
+        Lanes* row_sum_choice_high_3 = row + 4
+        Lanes* row_sum_choice_high_4 = row + 5
+        Lanes* row_is_usual = row + 8
+        Lanes* row_y = row + 6
+        float64 v_log_sum_abs
+        float64 v_log_sum_sum
+        float64 v_log_sum_choice
+        float64 v_log_sum_sum_2
         float64 v_log_sum
-        float64 v_peaks_2
-        boolean t4
-        float64 t5
-        float64 t6
+        float64 v_fine_abs
+        float64 v_fine_sum
+        float64 v_fine_choice
+        float64 v_fine_sum_2
         float64 v_fine
         float64 v_y
-        float64 t7
+        float64 v_is_small_fma
         boolean v_is_small
-        boolean t8
-        float64 v_y_2
+        boolean v_is_usual
+        float64 v_y_choice
     for lane in range(LANES):
-        v_peaks = row[0].as_float64[lane]
-        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
-        v_log_sum = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_peaks_2 = row[3].as_float64[lane]
-        t4 = og_abs_float64(row[5].as_float64[lane]) > <float64>0.0
-        t5 = row[4].as_float64[lane] + row[5].as_float64[lane]
-        t6 = og_select_float64(t4, t5, row[4].as_float64[lane])
-        v_fine = og_log1p_float64(t6 + (v_peaks_2 - <float64>1.0))
-        v_y = v_log_sum + row[7].as_float64[lane]
-        t7 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t7
-        t8 = not v_is_small
-        v_y_2 = og_select_float64(t8, v_log_sum, v_fine) + row[7].as_float64[lane]
-        row[8].as_bool[lane] = t8
-        row[6].as_float64[lane] = v_y_2
-
-
-cdef void run1_usual_float64(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        float64 acc_negated_largest[LANES]
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
-        else:
-            og_get_total(acc_negated_largest, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 v_peak
-        float64 v_shift
-    for lane in range(LANES):
-        v_peak = -row[0].as_float64[lane]
-        v_shift = og_select_float64(og_abs_float64(v_peak) < <float64>OG_INF, v_peak, <float64>0.0)
-        row[7].as_float64[lane] = v_shift
+        v_log_sum_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_log_sum_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_log_sum_choice = og_select_float64(v_log_sum_abs > <float64>0.0, v_log_sum_sum, row_sum_choice_high.as_float64[lane])
+        v_log_sum_sum_2 = v_log_sum_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_log_sum = og_log1p_float64(v_log_sum_sum_2)
+        v_fine_abs = og_abs_float64(row_sum_choice_high_4.as_float64[lane])
+        v_fine_sum = row_sum_choice_high_3.as_float64[lane] + row_sum_choice_high_4.as_float64[lane]
+        v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_high_3.as_float64[lane])
+        v_fine_sum_2 = v_fine_choice + (row_peaks_2.as_float64[lane] - <float64>1.0)
+        v_fine = og_log1p_float64(v_fine_sum_2)
+        v_y = v_log_sum + row_shift.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        v_is_usual = not v_is_small
+        v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_float64[lane] = v_y_choice + row_shift.as_float64[lane]
 
 
 cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
         float64 v_high
         float64 v_power
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        boolean v_sum_choice_high_test
+        float64 v_sum_choice_high_choice
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 7)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
+                acc_sum_choice_high[lane] = <float64>0.0
+                acc_sum_choice_high_2[lane] = <float64>0.0
+                acc_sum_choice_high_3[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
+            og_get_total(acc_sum_choice_high, tile, group, 0)
+            og_get_total(acc_sum_choice_high_2, tile, group, 1)
+            og_get_total(acc_sum_choice_high_3, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float64(v_high)
-                t1 = v_high == <float64>0.0
-                t2 = acc_sum[lane] + og_select_float64(t1, v_power, <float64>0.0)
-                t3 = og_select_float64(t1, <float64>0.0, v_power)
-                t4 = acc_sum_2[lane] + t3
-                t5 = t4 - acc_sum_2[lane]
-                t6 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t4, t5))
-                t7 = acc_sum_3[lane] + (t6 + og_less_by_fma_float64(t3, t5))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t7
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
+                v_sum_choice_high_test = v_high == <float64>0.0
+                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
+                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
+                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        og_put_total(tile, group, 0, acc_sum_choice_high)
+        og_put_total(tile, group, 1, acc_sum_choice_high_2)
+        og_put_total(tile, group, 2, acc_sum_choice_high_3)
 
 
 cdef void merge2_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
+        Lanes* own_sum_choice_high = own + 0
+        const Lanes* other_sum_choice_high = other + 0
+        float64 acc_sum_choice_high[LANES]
+        Lanes* own_sum_choice_high_2 = own + 1
+        const Lanes* other_sum_choice_high_2 = other + 1
+        float64 acc_sum_choice_high_2[LANES]
+        Lanes* own_sum_choice_high_3 = own + 2
+        const Lanes* other_sum_choice_high_3 = other + 2
+        float64 acc_sum_choice_high_3[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t2 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t3 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t4 = t3 - own[1].as_float64[lane]
-        t5 = og_less_by_fma_float64(own[1].as_float64[lane], og_less_by_fma_float64(t3, t4))
-        t6 = og_less_by_fma_float64(other[1].as_float64[lane], t4)
-        t7 = t2 + (t5 + t6)
-        acc_sum[lane] = t1
-        acc_sum_2[lane] = t3
-        acc_sum_3[lane] = t7
+        v_sum_choice_high_sum = own_sum_choice_high.as_float64[lane] + other_sum_choice_high.as_float64[lane]
+        v_sum_choice_high_sum_2 = own_sum_choice_high_3.as_float64[lane] + other_sum_choice_high_3.as_float64[lane]
+        v_sum_choice_high_sum_3 = own_sum_choice_high_2.as_float64[lane] + other_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference = v_sum_choice_high_sum_3 - own_sum_choice_high_2.as_float64[lane]
+        v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+        v_sum_choice_high_difference_3 = og_less_by_fma_float64(own_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference_2)
+        v_sum_choice_high_difference_4 = og_less_by_fma_float64(other_sum_choice_high_2.as_float64[lane], v_sum_choice_high_difference)
+        v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+        v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+        acc_sum_choice_high[lane] = v_sum_choice_high_sum
+        acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+        acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
+        own_sum_choice_high.as_float64[lane] = acc_sum_choice_high[lane]
+        own_sum_choice_high_2.as_float64[lane] = acc_sum_choice_high_2[lane]
+        own_sum_choice_high_3.as_float64[lane] = acc_sum_choice_high_3[lane]
 
 
 cdef void fold2_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        float64 acc_sum_choice_high[LANES]
+        float64 acc_sum_choice_high_2[LANES]
+        float64 acc_sum_choice_high_3[LANES]
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_sum_2
+        float64 v_sum_choice_high_sum_3
+        float64 v_sum_choice_high_difference
+        float64 v_sum_choice_high_difference_2
+        float64 v_sum_choice_high_difference_3
+        float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_4
+        float64 v_sum_choice_high_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
+            acc_sum_choice_high[lane] = totals.as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 16], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 16])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 8], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 8])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 4], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 4])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 2], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 2])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            t3 = t2 - acc_sum_2[lane]
-            t4 = og_less_by_fma_float64(acc_sum_2[lane], og_less_by_fma_float64(t2, t3))
-            t5 = og_less_by_fma_float64(acc_sum_2[lane + 1], t3)
-            t6 = (acc_sum_3[lane] + (acc_sum_3[lane + 1])) + (t4 + t5)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t2
-            acc_sum_3[lane] = t6
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
+            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+        og_put_float64(row + 0, group, acc_sum_choice_high[0])
+        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
         totals += 3
 
 
 cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_peaks
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_shift = row + 7
+        Lanes* row_peaks = row + 0
+        Lanes* row_sum_choice_high = row + 1
+        Lanes* row_sum_choice_high_2 = row + 2
+        Lanes* row_is_usual = row + 8
+        Lanes* row_y = row + 6
+        float64 v_log_sum_abs
+        float64 v_log_sum_sum
+        float64 v_log_sum_choice
+        float64 v_log_sum_sum_2
         float64 v_log_sum
         float64 v_y
-        float64 t4
+        float64 v_is_small_fma
         boolean v_is_small
     for lane in range(LANES):
-        v_peaks = row[0].as_float64[lane]
-        t1 = og_abs_float64(row[2].as_float64[lane]) > <float64>0.0
-        t2 = row[1].as_float64[lane] + row[2].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[1].as_float64[lane])
-        v_log_sum = og_log1p_float64(t3 + (v_peaks - <float64>1.0))
-        v_y = v_log_sum + row[7].as_float64[lane]
-        t4 = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
-        v_is_small = og_abs_float64(v_y) < t4
-        row[8].as_bool[lane] = not v_is_small
-        row[6].as_float64[lane] = v_y
+        v_log_sum_abs = og_abs_float64(row_sum_choice_high_2.as_float64[lane])
+        v_log_sum_sum = row_sum_choice_high.as_float64[lane] + row_sum_choice_high_2.as_float64[lane]
+        v_log_sum_choice = og_select_float64(v_log_sum_abs > <float64>0.0, v_log_sum_sum, row_sum_choice_high.as_float64[lane])
+        v_log_sum_sum_2 = v_log_sum_choice + (row_peaks.as_float64[lane] - <float64>1.0)
+        v_log_sum = og_log1p_float64(v_log_sum_sum_2)
+        v_y = v_log_sum + row_shift.as_float64[lane]
+        v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
+        v_is_small = og_abs_float64(v_y) < v_is_small_fma
+        row_is_usual.as_bool[lane] = not v_is_small
+        row_y.as_float64[lane] = v_y
 
 
-cdef void* og_functions[113]
+cdef void* og_functions[48]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run1_float16
 og_functions[2] = <void*>merge1_float16
@@ -3544,110 +2194,45 @@ og_functions[5] = <void*>run2_float16
 og_functions[6] = <void*>merge2_float16
 og_functions[7] = <void*>fold2_float16
 og_functions[8] = <void*>finish2_float16
-og_functions[9] = <void*>run1_usual_float16
-og_functions[10] = <void*>merge1_usual_float16
-og_functions[11] = <void*>fold1_usual_float16
-og_functions[12] = <void*>finish1_usual_float16
-og_functions[13] = <void*>run2_usual_float16
-og_functions[14] = <void*>merge2_usual_float16
-og_functions[15] = <void*>fold2_usual_float16
-og_functions[16] = <void*>finish2_usual_float16
-og_functions[17] = <void*>run1_float16_exact
-og_functions[18] = <void*>merge1_float16_exact
-og_functions[19] = <void*>fold1_float16_exact
-og_functions[20] = <void*>finish1_float16_exact
-og_functions[21] = <void*>run2_float16_exact
-og_functions[22] = <void*>merge2_float16_exact
-og_functions[23] = <void*>fold2_float16_exact
-og_functions[24] = <void*>finish2_float16_exact
-og_functions[25] = <void*>run1_usual_float16_exact
-og_functions[26] = <void*>merge1_usual_float16_exact
-og_functions[27] = <void*>fold1_usual_float16_exact
-og_functions[28] = <void*>finish1_usual_float16_exact
-og_functions[29] = <void*>run2_usual_float16_exact
-og_functions[30] = <void*>merge2_usual_float16_exact
-og_functions[31] = <void*>fold2_usual_float16_exact
-og_functions[32] = <void*>finish2_usual_float16_exact
-og_functions[33] = <void*>run1_bfloat16
-og_functions[34] = <void*>merge1_bfloat16
-og_functions[35] = <void*>fold1_bfloat16
-og_functions[36] = <void*>finish1_bfloat16
-og_functions[37] = <void*>run2_bfloat16
-og_functions[38] = <void*>merge2_bfloat16
-og_functions[39] = <void*>fold2_bfloat16
-og_functions[40] = <void*>finish2_bfloat16
-og_functions[41] = <void*>run1_usual_bfloat16
-og_functions[42] = <void*>merge1_usual_bfloat16
-og_functions[43] = <void*>fold1_usual_bfloat16
-og_functions[44] = <void*>finish1_usual_bfloat16
-og_functions[45] = <void*>run2_usual_bfloat16
-og_functions[46] = <void*>merge2_usual_bfloat16
-og_functions[47] = <void*>fold2_usual_bfloat16
-og_functions[48] = <void*>finish2_usual_bfloat16
-og_functions[49] = <void*>run1_bfloat16_exact
-og_functions[50] = <void*>merge1_bfloat16_exact
-og_functions[51] = <void*>fold1_bfloat16_exact
-og_functions[52] = <void*>finish1_bfloat16_exact
-og_functions[53] = <void*>run2_bfloat16_exact
-og_functions[54] = <void*>merge2_bfloat16_exact
-og_functions[55] = <void*>fold2_bfloat16_exact
-og_functions[56] = <void*>finish2_bfloat16_exact
-og_functions[57] = <void*>run1_usual_bfloat16_exact
-og_functions[58] = <void*>merge1_usual_bfloat16_exact
-og_functions[59] = <void*>fold1_usual_bfloat16_exact
-og_functions[60] = <void*>finish1_usual_bfloat16_exact
-og_functions[61] = <void*>run2_usual_bfloat16_exact
-og_functions[62] = <void*>merge2_usual_bfloat16_exact
-og_functions[63] = <void*>fold2_usual_bfloat16_exact
-og_functions[64] = <void*>finish2_usual_bfloat16_exact
-og_functions[65] = <void*>run1_float32
-og_functions[66] = <void*>merge1_float32
-og_functions[67] = <void*>fold1_float32
-og_functions[68] = <void*>finish1_float32
-og_functions[69] = <void*>run2_float32
-og_functions[70] = <void*>merge2_float32
-og_functions[71] = <void*>fold2_float32
-og_functions[72] = <void*>finish2_float32
-og_functions[73] = <void*>run1_usual_float32
-og_functions[74] = <void*>merge1_usual_float32
-og_functions[75] = <void*>fold1_usual_float32
-og_functions[76] = <void*>finish1_usual_float32
-og_functions[77] = <void*>run2_usual_float32
-og_functions[78] = <void*>merge2_usual_float32
-og_functions[79] = <void*>fold2_usual_float32
-og_functions[80] = <void*>finish2_usual_float32
-og_functions[81] = <void*>run1_float32_exact
-og_functions[82] = <void*>merge1_float32_exact
-og_functions[83] = <void*>fold1_float32_exact
-og_functions[84] = <void*>finish1_float32_exact
-og_functions[85] = <void*>run2_float32_exact
-og_functions[86] = <void*>merge2_float32_exact
-og_functions[87] = <void*>fold2_float32_exact
-og_functions[88] = <void*>finish2_float32_exact
-og_functions[89] = <void*>run1_usual_float32_exact
-og_functions[90] = <void*>merge1_usual_float32_exact
-og_functions[91] = <void*>fold1_usual_float32_exact
-og_functions[92] = <void*>finish1_usual_float32_exact
-og_functions[93] = <void*>run2_usual_float32_exact
-og_functions[94] = <void*>merge2_usual_float32_exact
-og_functions[95] = <void*>fold2_usual_float32_exact
-og_functions[96] = <void*>finish2_usual_float32_exact
-og_functions[97] = <void*>run1_float64
-og_functions[98] = <void*>merge1_float64
-og_functions[99] = <void*>fold1_float64
-og_functions[100] = <void*>finish1_float64
-og_functions[101] = <void*>run2_float64
-og_functions[102] = <void*>merge2_float64
-og_functions[103] = <void*>fold2_float64
-og_functions[104] = <void*>finish2_float64
-og_functions[105] = <void*>run1_usual_float64
-og_functions[106] = <void*>merge1_usual_float64
-og_functions[107] = <void*>fold1_usual_float64
-og_functions[108] = <void*>finish1_usual_float64
-og_functions[109] = <void*>run2_usual_float64
-og_functions[110] = <void*>merge2_usual_float64
-og_functions[111] = <void*>fold2_usual_float64
-og_functions[112] = <void*>finish2_usual_float64
+og_functions[9] = <void*>run2_usual_float16
+og_functions[10] = <void*>merge2_usual_float16
+og_functions[11] = <void*>fold2_usual_float16
+og_functions[12] = <void*>finish2_usual_float16
+og_functions[13] = <void*>run1_float16_exact
+og_functions[14] = <void*>merge1_float16_exact
+og_functions[15] = <void*>fold1_float16_exact
+og_functions[16] = <void*>finish1_float16_exact
+og_functions[17] = <void*>run2_float16_exact
+og_functions[18] = <void*>merge2_float16_exact
+og_functions[19] = <void*>fold2_float16_exact
+og_functions[20] = <void*>finish2_float16_exact
+og_functions[21] = <void*>run2_usual_float16_exact
+og_functions[22] = <void*>merge2_usual_float16_exact
+og_functions[23] = <void*>fold2_usual_float16_exact
+og_functions[24] = <void*>finish2_usual_float16_exact
+og_functions[25] = <void*>run1_bfloat16
+og_functions[26] = <void*>run2_bfloat16
+og_functions[27] = <void*>finish2_bfloat16
+og_functions[28] = <void*>run2_usual_bfloat16
+og_functions[29] = <void*>finish2_usual_bfloat16
+og_functions[30] = <void*>finish2_bfloat16_exact
+og_functions[31] = <void*>finish2_usual_bfloat16_exact
+og_functions[32] = <void*>run1_float32
+og_functions[33] = <void*>run2_float32
+og_functions[34] = <void*>finish2_float32
+og_functions[35] = <void*>run2_usual_float32
+og_functions[36] = <void*>finish2_usual_float32
+og_functions[37] = <void*>finish2_float32_exact
+og_functions[38] = <void*>finish2_usual_float32_exact
+og_functions[39] = <void*>finish1_float64
+og_functions[40] = <void*>run2_float64
+og_functions[41] = <void*>merge2_float64
+og_functions[42] = <void*>fold2_float64
+og_functions[43] = <void*>finish2_float64
+og_functions[44] = <void*>run2_usual_float64
+og_functions[45] = <void*>merge2_usual_float64
+og_functions[46] = <void*>fold2_usual_float64
+og_functions[47] = <void*>finish2_usual_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -30,2360 +30,1074 @@ cdef extern from "og_access.h" nogil:
 # ---- T = float16
 cdef void setup_float16(Value* call) noexcept nogil:
     cdef:
-        int64 c_count = call[0].as_int64
-    call[1].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
+        Value* call_y_float64 = call + 1
+        int64 call_count = call[0].as_int64
+    call_y_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
 
 
 cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
+                acc_sum_x[lane] = acc_sum_x[lane] + (<float64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
+        Lanes* own_sum_x = own + 0
+        const Lanes* other_sum_x = other + 0
+        float64 acc_sum_x[LANES]
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        acc_sum_x[lane] = own_sum_x.as_float64[lane] + other_sum_x.as_float64[lane]
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
+        own_sum_x.as_float64[lane] = acc_sum_x[lane]
 
 
 cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
+        float64 acc_sum_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_x[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 16])
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 8])
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 4])
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 2])
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 1])
+        og_put_float64(row + 0, group, acc_sum_x[0])
         totals += 1
 
 
 cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[1].as_float64
+        float64 call_y_float64 = call[1].as_float64
+        Lanes* row_sum_x = row + 0
+        Lanes* row_y = row + 1
         float64 v_y
     for lane in range(LANES):
-        v_y = row[0].as_float64[lane] / c1
-        row[1].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+        v_y = row_sum_x.as_float64[lane] / call_y_float64
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
 
 
 # ---- T = float16, x = exact
 cdef void setup_float16_exact(Value* call) noexcept nogil:
     cdef:
-        int64 c_count = call[0].as_int64
-        float64 t1
-        float64 t2
+        Value* call_scaled_ratio = call + 1
+        Value* call_main_ratio = call + 2
+        Value* call_room = call + 3
+        Value* call_room_float64 = call + 4
+        int64 call_count = call[0].as_int64
+        float64 v_room_float64
+        float64 v_room_ceil
         float64 v_room
-    t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
-    v_room = og_exp2_float64(t2)
-    call[1].as_float64 = <float64>1.0 / v_room
-    call[2].as_float64 = t1 / v_room
-    call[3].as_float64 = v_room
-    call[4].as_float64 = t1
+    v_room_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+    v_room_ceil = og_ceil_float64(og_log2_float64(v_room_float64))
+    v_room = og_exp2_float64(v_room_ceil + <float64>1.0)
+    call_scaled_ratio.as_float64 = <float64>1.0 / v_room
+    call_main_ratio.as_float64 = v_room_float64 / v_room
+    call_room.as_float64 = v_room
+    call_room_float64.as_float64 = v_room_float64
 
 
 cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_room = tile.call[3].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_room = tile.call[3].as_float64
+        float64 call_scaled_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
+        float64 acc_sum_scaled[LANES]
+        float64 acc_sum_scaled_2[LANES]
+        float64 acc_sum_difference_x[LANES]
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
         float64 v_scaled
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
+        float64 v_sum_scaled_sum
+        float64 v_sum_scaled_difference
+        float64 v_sum_scaled_difference_2
+        float64 v_sum_scaled_difference_3
+        float64 v_sum_scaled_difference_4
+        float64 v_sum_scaled_sum_2
+        float64 v_sum_scaled_sum_3
+        float64 v_sum_difference_x_sum
+        float64 v_sum_x_sum
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
+                acc_sum_scaled[lane] = <float64>0.0
+                acc_sum_scaled_2[lane] = <float64>0.0
+                acc_sum_difference_x[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_x_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_scaled, tile, group, 0)
+            og_get_total(acc_sum_scaled_2, tile, group, 1)
+            og_get_total(acc_sum_difference_x, tile, group, 2)
+            og_get_total(acc_sum_x, tile, group, 3)
+            og_get_total(acc_sum_x_2, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c1
-                t1 = acc_sum[lane] + v_scaled
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
-                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                t6 = acc_sum_4[lane] + in_x[lane]
-                t7 = t6 - acc_sum_4[lane]
-                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
-                t9 = (acc_sum_5[lane] + in_x_low[lane]) + (t8 + og_less_by_fma_float64(in_x[lane], t7))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t6
-                acc_sum_5[lane] = t9
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
+                v_scaled = in_x[lane] * call_scaled_ratio
+                v_sum_scaled_sum = acc_sum_scaled[lane] + v_scaled
+                v_sum_scaled_difference = v_sum_scaled_sum - acc_sum_scaled[lane]
+                v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum, v_sum_scaled_difference)
+                v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+                v_sum_scaled_difference_4 = og_less_by_fma_float64(v_scaled, v_sum_scaled_difference)
+                v_sum_scaled_sum_2 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+                v_sum_scaled_sum_3 = acc_sum_scaled_2[lane] + v_sum_scaled_sum_2
+                v_sum_difference_x_sum = acc_sum_difference_x[lane] + (in_x[lane] - (v_scaled * call_room))
+                v_sum_x_sum = acc_sum_x[lane] + in_x[lane]
+                v_sum_x_difference = v_sum_x_sum - acc_sum_x[lane]
+                v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum, v_sum_x_difference)
+                v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+                v_sum_x_difference_4 = og_less_by_fma_float64(in_x[lane], v_sum_x_difference)
+                v_sum_x_sum_2 = (acc_sum_x_2[lane] + in_x_low[lane]) + (v_sum_x_difference_3 + v_sum_x_difference_4)
+                acc_sum_scaled[lane] = v_sum_scaled_sum
+                acc_sum_scaled_2[lane] = v_sum_scaled_sum_3
+                acc_sum_difference_x[lane] = v_sum_difference_x_sum
+                acc_sum_x[lane] = v_sum_x_sum
+                acc_sum_x_2[lane] = v_sum_x_sum_2
+        og_put_total(tile, group, 0, acc_sum_scaled)
+        og_put_total(tile, group, 1, acc_sum_scaled_2)
+        og_put_total(tile, group, 2, acc_sum_difference_x)
+        og_put_total(tile, group, 3, acc_sum_x)
+        og_put_total(tile, group, 4, acc_sum_x_2)
 
 
 cdef void merge_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
+        Lanes* own_sum_scaled = own + 0
+        const Lanes* other_sum_scaled = other + 0
+        float64 acc_sum_scaled[LANES]
+        Lanes* own_sum_scaled_2 = own + 1
+        const Lanes* other_sum_scaled_2 = other + 1
+        float64 acc_sum_scaled_2[LANES]
+        Lanes* own_sum_difference_x = own + 2
+        const Lanes* other_sum_difference_x = other + 2
+        float64 acc_sum_difference_x[LANES]
+        Lanes* own_sum_x = own + 3
+        const Lanes* other_sum_x = other + 3
+        float64 acc_sum_x[LANES]
+        Lanes* own_sum_x_2 = own + 4
+        const Lanes* other_sum_x_2 = other + 4
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_scaled_sum
+        float64 v_sum_scaled_sum_2
+        float64 v_sum_scaled_difference
+        float64 v_sum_scaled_difference_2
+        float64 v_sum_scaled_difference_3
+        float64 v_sum_scaled_difference_4
+        float64 v_sum_scaled_sum_3
+        float64 v_sum_scaled_sum_4
+        float64 v_sum_difference_x_sum
+        float64 v_sum_x_sum
+        float64 v_sum_x_sum_2
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_3
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
+        v_sum_scaled_sum = own_sum_scaled_2.as_float64[lane] + other_sum_scaled_2.as_float64[lane]
+        v_sum_scaled_sum_2 = own_sum_scaled.as_float64[lane] + other_sum_scaled.as_float64[lane]
+        v_sum_scaled_difference = v_sum_scaled_sum_2 - own_sum_scaled.as_float64[lane]
+        v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+        v_sum_scaled_difference_3 = og_less_by_fma_float64(own_sum_scaled.as_float64[lane], v_sum_scaled_difference_2)
+        v_sum_scaled_difference_4 = og_less_by_fma_float64(other_sum_scaled.as_float64[lane], v_sum_scaled_difference)
+        v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+        v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+        v_sum_difference_x_sum = own_sum_difference_x.as_float64[lane] + other_sum_difference_x.as_float64[lane]
+        v_sum_x_sum = own_sum_x_2.as_float64[lane] + other_sum_x_2.as_float64[lane]
+        v_sum_x_sum_2 = own_sum_x.as_float64[lane] + other_sum_x.as_float64[lane]
+        v_sum_x_difference = v_sum_x_sum_2 - own_sum_x.as_float64[lane]
+        v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+        v_sum_x_difference_3 = og_less_by_fma_float64(own_sum_x.as_float64[lane], v_sum_x_difference_2)
+        v_sum_x_difference_4 = og_less_by_fma_float64(other_sum_x.as_float64[lane], v_sum_x_difference)
+        v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+        acc_sum_scaled[lane] = v_sum_scaled_sum_2
+        acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+        acc_sum_difference_x[lane] = v_sum_difference_x_sum
+        acc_sum_x[lane] = v_sum_x_sum_2
+        acc_sum_x_2[lane] = v_sum_x_sum_3
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
+        own_sum_scaled.as_float64[lane] = acc_sum_scaled[lane]
+        own_sum_scaled_2.as_float64[lane] = acc_sum_scaled_2[lane]
+        own_sum_difference_x.as_float64[lane] = acc_sum_difference_x[lane]
+        own_sum_x.as_float64[lane] = acc_sum_x[lane]
+        own_sum_x_2.as_float64[lane] = acc_sum_x_2[lane]
 
 
 cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
+        float64 acc_sum_scaled[LANES]
+        float64 acc_sum_scaled_2[LANES]
+        float64 acc_sum_difference_x[LANES]
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_scaled_sum
+        float64 v_sum_scaled_sum_2
+        float64 v_sum_scaled_difference
+        float64 v_sum_scaled_difference_2
+        float64 v_sum_scaled_difference_3
+        float64 v_sum_scaled_difference_4
+        float64 v_sum_scaled_sum_3
+        float64 v_sum_scaled_sum_4
+        float64 v_sum_difference_x_sum
+        float64 v_sum_x_sum
+        float64 v_sum_x_sum_2
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_3
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_scaled[lane] = totals.as_float64[lane]
+            acc_sum_scaled_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_difference_x[lane] = (totals + 2).as_float64[lane]
+            acc_sum_x[lane] = (totals + 3).as_float64[lane]
+            acc_sum_x_2[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 16])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 16])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 16], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 16])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 8])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 8])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 8], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 8])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 4])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 4])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 4], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 4])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 2])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 2])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 2], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 2])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 1])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 1])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 1], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 1])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
+        og_put_float64(row + 0, group, acc_sum_scaled[0])
+        og_put_float64(row + 1, group, acc_sum_scaled_2[0])
+        og_put_float64(row + 2, group, acc_sum_difference_x[0])
+        og_put_float64(row + 3, group, acc_sum_x[0])
+        og_put_float64(row + 4, group, acc_sum_x_2[0])
         totals += 5
 
 
 cdef void finish_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 c2 = call[2].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_room_float64 = call[4].as_float64
+        float64 call_main_ratio = call[2].as_float64
+        Lanes* row_sum_scaled = row + 0
+        Lanes* row_sum_scaled_2 = row + 1
+        Lanes* row_sum_difference_x = row + 2
+        Lanes* row_sum_x = row + 3
+        Lanes* row_sum_x_2 = row + 4
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_main_abs
+        float64 v_main_sum
+        float64 v_main_choice
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        boolean t8
-        boolean t9
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_is_usual
         float64 v_y
         float64 v_y_low
         float64 v_y_low_2
         float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_main = t3 / c2
-        v_dropped = row[2].as_float64[lane] / c1
+        v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
+        v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
+        v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
+        v_main = v_main_choice / call_main_ratio
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        t4 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t5 = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t6 = og_signbit_float64(t4)
-        t7 = og_select_float64(t6, -t4, t4)
-        t8 = og_select_float64(t6, -t5, t5) < <float64>0.0
-        t9 = og_select_bool(t7 == <float64>OG_INF, t8, t7 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(t4, t5, c1, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(t4, t5, c1, <float64>0.0)
-        v_y_low_2 = og_select_float64(t9, v_y_low, <float64>0.0)
-        v_y_2 = og_select_float64(t9, v_y, v_careful)
-        row[6].as_bool[lane] = t9
-        row[5].as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y_2, v_y_low_2), OG_RINT, False)
+        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
+        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
+        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
+        v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
+        v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y_2, v_y_low_2), OG_RINT, False)
 
 
 cdef void run_usual_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_x_sum
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_x_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_x, tile, group, 0)
+            og_get_total(acc_sum_x_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = acc_sum[lane] + in_x[lane]
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = (acc_sum_2[lane] + in_x_low[lane]) + (t3 + og_less_by_fma_float64(in_x[lane], t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+                v_sum_x_sum = acc_sum_x[lane] + in_x[lane]
+                v_sum_x_difference = v_sum_x_sum - acc_sum_x[lane]
+                v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum, v_sum_x_difference)
+                v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+                v_sum_x_difference_4 = og_less_by_fma_float64(in_x[lane], v_sum_x_difference)
+                v_sum_x_sum_2 = (acc_sum_x_2[lane] + in_x_low[lane]) + (v_sum_x_difference_3 + v_sum_x_difference_4)
+                acc_sum_x[lane] = v_sum_x_sum
+                acc_sum_x_2[lane] = v_sum_x_sum_2
+        og_put_total(tile, group, 0, acc_sum_x)
+        og_put_total(tile, group, 1, acc_sum_x_2)
 
 
 cdef void merge_usual_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Lanes* own_sum_x = own + 0
+        const Lanes* other_sum_x = other + 0
+        float64 acc_sum_x[LANES]
+        Lanes* own_sum_x_2 = own + 1
+        const Lanes* other_sum_x_2 = other + 1
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_x_sum
+        float64 v_sum_x_sum_2
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_3
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
+        v_sum_x_sum = own_sum_x_2.as_float64[lane] + other_sum_x_2.as_float64[lane]
+        v_sum_x_sum_2 = own_sum_x.as_float64[lane] + other_sum_x.as_float64[lane]
+        v_sum_x_difference = v_sum_x_sum_2 - own_sum_x.as_float64[lane]
+        v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+        v_sum_x_difference_3 = og_less_by_fma_float64(own_sum_x.as_float64[lane], v_sum_x_difference_2)
+        v_sum_x_difference_4 = og_less_by_fma_float64(other_sum_x.as_float64[lane], v_sum_x_difference)
+        v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+        acc_sum_x[lane] = v_sum_x_sum_2
+        acc_sum_x_2[lane] = v_sum_x_sum_3
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
+        own_sum_x.as_float64[lane] = acc_sum_x[lane]
+        own_sum_x_2.as_float64[lane] = acc_sum_x_2[lane]
 
 
 cdef void fold_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_x_sum
+        float64 v_sum_x_sum_2
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_3
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_x[lane] = totals.as_float64[lane]
+            acc_sum_x_2[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
+        og_put_float64(row + 0, group, acc_sum_x[0])
+        og_put_float64(row + 1, group, acc_sum_x_2[0])
         totals += 2
 
 
 cdef void finish_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 t1
-        float64 t2
-        boolean t3
-        float64 t4
-        boolean t5
+        float64 call_room_float64 = call[4].as_float64
+        Lanes* row_sum_x = row + 0
+        Lanes* row_sum_x_2 = row + 1
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
         float64 v_y
         float64 v_y_low
     for lane in range(LANES):
-        t1 = og_pair_join_float64(row[0].as_float64[lane], row[1].as_float64[lane])
-        t2 = og_pair_join_low_float64(row[0].as_float64[lane], row[1].as_float64[lane])
-        t3 = og_signbit_float64(t1)
-        t4 = og_select_float64(t3, -t1, t1)
-        t5 = og_select_float64(t3, -t2, t2) < <float64>0.0
-        v_y = og_pair_divide_float64(t1, t2, c1, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(t1, t2, c1, <float64>0.0)
-        row[6].as_bool[lane] = og_select_bool(t4 == <float64>OG_INF, t5, t4 < <float64>OG_INF)
-        row[5].as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
+        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
+        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
+        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
 
 
 # ---- T = bfloat16
-cdef void setup_bfloat16(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-    call[1].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-
-
+# Uses setup_float16, merge_float16, fold_float16.
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+                acc_sum_x[lane] = acc_sum_x[lane] + (<float64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[1].as_float64
+        float64 call_y_float64 = call[1].as_float64
+        Lanes* row_sum_x = row + 0
+        Lanes* row_y = row + 1
         float64 v_y
     for lane in range(LANES):
-        v_y = row[0].as_float64[lane] / c1
-        row[1].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+        v_y = row_sum_x.as_float64[lane] / call_y_float64
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
 
 
 # ---- T = bfloat16, x = exact
-cdef void setup_bfloat16_exact(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 t1
-        float64 t2
-        float64 v_room
-    t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
-    v_room = og_exp2_float64(t2)
-    call[1].as_float64 = <float64>1.0 / v_room
-    call[2].as_float64 = t1 / v_room
-    call[3].as_float64 = v_room
-    call[4].as_float64 = t1
-
-
-cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        float64 c_room = tile.call[3].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 v_scaled
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_scaled = in_x[lane] * c1
-                t1 = acc_sum[lane] + v_scaled
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
-                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                t6 = acc_sum_4[lane] + in_x[lane]
-                t7 = t6 - acc_sum_4[lane]
-                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
-                t9 = (acc_sum_5[lane] + in_x_low[lane]) + (t8 + og_less_by_fma_float64(in_x[lane], t7))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t6
-                acc_sum_5[lane] = t9
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void merge_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-
-
-cdef void fold_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        totals += 5
-
-
+# Uses setup_float16_exact, run_float16_exact, merge_float16_exact,
+#      fold_float16_exact, run_usual_float16_exact, merge_usual_float16_exact,
+#      fold_usual_float16_exact.
 cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 c2 = call[2].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_room_float64 = call[4].as_float64
+        float64 call_main_ratio = call[2].as_float64
+        Lanes* row_sum_scaled = row + 0
+        Lanes* row_sum_scaled_2 = row + 1
+        Lanes* row_sum_difference_x = row + 2
+        Lanes* row_sum_x = row + 3
+        Lanes* row_sum_x_2 = row + 4
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_main_abs
+        float64 v_main_sum
+        float64 v_main_choice
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        boolean t8
-        boolean t9
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_is_usual
         float64 v_y
         float64 v_y_low
         float64 v_y_low_2
         float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_main = t3 / c2
-        v_dropped = row[2].as_float64[lane] / c1
+        v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
+        v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
+        v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
+        v_main = v_main_choice / call_main_ratio
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        t4 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t5 = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t6 = og_signbit_float64(t4)
-        t7 = og_select_float64(t6, -t4, t4)
-        t8 = og_select_float64(t6, -t5, t5) < <float64>0.0
-        t9 = og_select_bool(t7 == <float64>OG_INF, t8, t7 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(t4, t5, c1, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(t4, t5, c1, <float64>0.0)
-        v_y_low_2 = og_select_float64(t9, v_y_low, <float64>0.0)
-        v_y_2 = og_select_float64(t9, v_y, v_careful)
-        row[6].as_bool[lane] = t9
-        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y_2, v_y_low_2), OG_RINT, False)
-
-
-cdef void run_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = acc_sum[lane] + in_x[lane]
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = (acc_sum_2[lane] + in_x_low[lane]) + (t3 + og_less_by_fma_float64(in_x[lane], t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge_usual_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold_usual_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
+        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
+        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
+        v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
+        v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y_2, v_y_low_2), OG_RINT, False)
 
 
 cdef void finish_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 t1
-        float64 t2
-        boolean t3
-        float64 t4
-        boolean t5
+        float64 call_room_float64 = call[4].as_float64
+        Lanes* row_sum_x = row + 0
+        Lanes* row_sum_x_2 = row + 1
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
         float64 v_y
         float64 v_y_low
     for lane in range(LANES):
-        t1 = og_pair_join_float64(row[0].as_float64[lane], row[1].as_float64[lane])
-        t2 = og_pair_join_low_float64(row[0].as_float64[lane], row[1].as_float64[lane])
-        t3 = og_signbit_float64(t1)
-        t4 = og_select_float64(t3, -t1, t1)
-        t5 = og_select_float64(t3, -t2, t2) < <float64>0.0
-        v_y = og_pair_divide_float64(t1, t2, c1, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(t1, t2, c1, <float64>0.0)
-        row[6].as_bool[lane] = og_select_bool(t4 == <float64>OG_INF, t5, t4 < <float64>OG_INF)
-        row[5].as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
+        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
+        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
+        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
 
 
 # ---- T = float32
-cdef void setup_float32(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-    call[1].as_float64 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-
-
+# Uses setup_float16, merge_float16, fold_float16.
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 acc_sum[LANES]
+        float64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+                acc_sum_x[lane] = acc_sum_x[lane] + (<float64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[1].as_float64
+        float64 call_y_float64 = call[1].as_float64
+        Lanes* row_sum_x = row + 0
+        Lanes* row_y = row + 1
         float64 v_y
     for lane in range(LANES):
-        v_y = row[0].as_float64[lane] / c1
-        row[1].as_float32[lane] = <float32>v_y
+        v_y = row_sum_x.as_float64[lane] / call_y_float64
+        row_y.as_float32[lane] = <float32>v_y
 
 
 # ---- T = float32, x = exact
-cdef void setup_float32_exact(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 t1
-        float64 t2
-        float64 v_room
-    t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
-    v_room = og_exp2_float64(t2)
-    call[1].as_float64 = <float64>1.0 / v_room
-    call[2].as_float64 = t1 / v_room
-    call[3].as_float64 = v_room
-    call[4].as_float64 = t1
-
-
-cdef void run_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        float64 c_room = tile.call[3].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 v_scaled
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_scaled = in_x[lane] * c1
-                t1 = acc_sum[lane] + v_scaled
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
-                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                t6 = acc_sum_4[lane] + in_x[lane]
-                t7 = t6 - acc_sum_4[lane]
-                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
-                t9 = (acc_sum_5[lane] + in_x_low[lane]) + (t8 + og_less_by_fma_float64(in_x[lane], t7))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t6
-                acc_sum_5[lane] = t9
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void merge_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-
-
-cdef void fold_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        totals += 5
-
-
+# Uses setup_float16_exact, run_float16_exact, merge_float16_exact,
+#      fold_float16_exact, run_usual_float16_exact, merge_usual_float16_exact,
+#      fold_usual_float16_exact.
 cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 c2 = call[2].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_room_float64 = call[4].as_float64
+        float64 call_main_ratio = call[2].as_float64
+        Lanes* row_sum_scaled = row + 0
+        Lanes* row_sum_scaled_2 = row + 1
+        Lanes* row_sum_difference_x = row + 2
+        Lanes* row_sum_x = row + 3
+        Lanes* row_sum_x_2 = row + 4
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_main_abs
+        float64 v_main_sum
+        float64 v_main_choice
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        boolean t8
-        boolean t9
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_is_usual
         float64 v_y
         float64 v_y_low
         float64 v_y_low_2
         float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_main = t3 / c2
-        v_dropped = row[2].as_float64[lane] / c1
+        v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
+        v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
+        v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
+        v_main = v_main_choice / call_main_ratio
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        t4 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t5 = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t6 = og_signbit_float64(t4)
-        t7 = og_select_float64(t6, -t4, t4)
-        t8 = og_select_float64(t6, -t5, t5) < <float64>0.0
-        t9 = og_select_bool(t7 == <float64>OG_INF, t8, t7 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(t4, t5, c1, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(t4, t5, c1, <float64>0.0)
-        v_y_low_2 = og_select_float64(t9, v_y_low, <float64>0.0)
-        v_y_2 = og_select_float64(t9, v_y, v_careful)
-        row[6].as_bool[lane] = t9
-        row[5].as_float32[lane] = <float32>og_pair_to_odd_float64(v_y_2, v_y_low_2)
-
-
-cdef void run_usual_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = acc_sum[lane] + in_x[lane]
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = (acc_sum_2[lane] + in_x_low[lane]) + (t3 + og_less_by_fma_float64(in_x[lane], t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge_usual_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold_usual_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
+        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
+        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
+        v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
+        v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_float32[lane] = <float32>og_pair_to_odd_float64(v_y_2, v_y_low_2)
 
 
 cdef void finish_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 t1
-        float64 t2
-        boolean t3
-        float64 t4
-        boolean t5
+        float64 call_room_float64 = call[4].as_float64
+        Lanes* row_sum_x = row + 0
+        Lanes* row_sum_x_2 = row + 1
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
         float64 v_y
         float64 v_y_low
     for lane in range(LANES):
-        t1 = og_pair_join_float64(row[0].as_float64[lane], row[1].as_float64[lane])
-        t2 = og_pair_join_low_float64(row[0].as_float64[lane], row[1].as_float64[lane])
-        t3 = og_signbit_float64(t1)
-        t4 = og_select_float64(t3, -t1, t1)
-        t5 = og_select_float64(t3, -t2, t2) < <float64>0.0
-        v_y = og_pair_divide_float64(t1, t2, c1, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(t1, t2, c1, <float64>0.0)
-        row[6].as_bool[lane] = og_select_bool(t4 == <float64>OG_INF, t5, t4 < <float64>OG_INF)
-        row[5].as_float32[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
+        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
+        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
+        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
+        row_y.as_float32[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
 
 
 # ---- T = float64
-cdef void setup_float64(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 t1
-        float64 t2
-        float64 v_room
-    t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
-    v_room = og_exp2_float64(t2)
-    call[1].as_float64 = <float64>1.0 / v_room
-    call[2].as_float64 = t1 / v_room
-    call[3].as_float64 = v_room
-    call[4].as_float64 = t1
-
-
+# Uses setup_float16_exact, merge_float16_exact, fold_float16_exact,
+#      merge_usual_float16_exact, fold_usual_float16_exact.
 cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_room = tile.call[3].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_room = tile.call[3].as_float64
+        float64 call_scaled_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
+        float64 acc_sum_scaled[LANES]
+        float64 acc_sum_scaled_2[LANES]
+        float64 acc_sum_difference_x[LANES]
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
         float64 v_scaled
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
+        float64 v_sum_scaled_sum
+        float64 v_sum_scaled_difference
+        float64 v_sum_scaled_difference_2
+        float64 v_sum_scaled_difference_3
+        float64 v_sum_scaled_difference_4
+        float64 v_sum_scaled_sum_2
+        float64 v_sum_scaled_sum_3
+        float64 v_sum_difference_x_sum
+        float64 v_sum_x_sum
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
+                acc_sum_scaled[lane] = <float64>0.0
+                acc_sum_scaled_2[lane] = <float64>0.0
+                acc_sum_difference_x[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_x_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_scaled, tile, group, 0)
+            og_get_total(acc_sum_scaled_2, tile, group, 1)
+            og_get_total(acc_sum_difference_x, tile, group, 2)
+            og_get_total(acc_sum_x, tile, group, 3)
+            og_get_total(acc_sum_x_2, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c1
-                t1 = acc_sum[lane] + v_scaled
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
-                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                t6 = acc_sum_4[lane] + in_x[lane]
-                t7 = t6 - acc_sum_4[lane]
-                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
-                t9 = acc_sum_5[lane] + (t8 + og_less_by_fma_float64(in_x[lane], t7))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t6
-                acc_sum_5[lane] = t9
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-
-
-cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        totals += 5
+                v_scaled = in_x[lane] * call_scaled_ratio
+                v_sum_scaled_sum = acc_sum_scaled[lane] + v_scaled
+                v_sum_scaled_difference = v_sum_scaled_sum - acc_sum_scaled[lane]
+                v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum, v_sum_scaled_difference)
+                v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+                v_sum_scaled_difference_4 = og_less_by_fma_float64(v_scaled, v_sum_scaled_difference)
+                v_sum_scaled_sum_2 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+                v_sum_scaled_sum_3 = acc_sum_scaled_2[lane] + v_sum_scaled_sum_2
+                v_sum_difference_x_sum = acc_sum_difference_x[lane] + (in_x[lane] - (v_scaled * call_room))
+                v_sum_x_sum = acc_sum_x[lane] + in_x[lane]
+                v_sum_x_difference = v_sum_x_sum - acc_sum_x[lane]
+                v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum, v_sum_x_difference)
+                v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+                v_sum_x_difference_4 = og_less_by_fma_float64(in_x[lane], v_sum_x_difference)
+                v_sum_x_sum_2 = acc_sum_x_2[lane] + (v_sum_x_difference_3 + v_sum_x_difference_4)
+                acc_sum_scaled[lane] = v_sum_scaled_sum
+                acc_sum_scaled_2[lane] = v_sum_scaled_sum_3
+                acc_sum_difference_x[lane] = v_sum_difference_x_sum
+                acc_sum_x[lane] = v_sum_x_sum
+                acc_sum_x_2[lane] = v_sum_x_sum_2
+        og_put_total(tile, group, 0, acc_sum_scaled)
+        og_put_total(tile, group, 1, acc_sum_scaled_2)
+        og_put_total(tile, group, 2, acc_sum_difference_x)
+        og_put_total(tile, group, 3, acc_sum_x)
+        og_put_total(tile, group, 4, acc_sum_x_2)
 
 
 cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 c2 = call[2].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_room_float64 = call[4].as_float64
+        float64 call_main_ratio = call[2].as_float64
+        Lanes* row_sum_scaled = row + 0
+        Lanes* row_sum_scaled_2 = row + 1
+        Lanes* row_sum_difference_x = row + 2
+        Lanes* row_sum_x = row + 3
+        Lanes* row_sum_x_2 = row + 4
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_main_abs
+        float64 v_main_sum
+        float64 v_main_choice
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        boolean t4
-        float64 t5
-        float64 t6
-        boolean t7
+        boolean v_y_test
+        float64 v_y_sum
+        float64 v_y_choice
+        boolean v_is_usual
         float64 v_y
-        float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_main = t3 / c2
-        v_dropped = row[2].as_float64[lane] / c1
+        v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
+        v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
+        v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
+        v_main = v_main_choice / call_main_ratio
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        t4 = og_abs_float64(row[4].as_float64[lane]) > <float64>0.0
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        t6 = og_select_float64(t4, t5, row[3].as_float64[lane])
-        t7 = og_abs_float64(t6) < <float64>OG_INF
-        v_y = t6 / c1
-        v_y_2 = og_select_float64(t7, v_y, v_careful)
-        row[6].as_bool[lane] = t7
-        row[5].as_float64[lane] = v_y_2
+        v_y_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
+        v_y_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
+        v_y_choice = og_select_float64(v_y_test, v_y_sum, row_sum_x.as_float64[lane])
+        v_is_usual = og_abs_float64(v_y_choice) < <float64>OG_INF
+        v_y = v_y_choice / call_room_float64
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_float64[lane] = og_select_float64(v_is_usual, v_y, v_careful)
 
 
 cdef void run_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_x_sum
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_x_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_x, tile, group, 0)
+            og_get_total(acc_sum_x_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = acc_sum[lane] + in_x[lane]
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+                v_sum_x_sum = acc_sum_x[lane] + in_x[lane]
+                v_sum_x_difference = v_sum_x_sum - acc_sum_x[lane]
+                v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum, v_sum_x_difference)
+                v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+                v_sum_x_difference_4 = og_less_by_fma_float64(in_x[lane], v_sum_x_difference)
+                v_sum_x_sum_2 = acc_sum_x_2[lane] + (v_sum_x_difference_3 + v_sum_x_difference_4)
+                acc_sum_x[lane] = v_sum_x_sum
+                acc_sum_x_2[lane] = v_sum_x_sum_2
+        og_put_total(tile, group, 0, acc_sum_x)
+        og_put_total(tile, group, 1, acc_sum_x_2)
 
 
 cdef void finish_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
-        float64 v_y
+        float64 call_room_float64 = call[4].as_float64
+        Lanes* row_sum_x = row + 0
+        Lanes* row_sum_x_2 = row + 1
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        boolean v_y_test
+        float64 v_y_sum
+        float64 v_y_choice
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_y = t3 / c1
-        row[6].as_bool[lane] = og_abs_float64(t3) < <float64>OG_INF
-        row[5].as_float64[lane] = v_y
+        v_y_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
+        v_y_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
+        v_y_choice = og_select_float64(v_y_test, v_y_sum, row_sum_x.as_float64[lane])
+        row_is_usual.as_bool[lane] = og_abs_float64(v_y_choice) < <float64>OG_INF
+        row_y.as_float64[lane] = v_y_choice / call_room_float64
 
 
 # ---- T = float64, x = exact
-cdef void setup_float64_exact(Value* call) noexcept nogil:
-    cdef:
-        int64 c_count = call[0].as_int64
-        float64 t1
-        float64 t2
-        float64 v_room
-    t1 = og_cast_int64_to_float64(c_count, OG_RINT, False)
-    t2 = og_ceil_float64(og_log2_float64(t1)) + <float64>1.0
-    v_room = og_exp2_float64(t2)
-    call[1].as_float64 = <float64>1.0 / v_room
-    call[2].as_float64 = t1 / v_room
-    call[3].as_float64 = v_room
-    call[4].as_float64 = t1
-
-
-cdef void run_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        float64 c_room = tile.call[3].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 v_scaled
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_scaled = in_x[lane] * c1
-                t1 = acc_sum[lane] + v_scaled
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
-                t5 = acc_sum_3[lane] + (in_x[lane] - (v_scaled * c_room))
-                t6 = acc_sum_4[lane] + in_x[lane]
-                t7 = t6 - acc_sum_4[lane]
-                t8 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t6, t7))
-                t9 = (acc_sum_5[lane] + in_x_low[lane]) + (t8 + og_less_by_fma_float64(in_x[lane], t7))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t5
-                acc_sum_4[lane] = t6
-                acc_sum_5[lane] = t9
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
-
-
-cdef void merge_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
-
-
-cdef void fold_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
-        totals += 5
-
-
+# Uses setup_float16_exact, run_float16_exact, merge_float16_exact,
+#      fold_float16_exact, run_usual_float16_exact, merge_usual_float16_exact,
+#      fold_usual_float16_exact.
 cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 c2 = call[2].as_float64
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 call_room_float64 = call[4].as_float64
+        float64 call_main_ratio = call[2].as_float64
+        Lanes* row_sum_scaled = row + 0
+        Lanes* row_sum_scaled_2 = row + 1
+        Lanes* row_sum_difference_x = row + 2
+        Lanes* row_sum_x = row + 3
+        Lanes* row_sum_x_2 = row + 4
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_main_abs
+        float64 v_main_sum
+        float64 v_main_choice
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        float64 t4
-        float64 t5
-        boolean t6
-        float64 t7
-        boolean t8
-        boolean t9
+        float64 v_y_pair_join
+        float64 v_y_pair_join_low
+        boolean v_y_signbit
+        float64 v_y_choice
+        float64 v_y_choice_2
+        boolean v_is_usual
         float64 v_y
-        float64 v_y_2
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_main = t3 / c2
-        v_dropped = row[2].as_float64[lane] / c1
+        v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
+        v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
+        v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
+        v_main = v_main_choice / call_main_ratio
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        t4 = og_pair_join_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t5 = og_pair_join_low_float64(row[3].as_float64[lane], row[4].as_float64[lane])
-        t6 = og_signbit_float64(t4)
-        t7 = og_select_float64(t6, -t4, t4)
-        t8 = og_select_float64(t6, -t5, t5) < <float64>0.0
-        t9 = og_select_bool(t7 == <float64>OG_INF, t8, t7 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(t4, t5, c1, <float64>0.0)
-        v_y_2 = og_select_float64(t9, v_y, v_careful)
-        row[6].as_bool[lane] = t9
-        row[5].as_float64[lane] = v_y_2
-
-
-cdef void run_usual_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = acc_sum[lane] + in_x[lane]
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = (acc_sum_2[lane] + in_x_low[lane]) + (t3 + og_less_by_fma_float64(in_x[lane], t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge_usual_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold_usual_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+        v_y_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_signbit = og_signbit_float64(v_y_pair_join)
+        v_y_choice = og_select_float64(v_y_signbit, -v_y_pair_join_low, v_y_pair_join_low)
+        v_y_choice_2 = og_select_float64(v_y_signbit, -v_y_pair_join, v_y_pair_join)
+        v_is_usual = og_select_bool(v_y_choice_2 == <float64>OG_INF, v_y_choice < <float64>0.0, v_y_choice_2 < <float64>OG_INF)
+        v_y = og_pair_divide_float64(v_y_pair_join, v_y_pair_join_low, call_room_float64, <float64>0.0)
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_float64[lane] = og_select_float64(v_is_usual, v_y, v_careful)
 
 
 cdef void finish_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 c1 = call[4].as_float64
-        float64 t1
-        float64 t2
-        boolean t3
-        float64 t4
-        boolean t5
-        float64 v_y
+        float64 call_room_float64 = call[4].as_float64
+        Lanes* row_sum_x = row + 0
+        Lanes* row_sum_x_2 = row + 1
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_y_pair_join
+        float64 v_y_pair_join_low
+        boolean v_y_signbit
+        float64 v_y_choice
+        float64 v_y_choice_2
     for lane in range(LANES):
-        t1 = og_pair_join_float64(row[0].as_float64[lane], row[1].as_float64[lane])
-        t2 = og_pair_join_low_float64(row[0].as_float64[lane], row[1].as_float64[lane])
-        t3 = og_signbit_float64(t1)
-        t4 = og_select_float64(t3, -t1, t1)
-        t5 = og_select_float64(t3, -t2, t2) < <float64>0.0
-        v_y = og_pair_divide_float64(t1, t2, c1, <float64>0.0)
-        row[6].as_bool[lane] = og_select_bool(t4 == <float64>OG_INF, t5, t4 < <float64>OG_INF)
-        row[5].as_float64[lane] = v_y
+        v_y_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_y_signbit = og_signbit_float64(v_y_pair_join)
+        v_y_choice = og_select_float64(v_y_signbit, -v_y_pair_join_low, v_y_pair_join_low)
+        v_y_choice_2 = og_select_float64(v_y_signbit, -v_y_pair_join, v_y_pair_join)
+        row_is_usual.as_bool[lane] = og_select_bool(v_y_choice_2 == <float64>OG_INF, v_y_choice < <float64>0.0, v_y_choice_2 < <float64>OG_INF)
+        row_y.as_float64[lane] = og_pair_divide_float64(v_y_pair_join, v_y_pair_join_low, call_room_float64, <float64>0.0)
 
 
-cdef void* og_functions[61]
+cdef void* og_functions[29]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>setup_float16
 og_functions[2] = <void*>run_float16
@@ -2399,52 +1113,20 @@ og_functions[11] = <void*>run_usual_float16_exact
 og_functions[12] = <void*>merge_usual_float16_exact
 og_functions[13] = <void*>fold_usual_float16_exact
 og_functions[14] = <void*>finish_usual_float16_exact
-og_functions[15] = <void*>setup_bfloat16
-og_functions[16] = <void*>run_bfloat16
-og_functions[17] = <void*>merge_bfloat16
-og_functions[18] = <void*>fold_bfloat16
-og_functions[19] = <void*>finish_bfloat16
-og_functions[20] = <void*>setup_bfloat16_exact
-og_functions[21] = <void*>run_bfloat16_exact
-og_functions[22] = <void*>merge_bfloat16_exact
-og_functions[23] = <void*>fold_bfloat16_exact
-og_functions[24] = <void*>finish_bfloat16_exact
-og_functions[25] = <void*>run_usual_bfloat16_exact
-og_functions[26] = <void*>merge_usual_bfloat16_exact
-og_functions[27] = <void*>fold_usual_bfloat16_exact
-og_functions[28] = <void*>finish_usual_bfloat16_exact
-og_functions[29] = <void*>setup_float32
-og_functions[30] = <void*>run_float32
-og_functions[31] = <void*>merge_float32
-og_functions[32] = <void*>fold_float32
-og_functions[33] = <void*>finish_float32
-og_functions[34] = <void*>setup_float32_exact
-og_functions[35] = <void*>run_float32_exact
-og_functions[36] = <void*>merge_float32_exact
-og_functions[37] = <void*>fold_float32_exact
-og_functions[38] = <void*>finish_float32_exact
-og_functions[39] = <void*>run_usual_float32_exact
-og_functions[40] = <void*>merge_usual_float32_exact
-og_functions[41] = <void*>fold_usual_float32_exact
-og_functions[42] = <void*>finish_usual_float32_exact
-og_functions[43] = <void*>setup_float64
-og_functions[44] = <void*>run_float64
-og_functions[45] = <void*>merge_float64
-og_functions[46] = <void*>fold_float64
-og_functions[47] = <void*>finish_float64
-og_functions[48] = <void*>run_usual_float64
-og_functions[49] = <void*>merge_usual_float64
-og_functions[50] = <void*>fold_usual_float64
-og_functions[51] = <void*>finish_usual_float64
-og_functions[52] = <void*>setup_float64_exact
-og_functions[53] = <void*>run_float64_exact
-og_functions[54] = <void*>merge_float64_exact
-og_functions[55] = <void*>fold_float64_exact
-og_functions[56] = <void*>finish_float64_exact
-og_functions[57] = <void*>run_usual_float64_exact
-og_functions[58] = <void*>merge_usual_float64_exact
-og_functions[59] = <void*>fold_usual_float64_exact
-og_functions[60] = <void*>finish_usual_float64_exact
+og_functions[15] = <void*>run_bfloat16
+og_functions[16] = <void*>finish_bfloat16
+og_functions[17] = <void*>finish_bfloat16_exact
+og_functions[18] = <void*>finish_usual_bfloat16_exact
+og_functions[19] = <void*>run_float32
+og_functions[20] = <void*>finish_float32
+og_functions[21] = <void*>finish_float32_exact
+og_functions[22] = <void*>finish_usual_float32_exact
+og_functions[23] = <void*>run_float64
+og_functions[24] = <void*>finish_float64
+og_functions[25] = <void*>run_usual_float64
+og_functions[26] = <void*>finish_usual_float64
+og_functions[27] = <void*>finish_float64_exact
+og_functions[28] = <void*>finish_usual_float64_exact
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

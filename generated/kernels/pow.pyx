@@ -36,26 +36,26 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int8* in_other
         int8 all_y[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int8 all_x[LANES]
         int8 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_int8(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8
@@ -63,26 +63,26 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint8* in_other
         uint8 all_y[LANES]
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint8 all_x[LANES]
         uint8 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_uint8(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16
@@ -90,26 +90,26 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int16* in_other
         int16 all_y[LANES]
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int16 all_x[LANES]
         int16 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_int16(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16
@@ -117,26 +117,26 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint16* in_other
         uint16 all_y[LANES]
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint16 all_x[LANES]
         uint16 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_uint16(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32
@@ -144,26 +144,26 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int32* in_other
         int32 all_y[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int32 all_x[LANES]
         int32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_int32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32
@@ -171,26 +171,26 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint32* in_other
         uint32 all_y[LANES]
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint32 all_x[LANES]
         uint32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_uint32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64
@@ -198,26 +198,26 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int64* in_other
         int64 all_y[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int64 all_x[LANES]
         int64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_int64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64
@@ -225,26 +225,26 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint64* in_other
         uint64 all_y[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint64 all_x[LANES]
         uint64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_uint64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16
@@ -252,26 +252,26 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 all_x[LANES]
         float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_other, s_other, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact, other = exact
@@ -279,58 +279,66 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
+        float64 all_y_pow[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 all_x[LANES]
         float64 all_other[LANES]
-        float64 all2[LANES]
-        boolean all3[LANES]
-        boolean all4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
+        float64 all_y_pow_sum[LANES]
+        boolean all_y_test[LANES]
+        boolean all_y_test_2[LANES]
+        float64 v_y_abs
+        float64 v_y_ratio
+        float64 v_y_product
+        float64 v_y_abs_2
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y_sum
+        float64 v_y_abs_3
+        float64 v_y_product_2
+        float64 v_y_difference
+        float64 v_y_copysign
+        boolean v_y_test_2
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_abs_float64(in_x[lane])
-                t2 = (in_x_low[lane] / in_x[lane]) / og_log_float64(t1)
-                t3 = t2 * in_other[lane]
-                t4 = og_abs_float64(t3)
-                t5 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
-                t6 = in_other_low[lane] + t5
-                t7 = og_abs_float64(t6)
-                t8 = in_other_low[lane] * <float64>0.5
+                v_y_abs = og_abs_float64(in_x[lane])
+                v_y_ratio = (in_x_low[lane] / in_x[lane]) / og_log_float64(v_y_abs)
+                v_y_product = v_y_ratio * in_other[lane]
+                v_y_abs_2 = og_abs_float64(v_y_product)
+                v_y_test = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
+                v_y_sum = in_other_low[lane] + v_y_choice
+                v_y_abs_3 = og_abs_float64(v_y_sum)
+                v_y_product_2 = in_other_low[lane] * <float64>0.5
+                v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
-                all2[lane] = og_pow_sum_float64(t1, in_other[lane], t6)
-                all3[lane] = (t7 > <float64>0.0) & (t7 < <float64>OG_INF)
-                all4[lane] = ((t8 - og_floor_float64(t8)) == <float64>0.5) & og_signbit_float64(in_x[lane])
-            og_pow_block_float64(all1, all_x, all_other)
+                all_y_pow_sum[lane] = og_pow_sum_float64(v_y_abs, in_other[lane], v_y_sum)
+                all_y_test[lane] = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x[lane])
+            og_pow_block_float64(all_y_pow, all_x, all_other)
             for lane in range(LANES):
-                t9 = og_select_float64(all3[lane] & (all1[lane] == all1[lane]), og_copysign_float64(all2[lane], all1[lane]), all1[lane])
-                v_y = og_select_float64(all4[lane], -t9, t9)
+                v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
+                v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
+                v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
+                v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -338,26 +346,26 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 all_x[LANES]
         float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact, other = exact
@@ -365,58 +373,66 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
+        float64 all_y_pow[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 all_x[LANES]
         float64 all_other[LANES]
-        float64 all2[LANES]
-        boolean all3[LANES]
-        boolean all4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
+        float64 all_y_pow_sum[LANES]
+        boolean all_y_test[LANES]
+        boolean all_y_test_2[LANES]
+        float64 v_y_abs
+        float64 v_y_ratio
+        float64 v_y_product
+        float64 v_y_abs_2
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y_sum
+        float64 v_y_abs_3
+        float64 v_y_product_2
+        float64 v_y_difference
+        float64 v_y_copysign
+        boolean v_y_test_2
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_abs_float64(in_x[lane])
-                t2 = (in_x_low[lane] / in_x[lane]) / og_log_float64(t1)
-                t3 = t2 * in_other[lane]
-                t4 = og_abs_float64(t3)
-                t5 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
-                t6 = in_other_low[lane] + t5
-                t7 = og_abs_float64(t6)
-                t8 = in_other_low[lane] * <float64>0.5
+                v_y_abs = og_abs_float64(in_x[lane])
+                v_y_ratio = (in_x_low[lane] / in_x[lane]) / og_log_float64(v_y_abs)
+                v_y_product = v_y_ratio * in_other[lane]
+                v_y_abs_2 = og_abs_float64(v_y_product)
+                v_y_test = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
+                v_y_sum = in_other_low[lane] + v_y_choice
+                v_y_abs_3 = og_abs_float64(v_y_sum)
+                v_y_product_2 = in_other_low[lane] * <float64>0.5
+                v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
-                all2[lane] = og_pow_sum_float64(t1, in_other[lane], t6)
-                all3[lane] = (t7 > <float64>0.0) & (t7 < <float64>OG_INF)
-                all4[lane] = ((t8 - og_floor_float64(t8)) == <float64>0.5) & og_signbit_float64(in_x[lane])
-            og_pow_block_float64(all1, all_x, all_other)
+                all_y_pow_sum[lane] = og_pow_sum_float64(v_y_abs, in_other[lane], v_y_sum)
+                all_y_test[lane] = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x[lane])
+            og_pow_block_float64(all_y_pow, all_x, all_other)
             for lane in range(LANES):
-                t9 = og_select_float64(all3[lane] & (all1[lane] == all1[lane]), og_copysign_float64(all2[lane], all1[lane]), all1[lane])
-                v_y = og_select_float64(all4[lane], -t9, t9)
+                v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
+                v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
+                v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
+                v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -424,26 +440,26 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float32* in_other
         float32 all_y[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 all_x[LANES]
         float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact, other = exact
@@ -451,58 +467,66 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
+        float64 all_y_pow[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 all_x[LANES]
         float64 all_other[LANES]
-        float64 all2[LANES]
-        boolean all3[LANES]
-        boolean all4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
+        float64 all_y_pow_sum[LANES]
+        boolean all_y_test[LANES]
+        boolean all_y_test_2[LANES]
+        float64 v_y_abs
+        float64 v_y_ratio
+        float64 v_y_product
+        float64 v_y_abs_2
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y_sum
+        float64 v_y_abs_3
+        float64 v_y_product_2
+        float64 v_y_difference
+        float64 v_y_copysign
+        boolean v_y_test_2
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_abs_float64(in_x[lane])
-                t2 = (in_x_low[lane] / in_x[lane]) / og_log_float64(t1)
-                t3 = t2 * in_other[lane]
-                t4 = og_abs_float64(t3)
-                t5 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
-                t6 = in_other_low[lane] + t5
-                t7 = og_abs_float64(t6)
-                t8 = in_other_low[lane] * <float64>0.5
+                v_y_abs = og_abs_float64(in_x[lane])
+                v_y_ratio = (in_x_low[lane] / in_x[lane]) / og_log_float64(v_y_abs)
+                v_y_product = v_y_ratio * in_other[lane]
+                v_y_abs_2 = og_abs_float64(v_y_product)
+                v_y_test = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
+                v_y_sum = in_other_low[lane] + v_y_choice
+                v_y_abs_3 = og_abs_float64(v_y_sum)
+                v_y_product_2 = in_other_low[lane] * <float64>0.5
+                v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
-                all2[lane] = og_pow_sum_float64(t1, in_other[lane], t6)
-                all3[lane] = (t7 > <float64>0.0) & (t7 < <float64>OG_INF)
-                all4[lane] = ((t8 - og_floor_float64(t8)) == <float64>0.5) & og_signbit_float64(in_x[lane])
-            og_pow_block_float64(all1, all_x, all_other)
+                all_y_pow_sum[lane] = og_pow_sum_float64(v_y_abs, in_other[lane], v_y_sum)
+                all_y_test[lane] = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x[lane])
+            og_pow_block_float64(all_y_pow, all_x, all_other)
             for lane in range(LANES):
-                t9 = og_select_float64(all3[lane] & (all1[lane] == all1[lane]), og_copysign_float64(all2[lane], all1[lane]), all1[lane])
-                v_y = og_select_float64(all4[lane], -t9, t9)
+                v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
+                v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
+                v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
+                v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -510,26 +534,26 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 all_y[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 all_x[LANES]
         float64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_pow_block_float64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, x = exact, other = exact
@@ -537,56 +561,64 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
+        float64 all_y_pow[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
+        Stream stream_y = tile.streams[4]
         float64 all_x[LANES]
         float64 all_other[LANES]
-        float64 all2[LANES]
-        boolean all3[LANES]
-        boolean all4[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
+        float64 all_y_pow_sum[LANES]
+        boolean all_y_test[LANES]
+        boolean all_y_test_2[LANES]
+        float64 v_y_abs
+        float64 v_y_ratio
+        float64 v_y_product
+        float64 v_y_abs_2
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y_sum
+        float64 v_y_abs_3
+        float64 v_y_product_2
+        float64 v_y_difference
+        float64 v_y_copysign
+        boolean v_y_test_2
+        float64 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_abs_float64(in_x[lane])
-                t2 = (in_x_low[lane] / in_x[lane]) / og_log_float64(t1)
-                t3 = t2 * in_other[lane]
-                t4 = og_abs_float64(t3)
-                t5 = og_select_float64((t4 > <float64>0.0) & (t4 < <float64>OG_INF), t3, <float64>0.0)
-                t6 = in_other_low[lane] + t5
-                t7 = og_abs_float64(t6)
-                t8 = in_other_low[lane] * <float64>0.5
+                v_y_abs = og_abs_float64(in_x[lane])
+                v_y_ratio = (in_x_low[lane] / in_x[lane]) / og_log_float64(v_y_abs)
+                v_y_product = v_y_ratio * in_other[lane]
+                v_y_abs_2 = og_abs_float64(v_y_product)
+                v_y_test = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
+                v_y_sum = in_other_low[lane] + v_y_choice
+                v_y_abs_3 = og_abs_float64(v_y_sum)
+                v_y_product_2 = in_other_low[lane] * <float64>0.5
+                v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
-                all2[lane] = og_pow_sum_float64(t1, in_other[lane], t6)
-                all3[lane] = (t7 > <float64>0.0) & (t7 < <float64>OG_INF)
-                all4[lane] = ((t8 - og_floor_float64(t8)) == <float64>0.5) & og_signbit_float64(in_x[lane])
-            og_pow_block_float64(all1, all_x, all_other)
+                all_y_pow_sum[lane] = og_pow_sum_float64(v_y_abs, in_other[lane], v_y_sum)
+                all_y_test[lane] = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
+                all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x[lane])
+            og_pow_block_float64(all_y_pow, all_x, all_other)
             for lane in range(LANES):
-                t9 = og_select_float64(all3[lane] & (all1[lane] == all1[lane]), og_copysign_float64(all2[lane], all1[lane]), all1[lane])
-                out_y[lane] = og_select_float64(all4[lane], -t9, t9)
-            og_write(s_y, group, block, out_y)
+                v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
+                v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
+                v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
+                out_y[lane] = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[17]

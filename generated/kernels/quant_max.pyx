@@ -30,927 +30,486 @@ cdef void run_float16_float8_e5m2_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_float8_e5m2(t1, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_float8_e5m2(v_y_choice, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 cdef void merge_float16_float8_e5m2_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int32 acc_largest_bits[LANES]
+        Lanes* own_max_abs_x_bits = own + 0
+        const Lanes* other_max_abs_x_bits = other + 0
+        int32 acc_max_abs_x_bits[LANES]
     for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
+        acc_max_abs_x_bits[lane] = og_max_int32(own_max_abs_x_bits.as_int32[lane], other_max_abs_x_bits.as_int32[lane])
     for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
+        own_max_abs_x_bits.as_int32[lane] = acc_max_abs_x_bits[lane]
 
 
 cdef void fold_float16_float8_e5m2_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
+            acc_max_abs_x_bits[lane] = totals.as_int32[lane]
         for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 16])
         for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 8])
         for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 4])
         for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 2])
         for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
+            acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 1])
+        og_put_int32(row + 0, group, acc_max_abs_x_bits[0])
         totals += 1
 
 
 cdef void finish_float16_float8_e5m2_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_amax = row + 1
+        float32 v_max_abs_x
         float32 v_amax
     for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
+        row_amax.as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
 
 
 # ---- T = float16, D = float8_e4m3fn, round_mode = rint
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_float16_float8_e5m2_rint.
 cdef void run_float16_float8_e4m3fn_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_float8_e4m3fn(t1, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_float16_float8_e4m3fn_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_float16_float8_e4m3fn_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_float16_float8_e4m3fn_rint(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_y_choice, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 # ---- T = float16, D = hifloat8, round_mode = round
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_float16_float8_e5m2_rint.
 cdef void run_float16_hifloat8_round(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_hifloat8(t1, OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_float16_hifloat8_round(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_float16_hifloat8_round(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_float16_hifloat8_round(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_hifloat8(v_y_choice, OG_ROUND, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 # ---- T = float16, D = hifloat8, round_mode = hybrid
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_float16_float8_e5m2_rint.
 cdef void run_float16_hifloat8_hybrid(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_hifloat8(t1, OG_HYBRID, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_float16_hifloat8_hybrid(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_float16_hifloat8_hybrid(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_float16_hifloat8_hybrid(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_uint16[lane] = og_cast_float32_to_float16(v_amax, OG_RINT, False)
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_hifloat8(v_y_choice, OG_HYBRID, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 # ---- T = bfloat16, D = float8_e5m2, round_mode = rint
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint.
 cdef void run_bfloat16_float8_e5m2_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_float8_e5m2(t1, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_bfloat16_float8_e5m2_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_bfloat16_float8_e5m2_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_float8_e5m2(v_y_choice, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 cdef void finish_bfloat16_float8_e5m2_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_amax = row + 1
+        float32 v_max_abs_x
         float32 v_amax
     for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
+        row_amax.as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
 
 
 # ---- T = bfloat16, D = float8_e4m3fn, round_mode = rint
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_bfloat16_float8_e5m2_rint.
 cdef void run_bfloat16_float8_e4m3fn_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_float8_e4m3fn(t1, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_bfloat16_float8_e4m3fn_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_bfloat16_float8_e4m3fn_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_bfloat16_float8_e4m3fn_rint(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_y_choice, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 # ---- T = bfloat16, D = hifloat8, round_mode = round
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_bfloat16_float8_e5m2_rint.
 cdef void run_bfloat16_hifloat8_round(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_hifloat8(t1, OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_bfloat16_hifloat8_round(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_bfloat16_hifloat8_round(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_bfloat16_hifloat8_round(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_hifloat8(v_y_choice, OG_ROUND, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 # ---- T = bfloat16, D = hifloat8, round_mode = hybrid
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_bfloat16_float8_e5m2_rint.
 cdef void run_bfloat16_hifloat8_hybrid(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_hifloat8(t1, OG_HYBRID, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_bfloat16_hifloat8_hybrid(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_bfloat16_hifloat8_hybrid(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_bfloat16_hifloat8_hybrid(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_uint16[lane] = og_cast_float32_to_bfloat16(v_amax, OG_RINT, False)
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_hifloat8(v_y_choice, OG_HYBRID, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 # ---- T = float32, D = float8_e5m2, round_mode = rint
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint.
 cdef void run_float32_float8_e5m2_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_float8_e5m2(t1, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_float32_float8_e5m2_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_float32_float8_e5m2_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_float8_e5m2(v_y_choice, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 cdef void finish_float32_float8_e5m2_rint(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 v_amax
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_amax = row + 1
+        float32 v_max_abs_x
     for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_float32[lane] = v_amax
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        row_amax.as_float32[lane] = og_max_float32(v_max_abs_x, <float32>0.0)
 
 
 # ---- T = float32, D = float8_e4m3fn, round_mode = rint
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_float32_float8_e5m2_rint.
 cdef void run_float32_float8_e4m3fn_rint(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_float8_e4m3fn(t1, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_float32_float8_e4m3fn_rint(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_float32_float8_e4m3fn_rint(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_float32_float8_e4m3fn_rint(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_float32[lane] = v_amax
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_y_choice, OG_RINT, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 # ---- T = float32, D = hifloat8, round_mode = round
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_float32_float8_e5m2_rint.
 cdef void run_float32_hifloat8_round(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_hifloat8(t1, OG_ROUND, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
-
-
-cdef void merge_float32_hifloat8_round(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_float32_hifloat8_round(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_float32_hifloat8_round(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_float32[lane] = v_amax
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_hifloat8(v_y_choice, OG_ROUND, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
 # ---- T = float32, D = hifloat8, round_mode = hybrid
+# Uses merge_float16_float8_e5m2_rint, fold_float16_float8_e5m2_rint, finish_float32_float8_e5m2_rint.
 cdef void run_float32_hifloat8_hybrid(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_scale = tile.call[0].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_scale = tile.call[0].as_float32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        int32 acc_largest_bits[LANES]
+        int32 acc_max_abs_x_bits[LANES]
         hifloat8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_scaled
-        float32 t1
-        int32 t2
+        float32 v_y_choice
+        int32 v_max_abs_x_bits_abs
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_largest_bits[lane] = <int32>-8388608
+                acc_max_abs_x_bits[lane] = <int32>-8388608
         else:
-            og_get_total(acc_largest_bits, tile, group, 0)
+            og_get_total(acc_max_abs_x_bits, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_scaled = in_x[lane] * c_scale
-                t1 = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
-                t2 = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], t2)
-                out_y[lane] = og_cast_float32_to_hifloat8(t1, OG_HYBRID, True)
-            og_write(s_y, group, block, out_y)
-        og_put_total(tile, group, 0, acc_largest_bits)
+                v_scaled = in_x[lane] * call_scale
+                v_y_choice = og_select_float32(og_isnan_float32(v_scaled), <float32>0.0, v_scaled)
+                v_max_abs_x_bits_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                acc_max_abs_x_bits[lane] = og_max_int32(acc_max_abs_x_bits[lane], v_max_abs_x_bits_abs)
+                out_y[lane] = og_cast_float32_to_hifloat8(v_y_choice, OG_HYBRID, True)
+            og_write(stream_y, group, block, out_y)
+        og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
-cdef void merge_float32_hifloat8_hybrid(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int32 acc_largest_bits[LANES]
-    for lane in range(LANES):
-        acc_largest_bits[lane] = og_max_int32(own[0].as_int32[lane], other[0].as_int32[lane])
-    for lane in range(LANES):
-        own[0].as_int32[lane] = acc_largest_bits[lane]
-
-
-cdef void fold_float32_hifloat8_hybrid(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int32 acc_largest_bits[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_largest_bits[lane] = totals[0].as_int32[lane]
-        for lane in range(16):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 16])
-        for lane in range(8):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 8])
-        for lane in range(4):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 4])
-        for lane in range(2):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 2])
-        for lane in range(1):
-            acc_largest_bits[lane] = og_max_int32(acc_largest_bits[lane], acc_largest_bits[lane + 1])
-        og_put_int32(row + 0, group, acc_largest_bits[0])
-        totals += 1
-
-
-cdef void finish_float32_hifloat8_hybrid(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 v_amax
-    for lane in range(LANES):
-        v_amax = og_max_float32(og_float32_from_bits(row[0].as_int32[lane]), <float32>0.0)
-        row[1].as_float32[lane] = v_amax
-
-
-cdef void* og_functions[49]
+cdef void* og_functions[18]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_float16_float8_e5m2_rint
 og_functions[2] = <void*>merge_float16_float8_e5m2_rint
 og_functions[3] = <void*>fold_float16_float8_e5m2_rint
 og_functions[4] = <void*>finish_float16_float8_e5m2_rint
 og_functions[5] = <void*>run_float16_float8_e4m3fn_rint
-og_functions[6] = <void*>merge_float16_float8_e4m3fn_rint
-og_functions[7] = <void*>fold_float16_float8_e4m3fn_rint
-og_functions[8] = <void*>finish_float16_float8_e4m3fn_rint
-og_functions[9] = <void*>run_float16_hifloat8_round
-og_functions[10] = <void*>merge_float16_hifloat8_round
-og_functions[11] = <void*>fold_float16_hifloat8_round
-og_functions[12] = <void*>finish_float16_hifloat8_round
-og_functions[13] = <void*>run_float16_hifloat8_hybrid
-og_functions[14] = <void*>merge_float16_hifloat8_hybrid
-og_functions[15] = <void*>fold_float16_hifloat8_hybrid
-og_functions[16] = <void*>finish_float16_hifloat8_hybrid
-og_functions[17] = <void*>run_bfloat16_float8_e5m2_rint
-og_functions[18] = <void*>merge_bfloat16_float8_e5m2_rint
-og_functions[19] = <void*>fold_bfloat16_float8_e5m2_rint
-og_functions[20] = <void*>finish_bfloat16_float8_e5m2_rint
-og_functions[21] = <void*>run_bfloat16_float8_e4m3fn_rint
-og_functions[22] = <void*>merge_bfloat16_float8_e4m3fn_rint
-og_functions[23] = <void*>fold_bfloat16_float8_e4m3fn_rint
-og_functions[24] = <void*>finish_bfloat16_float8_e4m3fn_rint
-og_functions[25] = <void*>run_bfloat16_hifloat8_round
-og_functions[26] = <void*>merge_bfloat16_hifloat8_round
-og_functions[27] = <void*>fold_bfloat16_hifloat8_round
-og_functions[28] = <void*>finish_bfloat16_hifloat8_round
-og_functions[29] = <void*>run_bfloat16_hifloat8_hybrid
-og_functions[30] = <void*>merge_bfloat16_hifloat8_hybrid
-og_functions[31] = <void*>fold_bfloat16_hifloat8_hybrid
-og_functions[32] = <void*>finish_bfloat16_hifloat8_hybrid
-og_functions[33] = <void*>run_float32_float8_e5m2_rint
-og_functions[34] = <void*>merge_float32_float8_e5m2_rint
-og_functions[35] = <void*>fold_float32_float8_e5m2_rint
-og_functions[36] = <void*>finish_float32_float8_e5m2_rint
-og_functions[37] = <void*>run_float32_float8_e4m3fn_rint
-og_functions[38] = <void*>merge_float32_float8_e4m3fn_rint
-og_functions[39] = <void*>fold_float32_float8_e4m3fn_rint
-og_functions[40] = <void*>finish_float32_float8_e4m3fn_rint
-og_functions[41] = <void*>run_float32_hifloat8_round
-og_functions[42] = <void*>merge_float32_hifloat8_round
-og_functions[43] = <void*>fold_float32_hifloat8_round
-og_functions[44] = <void*>finish_float32_hifloat8_round
-og_functions[45] = <void*>run_float32_hifloat8_hybrid
-og_functions[46] = <void*>merge_float32_hifloat8_hybrid
-og_functions[47] = <void*>fold_float32_hifloat8_hybrid
-og_functions[48] = <void*>finish_float32_hifloat8_hybrid
+og_functions[6] = <void*>run_float16_hifloat8_round
+og_functions[7] = <void*>run_float16_hifloat8_hybrid
+og_functions[8] = <void*>run_bfloat16_float8_e5m2_rint
+og_functions[9] = <void*>finish_bfloat16_float8_e5m2_rint
+og_functions[10] = <void*>run_bfloat16_float8_e4m3fn_rint
+og_functions[11] = <void*>run_bfloat16_hifloat8_round
+og_functions[12] = <void*>run_bfloat16_hifloat8_hybrid
+og_functions[13] = <void*>run_float32_float8_e5m2_rint
+og_functions[14] = <void*>finish_float32_float8_e5m2_rint
+og_functions[15] = <void*>run_float32_float8_e4m3fn_rint
+og_functions[16] = <void*>run_float32_hifloat8_round
+og_functions[17] = <void*>run_float32_hifloat8_hybrid
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

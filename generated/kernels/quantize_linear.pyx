@@ -37,26 +37,26 @@ cdef void run_int8_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int8(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint8, x = float16, scale = float16, zero_point = float32
@@ -64,26 +64,26 @@ cdef void run_uint8_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_uint8(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int16, x = float16, scale = float16, zero_point = float32
@@ -91,26 +91,26 @@ cdef void run_int16_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int16(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint16, x = float16, scale = float16, zero_point = float32
@@ -118,26 +118,26 @@ cdef void run_uint16_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_uint16(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int32, x = float16, scale = float16, zero_point = float64
@@ -145,26 +145,26 @@ cdef void run_int32_float16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         int32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_int32(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int4, x = float16, scale = float16, zero_point = float32
@@ -172,26 +172,26 @@ cdef void run_int4_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int4 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int4(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = float16, scale = float16, zero_point = float32
@@ -199,26 +199,26 @@ cdef void run_float8_e4m3fn_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float16, scale = float16, zero_point = float32
@@ -226,26 +226,26 @@ cdef void run_float8_e5m2_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float8_e5m2(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float4_e2m1fn, x = float16, scale = float16, zero_point = float32
@@ -253,26 +253,26 @@ cdef void run_float4_e2m1fn_float16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = float16, scale = float16, zero_point = None
@@ -280,21 +280,21 @@ cdef void run_int8_float16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int8(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint8, x = float16, scale = float16, zero_point = None
@@ -302,21 +302,21 @@ cdef void run_uint8_float16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_uint8(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int16, x = float16, scale = float16, zero_point = None
@@ -324,21 +324,21 @@ cdef void run_int16_float16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int16(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint16, x = float16, scale = float16, zero_point = None
@@ -346,21 +346,21 @@ cdef void run_uint16_float16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_uint16(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int32, x = float16, scale = float16, zero_point = None
@@ -368,21 +368,21 @@ cdef void run_int32_float16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int32(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int4, x = float16, scale = float16, zero_point = None
@@ -390,21 +390,21 @@ cdef void run_int4_float16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         int4 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int4(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = float16, scale = float16, zero_point = None
@@ -412,21 +412,21 @@ cdef void run_float8_e4m3fn_float16_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float16, scale = float16, zero_point = None
@@ -434,21 +434,21 @@ cdef void run_float8_e5m2_float16_no_zero_point(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float8_e5m2(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float4_e2m1fn, x = float16, scale = float16, zero_point = None
@@ -456,21 +456,21 @@ cdef void run_float4_e2m1fn_float16_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_scale, s_scale, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = bfloat16, scale = bfloat16, zero_point = float32
@@ -478,26 +478,26 @@ cdef void run_int8_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int8(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint8, x = bfloat16, scale = bfloat16, zero_point = float32
@@ -505,26 +505,26 @@ cdef void run_uint8_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_uint8(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int16, x = bfloat16, scale = bfloat16, zero_point = float32
@@ -532,26 +532,26 @@ cdef void run_int16_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int16(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint16, x = bfloat16, scale = bfloat16, zero_point = float32
@@ -559,26 +559,26 @@ cdef void run_uint16_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_uint16(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int32, x = bfloat16, scale = bfloat16, zero_point = float64
@@ -586,26 +586,26 @@ cdef void run_int32_bfloat16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         int32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_int32(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int4, x = bfloat16, scale = bfloat16, zero_point = float32
@@ -613,26 +613,26 @@ cdef void run_int4_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int4 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int4(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = bfloat16, scale = bfloat16, zero_point = float32
@@ -640,26 +640,26 @@ cdef void run_float8_e4m3fn_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = bfloat16, scale = bfloat16, zero_point = float32
@@ -667,26 +667,26 @@ cdef void run_float8_e5m2_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float8_e5m2(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float4_e2m1fn, x = bfloat16, scale = bfloat16, zero_point = float32
@@ -694,26 +694,26 @@ cdef void run_float4_e2m1fn_bfloat16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = bfloat16, scale = bfloat16, zero_point = None
@@ -721,21 +721,21 @@ cdef void run_int8_bfloat16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int8(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint8, x = bfloat16, scale = bfloat16, zero_point = None
@@ -743,21 +743,21 @@ cdef void run_uint8_bfloat16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_uint8(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int16, x = bfloat16, scale = bfloat16, zero_point = None
@@ -765,21 +765,21 @@ cdef void run_int16_bfloat16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int16(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint16, x = bfloat16, scale = bfloat16, zero_point = None
@@ -787,21 +787,21 @@ cdef void run_uint16_bfloat16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_uint16(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int32, x = bfloat16, scale = bfloat16, zero_point = None
@@ -809,21 +809,21 @@ cdef void run_int32_bfloat16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int32(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int4, x = bfloat16, scale = bfloat16, zero_point = None
@@ -831,21 +831,21 @@ cdef void run_int4_bfloat16_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         int4 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int4(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = bfloat16, scale = bfloat16, zero_point = None
@@ -853,21 +853,21 @@ cdef void run_float8_e4m3fn_bfloat16_no_zero_point(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = bfloat16, scale = bfloat16, zero_point = None
@@ -875,21 +875,21 @@ cdef void run_float8_e5m2_bfloat16_no_zero_point(const Tile* tile) noexcept nogi
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float8_e5m2(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float4_e2m1fn, x = bfloat16, scale = bfloat16, zero_point = None
@@ -897,21 +897,21 @@ cdef void run_float4_e2m1fn_bfloat16_no_zero_point(const Tile* tile) noexcept no
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         float32 in_scale[LANES]
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_scale, s_scale, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_scale, stream_scale, group, block)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = float32, scale = float32, zero_point = float32
@@ -919,26 +919,26 @@ cdef void run_int8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int8(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint8, x = float32, scale = float32, zero_point = float32
@@ -946,26 +946,26 @@ cdef void run_uint8_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_uint8(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int16, x = float32, scale = float32, zero_point = float32
@@ -973,26 +973,26 @@ cdef void run_int16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int16(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint16, x = float32, scale = float32, zero_point = float32
@@ -1000,26 +1000,26 @@ cdef void run_uint16_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_uint16(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int32, x = float32, scale = float32, zero_point = float64
@@ -1027,26 +1027,26 @@ cdef void run_int32_float32_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         int32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = (<float64>og_rint_float32(v_steps)) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_int32(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int4, x = float32, scale = float32, zero_point = float32
@@ -1054,26 +1054,26 @@ cdef void run_int4_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         int4 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float32(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_int4(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = float32, scale = float32, zero_point = float32
@@ -1081,26 +1081,26 @@ cdef void run_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float32, scale = float32, zero_point = float32
@@ -1108,26 +1108,26 @@ cdef void run_float8_e5m2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float8_e5m2(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float4_e2m1fn, x = float32, scale = float32, zero_point = float32
@@ -1135,26 +1135,26 @@ cdef void run_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float32* in_zero_point
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float32 v_steps
         float32 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
-            in_zero_point = <const float32*>og_fetch(s_zero_point, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
+            in_zero_point = <const float32*>og_fetch(stream_zero_point, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = float32, scale = float32, zero_point = None
@@ -1162,21 +1162,21 @@ cdef void run_int8_float32_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int8(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint8, x = float32, scale = float32, zero_point = None
@@ -1184,21 +1184,21 @@ cdef void run_uint8_float32_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_uint8(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int16, x = float32, scale = float32, zero_point = None
@@ -1206,21 +1206,21 @@ cdef void run_int16_float32_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int16(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint16, x = float32, scale = float32, zero_point = None
@@ -1228,21 +1228,21 @@ cdef void run_uint16_float32_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_uint16(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int32, x = float32, scale = float32, zero_point = None
@@ -1250,21 +1250,21 @@ cdef void run_int32_float32_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int32(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int4, x = float32, scale = float32, zero_point = None
@@ -1272,21 +1272,21 @@ cdef void run_int4_float32_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         int4 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_int4(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = float32, scale = float32, zero_point = None
@@ -1294,21 +1294,21 @@ cdef void run_float8_e4m3fn_float32_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float8_e4m3fn(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float32, scale = float32, zero_point = None
@@ -1316,21 +1316,21 @@ cdef void run_float8_e5m2_float32_no_zero_point(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float8_e5m2(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float4_e2m1fn, x = float32, scale = float32, zero_point = None
@@ -1338,21 +1338,21 @@ cdef void run_float4_e2m1fn_float32_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float32* in_scale
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_scale = <const float32*>og_fetch(s_scale, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_scale = <const float32*>og_fetch(stream_scale, group, block, 4)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float32_to_float4_e2m1fn(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = float64, scale = float64, zero_point = float64
@@ -1360,26 +1360,26 @@ cdef void run_int8_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         int8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float64(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_int8(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint8, x = float64, scale = float64, zero_point = float64
@@ -1387,26 +1387,26 @@ cdef void run_uint8_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float64(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_uint8(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int16, x = float64, scale = float64, zero_point = float64
@@ -1414,26 +1414,26 @@ cdef void run_int16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         int16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float64(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_int16(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint16, x = float64, scale = float64, zero_point = float64
@@ -1441,26 +1441,26 @@ cdef void run_uint16_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float64(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_uint16(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int32, x = float64, scale = float64, zero_point = float64
@@ -1468,26 +1468,26 @@ cdef void run_int32_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         int32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float64(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_int32(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int4, x = float64, scale = float64, zero_point = float64
@@ -1495,26 +1495,26 @@ cdef void run_int4_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         int4 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = og_rint_float64(v_steps) + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_int4(v_shifted, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = float64, scale = float64, zero_point = float64
@@ -1522,26 +1522,26 @@ cdef void run_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_float8_e4m3fn(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float64, scale = float64, zero_point = float64
@@ -1549,26 +1549,26 @@ cdef void run_float8_e5m2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_float8_e5m2(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float4_e2m1fn, x = float64, scale = float64, zero_point = float64
@@ -1576,26 +1576,26 @@ cdef void run_float4_e2m1fn_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
-        Stream s_zero_point = tile.streams[2]
+        Stream stream_zero_point = tile.streams[2]
         const float64* in_zero_point
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
         float64 v_steps
         float64 v_shifted
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
-            in_zero_point = <const float64*>og_fetch(s_zero_point, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
+            in_zero_point = <const float64*>og_fetch(stream_zero_point, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 v_shifted = v_steps + in_zero_point[lane]
                 out_y[lane] = og_cast_float64_to_float4_e2m1fn(v_shifted, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int8, x = float64, scale = float64, zero_point = None
@@ -1603,21 +1603,21 @@ cdef void run_int8_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_int8(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint8, x = float64, scale = float64, zero_point = None
@@ -1625,21 +1625,21 @@ cdef void run_uint8_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_uint8(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int16, x = float64, scale = float64, zero_point = None
@@ -1647,21 +1647,21 @@ cdef void run_int16_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_int16(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = uint16, x = float64, scale = float64, zero_point = None
@@ -1669,21 +1669,21 @@ cdef void run_uint16_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_uint16(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int32, x = float64, scale = float64, zero_point = None
@@ -1691,21 +1691,21 @@ cdef void run_int32_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_int32(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = int4, x = float64, scale = float64, zero_point = None
@@ -1713,21 +1713,21 @@ cdef void run_int4_float64_no_zero_point(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         int4 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_int4(v_steps, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e4m3fn, x = float64, scale = float64, zero_point = None
@@ -1735,21 +1735,21 @@ cdef void run_float8_e4m3fn_float64_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         float8_e4m3fn out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_float8_e4m3fn(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float8_e5m2, x = float64, scale = float64, zero_point = None
@@ -1757,21 +1757,21 @@ cdef void run_float8_e5m2_float64_no_zero_point(const Tile* tile) noexcept nogil
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         float8_e5m2 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_float8_e5m2(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- Q = float4_e2m1fn, x = float64, scale = float64, zero_point = None
@@ -1779,21 +1779,21 @@ cdef void run_float4_e2m1fn_float64_no_zero_point(const Tile* tile) noexcept nog
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_scale = tile.streams[1]
+        Stream stream_scale = tile.streams[1]
         const float64* in_scale
         float4_e2m1fn out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_steps
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_scale = <const float64*>og_fetch(s_scale, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_scale = <const float64*>og_fetch(stream_scale, group, block, 8)
             for lane in range(LANES):
                 v_steps = in_x[lane] / in_scale[lane]
                 out_y[lane] = og_cast_float64_to_float4_e2m1fn(v_steps, OG_RINT, True)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[73]

@@ -49,19 +49,19 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int8* in_other
         int8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_modulo_int8(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8
@@ -69,19 +69,19 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint8* in_other
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_modulo_uint8(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16
@@ -89,19 +89,19 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int16* in_other
         int16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_modulo_int16(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16
@@ -109,19 +109,19 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint16* in_other
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_modulo_uint16(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32
@@ -129,19 +129,19 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_modulo_int32(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32
@@ -149,19 +149,19 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint32* in_other
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_modulo_uint32(in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64
@@ -169,26 +169,26 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const int64* in_other
         int64 all_y[LANES]
         int64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         int64 all_x[LANES]
         int64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_modulo_block_int64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64
@@ -196,26 +196,26 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const uint64* in_other
         uint64 all_y[LANES]
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         uint64 all_x[LANES]
         uint64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_modulo_block_uint64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16
@@ -223,26 +223,26 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 all_x[LANES]
         float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
-            og_read_float16(in_other, s_other, group, block)
+            og_read_float16(in_x, stream_x, group, block)
+            og_read_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_modulo_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact, other = exact
@@ -250,138 +250,158 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_low_fmod[LANES]
+        float64 all_y_low_fmod_2[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        float64 all13[LANES]
-        boolean all14[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        boolean t8
-        float64 t9
-        float64 t10
-        int64 t11
-        int64 t12
-        boolean t13
-        uint64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
+        Stream stream_y = tile.streams[4]
+        float64 all_y_low_choice[LANES]
+        float64 all_y_low_choice_2[LANES]
+        float64 all_y_low_choice_3[LANES]
+        boolean all_y_low_test[LANES]
+        uint64 all_y_low_sum[LANES]
+        float64 all_y_low_choice_4[LANES]
+        float64 all_y_low_negated[LANES]
+        float64 all_y_low_negated_2[LANES]
+        boolean all_y_low_choice_5[LANES]
+        boolean all_y_low_signbit[LANES]
+        float64 all_y_low_copysign[LANES]
+        boolean all_y_low_signbit_2[LANES]
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_y_low_signbit_2
+        float64 v_y_low_choice_3
+        float64 v_y_low_choice_4
+        float64 v_y_low_abs
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        boolean v_y_low_test_3
+        float64 v_y_low_product
+        float64 v_y_low_floor
+        float64 v_y_low_fma
+        int64 v_y_low_floor_2
+        int64 v_y_low_shift_left
+        int64 v_y_low_sum
+        boolean v_y_low_test_4
+        uint64 v_y_low_choice_5
+        uint64 v_y_low_long_fmod
+        uint64 v_y_low_shift_right
+        float64 v_y_low_shift_right_2
+        float64 v_y_low_product_2
+        float64 v_y_low_float64
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        float64 v_y_low_choice_6
+        float64 v_y_low_choice_7
+        float64 v_y_low_pair_add
+        float64 v_y_low_pair_add_low
+        boolean v_y_low_test_5
+        float64 v_y_low_pair_add_2
+        float64 v_y_low_pair_add_low_2
+        float64 v_y_low_choice_8
+        float64 v_y_low_choice_9
+        boolean v_y_low_choice_10
+        float64 v_y_low_pair_add_3
+        float64 v_y_low_pair_add_low_3
+        float64 v_y_low_choice_11
+        float64 v_y_low_choice_12
+        float64 v_y_low_choice_13
+        float64 v_y_low_choice_14
+        boolean v_y_low_test_6
+        float64 v_y_low_choice_15
+        float64 v_y_low_choice_16
+        boolean v_y_low_test_7
+        float64 v_y_low_pair_add_4
+        float64 v_y_low_pair_add_low_4
+        float64 v_y_low_choice_17
+        float64 v_y_low_choice_18
+        boolean v_y_low_test_8
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = og_signbit_float64(in_other[lane])
-                t5 = og_select_float64(t4, -in_other_low[lane], in_other_low[lane])
-                t6 = og_select_float64(t4, -in_other[lane], in_other[lane])
-                t7 = og_abs_float64(in_other_low[lane])
-                t8 = ((t7 > <float64>0.0) & (t7 < <float64>OG_INF)) & (t6 >= <float64>9007199254740992.0)
-                t9 = og_floor_float64(t6 * <float64>2.3283064365386963e-10)
-                t10 = og_fma_float64(t9, <float64>-4294967296.0, t6)
-                t11 = og_cast_float64_to_int64(t9, OG_TRUNC, False)
-                t12 = og_cast_float64_to_int64(t10 + t5, OG_TRUNC, False)
-                all3[lane] = t3
-                all4[lane] = t6
-                all5[lane] = t2
-                all6[lane] = t8 & (t6 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t11, <int64>32) + t12)
-                all8[lane] = t5
-                all9[lane] = -t6
-                all10[lane] = -t5
-                all11[lane] = og_select_bool(t3 == t6, t2 < t5, t3 < t6)
-                all12[lane] = t1
-                all13[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
-                all14[lane] = t4
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_low_signbit = og_signbit_float64(in_x[lane])
+                v_y_low_choice = og_select_float64(v_y_low_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -in_x[lane], in_x[lane])
+                v_y_low_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_low_choice_3 = og_select_float64(v_y_low_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_low_choice_4 = og_select_float64(v_y_low_signbit_2, -in_other[lane], in_other[lane])
+                v_y_low_abs = og_abs_float64(in_other_low[lane])
+                v_y_low_test = (v_y_low_abs > <float64>0.0) & (v_y_low_abs < <float64>OG_INF)
+                v_y_low_test_2 = v_y_low_choice_4 >= <float64>9007199254740992.0
+                v_y_low_test_3 = v_y_low_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_low_product = v_y_low_choice_4 * <float64>2.3283064365386963e-10
+                v_y_low_floor = og_floor_float64(v_y_low_product)
+                v_y_low_fma = og_fma_float64(v_y_low_floor, <float64>-4294967296.0, v_y_low_choice_4)
+                v_y_low_floor_2 = og_cast_float64_to_int64(v_y_low_floor, OG_TRUNC, False)
+                v_y_low_shift_left = og_shift_left_int64(v_y_low_floor_2, <int64>32)
+                v_y_low_sum = og_cast_float64_to_int64(v_y_low_fma + v_y_low_choice_3, OG_TRUNC, False)
+                all_y_low_choice[lane] = v_y_low_choice_2
+                all_y_low_choice_2[lane] = v_y_low_choice_4
+                all_y_low_choice_3[lane] = v_y_low_choice
+                all_y_low_test[lane] = (v_y_low_test & v_y_low_test_2) & v_y_low_test_3
+                all_y_low_sum[lane] = <uint64>(v_y_low_shift_left + v_y_low_sum)
+                all_y_low_choice_4[lane] = v_y_low_choice_3
+                all_y_low_negated[lane] = -v_y_low_choice_4
+                all_y_low_negated_2[lane] = -v_y_low_choice_3
+                all_y_low_choice_5[lane] = og_select_bool(v_y_low_choice_2 == v_y_low_choice_4, v_y_low_choice < v_y_low_choice_3, v_y_low_choice_2 < v_y_low_choice_4)
+                all_y_low_signbit[lane] = v_y_low_signbit
+                all_y_low_copysign[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all_y_low_signbit_2[lane] = v_y_low_signbit_2
+            og_fmod_block_float64(all_y_low_fmod, all_y_low_choice, all_y_low_choice_2)
+            og_fmod_block_float64(all_y_low_fmod_2, all_y_low_choice_3, all_y_low_choice_2)
             for lane in range(LANES):
-                t13 = all6[lane] & (all1[lane] == all1[lane])
-                t14 = og_long_fmod_uint64(all3[lane], og_select_uint64(t13, all7[lane], <uint64>0))
-                t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
-                t16 = t15 * <float64>4294967296.0
-                t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
-                t18 = og_select_float64(t13, og_pair_join_low_float64(t16, t17), <float64>0.0)
-                t19 = og_select_float64(t13, og_pair_join_float64(t16, t17), all1[lane])
-                t20 = og_pair_add_float64(t19, t18, all2[lane], <float64>0.0)
-                t21 = og_pair_add_low_float64(t19, t18, all2[lane], <float64>0.0)
-                t22 = t20 < <float64>0.0
-                t23 = og_pair_add_float64(t20, t21, all4[lane], all8[lane])
-                t24 = og_pair_add_low_float64(t20, t21, all4[lane], all8[lane])
-                t25 = og_select_float64(t22, t24, t21)
-                t26 = og_select_float64(t22, t23, t20)
-                t27 = og_select_bool(t26 == all4[lane], t25 >= all8[lane], t26 >= all4[lane])
-                t28 = og_pair_add_float64(t26, t25, all9[lane], all10[lane])
-                t29 = og_pair_add_low_float64(t26, t25, all9[lane], all10[lane])
-                t30 = og_select_float64(all11[lane], all5[lane], og_select_float64(t27, t29, t25))
-                t31 = og_select_float64(all11[lane], all3[lane], og_select_float64(t27, t28, t26))
-                t32 = og_signbit_float64(t31) != all12[lane]
-                t33 = og_select_float64(t32, -t30, t30)
-                t34 = og_select_float64(t32, -t31, t31)
-                t35 = (t34 * all13[lane]) < <float64>0.0
-                t36 = og_pair_add_float64(t34, t33, in_other[lane], in_other_low[lane])
-                t37 = og_pair_add_low_float64(t34, t33, in_other[lane], in_other_low[lane])
-                t38 = og_select_float64(t35, t37, t33)
-                t39 = og_select_float64(t35, t36, t34)
-                t40 = og_signbit_float64(t39) != all14[lane]
-                v_y_low = og_select_float64(t40, -t38, t38)
-                v_y = og_select_float64(t40, -t39, t39)
+                v_y_low_test_4 = all_y_low_test[lane] & (all_y_low_fmod[lane] == all_y_low_fmod[lane])
+                v_y_low_choice_5 = og_select_uint64(v_y_low_test_4, all_y_low_sum[lane], <uint64>0)
+                v_y_low_long_fmod = og_long_fmod_uint64(all_y_low_choice[lane], v_y_low_choice_5)
+                v_y_low_shift_right = og_shift_right_uint64(v_y_low_long_fmod, <uint64>32)
+                v_y_low_shift_right_2 = og_cast_uint64_to_float64(v_y_low_shift_right, OG_RINT, False)
+                v_y_low_product_2 = v_y_low_shift_right_2 * <float64>4294967296.0
+                v_y_low_float64 = og_cast_uint32_to_float64(<uint32>v_y_low_long_fmod, OG_RINT, False)
+                v_y_low_pair_join = og_pair_join_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_pair_join_low = og_pair_join_low_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_choice_6 = og_select_float64(v_y_low_test_4, v_y_low_pair_join_low, <float64>0.0)
+                v_y_low_choice_7 = og_select_float64(v_y_low_test_4, v_y_low_pair_join, all_y_low_fmod[lane])
+                v_y_low_pair_add = og_pair_add_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_test_5 = v_y_low_pair_add < <float64>0.0
+                v_y_low_pair_add_2 = og_pair_add_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_pair_add_low_2 = og_pair_add_low_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_choice_8 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_low_2, v_y_low_pair_add_low)
+                v_y_low_choice_9 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_2, v_y_low_pair_add)
+                v_y_low_choice_10 = og_select_bool(v_y_low_choice_9 == all_y_low_choice_2[lane], v_y_low_choice_8 >= all_y_low_choice_4[lane], v_y_low_choice_9 >= all_y_low_choice_2[lane])
+                v_y_low_pair_add_3 = og_pair_add_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_pair_add_low_3 = og_pair_add_low_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_choice_11 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_low_3, v_y_low_choice_8)
+                v_y_low_choice_12 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_3, v_y_low_choice_9)
+                v_y_low_choice_13 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice_3[lane], v_y_low_choice_11)
+                v_y_low_choice_14 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice[lane], v_y_low_choice_12)
+                v_y_low_test_6 = og_signbit_float64(v_y_low_choice_14) != all_y_low_signbit[lane]
+                v_y_low_choice_15 = og_select_float64(v_y_low_test_6, -v_y_low_choice_13, v_y_low_choice_13)
+                v_y_low_choice_16 = og_select_float64(v_y_low_test_6, -v_y_low_choice_14, v_y_low_choice_14)
+                v_y_low_test_7 = (v_y_low_choice_16 * all_y_low_copysign[lane]) < <float64>0.0
+                v_y_low_pair_add_4 = og_pair_add_float64(v_y_low_choice_16, v_y_low_choice_15, in_other[lane], in_other_low[lane])
+                v_y_low_pair_add_low_4 = og_pair_add_low_float64(v_y_low_choice_16, v_y_low_choice_15, in_other[lane], in_other_low[lane])
+                v_y_low_choice_17 = og_select_float64(v_y_low_test_7, v_y_low_pair_add_low_4, v_y_low_choice_15)
+                v_y_low_choice_18 = og_select_float64(v_y_low_test_7, v_y_low_pair_add_4, v_y_low_choice_16)
+                v_y_low_test_8 = og_signbit_float64(v_y_low_choice_18) != all_y_low_signbit_2[lane]
+                v_y_low = og_select_float64(v_y_low_test_8, -v_y_low_choice_17, v_y_low_choice_17)
+                v_y = og_select_float64(v_y_low_test_8, -v_y_low_choice_18, v_y_low_choice_18)
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -389,26 +409,26 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 all_x[LANES]
         float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
-            og_read_bfloat16(in_other, s_other, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
+            og_read_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_modulo_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact, other = exact
@@ -416,138 +436,158 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_low_fmod[LANES]
+        float64 all_y_low_fmod_2[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        float64 all13[LANES]
-        boolean all14[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        boolean t8
-        float64 t9
-        float64 t10
-        int64 t11
-        int64 t12
-        boolean t13
-        uint64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
+        Stream stream_y = tile.streams[4]
+        float64 all_y_low_choice[LANES]
+        float64 all_y_low_choice_2[LANES]
+        float64 all_y_low_choice_3[LANES]
+        boolean all_y_low_test[LANES]
+        uint64 all_y_low_sum[LANES]
+        float64 all_y_low_choice_4[LANES]
+        float64 all_y_low_negated[LANES]
+        float64 all_y_low_negated_2[LANES]
+        boolean all_y_low_choice_5[LANES]
+        boolean all_y_low_signbit[LANES]
+        float64 all_y_low_copysign[LANES]
+        boolean all_y_low_signbit_2[LANES]
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_y_low_signbit_2
+        float64 v_y_low_choice_3
+        float64 v_y_low_choice_4
+        float64 v_y_low_abs
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        boolean v_y_low_test_3
+        float64 v_y_low_product
+        float64 v_y_low_floor
+        float64 v_y_low_fma
+        int64 v_y_low_floor_2
+        int64 v_y_low_shift_left
+        int64 v_y_low_sum
+        boolean v_y_low_test_4
+        uint64 v_y_low_choice_5
+        uint64 v_y_low_long_fmod
+        uint64 v_y_low_shift_right
+        float64 v_y_low_shift_right_2
+        float64 v_y_low_product_2
+        float64 v_y_low_float64
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        float64 v_y_low_choice_6
+        float64 v_y_low_choice_7
+        float64 v_y_low_pair_add
+        float64 v_y_low_pair_add_low
+        boolean v_y_low_test_5
+        float64 v_y_low_pair_add_2
+        float64 v_y_low_pair_add_low_2
+        float64 v_y_low_choice_8
+        float64 v_y_low_choice_9
+        boolean v_y_low_choice_10
+        float64 v_y_low_pair_add_3
+        float64 v_y_low_pair_add_low_3
+        float64 v_y_low_choice_11
+        float64 v_y_low_choice_12
+        float64 v_y_low_choice_13
+        float64 v_y_low_choice_14
+        boolean v_y_low_test_6
+        float64 v_y_low_choice_15
+        float64 v_y_low_choice_16
+        boolean v_y_low_test_7
+        float64 v_y_low_pair_add_4
+        float64 v_y_low_pair_add_low_4
+        float64 v_y_low_choice_17
+        float64 v_y_low_choice_18
+        boolean v_y_low_test_8
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = og_signbit_float64(in_other[lane])
-                t5 = og_select_float64(t4, -in_other_low[lane], in_other_low[lane])
-                t6 = og_select_float64(t4, -in_other[lane], in_other[lane])
-                t7 = og_abs_float64(in_other_low[lane])
-                t8 = ((t7 > <float64>0.0) & (t7 < <float64>OG_INF)) & (t6 >= <float64>9007199254740992.0)
-                t9 = og_floor_float64(t6 * <float64>2.3283064365386963e-10)
-                t10 = og_fma_float64(t9, <float64>-4294967296.0, t6)
-                t11 = og_cast_float64_to_int64(t9, OG_TRUNC, False)
-                t12 = og_cast_float64_to_int64(t10 + t5, OG_TRUNC, False)
-                all3[lane] = t3
-                all4[lane] = t6
-                all5[lane] = t2
-                all6[lane] = t8 & (t6 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t11, <int64>32) + t12)
-                all8[lane] = t5
-                all9[lane] = -t6
-                all10[lane] = -t5
-                all11[lane] = og_select_bool(t3 == t6, t2 < t5, t3 < t6)
-                all12[lane] = t1
-                all13[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
-                all14[lane] = t4
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_low_signbit = og_signbit_float64(in_x[lane])
+                v_y_low_choice = og_select_float64(v_y_low_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -in_x[lane], in_x[lane])
+                v_y_low_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_low_choice_3 = og_select_float64(v_y_low_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_low_choice_4 = og_select_float64(v_y_low_signbit_2, -in_other[lane], in_other[lane])
+                v_y_low_abs = og_abs_float64(in_other_low[lane])
+                v_y_low_test = (v_y_low_abs > <float64>0.0) & (v_y_low_abs < <float64>OG_INF)
+                v_y_low_test_2 = v_y_low_choice_4 >= <float64>9007199254740992.0
+                v_y_low_test_3 = v_y_low_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_low_product = v_y_low_choice_4 * <float64>2.3283064365386963e-10
+                v_y_low_floor = og_floor_float64(v_y_low_product)
+                v_y_low_fma = og_fma_float64(v_y_low_floor, <float64>-4294967296.0, v_y_low_choice_4)
+                v_y_low_floor_2 = og_cast_float64_to_int64(v_y_low_floor, OG_TRUNC, False)
+                v_y_low_shift_left = og_shift_left_int64(v_y_low_floor_2, <int64>32)
+                v_y_low_sum = og_cast_float64_to_int64(v_y_low_fma + v_y_low_choice_3, OG_TRUNC, False)
+                all_y_low_choice[lane] = v_y_low_choice_2
+                all_y_low_choice_2[lane] = v_y_low_choice_4
+                all_y_low_choice_3[lane] = v_y_low_choice
+                all_y_low_test[lane] = (v_y_low_test & v_y_low_test_2) & v_y_low_test_3
+                all_y_low_sum[lane] = <uint64>(v_y_low_shift_left + v_y_low_sum)
+                all_y_low_choice_4[lane] = v_y_low_choice_3
+                all_y_low_negated[lane] = -v_y_low_choice_4
+                all_y_low_negated_2[lane] = -v_y_low_choice_3
+                all_y_low_choice_5[lane] = og_select_bool(v_y_low_choice_2 == v_y_low_choice_4, v_y_low_choice < v_y_low_choice_3, v_y_low_choice_2 < v_y_low_choice_4)
+                all_y_low_signbit[lane] = v_y_low_signbit
+                all_y_low_copysign[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all_y_low_signbit_2[lane] = v_y_low_signbit_2
+            og_fmod_block_float64(all_y_low_fmod, all_y_low_choice, all_y_low_choice_2)
+            og_fmod_block_float64(all_y_low_fmod_2, all_y_low_choice_3, all_y_low_choice_2)
             for lane in range(LANES):
-                t13 = all6[lane] & (all1[lane] == all1[lane])
-                t14 = og_long_fmod_uint64(all3[lane], og_select_uint64(t13, all7[lane], <uint64>0))
-                t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
-                t16 = t15 * <float64>4294967296.0
-                t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
-                t18 = og_select_float64(t13, og_pair_join_low_float64(t16, t17), <float64>0.0)
-                t19 = og_select_float64(t13, og_pair_join_float64(t16, t17), all1[lane])
-                t20 = og_pair_add_float64(t19, t18, all2[lane], <float64>0.0)
-                t21 = og_pair_add_low_float64(t19, t18, all2[lane], <float64>0.0)
-                t22 = t20 < <float64>0.0
-                t23 = og_pair_add_float64(t20, t21, all4[lane], all8[lane])
-                t24 = og_pair_add_low_float64(t20, t21, all4[lane], all8[lane])
-                t25 = og_select_float64(t22, t24, t21)
-                t26 = og_select_float64(t22, t23, t20)
-                t27 = og_select_bool(t26 == all4[lane], t25 >= all8[lane], t26 >= all4[lane])
-                t28 = og_pair_add_float64(t26, t25, all9[lane], all10[lane])
-                t29 = og_pair_add_low_float64(t26, t25, all9[lane], all10[lane])
-                t30 = og_select_float64(all11[lane], all5[lane], og_select_float64(t27, t29, t25))
-                t31 = og_select_float64(all11[lane], all3[lane], og_select_float64(t27, t28, t26))
-                t32 = og_signbit_float64(t31) != all12[lane]
-                t33 = og_select_float64(t32, -t30, t30)
-                t34 = og_select_float64(t32, -t31, t31)
-                t35 = (t34 * all13[lane]) < <float64>0.0
-                t36 = og_pair_add_float64(t34, t33, in_other[lane], in_other_low[lane])
-                t37 = og_pair_add_low_float64(t34, t33, in_other[lane], in_other_low[lane])
-                t38 = og_select_float64(t35, t37, t33)
-                t39 = og_select_float64(t35, t36, t34)
-                t40 = og_signbit_float64(t39) != all14[lane]
-                v_y_low = og_select_float64(t40, -t38, t38)
-                v_y = og_select_float64(t40, -t39, t39)
+                v_y_low_test_4 = all_y_low_test[lane] & (all_y_low_fmod[lane] == all_y_low_fmod[lane])
+                v_y_low_choice_5 = og_select_uint64(v_y_low_test_4, all_y_low_sum[lane], <uint64>0)
+                v_y_low_long_fmod = og_long_fmod_uint64(all_y_low_choice[lane], v_y_low_choice_5)
+                v_y_low_shift_right = og_shift_right_uint64(v_y_low_long_fmod, <uint64>32)
+                v_y_low_shift_right_2 = og_cast_uint64_to_float64(v_y_low_shift_right, OG_RINT, False)
+                v_y_low_product_2 = v_y_low_shift_right_2 * <float64>4294967296.0
+                v_y_low_float64 = og_cast_uint32_to_float64(<uint32>v_y_low_long_fmod, OG_RINT, False)
+                v_y_low_pair_join = og_pair_join_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_pair_join_low = og_pair_join_low_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_choice_6 = og_select_float64(v_y_low_test_4, v_y_low_pair_join_low, <float64>0.0)
+                v_y_low_choice_7 = og_select_float64(v_y_low_test_4, v_y_low_pair_join, all_y_low_fmod[lane])
+                v_y_low_pair_add = og_pair_add_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_test_5 = v_y_low_pair_add < <float64>0.0
+                v_y_low_pair_add_2 = og_pair_add_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_pair_add_low_2 = og_pair_add_low_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_choice_8 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_low_2, v_y_low_pair_add_low)
+                v_y_low_choice_9 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_2, v_y_low_pair_add)
+                v_y_low_choice_10 = og_select_bool(v_y_low_choice_9 == all_y_low_choice_2[lane], v_y_low_choice_8 >= all_y_low_choice_4[lane], v_y_low_choice_9 >= all_y_low_choice_2[lane])
+                v_y_low_pair_add_3 = og_pair_add_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_pair_add_low_3 = og_pair_add_low_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_choice_11 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_low_3, v_y_low_choice_8)
+                v_y_low_choice_12 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_3, v_y_low_choice_9)
+                v_y_low_choice_13 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice_3[lane], v_y_low_choice_11)
+                v_y_low_choice_14 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice[lane], v_y_low_choice_12)
+                v_y_low_test_6 = og_signbit_float64(v_y_low_choice_14) != all_y_low_signbit[lane]
+                v_y_low_choice_15 = og_select_float64(v_y_low_test_6, -v_y_low_choice_13, v_y_low_choice_13)
+                v_y_low_choice_16 = og_select_float64(v_y_low_test_6, -v_y_low_choice_14, v_y_low_choice_14)
+                v_y_low_test_7 = (v_y_low_choice_16 * all_y_low_copysign[lane]) < <float64>0.0
+                v_y_low_pair_add_4 = og_pair_add_float64(v_y_low_choice_16, v_y_low_choice_15, in_other[lane], in_other_low[lane])
+                v_y_low_pair_add_low_4 = og_pair_add_low_float64(v_y_low_choice_16, v_y_low_choice_15, in_other[lane], in_other_low[lane])
+                v_y_low_choice_17 = og_select_float64(v_y_low_test_7, v_y_low_pair_add_low_4, v_y_low_choice_15)
+                v_y_low_choice_18 = og_select_float64(v_y_low_test_7, v_y_low_pair_add_4, v_y_low_choice_16)
+                v_y_low_test_8 = og_signbit_float64(v_y_low_choice_18) != all_y_low_signbit_2[lane]
+                v_y_low = og_select_float64(v_y_low_test_8, -v_y_low_choice_17, v_y_low_choice_17)
+                v_y = og_select_float64(v_y_low_test_8, -v_y_low_choice_18, v_y_low_choice_18)
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -555,26 +595,26 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float32* in_other
         float32 all_y[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 all_x[LANES]
         float32 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_modulo_block_float32(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact, other = exact
@@ -582,138 +622,158 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_low_fmod[LANES]
+        float64 all_y_low_fmod_2[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        float64 all13[LANES]
-        boolean all14[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        boolean t8
-        float64 t9
-        float64 t10
-        int64 t11
-        int64 t12
-        boolean t13
-        uint64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        boolean t35
-        float64 t36
-        float64 t37
-        float64 t38
-        float64 t39
-        boolean t40
+        Stream stream_y = tile.streams[4]
+        float64 all_y_low_choice[LANES]
+        float64 all_y_low_choice_2[LANES]
+        float64 all_y_low_choice_3[LANES]
+        boolean all_y_low_test[LANES]
+        uint64 all_y_low_sum[LANES]
+        float64 all_y_low_choice_4[LANES]
+        float64 all_y_low_negated[LANES]
+        float64 all_y_low_negated_2[LANES]
+        boolean all_y_low_choice_5[LANES]
+        boolean all_y_low_signbit[LANES]
+        float64 all_y_low_copysign[LANES]
+        boolean all_y_low_signbit_2[LANES]
+        boolean v_y_low_signbit
+        float64 v_y_low_choice
+        float64 v_y_low_choice_2
+        boolean v_y_low_signbit_2
+        float64 v_y_low_choice_3
+        float64 v_y_low_choice_4
+        float64 v_y_low_abs
+        boolean v_y_low_test
+        boolean v_y_low_test_2
+        boolean v_y_low_test_3
+        float64 v_y_low_product
+        float64 v_y_low_floor
+        float64 v_y_low_fma
+        int64 v_y_low_floor_2
+        int64 v_y_low_shift_left
+        int64 v_y_low_sum
+        boolean v_y_low_test_4
+        uint64 v_y_low_choice_5
+        uint64 v_y_low_long_fmod
+        uint64 v_y_low_shift_right
+        float64 v_y_low_shift_right_2
+        float64 v_y_low_product_2
+        float64 v_y_low_float64
+        float64 v_y_low_pair_join
+        float64 v_y_low_pair_join_low
+        float64 v_y_low_choice_6
+        float64 v_y_low_choice_7
+        float64 v_y_low_pair_add
+        float64 v_y_low_pair_add_low
+        boolean v_y_low_test_5
+        float64 v_y_low_pair_add_2
+        float64 v_y_low_pair_add_low_2
+        float64 v_y_low_choice_8
+        float64 v_y_low_choice_9
+        boolean v_y_low_choice_10
+        float64 v_y_low_pair_add_3
+        float64 v_y_low_pair_add_low_3
+        float64 v_y_low_choice_11
+        float64 v_y_low_choice_12
+        float64 v_y_low_choice_13
+        float64 v_y_low_choice_14
+        boolean v_y_low_test_6
+        float64 v_y_low_choice_15
+        float64 v_y_low_choice_16
+        boolean v_y_low_test_7
+        float64 v_y_low_pair_add_4
+        float64 v_y_low_pair_add_low_4
+        float64 v_y_low_choice_17
+        float64 v_y_low_choice_18
+        boolean v_y_low_test_8
         float64 v_y_low
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = og_signbit_float64(in_other[lane])
-                t5 = og_select_float64(t4, -in_other_low[lane], in_other_low[lane])
-                t6 = og_select_float64(t4, -in_other[lane], in_other[lane])
-                t7 = og_abs_float64(in_other_low[lane])
-                t8 = ((t7 > <float64>0.0) & (t7 < <float64>OG_INF)) & (t6 >= <float64>9007199254740992.0)
-                t9 = og_floor_float64(t6 * <float64>2.3283064365386963e-10)
-                t10 = og_fma_float64(t9, <float64>-4294967296.0, t6)
-                t11 = og_cast_float64_to_int64(t9, OG_TRUNC, False)
-                t12 = og_cast_float64_to_int64(t10 + t5, OG_TRUNC, False)
-                all3[lane] = t3
-                all4[lane] = t6
-                all5[lane] = t2
-                all6[lane] = t8 & (t6 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t11, <int64>32) + t12)
-                all8[lane] = t5
-                all9[lane] = -t6
-                all10[lane] = -t5
-                all11[lane] = og_select_bool(t3 == t6, t2 < t5, t3 < t6)
-                all12[lane] = t1
-                all13[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
-                all14[lane] = t4
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_low_signbit = og_signbit_float64(in_x[lane])
+                v_y_low_choice = og_select_float64(v_y_low_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -in_x[lane], in_x[lane])
+                v_y_low_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_low_choice_3 = og_select_float64(v_y_low_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_low_choice_4 = og_select_float64(v_y_low_signbit_2, -in_other[lane], in_other[lane])
+                v_y_low_abs = og_abs_float64(in_other_low[lane])
+                v_y_low_test = (v_y_low_abs > <float64>0.0) & (v_y_low_abs < <float64>OG_INF)
+                v_y_low_test_2 = v_y_low_choice_4 >= <float64>9007199254740992.0
+                v_y_low_test_3 = v_y_low_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_low_product = v_y_low_choice_4 * <float64>2.3283064365386963e-10
+                v_y_low_floor = og_floor_float64(v_y_low_product)
+                v_y_low_fma = og_fma_float64(v_y_low_floor, <float64>-4294967296.0, v_y_low_choice_4)
+                v_y_low_floor_2 = og_cast_float64_to_int64(v_y_low_floor, OG_TRUNC, False)
+                v_y_low_shift_left = og_shift_left_int64(v_y_low_floor_2, <int64>32)
+                v_y_low_sum = og_cast_float64_to_int64(v_y_low_fma + v_y_low_choice_3, OG_TRUNC, False)
+                all_y_low_choice[lane] = v_y_low_choice_2
+                all_y_low_choice_2[lane] = v_y_low_choice_4
+                all_y_low_choice_3[lane] = v_y_low_choice
+                all_y_low_test[lane] = (v_y_low_test & v_y_low_test_2) & v_y_low_test_3
+                all_y_low_sum[lane] = <uint64>(v_y_low_shift_left + v_y_low_sum)
+                all_y_low_choice_4[lane] = v_y_low_choice_3
+                all_y_low_negated[lane] = -v_y_low_choice_4
+                all_y_low_negated_2[lane] = -v_y_low_choice_3
+                all_y_low_choice_5[lane] = og_select_bool(v_y_low_choice_2 == v_y_low_choice_4, v_y_low_choice < v_y_low_choice_3, v_y_low_choice_2 < v_y_low_choice_4)
+                all_y_low_signbit[lane] = v_y_low_signbit
+                all_y_low_copysign[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all_y_low_signbit_2[lane] = v_y_low_signbit_2
+            og_fmod_block_float64(all_y_low_fmod, all_y_low_choice, all_y_low_choice_2)
+            og_fmod_block_float64(all_y_low_fmod_2, all_y_low_choice_3, all_y_low_choice_2)
             for lane in range(LANES):
-                t13 = all6[lane] & (all1[lane] == all1[lane])
-                t14 = og_long_fmod_uint64(all3[lane], og_select_uint64(t13, all7[lane], <uint64>0))
-                t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
-                t16 = t15 * <float64>4294967296.0
-                t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
-                t18 = og_select_float64(t13, og_pair_join_low_float64(t16, t17), <float64>0.0)
-                t19 = og_select_float64(t13, og_pair_join_float64(t16, t17), all1[lane])
-                t20 = og_pair_add_float64(t19, t18, all2[lane], <float64>0.0)
-                t21 = og_pair_add_low_float64(t19, t18, all2[lane], <float64>0.0)
-                t22 = t20 < <float64>0.0
-                t23 = og_pair_add_float64(t20, t21, all4[lane], all8[lane])
-                t24 = og_pair_add_low_float64(t20, t21, all4[lane], all8[lane])
-                t25 = og_select_float64(t22, t24, t21)
-                t26 = og_select_float64(t22, t23, t20)
-                t27 = og_select_bool(t26 == all4[lane], t25 >= all8[lane], t26 >= all4[lane])
-                t28 = og_pair_add_float64(t26, t25, all9[lane], all10[lane])
-                t29 = og_pair_add_low_float64(t26, t25, all9[lane], all10[lane])
-                t30 = og_select_float64(all11[lane], all5[lane], og_select_float64(t27, t29, t25))
-                t31 = og_select_float64(all11[lane], all3[lane], og_select_float64(t27, t28, t26))
-                t32 = og_signbit_float64(t31) != all12[lane]
-                t33 = og_select_float64(t32, -t30, t30)
-                t34 = og_select_float64(t32, -t31, t31)
-                t35 = (t34 * all13[lane]) < <float64>0.0
-                t36 = og_pair_add_float64(t34, t33, in_other[lane], in_other_low[lane])
-                t37 = og_pair_add_low_float64(t34, t33, in_other[lane], in_other_low[lane])
-                t38 = og_select_float64(t35, t37, t33)
-                t39 = og_select_float64(t35, t36, t34)
-                t40 = og_signbit_float64(t39) != all14[lane]
-                v_y_low = og_select_float64(t40, -t38, t38)
-                v_y = og_select_float64(t40, -t39, t39)
+                v_y_low_test_4 = all_y_low_test[lane] & (all_y_low_fmod[lane] == all_y_low_fmod[lane])
+                v_y_low_choice_5 = og_select_uint64(v_y_low_test_4, all_y_low_sum[lane], <uint64>0)
+                v_y_low_long_fmod = og_long_fmod_uint64(all_y_low_choice[lane], v_y_low_choice_5)
+                v_y_low_shift_right = og_shift_right_uint64(v_y_low_long_fmod, <uint64>32)
+                v_y_low_shift_right_2 = og_cast_uint64_to_float64(v_y_low_shift_right, OG_RINT, False)
+                v_y_low_product_2 = v_y_low_shift_right_2 * <float64>4294967296.0
+                v_y_low_float64 = og_cast_uint32_to_float64(<uint32>v_y_low_long_fmod, OG_RINT, False)
+                v_y_low_pair_join = og_pair_join_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_pair_join_low = og_pair_join_low_float64(v_y_low_product_2, v_y_low_float64)
+                v_y_low_choice_6 = og_select_float64(v_y_low_test_4, v_y_low_pair_join_low, <float64>0.0)
+                v_y_low_choice_7 = og_select_float64(v_y_low_test_4, v_y_low_pair_join, all_y_low_fmod[lane])
+                v_y_low_pair_add = og_pair_add_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_pair_add_low = og_pair_add_low_float64(v_y_low_choice_7, v_y_low_choice_6, all_y_low_fmod_2[lane], <float64>0.0)
+                v_y_low_test_5 = v_y_low_pair_add < <float64>0.0
+                v_y_low_pair_add_2 = og_pair_add_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_pair_add_low_2 = og_pair_add_low_float64(v_y_low_pair_add, v_y_low_pair_add_low, all_y_low_choice_2[lane], all_y_low_choice_4[lane])
+                v_y_low_choice_8 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_low_2, v_y_low_pair_add_low)
+                v_y_low_choice_9 = og_select_float64(v_y_low_test_5, v_y_low_pair_add_2, v_y_low_pair_add)
+                v_y_low_choice_10 = og_select_bool(v_y_low_choice_9 == all_y_low_choice_2[lane], v_y_low_choice_8 >= all_y_low_choice_4[lane], v_y_low_choice_9 >= all_y_low_choice_2[lane])
+                v_y_low_pair_add_3 = og_pair_add_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_pair_add_low_3 = og_pair_add_low_float64(v_y_low_choice_9, v_y_low_choice_8, all_y_low_negated[lane], all_y_low_negated_2[lane])
+                v_y_low_choice_11 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_low_3, v_y_low_choice_8)
+                v_y_low_choice_12 = og_select_float64(v_y_low_choice_10, v_y_low_pair_add_3, v_y_low_choice_9)
+                v_y_low_choice_13 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice_3[lane], v_y_low_choice_11)
+                v_y_low_choice_14 = og_select_float64(all_y_low_choice_5[lane], all_y_low_choice[lane], v_y_low_choice_12)
+                v_y_low_test_6 = og_signbit_float64(v_y_low_choice_14) != all_y_low_signbit[lane]
+                v_y_low_choice_15 = og_select_float64(v_y_low_test_6, -v_y_low_choice_13, v_y_low_choice_13)
+                v_y_low_choice_16 = og_select_float64(v_y_low_test_6, -v_y_low_choice_14, v_y_low_choice_14)
+                v_y_low_test_7 = (v_y_low_choice_16 * all_y_low_copysign[lane]) < <float64>0.0
+                v_y_low_pair_add_4 = og_pair_add_float64(v_y_low_choice_16, v_y_low_choice_15, in_other[lane], in_other_low[lane])
+                v_y_low_pair_add_low_4 = og_pair_add_low_float64(v_y_low_choice_16, v_y_low_choice_15, in_other[lane], in_other_low[lane])
+                v_y_low_choice_17 = og_select_float64(v_y_low_test_7, v_y_low_pair_add_low_4, v_y_low_choice_15)
+                v_y_low_choice_18 = og_select_float64(v_y_low_test_7, v_y_low_pair_add_4, v_y_low_choice_16)
+                v_y_low_test_8 = og_signbit_float64(v_y_low_choice_18) != all_y_low_signbit_2[lane]
+                v_y_low = og_select_float64(v_y_low_test_8, -v_y_low_choice_17, v_y_low_choice_17)
+                v_y = og_select_float64(v_y_low_test_8, -v_y_low_choice_18, v_y_low_choice_18)
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -721,26 +781,26 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_other = tile.streams[1]
+        Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 all_y[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 all_x[LANES]
         float64 all_other[LANES]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 all_x[lane] = in_x[lane]
                 all_other[lane] = in_other[lane]
             og_modulo_block_float64(all_y, all_x, all_other)
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, x = exact, other = exact
@@ -748,124 +808,150 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
-        Stream s_other_low = tile.streams[3]
+        Stream stream_other_low = tile.streams[3]
         const float64* in_other_low
-        float64 all1[LANES]
-        float64 all2[LANES]
+        float64 all_y_fmod[LANES]
+        float64 all_y_fmod_2[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[4]
-        float64 all3[LANES]
-        float64 all4[LANES]
-        float64 all5[LANES]
-        boolean all6[LANES]
-        uint64 all7[LANES]
-        float64 all8[LANES]
-        float64 all9[LANES]
-        float64 all10[LANES]
-        boolean all11[LANES]
-        boolean all12[LANES]
-        float64 all13[LANES]
-        boolean all14[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-        boolean t4
-        float64 t5
-        float64 t6
-        float64 t7
-        boolean t8
-        float64 t9
-        float64 t10
-        int64 t11
-        int64 t12
-        boolean t13
-        uint64 t14
-        float64 t15
-        float64 t16
-        float64 t17
-        float64 t18
-        float64 t19
-        float64 t20
-        float64 t21
-        boolean t22
-        float64 t23
-        float64 t24
-        float64 t25
-        float64 t26
-        boolean t27
-        float64 t28
-        float64 t29
-        float64 t30
-        float64 t31
-        boolean t32
-        float64 t33
-        float64 t34
-        float64 t35
+        Stream stream_y = tile.streams[4]
+        float64 all_y_choice[LANES]
+        float64 all_y_choice_2[LANES]
+        float64 all_y_choice_3[LANES]
+        boolean all_y_test[LANES]
+        uint64 all_y_sum[LANES]
+        float64 all_y_choice_4[LANES]
+        float64 all_y_negated[LANES]
+        float64 all_y_negated_2[LANES]
+        boolean all_y_choice_5[LANES]
+        boolean all_y_signbit[LANES]
+        float64 all_y_copysign[LANES]
+        boolean all_y_signbit_2[LANES]
+        boolean v_y_signbit
+        float64 v_y_choice
+        float64 v_y_choice_2
+        boolean v_y_signbit_2
+        float64 v_y_choice_3
+        float64 v_y_choice_4
+        float64 v_y_abs
+        boolean v_y_test
+        boolean v_y_test_2
+        boolean v_y_test_3
+        float64 v_y_product
+        float64 v_y_floor
+        float64 v_y_fma
+        int64 v_y_floor_2
+        int64 v_y_sum
+        int64 v_y_sum_2
+        boolean v_y_test_4
+        uint64 v_y_choice_5
+        uint64 v_y_long_fmod
+        uint64 v_y_shift_right
+        float64 v_y_shift_right_2
+        float64 v_y_product_2
+        float64 v_y_float64
+        float64 v_y_pair_join
+        float64 v_y_pair_join_low
+        float64 v_y_choice_6
+        float64 v_y_choice_7
+        float64 v_y_pair_add
+        float64 v_y_pair_add_low
+        boolean v_y_test_5
+        float64 v_y_pair_add_2
+        float64 v_y_pair_add_low_2
+        float64 v_y_choice_8
+        float64 v_y_choice_9
+        boolean v_y_choice_10
+        float64 v_y_pair_add_3
+        float64 v_y_pair_add_low_3
+        float64 v_y_choice_11
+        float64 v_y_choice_12
+        float64 v_y_choice_13
+        float64 v_y_choice_14
+        boolean v_y_test_6
+        float64 v_y_choice_15
+        float64 v_y_choice_16
+        boolean v_y_test_7
+        float64 v_y_pair_add_4
+        float64 v_y_choice_17
+        boolean v_y_test_8
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(s_other_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_signbit_float64(in_x[lane])
-                t2 = og_select_float64(t1, -in_x_low[lane], in_x_low[lane])
-                t3 = og_select_float64(t1, -in_x[lane], in_x[lane])
-                t4 = og_signbit_float64(in_other[lane])
-                t5 = og_select_float64(t4, -in_other_low[lane], in_other_low[lane])
-                t6 = og_select_float64(t4, -in_other[lane], in_other[lane])
-                t7 = og_abs_float64(in_other_low[lane])
-                t8 = ((t7 > <float64>0.0) & (t7 < <float64>OG_INF)) & (t6 >= <float64>9007199254740992.0)
-                t9 = og_floor_float64(t6 * <float64>2.3283064365386963e-10)
-                t10 = og_fma_float64(t9, <float64>-4294967296.0, t6)
-                t11 = og_cast_float64_to_int64(t9, OG_TRUNC, False)
-                t12 = og_cast_float64_to_int64(t10 + t5, OG_TRUNC, False)
-                all3[lane] = t3
-                all4[lane] = t6
-                all5[lane] = t2
-                all6[lane] = t8 & (t6 <= <float64>1.8446744073709552e+19)
-                all7[lane] = <uint64>(og_shift_left_int64(t11, <int64>32) + t12)
-                all8[lane] = t5
-                all9[lane] = -t6
-                all10[lane] = -t5
-                all11[lane] = og_select_bool(t3 == t6, t2 < t5, t3 < t6)
-                all12[lane] = t1
-                all13[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
-                all14[lane] = t4
-            og_fmod_block_float64(all1, all3, all4)
-            og_fmod_block_float64(all2, all5, all4)
+                v_y_signbit = og_signbit_float64(in_x[lane])
+                v_y_choice = og_select_float64(v_y_signbit, -in_x_low[lane], in_x_low[lane])
+                v_y_choice_2 = og_select_float64(v_y_signbit, -in_x[lane], in_x[lane])
+                v_y_signbit_2 = og_signbit_float64(in_other[lane])
+                v_y_choice_3 = og_select_float64(v_y_signbit_2, -in_other_low[lane], in_other_low[lane])
+                v_y_choice_4 = og_select_float64(v_y_signbit_2, -in_other[lane], in_other[lane])
+                v_y_abs = og_abs_float64(in_other_low[lane])
+                v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                v_y_test_2 = v_y_test & (v_y_choice_4 >= <float64>9007199254740992.0)
+                v_y_test_3 = v_y_choice_4 <= <float64>1.8446744073709552e+19
+                v_y_product = v_y_choice_4 * <float64>2.3283064365386963e-10
+                v_y_floor = og_floor_float64(v_y_product)
+                v_y_fma = og_fma_float64(v_y_floor, <float64>-4294967296.0, v_y_choice_4)
+                v_y_floor_2 = og_cast_float64_to_int64(v_y_floor, OG_TRUNC, False)
+                v_y_sum = og_cast_float64_to_int64(v_y_fma + v_y_choice_3, OG_TRUNC, False)
+                v_y_sum_2 = og_shift_left_int64(v_y_floor_2, <int64>32) + v_y_sum
+                all_y_choice[lane] = v_y_choice_2
+                all_y_choice_2[lane] = v_y_choice_4
+                all_y_choice_3[lane] = v_y_choice
+                all_y_test[lane] = v_y_test_2 & v_y_test_3
+                all_y_sum[lane] = <uint64>v_y_sum_2
+                all_y_choice_4[lane] = v_y_choice_3
+                all_y_negated[lane] = -v_y_choice_4
+                all_y_negated_2[lane] = -v_y_choice_3
+                all_y_choice_5[lane] = og_select_bool(v_y_choice_2 == v_y_choice_4, v_y_choice < v_y_choice_3, v_y_choice_2 < v_y_choice_4)
+                all_y_signbit[lane] = v_y_signbit
+                all_y_copysign[lane] = og_copysign_float64(<float64>1.0, in_other[lane])
+                all_y_signbit_2[lane] = v_y_signbit_2
+            og_fmod_block_float64(all_y_fmod, all_y_choice, all_y_choice_2)
+            og_fmod_block_float64(all_y_fmod_2, all_y_choice_3, all_y_choice_2)
             for lane in range(LANES):
-                t13 = all6[lane] & (all1[lane] == all1[lane])
-                t14 = og_long_fmod_uint64(all3[lane], og_select_uint64(t13, all7[lane], <uint64>0))
-                t15 = og_cast_uint64_to_float64(og_shift_right_uint64(t14, <uint64>32), OG_RINT, False)
-                t16 = t15 * <float64>4294967296.0
-                t17 = og_cast_uint32_to_float64(<uint32>t14, OG_RINT, False)
-                t18 = og_select_float64(t13, og_pair_join_low_float64(t16, t17), <float64>0.0)
-                t19 = og_select_float64(t13, og_pair_join_float64(t16, t17), all1[lane])
-                t20 = og_pair_add_float64(t19, t18, all2[lane], <float64>0.0)
-                t21 = og_pair_add_low_float64(t19, t18, all2[lane], <float64>0.0)
-                t22 = t20 < <float64>0.0
-                t23 = og_pair_add_float64(t20, t21, all4[lane], all8[lane])
-                t24 = og_pair_add_low_float64(t20, t21, all4[lane], all8[lane])
-                t25 = og_select_float64(t22, t24, t21)
-                t26 = og_select_float64(t22, t23, t20)
-                t27 = og_select_bool(t26 == all4[lane], t25 >= all8[lane], t26 >= all4[lane])
-                t28 = og_pair_add_float64(t26, t25, all9[lane], all10[lane])
-                t29 = og_pair_add_low_float64(t26, t25, all9[lane], all10[lane])
-                t30 = og_select_float64(all11[lane], all5[lane], og_select_float64(t27, t29, t25))
-                t31 = og_select_float64(all11[lane], all3[lane], og_select_float64(t27, t28, t26))
-                t32 = og_signbit_float64(t31) != all12[lane]
-                t33 = og_select_float64(t32, -t31, t31)
-                t34 = og_pair_add_float64(t33, og_select_float64(t32, -t30, t30), in_other[lane], in_other_low[lane])
-                t35 = og_select_float64((t33 * all13[lane]) < <float64>0.0, t34, t33)
-                out_y[lane] = og_select_float64(og_signbit_float64(t35) != all14[lane], -t35, t35)
-            og_write(s_y, group, block, out_y)
+                v_y_test_4 = all_y_test[lane] & (all_y_fmod[lane] == all_y_fmod[lane])
+                v_y_choice_5 = og_select_uint64(v_y_test_4, all_y_sum[lane], <uint64>0)
+                v_y_long_fmod = og_long_fmod_uint64(all_y_choice[lane], v_y_choice_5)
+                v_y_shift_right = og_shift_right_uint64(v_y_long_fmod, <uint64>32)
+                v_y_shift_right_2 = og_cast_uint64_to_float64(v_y_shift_right, OG_RINT, False)
+                v_y_product_2 = v_y_shift_right_2 * <float64>4294967296.0
+                v_y_float64 = og_cast_uint32_to_float64(<uint32>v_y_long_fmod, OG_RINT, False)
+                v_y_pair_join = og_pair_join_float64(v_y_product_2, v_y_float64)
+                v_y_pair_join_low = og_pair_join_low_float64(v_y_product_2, v_y_float64)
+                v_y_choice_6 = og_select_float64(v_y_test_4, v_y_pair_join_low, <float64>0.0)
+                v_y_choice_7 = og_select_float64(v_y_test_4, v_y_pair_join, all_y_fmod[lane])
+                v_y_pair_add = og_pair_add_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_pair_add_low = og_pair_add_low_float64(v_y_choice_7, v_y_choice_6, all_y_fmod_2[lane], <float64>0.0)
+                v_y_test_5 = v_y_pair_add < <float64>0.0
+                v_y_pair_add_2 = og_pair_add_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_pair_add_low_2 = og_pair_add_low_float64(v_y_pair_add, v_y_pair_add_low, all_y_choice_2[lane], all_y_choice_4[lane])
+                v_y_choice_8 = og_select_float64(v_y_test_5, v_y_pair_add_low_2, v_y_pair_add_low)
+                v_y_choice_9 = og_select_float64(v_y_test_5, v_y_pair_add_2, v_y_pair_add)
+                v_y_choice_10 = og_select_bool(v_y_choice_9 == all_y_choice_2[lane], v_y_choice_8 >= all_y_choice_4[lane], v_y_choice_9 >= all_y_choice_2[lane])
+                v_y_pair_add_3 = og_pair_add_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_pair_add_low_3 = og_pair_add_low_float64(v_y_choice_9, v_y_choice_8, all_y_negated[lane], all_y_negated_2[lane])
+                v_y_choice_11 = og_select_float64(v_y_choice_10, v_y_pair_add_low_3, v_y_choice_8)
+                v_y_choice_12 = og_select_float64(v_y_choice_10, v_y_pair_add_3, v_y_choice_9)
+                v_y_choice_13 = og_select_float64(all_y_choice_5[lane], all_y_choice_3[lane], v_y_choice_11)
+                v_y_choice_14 = og_select_float64(all_y_choice_5[lane], all_y_choice[lane], v_y_choice_12)
+                v_y_test_6 = og_signbit_float64(v_y_choice_14) != all_y_signbit[lane]
+                v_y_choice_15 = og_select_float64(v_y_test_6, -v_y_choice_13, v_y_choice_13)
+                v_y_choice_16 = og_select_float64(v_y_test_6, -v_y_choice_14, v_y_choice_14)
+                v_y_test_7 = (v_y_choice_16 * all_y_copysign[lane]) < <float64>0.0
+                v_y_pair_add_4 = og_pair_add_float64(v_y_choice_16, v_y_choice_15, in_other[lane], in_other_low[lane])
+                v_y_choice_17 = og_select_float64(v_y_test_7, v_y_pair_add_4, v_y_choice_16)
+                v_y_test_8 = og_signbit_float64(v_y_choice_17) != all_y_signbit_2[lane]
+                out_y[lane] = og_select_float64(v_y_test_8, -v_y_choice_17, v_y_choice_17)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[17]

@@ -19,16 +19,16 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
         int8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8
@@ -36,16 +36,16 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16
@@ -53,16 +53,16 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
         int16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16
@@ -70,16 +70,16 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32
@@ -87,16 +87,16 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
         int32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32
@@ -104,16 +104,16 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64
@@ -121,16 +121,16 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
         int64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64
@@ -138,16 +138,16 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16
@@ -155,16 +155,16 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_rint_float32(in_x[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -172,16 +172,16 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_rint_float32(in_x[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -189,16 +189,16 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_rint_float32(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -206,16 +206,16 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_rint_float64(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[13]

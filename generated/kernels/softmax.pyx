@@ -32,190 +32,200 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void merge1_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float32 acc_negated_largest[LANES]
+        Lanes* own_max_x_negated = own + 0
+        const Lanes* other_max_x_negated = other + 0
+        float32 acc_max_x_negated[LANES]
     for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
+        acc_max_x_negated[lane] = og_min_float32(own_max_x_negated.as_float32[lane], other_max_x_negated.as_float32[lane])
     for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
+        own_max_x_negated.as_float32[lane] = acc_max_x_negated[lane]
 
 
 cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
+            acc_max_x_negated[lane] = totals.as_float32[lane]
         for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
         for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
         for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
         for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
         for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
+            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
+        og_put_float32(row + 0, group, acc_max_x_negated[0])
         totals += 1
 
 
 cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_max_x = row + 1
     for lane in range(LANES):
-        row[1].as_float32[lane] = -row[0].as_float32[lane]
+        row_max_x.as_float32[lane] = -row_max_x_negated.as_float32[lane]
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row1[LANES]
-        float64 acc_sum[LANES]
+        float32 row_max_x[LANES]
+        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
-        Stream s_power = tile.streams[2]
+        Stream stream_power = tile.streams[2]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
                 out_power[lane] = v_power
-            og_write(s_power, group, block, out_power)
-        og_put_total(tile, group, 0, acc_sum)
+            og_write(stream_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void rerun2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row1[LANES]
-        float64 acc_sum[LANES]
+        float32 row_max_x[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void merge2_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        acc_sum_power[lane] = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
 
 
 cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
+        float64 acc_sum_power[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 16])
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 8])
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 4])
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 2])
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
+            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+        og_put_float64(row + 0, group, acc_sum_power[0])
         totals += 1
 
 
 cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_sum_power = row + 0
+        Lanes* row_y_ratio = row + 2
+        float64 v_y_ratio
     for lane in range(LANES):
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / row[0].as_float64[lane])
+        v_y_ratio = <float64>1.0 / row_sum_power.as_float64[lane]
+        row_y_ratio.as_float32[lane] = <float32>v_y_ratio
 
 
 cdef void run3_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_power = tile.streams[2]
+        Stream stream_power = tile.streams[2]
         const float32* in_power
-        float32 row1[LANES]
+        float32 row_y_ratio[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_y_ratio, tile, group, 2)
         for block in range(blocks):
-            in_power = <const float32*>og_at(s_power, group, block)
+            in_power = <const float32*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                out_y[lane] = in_power[lane] * row1[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                out_y[lane] = in_power[lane] * row_y_ratio[lane]
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 cdef void rerun3_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row1[LANES]
-        float32 row2[LANES]
+        float32 row_max_x[LANES]
+        float32 row_y_ratio[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
+        og_get_row(row_max_x, tile, group, 1)
+        og_get_row(row_y_ratio, tile, group, 2)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                out_y[lane] = v_power * row2[lane]
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                out_y[lane] = v_power * row_y_ratio[lane]
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact
@@ -223,2076 +233,1016 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_max_x[LANES]
+        float64 acc_max_x_2[LANES]
+        boolean v_max_x_choice
+        float64 v_max_x_choice_2
+        float64 v_max_x_max
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
+                acc_max_x[lane] = <float64>-OG_INF
+                acc_max_x_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
+            og_get_total(acc_max_x, tile, group, 0)
+            og_get_total(acc_max_x_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
+                v_max_x_choice = og_select_bool(acc_max_x[lane] == in_x[lane], acc_max_x_2[lane] > in_x_low[lane], acc_max_x[lane] > in_x[lane])
+                v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], in_x_low[lane])
+                v_max_x_max = og_max_float64(acc_max_x[lane], in_x[lane])
+                acc_max_x[lane] = v_max_x_max
+                acc_max_x_2[lane] = v_max_x_choice_2
+        og_put_total(tile, group, 0, acc_max_x)
+        og_put_total(tile, group, 1, acc_max_x_2)
 
 
 cdef void merge1_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
+        Lanes* own_max_x = own + 0
+        const Lanes* other_max_x = other + 0
+        float64 acc_max_x[LANES]
+        Lanes* own_max_x_2 = own + 1
+        const Lanes* other_max_x_2 = other + 1
+        float64 acc_max_x_2[LANES]
+        boolean v_max_x_test
+        boolean v_max_x_test_2
+        boolean v_max_x_test_3
+        boolean v_max_x_choice
+        float64 v_max_x_choice_2
+        float64 v_max_x_max
     for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
+        v_max_x_test = own_max_x.as_float64[lane] > other_max_x.as_float64[lane]
+        v_max_x_test_2 = own_max_x_2.as_float64[lane] > other_max_x_2.as_float64[lane]
+        v_max_x_test_3 = own_max_x.as_float64[lane] == other_max_x.as_float64[lane]
+        v_max_x_choice = og_select_bool(v_max_x_test_3, v_max_x_test_2, v_max_x_test)
+        v_max_x_choice_2 = og_select_float64(v_max_x_choice, own_max_x_2.as_float64[lane], other_max_x_2.as_float64[lane])
+        v_max_x_max = og_max_float64(own_max_x.as_float64[lane], other_max_x.as_float64[lane])
+        acc_max_x[lane] = v_max_x_max
+        acc_max_x_2[lane] = v_max_x_choice_2
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
+        own_max_x.as_float64[lane] = acc_max_x[lane]
+        own_max_x_2.as_float64[lane] = acc_max_x_2[lane]
 
 
 cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
+        float64 acc_max_x[LANES]
+        float64 acc_max_x_2[LANES]
+        boolean v_max_x_test
+        boolean v_max_x_choice
+        float64 v_max_x_choice_2
+        float64 v_max_x_max
     for group in range(rows):
         for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
+            acc_max_x[lane] = totals.as_float64[lane]
+            acc_max_x_2[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 16])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 16]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 16]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 16])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 16])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
         for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 8])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 8]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 8]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 8])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 8])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
         for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 4])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 4]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 4]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 4])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 4])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
         for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 2])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 2]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 2]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 2])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 2])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
         for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
+            v_max_x_test = acc_max_x_2[lane] > (acc_max_x_2[lane + 1])
+            v_max_x_choice = og_select_bool(acc_max_x[lane] == (acc_max_x[lane + 1]), v_max_x_test, acc_max_x[lane] > (acc_max_x[lane + 1]))
+            v_max_x_choice_2 = og_select_float64(v_max_x_choice, acc_max_x_2[lane], acc_max_x_2[lane + 1])
+            v_max_x_max = og_max_float64(acc_max_x[lane], acc_max_x[lane + 1])
+            acc_max_x[lane] = v_max_x_max
+            acc_max_x_2[lane] = v_max_x_choice_2
+        og_put_float64(row + 0, group, acc_max_x[0])
+        og_put_float64(row + 1, group, acc_max_x_2[0])
         totals += 2
 
 
 cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x = row + 0
+        Lanes* row_max_x_2 = row + 1
+        Lanes* row_power_negated = row + 2
+        Lanes* row_power_negated_2 = row + 3
     for lane in range(LANES):
-        row[2].as_float64[lane] = -row[0].as_float64[lane]
-        row[3].as_float64[lane] = -row[1].as_float64[lane]
+        row_power_negated.as_float64[lane] = -row_max_x.as_float64[lane]
+        row_power_negated_2.as_float64[lane] = -row_max_x_2.as_float64[lane]
 
 
 cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 row_power_negated[LANES]
+        float64 row_power_negated_2[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 out_power[LANES]
-        Stream s_power = tile.streams[3]
-        float64 t1
+        Stream stream_power = tile.streams[3]
+        float64 v_power_pair_add
         float64 v_power
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
+        og_get_row(row_power_negated, tile, group, 2)
+        og_get_row(row_power_negated_2, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                t2 = acc_sum[lane] + v_power
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
+                v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
+                v_power = og_exp_float64(v_power_pair_add)
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
                 out_power[lane] = v_power
-            og_write(s_power, group, block, out_power)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+            og_write(stream_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
 
 
 cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
+        float64 row_power_negated[LANES]
+        float64 row_power_negated_2[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
+        float64 v_power_pair_add
         float64 v_power
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
+        og_get_row(row_power_negated, tile, group, 2)
+        og_get_row(row_power_negated_2, tile, group, 3)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                t2 = acc_sum[lane] + v_power
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+                v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
+                v_power = og_exp_float64(v_power_pair_add)
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
 
 
 cdef void merge2_float16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Lanes* own_sum_power = own + 0
+        const Lanes* other_sum_power = other + 0
+        float64 acc_sum_power[LANES]
+        Lanes* own_sum_power_2 = own + 1
+        const Lanes* other_sum_power_2 = other + 1
+        float64 acc_sum_power_2[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
+        v_sum_power_sum = own_sum_power_2.as_float64[lane] + other_sum_power_2.as_float64[lane]
+        v_sum_power_sum_2 = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
+        v_sum_power_difference = v_sum_power_sum_2 - own_sum_power.as_float64[lane]
+        v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+        v_sum_power_difference_3 = og_less_by_fma_float64(own_sum_power.as_float64[lane], v_sum_power_difference_2)
+        v_sum_power_difference_4 = og_less_by_fma_float64(other_sum_power.as_float64[lane], v_sum_power_difference)
+        v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+        v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+        acc_sum_power[lane] = v_sum_power_sum_2
+        acc_sum_power_2[lane] = v_sum_power_sum_4
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
+        own_sum_power_2.as_float64[lane] = acc_sum_power_2[lane]
 
 
 cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
+        float64 v_sum_power_sum
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_3
+        float64 v_sum_power_sum_4
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_power[lane] = totals.as_float64[lane]
+            acc_sum_power_2[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 16])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 16])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 16], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 8])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 8])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 8], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 4])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 4])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 4], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 2])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 2])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 2], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
+            v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 1])
+            v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 1])
+            v_sum_power_difference = v_sum_power_sum_2 - acc_sum_power[lane]
+            v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum_2, v_sum_power_difference)
+            v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+            v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 1], v_sum_power_difference)
+            v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
+            v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
+            acc_sum_power[lane] = v_sum_power_sum_2
+            acc_sum_power_2[lane] = v_sum_power_sum_4
+        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 1, group, acc_sum_power_2[0])
         totals += 2
 
 
 cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_y_ratio = row + 4
+        float64 v_y_abs
+        float64 v_y_sum
+        float64 v_y_choice
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        row[4].as_float64[lane] = <float64>1.0 / t3
+        v_y_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_y_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_y_choice = og_select_float64(v_y_abs > <float64>0.0, v_y_sum, row_sum_power.as_float64[lane])
+        row_y_ratio.as_float64[lane] = <float64>1.0 / v_y_choice
 
 
 cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_power = tile.streams[3]
+        Stream stream_power = tile.streams[3]
         const float64* in_power
-        float64 row1[LANES]
+        float64 row_y_ratio[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
-        og_get_row(row1, tile, group, 4)
+        og_get_row(row_y_ratio, tile, group, 4)
         for block in range(blocks):
-            in_power = <const float64*>og_at(s_power, group, block)
+            in_power = <const float64*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                v_y = in_power[lane] * row1[lane]
+                v_y = in_power[lane] * row_y_ratio[lane]
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void rerun3_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
+        float64 row_power_negated[LANES]
+        float64 row_power_negated_2[LANES]
+        float64 row_y_ratio[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
+        Stream stream_y = tile.streams[2]
+        float64 v_power_pair_add
         float64 v_power
         float64 v_y
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        og_get_row(row3, tile, group, 4)
+        og_get_row(row_power_negated, tile, group, 2)
+        og_get_row(row_power_negated_2, tile, group, 3)
+        og_get_row(row_y_ratio, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                v_y = v_power * row3[lane]
+                v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
+                v_power = og_exp_float64(v_power_pair_add)
+                v_y = v_power * row_y_ratio[lane]
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
+# Uses merge1_float16, fold1_float16, finish1_float16,
+#      merge2_float16, fold2_float16, finish2_float16.
 cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-    for lane in range(LANES):
-        row[1].as_float32[lane] = -row[0].as_float32[lane]
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row1[LANES]
-        float64 acc_sum[LANES]
+        float32 row_max_x[LANES]
+        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
-        Stream s_power = tile.streams[2]
+        Stream stream_power = tile.streams[2]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
                 out_power[lane] = v_power
-            og_write(s_power, group, block, out_power)
-        og_put_total(tile, group, 0, acc_sum)
+            og_write(stream_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void rerun2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row1[LANES]
-        float64 acc_sum[LANES]
+        float32 row_max_x[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold2_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-    for lane in range(LANES):
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / row[0].as_float64[lane])
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void run3_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_power = tile.streams[2]
+        Stream stream_power = tile.streams[2]
         const float32* in_power
-        float32 row1[LANES]
+        float32 row_y_ratio[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_y_ratio, tile, group, 2)
         for block in range(blocks):
-            in_power = <const float32*>og_at(s_power, group, block)
+            in_power = <const float32*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                out_y[lane] = in_power[lane] * row1[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                out_y[lane] = in_power[lane] * row_y_ratio[lane]
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 cdef void rerun3_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row1[LANES]
-        float32 row2[LANES]
+        float32 row_max_x[LANES]
+        float32 row_y_ratio[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
+        og_get_row(row_max_x, tile, group, 1)
+        og_get_row(row_y_ratio, tile, group, 2)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                out_y[lane] = v_power * row2[lane]
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                out_y[lane] = v_power * row_y_ratio[lane]
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact
-cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-    for lane in range(LANES):
-        row[2].as_float64[lane] = -row[0].as_float64[lane]
-        row[3].as_float64[lane] = -row[1].as_float64[lane]
-
-
-cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 out_power[LANES]
-        Stream s_power = tile.streams[3]
-        float64 t1
-        float64 v_power
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                t2 = acc_sum[lane] + v_power
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                out_power[lane] = v_power
-            og_write(s_power, group, block, out_power)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 v_power
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                t2 = acc_sum[lane] + v_power
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_bfloat16_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean t1
-        float64 t2
-        float64 t3
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        row[4].as_float64[lane] = <float64>1.0 / t3
-
-
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, run2_float16_exact, rerun2_float16_exact,
+#      merge2_float16_exact, fold2_float16_exact, finish2_float16_exact.
 cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_power = tile.streams[3]
+        Stream stream_power = tile.streams[3]
         const float64* in_power
-        float64 row1[LANES]
+        float64 row_y_ratio[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
-        og_get_row(row1, tile, group, 4)
+        og_get_row(row_y_ratio, tile, group, 4)
         for block in range(blocks):
-            in_power = <const float64*>og_at(s_power, group, block)
+            in_power = <const float64*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                v_y = in_power[lane] * row1[lane]
+                v_y = in_power[lane] * row_y_ratio[lane]
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void rerun3_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
+        float64 row_power_negated[LANES]
+        float64 row_power_negated_2[LANES]
+        float64 row_y_ratio[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
+        Stream stream_y = tile.streams[2]
+        float64 v_power_pair_add
         float64 v_power
         float64 v_y
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        og_get_row(row3, tile, group, 4)
+        og_get_row(row_power_negated, tile, group, 2)
+        og_get_row(row_power_negated_2, tile, group, 3)
+        og_get_row(row_y_ratio, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                v_y = v_power * row3[lane]
+                v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
+                v_power = og_exp_float64(v_power_pair_add)
+                v_y = v_power * row_y_ratio[lane]
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
+# Uses merge1_float16, fold1_float16, finish1_float16,
+#      merge2_float16, fold2_float16, finish2_float16.
 cdef void run1_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 acc_negated_largest[LANES]
+        float32 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float32>OG_INF
+                acc_max_x_negated[lane] = <float32>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
-
-
-cdef void merge1_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float32 acc_negated_largest[LANES]
-    for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float32(own[0].as_float32[lane], other[0].as_float32[lane])
-    for lane in range(LANES):
-        own[0].as_float32[lane] = acc_negated_largest[lane]
-
-
-cdef void fold1_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float32 acc_negated_largest[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float32[lane]
-        for lane in range(16):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 16])
-        for lane in range(8):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 8])
-        for lane in range(4):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 4])
-        for lane in range(2):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 2])
-        for lane in range(1):
-            acc_negated_largest[lane] = og_min_float32(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float32(row + 0, group, acc_negated_largest[0])
-        totals += 1
-
-
-cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-    for lane in range(LANES):
-        row[1].as_float32[lane] = -row[0].as_float32[lane]
+                acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void run2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 row1[LANES]
-        float64 acc_sum[LANES]
+        float32 row_max_x[LANES]
+        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
-        Stream s_power = tile.streams[2]
+        Stream stream_power = tile.streams[2]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
                 out_power[lane] = v_power
-            og_write(s_power, group, block, out_power)
-        og_put_total(tile, group, 0, acc_sum)
+            og_write(stream_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void rerun2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 row1[LANES]
-        float64 acc_sum[LANES]
+        float32 row_max_x[LANES]
+        float64 acc_sum_power[LANES]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
+        og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_power, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                acc_sum[lane] = acc_sum[lane] + <float64>v_power
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge2_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold2_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-    for lane in range(LANES):
-        row[2].as_float32[lane] = <float32>(<float64>1.0 / row[0].as_float64[lane])
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        og_put_total(tile, group, 0, acc_sum_power)
 
 
 cdef void run3_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_power = tile.streams[2]
+        Stream stream_power = tile.streams[2]
         const float32* in_power
-        float32 row1[LANES]
+        float32 row_y_ratio[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_y_ratio, tile, group, 2)
         for block in range(blocks):
-            in_power = <const float32*>og_at(s_power, group, block)
+            in_power = <const float32*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                out_y[lane] = in_power[lane] * row1[lane]
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = in_power[lane] * row_y_ratio[lane]
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void rerun3_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 row1[LANES]
-        float32 row2[LANES]
+        float32 row_max_x[LANES]
+        float32 row_y_ratio[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float32 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 1)
-        og_get_row(row2, tile, group, 2)
+        og_get_row(row_max_x, tile, group, 1)
+        og_get_row(row_y_ratio, tile, group, 2)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row1[lane])
-                out_y[lane] = v_power * row2[lane]
-            og_write(s_y, group, block, out_y)
+                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                out_y[lane] = v_power * row_y_ratio[lane]
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact
-cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-    for lane in range(LANES):
-        row[2].as_float64[lane] = -row[0].as_float64[lane]
-        row[3].as_float64[lane] = -row[1].as_float64[lane]
-
-
-cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 out_power[LANES]
-        Stream s_power = tile.streams[3]
-        float64 t1
-        float64 v_power
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                t2 = acc_sum[lane] + v_power
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                out_power[lane] = v_power
-            og_write(s_power, group, block, out_power)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 v_power
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                t2 = acc_sum[lane] + v_power
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_float32_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_float32_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_float32_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean t1
-        float64 t2
-        float64 t3
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        row[4].as_float64[lane] = <float64>1.0 / t3
-
-
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, run2_float16_exact, rerun2_float16_exact,
+#      merge2_float16_exact, fold2_float16_exact, finish2_float16_exact.
 cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_power = tile.streams[3]
+        Stream stream_power = tile.streams[3]
         const float64* in_power
-        float64 row1[LANES]
+        float64 row_y_ratio[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_y
     for group in range(groups):
-        og_get_row(row1, tile, group, 4)
+        og_get_row(row_y_ratio, tile, group, 4)
         for block in range(blocks):
-            in_power = <const float64*>og_at(s_power, group, block)
+            in_power = <const float64*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                v_y = in_power[lane] * row1[lane]
+                v_y = in_power[lane] * row_y_ratio[lane]
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void rerun3_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
+        float64 row_power_negated[LANES]
+        float64 row_power_negated_2[LANES]
+        float64 row_y_ratio[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
+        Stream stream_y = tile.streams[2]
+        float64 v_power_pair_add
         float64 v_power
         float64 v_y
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        og_get_row(row3, tile, group, 4)
+        og_get_row(row_power_negated, tile, group, 2)
+        og_get_row(row_power_negated_2, tile, group, 3)
+        og_get_row(row_y_ratio, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                v_y = v_power * row3[lane]
+                v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
+                v_power = og_exp_float64(v_power_pair_add)
+                v_y = v_power * row_y_ratio[lane]
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
+# Uses merge2_float16_exact, fold2_float16_exact.
 cdef void run1_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_negated_largest[LANES]
+        float64 acc_max_x_negated[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_negated_largest[lane] = <float64>OG_INF
+                acc_max_x_negated[lane] = <float64>OG_INF
         else:
-            og_get_total(acc_negated_largest, tile, group, 0)
+            og_get_total(acc_max_x_negated, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], -in_x[lane])
-        og_put_total(tile, group, 0, acc_negated_largest)
+                acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], -in_x[lane])
+        og_put_total(tile, group, 0, acc_max_x_negated)
 
 
 cdef void merge1_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_negated_largest[LANES]
+        Lanes* own_max_x_negated = own + 0
+        const Lanes* other_max_x_negated = other + 0
+        float64 acc_max_x_negated[LANES]
     for lane in range(LANES):
-        acc_negated_largest[lane] = og_min_float64(own[0].as_float64[lane], other[0].as_float64[lane])
+        acc_max_x_negated[lane] = og_min_float64(own_max_x_negated.as_float64[lane], other_max_x_negated.as_float64[lane])
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_negated_largest[lane]
+        own_max_x_negated.as_float64[lane] = acc_max_x_negated[lane]
 
 
 cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_negated_largest[LANES]
+        float64 acc_max_x_negated[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_negated_largest[lane] = totals[0].as_float64[lane]
+            acc_max_x_negated[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 16])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
         for lane in range(8):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 8])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
         for lane in range(4):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 4])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
         for lane in range(2):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 2])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
         for lane in range(1):
-            acc_negated_largest[lane] = og_min_float64(acc_negated_largest[lane], acc_negated_largest[lane + 1])
-        og_put_float64(row + 0, group, acc_negated_largest[0])
+            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
+        og_put_float64(row + 0, group, acc_max_x_negated[0])
         totals += 1
 
 
 cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
+        Lanes* row_max_x_negated = row + 0
+        Lanes* row_max_x = row + 2
     for lane in range(LANES):
-        row[2].as_float64[lane] = -row[0].as_float64[lane]
+        row_max_x.as_float64[lane] = -row_max_x_negated.as_float64[lane]
 
 
 cdef void run2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row1[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 row_max_x[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 out_power[LANES]
-        Stream s_power = tile.streams[2]
+        Stream stream_power = tile.streams[2]
         float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_max_x, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row1[lane])
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
+                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
                 out_power[lane] = v_power
-            og_write(s_power, group, block, out_power)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+            og_write(stream_power, group, block, out_power)
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
 
 
 cdef void rerun2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row1[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
+        float64 row_max_x[LANES]
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 v_power
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 v_sum_power_sum
+        float64 v_sum_power_difference
+        float64 v_sum_power_difference_2
+        float64 v_sum_power_difference_3
+        float64 v_sum_power_difference_4
+        float64 v_sum_power_sum_2
+        float64 v_sum_power_sum_3
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
+        og_get_row(row_max_x, tile, group, 2)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
+                acc_sum_power_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_power, tile, group, 0)
+            og_get_total(acc_sum_power_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row1[lane])
-                t1 = acc_sum[lane] + v_power
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_power, t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
+                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
+                v_sum_power_sum = acc_sum_power[lane] + v_power
+                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
+                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                acc_sum_power[lane] = v_sum_power_sum
+                acc_sum_power_2[lane] = v_sum_power_sum_3
+        og_put_total(tile, group, 0, acc_sum_power)
+        og_put_total(tile, group, 1, acc_sum_power_2)
 
 
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
-        float64 t3
+        Lanes* row_sum_power = row + 0
+        Lanes* row_sum_power_2 = row + 1
+        Lanes* row_y_ratio = row + 3
+        float64 v_y_abs
+        float64 v_y_sum
+        float64 v_y_choice
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        row[3].as_float64[lane] = <float64>1.0 / t3
+        v_y_abs = og_abs_float64(row_sum_power_2.as_float64[lane])
+        v_y_sum = row_sum_power.as_float64[lane] + row_sum_power_2.as_float64[lane]
+        v_y_choice = og_select_float64(v_y_abs > <float64>0.0, v_y_sum, row_sum_power.as_float64[lane])
+        row_y_ratio.as_float64[lane] = <float64>1.0 / v_y_choice
 
 
 cdef void run3_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_power = tile.streams[2]
+        Stream stream_power = tile.streams[2]
         const float64* in_power
-        float64 row1[LANES]
+        float64 row_y_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row1, tile, group, 3)
+        og_get_row(row_y_ratio, tile, group, 3)
         for block in range(blocks):
-            in_power = <const float64*>og_at(s_power, group, block)
+            in_power = <const float64*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                out_y[lane] = in_power[lane] * row1[lane]
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = in_power[lane] * row_y_ratio[lane]
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void rerun3_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row1[LANES]
-        float64 row2[LANES]
+        float64 row_max_x[LANES]
+        float64 row_y_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
         float64 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
+        og_get_row(row_max_x, tile, group, 2)
+        og_get_row(row_y_ratio, tile, group, 3)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row1[lane])
-                out_y[lane] = v_power * row2[lane]
-            og_write(s_y, group, block, out_y)
+                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
+                out_y[lane] = v_power * row_y_ratio[lane]
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, x = exact
-cdef void run1_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(groups):
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_max[lane] = <float64>-OG_INF
-                acc_max_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_max, tile, group, 0)
-            og_get_total(acc_max_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_select_bool(acc_max[lane] == in_x[lane], acc_max_2[lane] > in_x_low[lane], acc_max[lane] > in_x[lane])
-                t2 = og_select_float64(t1, acc_max_2[lane], in_x_low[lane])
-                t3 = og_max_float64(acc_max[lane], in_x[lane])
-                acc_max[lane] = t3
-                acc_max_2[lane] = t2
-        og_put_total(tile, group, 0, acc_max)
-        og_put_total(tile, group, 1, acc_max_2)
-
-
-cdef void merge1_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        boolean t2
-        boolean t3
-        float64 t4
-        float64 t5
-    for lane in range(LANES):
-        t1 = own[0].as_float64[lane] > other[0].as_float64[lane]
-        t2 = own[1].as_float64[lane] > other[1].as_float64[lane]
-        t3 = own[0].as_float64[lane] == other[0].as_float64[lane]
-        t4 = og_select_float64(og_select_bool(t3, t2, t1), own[1].as_float64[lane], other[1].as_float64[lane])
-        t5 = og_max_float64(own[0].as_float64[lane], other[0].as_float64[lane])
-        acc_max[lane] = t5
-        acc_max_2[lane] = t4
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_max[lane]
-        own[1].as_float64[lane] = acc_max_2[lane]
-
-
-cdef void fold1_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_max[LANES]
-        float64 acc_max_2[LANES]
-        boolean t1
-        float64 t2
-        float64 t3
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_max[lane] = totals[0].as_float64[lane]
-            acc_max_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 16]), acc_max_2[lane] > (acc_max_2[lane + 16]), acc_max[lane] > (acc_max[lane + 16]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 16])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 16])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(8):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 8]), acc_max_2[lane] > (acc_max_2[lane + 8]), acc_max[lane] > (acc_max[lane + 8]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 8])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 8])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(4):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 4]), acc_max_2[lane] > (acc_max_2[lane + 4]), acc_max[lane] > (acc_max[lane + 4]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 4])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 4])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(2):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 2]), acc_max_2[lane] > (acc_max_2[lane + 2]), acc_max[lane] > (acc_max[lane + 2]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 2])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 2])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        for lane in range(1):
-            t1 = og_select_bool(acc_max[lane] == (acc_max[lane + 1]), acc_max_2[lane] > (acc_max_2[lane + 1]), acc_max[lane] > (acc_max[lane + 1]))
-            t2 = og_select_float64(t1, acc_max_2[lane], acc_max_2[lane + 1])
-            t3 = og_max_float64(acc_max[lane], acc_max[lane + 1])
-            acc_max[lane] = t3
-            acc_max_2[lane] = t2
-        og_put_float64(row + 0, group, acc_max[0])
-        og_put_float64(row + 1, group, acc_max_2[0])
-        totals += 2
-
-
-cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-    for lane in range(LANES):
-        row[2].as_float64[lane] = -row[0].as_float64[lane]
-        row[3].as_float64[lane] = -row[1].as_float64[lane]
-
-
-cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 out_power[LANES]
-        Stream s_power = tile.streams[3]
-        float64 t1
-        float64 v_power
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                t2 = acc_sum[lane] + v_power
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-                out_power[lane] = v_power
-            og_write(s_power, group, block, out_power)
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void rerun2_float64_exact(const Tile* tile) noexcept nogil:
-    cdef:
-        int64 group, block, groups = tile.groups, blocks = tile.blocks
-        int lane
-        Stream s_x = tile.streams[0]
-        const float64* in_x
-        Stream s_x_low = tile.streams[1]
-        const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 v_power
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        if tile.fresh:
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-        else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
-            for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                t2 = acc_sum[lane] + v_power
-                t3 = t2 - acc_sum[lane]
-                t4 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t2, t3))
-                t5 = acc_sum_2[lane] + (t4 + og_less_by_fma_float64(v_power, t3))
-                acc_sum[lane] = t2
-                acc_sum_2[lane] = t5
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-
-
-cdef void merge2_float64_exact(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-    for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-
-
-cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-        for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        totals += 2
-
-
-cdef void finish2_float64_exact(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        boolean t1
-        float64 t2
-        float64 t3
-    for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        t3 = og_select_float64(t1, t2, row[0].as_float64[lane])
-        row[4].as_float64[lane] = <float64>1.0 / t3
-
-
+# Uses run1_float16_exact, merge1_float16_exact, fold1_float16_exact,
+#      finish1_float16_exact, run2_float16_exact, rerun2_float16_exact,
+#      merge2_float16_exact, fold2_float16_exact, finish2_float16_exact.
 cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_power = tile.streams[3]
+        Stream stream_power = tile.streams[3]
         const float64* in_power
-        float64 row1[LANES]
+        float64 row_y_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
     for group in range(groups):
-        og_get_row(row1, tile, group, 4)
+        og_get_row(row_y_ratio, tile, group, 4)
         for block in range(blocks):
-            in_power = <const float64*>og_at(s_power, group, block)
+            in_power = <const float64*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                out_y[lane] = in_power[lane] * row1[lane]
-            og_write(s_y, group, block, out_y)
+                out_y[lane] = in_power[lane] * row_y_ratio[lane]
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row1[LANES]
-        float64 row2[LANES]
-        float64 row3[LANES]
+        float64 row_power_negated[LANES]
+        float64 row_power_negated_2[LANES]
+        float64 row_y_ratio[LANES]
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
+        Stream stream_y = tile.streams[2]
+        float64 v_power_pair_add
         float64 v_power
     for group in range(groups):
-        og_get_row(row1, tile, group, 2)
-        og_get_row(row2, tile, group, 3)
-        og_get_row(row3, tile, group, 4)
+        og_get_row(row_power_negated, tile, group, 2)
+        og_get_row(row_power_negated_2, tile, group, 3)
+        og_get_row(row_y_ratio, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_pair_add_float64(in_x[lane], in_x_low[lane], row1[lane], row2[lane])
-                v_power = og_exp_float64(t1)
-                out_y[lane] = v_power * row3[lane]
-            og_write(s_y, group, block, out_y)
+                v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
+                v_power = og_exp_float64(v_power_pair_add)
+                out_y[lane] = v_power * row_y_ratio[lane]
+            og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[89]
+cdef void* og_functions[48]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run1_float16
 og_functions[2] = <void*>merge1_float16
@@ -2317,71 +1267,30 @@ og_functions[20] = <void*>finish2_float16_exact
 og_functions[21] = <void*>run3_float16_exact
 og_functions[22] = <void*>rerun3_float16_exact
 og_functions[23] = <void*>run1_bfloat16
-og_functions[24] = <void*>merge1_bfloat16
-og_functions[25] = <void*>fold1_bfloat16
-og_functions[26] = <void*>finish1_bfloat16
-og_functions[27] = <void*>run2_bfloat16
-og_functions[28] = <void*>rerun2_bfloat16
-og_functions[29] = <void*>merge2_bfloat16
-og_functions[30] = <void*>fold2_bfloat16
-og_functions[31] = <void*>finish2_bfloat16
-og_functions[32] = <void*>run3_bfloat16
-og_functions[33] = <void*>rerun3_bfloat16
-og_functions[34] = <void*>run1_bfloat16_exact
-og_functions[35] = <void*>merge1_bfloat16_exact
-og_functions[36] = <void*>fold1_bfloat16_exact
-og_functions[37] = <void*>finish1_bfloat16_exact
-og_functions[38] = <void*>run2_bfloat16_exact
-og_functions[39] = <void*>rerun2_bfloat16_exact
-og_functions[40] = <void*>merge2_bfloat16_exact
-og_functions[41] = <void*>fold2_bfloat16_exact
-og_functions[42] = <void*>finish2_bfloat16_exact
-og_functions[43] = <void*>run3_bfloat16_exact
-og_functions[44] = <void*>rerun3_bfloat16_exact
-og_functions[45] = <void*>run1_float32
-og_functions[46] = <void*>merge1_float32
-og_functions[47] = <void*>fold1_float32
-og_functions[48] = <void*>finish1_float32
-og_functions[49] = <void*>run2_float32
-og_functions[50] = <void*>rerun2_float32
-og_functions[51] = <void*>merge2_float32
-og_functions[52] = <void*>fold2_float32
-og_functions[53] = <void*>finish2_float32
-og_functions[54] = <void*>run3_float32
-og_functions[55] = <void*>rerun3_float32
-og_functions[56] = <void*>run1_float32_exact
-og_functions[57] = <void*>merge1_float32_exact
-og_functions[58] = <void*>fold1_float32_exact
-og_functions[59] = <void*>finish1_float32_exact
-og_functions[60] = <void*>run2_float32_exact
-og_functions[61] = <void*>rerun2_float32_exact
-og_functions[62] = <void*>merge2_float32_exact
-og_functions[63] = <void*>fold2_float32_exact
-og_functions[64] = <void*>finish2_float32_exact
-og_functions[65] = <void*>run3_float32_exact
-og_functions[66] = <void*>rerun3_float32_exact
-og_functions[67] = <void*>run1_float64
-og_functions[68] = <void*>merge1_float64
-og_functions[69] = <void*>fold1_float64
-og_functions[70] = <void*>finish1_float64
-og_functions[71] = <void*>run2_float64
-og_functions[72] = <void*>rerun2_float64
-og_functions[73] = <void*>merge2_float64
-og_functions[74] = <void*>fold2_float64
-og_functions[75] = <void*>finish2_float64
-og_functions[76] = <void*>run3_float64
-og_functions[77] = <void*>rerun3_float64
-og_functions[78] = <void*>run1_float64_exact
-og_functions[79] = <void*>merge1_float64_exact
-og_functions[80] = <void*>fold1_float64_exact
-og_functions[81] = <void*>finish1_float64_exact
-og_functions[82] = <void*>run2_float64_exact
-og_functions[83] = <void*>rerun2_float64_exact
-og_functions[84] = <void*>merge2_float64_exact
-og_functions[85] = <void*>fold2_float64_exact
-og_functions[86] = <void*>finish2_float64_exact
-og_functions[87] = <void*>run3_float64_exact
-og_functions[88] = <void*>rerun3_float64_exact
+og_functions[24] = <void*>run2_bfloat16
+og_functions[25] = <void*>rerun2_bfloat16
+og_functions[26] = <void*>run3_bfloat16
+og_functions[27] = <void*>rerun3_bfloat16
+og_functions[28] = <void*>run3_bfloat16_exact
+og_functions[29] = <void*>rerun3_bfloat16_exact
+og_functions[30] = <void*>run1_float32
+og_functions[31] = <void*>run2_float32
+og_functions[32] = <void*>rerun2_float32
+og_functions[33] = <void*>run3_float32
+og_functions[34] = <void*>rerun3_float32
+og_functions[35] = <void*>run3_float32_exact
+og_functions[36] = <void*>rerun3_float32_exact
+og_functions[37] = <void*>run1_float64
+og_functions[38] = <void*>merge1_float64
+og_functions[39] = <void*>fold1_float64
+og_functions[40] = <void*>finish1_float64
+og_functions[41] = <void*>run2_float64
+og_functions[42] = <void*>rerun2_float64
+og_functions[43] = <void*>finish2_float64
+og_functions[44] = <void*>run3_float64
+og_functions[45] = <void*>rerun3_float64
+og_functions[46] = <void*>run3_float64_exact
+og_functions[47] = <void*>rerun3_float64_exact
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

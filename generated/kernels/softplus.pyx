@@ -29,20 +29,20 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_y_choice
+        float32 v_y_log1p
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
-                t2 = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
-                out_y[lane] = t1 + t2
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
+                v_y_log1p = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
+                out_y[lane] = v_y_choice + v_y_log1p
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact; when beta == 1
@@ -50,22 +50,22 @@ cdef void run_float16_exact_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_y_choice
+        float64 v_y_log1p
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
-                t2 = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
-                v_y = t1 + t2
+                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
+                v_y_log1p = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
+                v_y = v_y_choice + v_y_log1p
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16; when not 0.001 <= abs(beta) <= 1e+30
@@ -73,45 +73,45 @@ cdef void run_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
-        float64 t3
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_float64
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t4
+        float64 v_small_choice
         float64 v_small
-        float64 t5
+        float64 v_excess_log1p
         float64 v_low
-        float64 t6
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t7
-        float64 t8
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = <float64>in_x[lane]
-                t2 = c_beta * t1
-                t3 = og_abs_float64(t2)
-                v_is_far = t3 > <float64>80.0
-                t4 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t3 * t4)
-                t5 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, t1, -t2)
-                t6 = og_select_float64(t3 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t5, t6, t5)
-                v_share = v_excess / c_beta
-                t7 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t8 = og_select_float64(t2 > <float64>0.0, t1, <float64>-0.0)
-                v_y = og_fma_float64(v_share, t7, t8)
+                v_is_far_float64 = <float64>in_x[lane]
+                v_is_far_product = call_beta * v_is_far_float64
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, v_is_far_float64, -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess / call_beta
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_is_far_float64, <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact; when not 0.001 <= abs(beta) <= 1e+30
@@ -119,225 +119,220 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t3
+        float64 v_small_choice
         float64 v_small
-        float64 t4
+        float64 v_excess_log1p
         float64 v_low
-        float64 t5
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t6
-        float64 t7
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_is_far = t2 > <float64>80.0
-                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t2 * t3)
-                t4 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t4, t5, t4)
-                v_share = v_excess / c_beta
-                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, t6, t7)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess / call_beta
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16; when abs(beta) < 0.25
 cdef void setup_float16_case3(Value* call) noexcept nogil:
     cdef:
-        float32 c_beta = call[1].as_float32
-        float64 c_beta_2 = call[2].as_float64
-    call[3].as_float32 = <float32>(c_beta_2 - <float64>c_beta)
-    call[4].as_float32 = <float32>(<float64>1.0 / c_beta_2)
+        Value* call_both_difference = call + 3
+        Value* call_share_ratio = call + 4
+        float32 call_beta = call[1].as_float32
+        float64 call_beta_2 = call[2].as_float64
+    call_both_difference.as_float32 = <float32>(call_beta_2 - <float64>call_beta)
+    call_share_ratio.as_float32 = <float32>(<float64>1.0 / call_beta_2)
 
 
 cdef void run_float16_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_beta = tile.call[0].as_float32
-        float32 c1 = tile.call[3].as_float32
-        float32 c2 = tile.call[4].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_beta = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_share_ratio = tile.call[4].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_is_far_product
+        float32 v_is_far_abs
         boolean v_is_far
-        float32 t3
+        float32 v_small_choice
         float32 v_small
-        float32 t4
+        float32 v_excess_log1p
         float32 v_low
         float32 v_both
-        float32 t5
+        float32 v_excess_choice
         float32 v_excess
         float32 v_share
-        float32 t6
-        float32 t7
+        float32 v_y_choice
+        float32 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float32(t1)
-                v_is_far = t2 > <float32>80.0
-                t3 = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(t2 * t3)
-                t4 = og_log1p_float32(v_small)
-                v_low = og_fma_float32(c_beta, in_x[lane], -t1)
-                v_both = og_fma_float32(c1, in_x[lane], v_low)
-                t5 = og_select_float32(t2 < <float32>2000.0, v_both, <float32>0.0)
-                v_excess = og_fma_float32(t4, t5, t4)
-                v_share = v_excess * c2
-                t6 = og_select_float32(v_is_far, v_small, <float32>1.0)
-                t7 = og_select_float32(t1 > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(v_share, t6, t7)
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float32(v_is_far_product)
+                v_is_far = v_is_far_abs > <float32>80.0
+                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                v_small = og_exp_float32(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float32(v_small)
+                v_low = og_fma_float32(call_beta, in_x[lane], -v_is_far_product)
+                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
+                v_excess_choice = og_select_float32(v_is_far_abs < <float32>2000.0, v_both, <float32>0.0)
+                v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess * call_share_ratio
+                v_y_choice = og_select_float32(v_is_far, v_small, <float32>1.0)
+                v_y_choice_2 = og_select_float32(v_is_far_product > <float32>0.0, in_x[lane], <float32>-0.0)
+                out_y[lane] = og_fma_float32(v_share, v_y_choice, v_y_choice_2)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact; when abs(beta) < 0.25
 cdef void setup_float16_exact_case3(Value* call) noexcept nogil:
     cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
+        Value* call_share_ratio = call + 1
+        float64 call_beta = call[0].as_float64
+    call_share_ratio.as_float64 = <float64>1.0 / call_beta
 
 
 cdef void run_float16_exact_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        float64 call_share_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t3
+        float64 v_small_choice
         float64 v_small
-        float64 t4
+        float64 v_excess_log1p
         float64 v_low
-        float64 t5
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t6
-        float64 t7
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_is_far = t2 > <float64>80.0
-                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t2 * t3)
-                t4 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t4, t5, t4)
-                v_share = v_excess * c1
-                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, t6, t7)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess * call_share_ratio
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16
-cdef void setup_float16(Value* call) noexcept nogil:
-    cdef:
-        float32 c_beta = call[1].as_float32
-        float64 c_beta_2 = call[2].as_float64
-    call[3].as_float32 = <float32>(c_beta_2 - <float64>c_beta)
-    call[4].as_float32 = <float32>(<float64>1.0 / c_beta_2)
-
-
+# Uses setup_float16_case3.
 cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_beta = tile.call[0].as_float32
-        float32 c1 = tile.call[3].as_float32
-        float32 c2 = tile.call[4].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_beta = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_y_ratio = tile.call[4].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_y_product
+        float32 v_y_abs
         float32 v_low
         float32 v_both
-        float32 t3
-        float32 t4
+        float32 v_y_choice
+        float32 v_y_fma
+        float32 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float32(t1)
-                v_low = og_fma_float32(c_beta, in_x[lane], -t1)
-                v_both = og_fma_float32(c1, in_x[lane], v_low)
-                t3 = og_select_float32(t2 < <float32>2000.0, v_both, <float32>0.0)
-                t4 = og_select_float32(t1 > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-t2)), og_fma_float32(t3, c2, c2), t4)
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                v_y_product = call_beta * in_x[lane]
+                v_y_abs = og_abs_float32(v_y_product)
+                v_low = og_fma_float32(call_beta, in_x[lane], -v_y_product)
+                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
+                v_y_choice = og_select_float32(v_y_abs < <float32>2000.0, v_both, <float32>0.0)
+                v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
+                v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x[lane], <float32>-0.0)
+                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-v_y_abs)), v_y_fma, v_y_choice_2)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact
-cdef void setup_float16_exact(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
+# Uses setup_float16_exact_case3.
 cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        float64 call_y_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_y_product
+        float64 v_y_abs
         float64 v_low
-        float64 t3
-        float64 t4
+        float64 v_y_choice
+        float64 v_y_fma
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t3 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                t4 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-t2)), og_fma_float64(t3, c1, c1), t4)
+                v_y_product = call_beta * in_x[lane]
+                v_y_abs = og_abs_float64(v_y_product)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_y_product)
+                v_y_choice = og_select_float64(v_y_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
+                v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-v_y_abs)), v_y_fma, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when beta == 1
@@ -345,20 +340,20 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_y_choice
+        float32 v_y_log1p
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
-                t2 = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
-                out_y[lane] = t1 + t2
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
+                v_y_log1p = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
+                out_y[lane] = v_y_choice + v_y_log1p
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact; when beta == 1
@@ -366,22 +361,22 @@ cdef void run_bfloat16_exact_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_y_choice
+        float64 v_y_log1p
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
-                t2 = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
-                v_y = t1 + t2
+                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
+                v_y_log1p = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
+                v_y = v_y_choice + v_y_log1p
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when not 0.001 <= abs(beta) <= 1e+30
@@ -389,45 +384,45 @@ cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
-        float64 t3
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_float64
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t4
+        float64 v_small_choice
         float64 v_small
-        float64 t5
+        float64 v_excess_log1p
         float64 v_low
-        float64 t6
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t7
-        float64 t8
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = <float64>in_x[lane]
-                t2 = c_beta * t1
-                t3 = og_abs_float64(t2)
-                v_is_far = t3 > <float64>80.0
-                t4 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t3 * t4)
-                t5 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, t1, -t2)
-                t6 = og_select_float64(t3 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t5, t6, t5)
-                v_share = v_excess / c_beta
-                t7 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t8 = og_select_float64(t2 > <float64>0.0, t1, <float64>-0.0)
-                v_y = og_fma_float64(v_share, t7, t8)
+                v_is_far_float64 = <float64>in_x[lane]
+                v_is_far_product = call_beta * v_is_far_float64
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, v_is_far_float64, -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess / call_beta
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_is_far_float64, <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact; when not 0.001 <= abs(beta) <= 1e+30
@@ -435,225 +430,205 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t3
+        float64 v_small_choice
         float64 v_small
-        float64 t4
+        float64 v_excess_log1p
         float64 v_low
-        float64 t5
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t6
-        float64 t7
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_is_far = t2 > <float64>80.0
-                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t2 * t3)
-                t4 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t4, t5, t4)
-                v_share = v_excess / c_beta
-                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, t6, t7)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess / call_beta
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when abs(beta) < 0.25
-cdef void setup_bfloat16_case3(Value* call) noexcept nogil:
-    cdef:
-        float32 c_beta = call[1].as_float32
-        float64 c_beta_2 = call[2].as_float64
-    call[3].as_float32 = <float32>(c_beta_2 - <float64>c_beta)
-    call[4].as_float32 = <float32>(<float64>1.0 / c_beta_2)
-
-
+# Uses setup_float16_case3.
 cdef void run_bfloat16_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_beta = tile.call[0].as_float32
-        float32 c1 = tile.call[3].as_float32
-        float32 c2 = tile.call[4].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_beta = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_share_ratio = tile.call[4].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_is_far_product
+        float32 v_is_far_abs
         boolean v_is_far
-        float32 t3
+        float32 v_small_choice
         float32 v_small
-        float32 t4
+        float32 v_excess_log1p
         float32 v_low
         float32 v_both
-        float32 t5
+        float32 v_excess_choice
         float32 v_excess
         float32 v_share
-        float32 t6
-        float32 t7
+        float32 v_y_choice
+        float32 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float32(t1)
-                v_is_far = t2 > <float32>80.0
-                t3 = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(t2 * t3)
-                t4 = og_log1p_float32(v_small)
-                v_low = og_fma_float32(c_beta, in_x[lane], -t1)
-                v_both = og_fma_float32(c1, in_x[lane], v_low)
-                t5 = og_select_float32(t2 < <float32>2000.0, v_both, <float32>0.0)
-                v_excess = og_fma_float32(t4, t5, t4)
-                v_share = v_excess * c2
-                t6 = og_select_float32(v_is_far, v_small, <float32>1.0)
-                t7 = og_select_float32(t1 > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(v_share, t6, t7)
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float32(v_is_far_product)
+                v_is_far = v_is_far_abs > <float32>80.0
+                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                v_small = og_exp_float32(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float32(v_small)
+                v_low = og_fma_float32(call_beta, in_x[lane], -v_is_far_product)
+                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
+                v_excess_choice = og_select_float32(v_is_far_abs < <float32>2000.0, v_both, <float32>0.0)
+                v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess * call_share_ratio
+                v_y_choice = og_select_float32(v_is_far, v_small, <float32>1.0)
+                v_y_choice_2 = og_select_float32(v_is_far_product > <float32>0.0, in_x[lane], <float32>-0.0)
+                out_y[lane] = og_fma_float32(v_share, v_y_choice, v_y_choice_2)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact; when abs(beta) < 0.25
-cdef void setup_bfloat16_exact_case3(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
+# Uses setup_float16_exact_case3.
 cdef void run_bfloat16_exact_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        float64 call_share_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t3
+        float64 v_small_choice
         float64 v_small
-        float64 t4
+        float64 v_excess_log1p
         float64 v_low
-        float64 t5
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t6
-        float64 t7
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_is_far = t2 > <float64>80.0
-                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t2 * t3)
-                t4 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t4, t5, t4)
-                v_share = v_excess * c1
-                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, t6, t7)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess * call_share_ratio
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
-cdef void setup_bfloat16(Value* call) noexcept nogil:
-    cdef:
-        float32 c_beta = call[1].as_float32
-        float64 c_beta_2 = call[2].as_float64
-    call[3].as_float32 = <float32>(c_beta_2 - <float64>c_beta)
-    call[4].as_float32 = <float32>(<float64>1.0 / c_beta_2)
-
-
+# Uses setup_float16_case3.
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_beta = tile.call[0].as_float32
-        float32 c1 = tile.call[3].as_float32
-        float32 c2 = tile.call[4].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_beta = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_y_ratio = tile.call[4].as_float32
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_y_product
+        float32 v_y_abs
         float32 v_low
         float32 v_both
-        float32 t3
-        float32 t4
+        float32 v_y_choice
+        float32 v_y_fma
+        float32 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float32(t1)
-                v_low = og_fma_float32(c_beta, in_x[lane], -t1)
-                v_both = og_fma_float32(c1, in_x[lane], v_low)
-                t3 = og_select_float32(t2 < <float32>2000.0, v_both, <float32>0.0)
-                t4 = og_select_float32(t1 > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-t2)), og_fma_float32(t3, c2, c2), t4)
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                v_y_product = call_beta * in_x[lane]
+                v_y_abs = og_abs_float32(v_y_product)
+                v_low = og_fma_float32(call_beta, in_x[lane], -v_y_product)
+                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
+                v_y_choice = og_select_float32(v_y_abs < <float32>2000.0, v_both, <float32>0.0)
+                v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
+                v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x[lane], <float32>-0.0)
+                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-v_y_abs)), v_y_fma, v_y_choice_2)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact
-cdef void setup_bfloat16_exact(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
+# Uses setup_float16_exact_case3.
 cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        float64 call_y_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_y_product
+        float64 v_y_abs
         float64 v_low
-        float64 t3
-        float64 t4
+        float64 v_y_choice
+        float64 v_y_fma
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t3 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                t4 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-t2)), og_fma_float64(t3, c1, c1), t4)
+                v_y_product = call_beta * in_x[lane]
+                v_y_abs = og_abs_float64(v_y_product)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_y_product)
+                v_y_choice = og_select_float64(v_y_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
+                v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-v_y_abs)), v_y_fma, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32; when beta == 1
@@ -661,20 +636,20 @@ cdef void run_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_y_choice
+        float32 v_y_log1p
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
-                t2 = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
-                out_y[lane] = t1 + t2
-            og_write(s_y, group, block, out_y)
+                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
+                v_y_log1p = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
+                out_y[lane] = v_y_choice + v_y_log1p
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact; when beta == 1
@@ -682,22 +657,22 @@ cdef void run_float32_exact_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_y_choice
+        float64 v_y_log1p
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
-                t2 = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
-                v_y = t1 + t2
+                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
+                v_y_log1p = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
+                v_y = v_y_choice + v_y_log1p
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32; when not 0.001 <= abs(beta) <= 1e+30
@@ -705,45 +680,45 @@ cdef void run_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
-        float64 t3
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_float64
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t4
+        float64 v_small_choice
         float64 v_small
-        float64 t5
+        float64 v_excess_log1p
         float64 v_low
-        float64 t6
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t7
-        float64 t8
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = <float64>in_x[lane]
-                t2 = c_beta * t1
-                t3 = og_abs_float64(t2)
-                v_is_far = t3 > <float64>80.0
-                t4 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t3 * t4)
-                t5 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, t1, -t2)
-                t6 = og_select_float64(t3 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t5, t6, t5)
-                v_share = v_excess / c_beta
-                t7 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t8 = og_select_float64(t2 > <float64>0.0, t1, <float64>-0.0)
-                v_y = og_fma_float64(v_share, t7, t8)
+                v_is_far_float64 = <float64>in_x[lane]
+                v_is_far_product = call_beta * v_is_far_float64
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, v_is_far_float64, -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess / call_beta
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_is_far_float64, <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact; when not 0.001 <= abs(beta) <= 1e+30
@@ -751,225 +726,205 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t3
+        float64 v_small_choice
         float64 v_small
-        float64 t4
+        float64 v_excess_log1p
         float64 v_low
-        float64 t5
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t6
-        float64 t7
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_is_far = t2 > <float64>80.0
-                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t2 * t3)
-                t4 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t4, t5, t4)
-                v_share = v_excess / c_beta
-                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, t6, t7)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess / call_beta
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32; when abs(beta) < 0.25
-cdef void setup_float32_case3(Value* call) noexcept nogil:
-    cdef:
-        float32 c_beta = call[1].as_float32
-        float64 c_beta_2 = call[2].as_float64
-    call[3].as_float32 = <float32>(c_beta_2 - <float64>c_beta)
-    call[4].as_float32 = <float32>(<float64>1.0 / c_beta_2)
-
-
+# Uses setup_float16_case3.
 cdef void run_float32_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_beta = tile.call[0].as_float32
-        float32 c1 = tile.call[3].as_float32
-        float32 c2 = tile.call[4].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_beta = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_share_ratio = tile.call[4].as_float32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_is_far_product
+        float32 v_is_far_abs
         boolean v_is_far
-        float32 t3
+        float32 v_small_choice
         float32 v_small
-        float32 t4
+        float32 v_excess_log1p
         float32 v_low
         float32 v_both
-        float32 t5
+        float32 v_excess_choice
         float32 v_excess
         float32 v_share
-        float32 t6
-        float32 t7
+        float32 v_y_choice
+        float32 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float32(t1)
-                v_is_far = t2 > <float32>80.0
-                t3 = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(t2 * t3)
-                t4 = og_log1p_float32(v_small)
-                v_low = og_fma_float32(c_beta, in_x[lane], -t1)
-                v_both = og_fma_float32(c1, in_x[lane], v_low)
-                t5 = og_select_float32(t2 < <float32>2000.0, v_both, <float32>0.0)
-                v_excess = og_fma_float32(t4, t5, t4)
-                v_share = v_excess * c2
-                t6 = og_select_float32(v_is_far, v_small, <float32>1.0)
-                t7 = og_select_float32(t1 > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(v_share, t6, t7)
-            og_write(s_y, group, block, out_y)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float32(v_is_far_product)
+                v_is_far = v_is_far_abs > <float32>80.0
+                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                v_small = og_exp_float32(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float32(v_small)
+                v_low = og_fma_float32(call_beta, in_x[lane], -v_is_far_product)
+                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
+                v_excess_choice = og_select_float32(v_is_far_abs < <float32>2000.0, v_both, <float32>0.0)
+                v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess * call_share_ratio
+                v_y_choice = og_select_float32(v_is_far, v_small, <float32>1.0)
+                v_y_choice_2 = og_select_float32(v_is_far_product > <float32>0.0, in_x[lane], <float32>-0.0)
+                out_y[lane] = og_fma_float32(v_share, v_y_choice, v_y_choice_2)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact; when abs(beta) < 0.25
-cdef void setup_float32_exact_case3(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
+# Uses setup_float16_exact_case3.
 cdef void run_float32_exact_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        float64 call_share_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t3
+        float64 v_small_choice
         float64 v_small
-        float64 t4
+        float64 v_excess_log1p
         float64 v_low
-        float64 t5
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t6
-        float64 t7
+        float64 v_y_choice
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_is_far = t2 > <float64>80.0
-                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t2 * t3)
-                t4 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t4, t5, t4)
-                v_share = v_excess * c1
-                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, t6, t7)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess * call_share_ratio
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
-cdef void setup_float32(Value* call) noexcept nogil:
-    cdef:
-        float32 c_beta = call[1].as_float32
-        float64 c_beta_2 = call[2].as_float64
-    call[3].as_float32 = <float32>(c_beta_2 - <float64>c_beta)
-    call[4].as_float32 = <float32>(<float64>1.0 / c_beta_2)
-
-
+# Uses setup_float16_case3.
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float32 c_beta = tile.call[0].as_float32
-        float32 c1 = tile.call[3].as_float32
-        float32 c2 = tile.call[4].as_float32
-        Stream s_x = tile.streams[0]
+        float32 call_beta = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_y_ratio = tile.call[4].as_float32
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float32 t1
-        float32 t2
+        Stream stream_y = tile.streams[1]
+        float32 v_y_product
+        float32 v_y_abs
         float32 v_low
         float32 v_both
-        float32 t3
-        float32 t4
+        float32 v_y_choice
+        float32 v_y_fma
+        float32 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float32(t1)
-                v_low = og_fma_float32(c_beta, in_x[lane], -t1)
-                v_both = og_fma_float32(c1, in_x[lane], v_low)
-                t3 = og_select_float32(t2 < <float32>2000.0, v_both, <float32>0.0)
-                t4 = og_select_float32(t1 > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-t2)), og_fma_float32(t3, c2, c2), t4)
-            og_write(s_y, group, block, out_y)
+                v_y_product = call_beta * in_x[lane]
+                v_y_abs = og_abs_float32(v_y_product)
+                v_low = og_fma_float32(call_beta, in_x[lane], -v_y_product)
+                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
+                v_y_choice = og_select_float32(v_y_abs < <float32>2000.0, v_both, <float32>0.0)
+                v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
+                v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x[lane], <float32>-0.0)
+                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-v_y_abs)), v_y_fma, v_y_choice_2)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact
-cdef void setup_float32_exact(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
+# Uses setup_float16_exact_case3.
 cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        float64 call_y_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_y_product
+        float64 v_y_abs
         float64 v_low
-        float64 t3
-        float64 t4
+        float64 v_y_choice
+        float64 v_y_fma
+        float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t3 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                t4 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-t2)), og_fma_float64(t3, c1, c1), t4)
+                v_y_product = call_beta * in_x[lane]
+                v_y_abs = og_abs_float64(v_y_product)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_y_product)
+                v_y_choice = og_select_float64(v_y_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
+                v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-v_y_abs)), v_y_fma, v_y_choice_2)
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64; when beta == 1
@@ -977,20 +932,20 @@ cdef void run_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_y_choice
+        float64 v_y_log1p
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
-                t2 = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
-                out_y[lane] = t1 + t2
-            og_write(s_y, group, block, out_y)
+                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
+                v_y_log1p = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
+                out_y[lane] = v_y_choice + v_y_log1p
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64; when not 0.001 <= abs(beta) <= 1e+30
@@ -998,128 +953,120 @@ cdef void run_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t3
+        float64 v_small_choice
         float64 v_small
-        float64 t4
+        float64 v_excess_log1p
         float64 v_low
-        float64 t5
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t6
-        float64 t7
+        float64 v_y_choice
+        float64 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_is_far = t2 > <float64>80.0
-                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t2 * t3)
-                t4 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t4, t5, t4)
-                v_share = v_excess / c_beta
-                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                out_y[lane] = og_fma_float64(v_share, t6, t7)
-            og_write(s_y, group, block, out_y)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess / call_beta
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                out_y[lane] = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64; when abs(beta) < 0.25
-cdef void setup_float64_case3(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
+# Uses setup_float16_exact_case3.
 cdef void run_float64_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        float64 call_share_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs
         boolean v_is_far
-        float64 t3
+        float64 v_small_choice
         float64 v_small
-        float64 t4
+        float64 v_excess_log1p
         float64 v_low
-        float64 t5
+        float64 v_excess_choice
         float64 v_excess
         float64 v_share
-        float64 t6
-        float64 t7
+        float64 v_y_choice
+        float64 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_is_far = t2 > <float64>80.0
-                t3 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(t2 * t3)
-                t4 = og_log1p_float64(v_small)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t5 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(t4, t5, t4)
-                v_share = v_excess * c1
-                t6 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t7 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                out_y[lane] = og_fma_float64(v_share, t6, t7)
-            og_write(s_y, group, block, out_y)
+                v_is_far_product = call_beta * in_x[lane]
+                v_is_far_abs = og_abs_float64(v_is_far_product)
+                v_is_far = v_is_far_abs > <float64>80.0
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
+                v_excess_log1p = og_log1p_float64(v_small)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
+                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                v_share = v_excess * call_share_ratio
+                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                out_y[lane] = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
-cdef void setup_float64(Value* call) noexcept nogil:
-    cdef:
-        float64 c_beta = call[0].as_float64
-    call[1].as_float64 = <float64>1.0 / c_beta
-
-
+# Uses setup_float16_exact_case3.
 cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 c_beta = tile.call[0].as_float64
-        float64 c1 = tile.call[1].as_float64
-        Stream s_x = tile.streams[0]
+        float64 call_beta = tile.call[0].as_float64
+        float64 call_y_ratio = tile.call[1].as_float64
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[1]
+        float64 v_y_product
+        float64 v_y_abs
         float64 v_low
-        float64 t3
-        float64 t4
+        float64 v_y_choice
+        float64 v_y_fma
+        float64 v_y_choice_2
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = c_beta * in_x[lane]
-                t2 = og_abs_float64(t1)
-                v_low = og_fma_float64(c_beta, in_x[lane], -t1)
-                t3 = og_select_float64(t2 < <float64>2000.0, v_low, <float64>0.0)
-                t4 = og_select_float64(t1 > <float64>0.0, in_x[lane], <float64>-0.0)
-                out_y[lane] = og_fma_float64(og_log1p_float64(og_exp_float64(-t2)), og_fma_float64(t3, c1, c1), t4)
-            og_write(s_y, group, block, out_y)
+                v_y_product = call_beta * in_x[lane]
+                v_y_abs = og_abs_float64(v_y_product)
+                v_low = og_fma_float64(call_beta, in_x[lane], -v_y_product)
+                v_y_choice = og_select_float64(v_y_abs < <float64>2000.0, v_low, <float64>0.0)
+                v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
+                v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x[lane], <float64>-0.0)
+                out_y[lane] = og_fma_float64(og_log1p_float64(og_exp_float64(-v_y_abs)), v_y_fma, v_y_choice_2)
+            og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[43]
+cdef void* og_functions[31]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_float16_case1
 og_functions[2] = <void*>run_float16_exact_case1
@@ -1129,40 +1076,28 @@ og_functions[5] = <void*>setup_float16_case3
 og_functions[6] = <void*>run_float16_case3
 og_functions[7] = <void*>setup_float16_exact_case3
 og_functions[8] = <void*>run_float16_exact_case3
-og_functions[9] = <void*>setup_float16
-og_functions[10] = <void*>run_float16
-og_functions[11] = <void*>setup_float16_exact
-og_functions[12] = <void*>run_float16_exact
-og_functions[13] = <void*>run_bfloat16_case1
-og_functions[14] = <void*>run_bfloat16_exact_case1
-og_functions[15] = <void*>run_bfloat16_case2
-og_functions[16] = <void*>run_bfloat16_exact_case2
-og_functions[17] = <void*>setup_bfloat16_case3
-og_functions[18] = <void*>run_bfloat16_case3
-og_functions[19] = <void*>setup_bfloat16_exact_case3
-og_functions[20] = <void*>run_bfloat16_exact_case3
-og_functions[21] = <void*>setup_bfloat16
-og_functions[22] = <void*>run_bfloat16
-og_functions[23] = <void*>setup_bfloat16_exact
-og_functions[24] = <void*>run_bfloat16_exact
-og_functions[25] = <void*>run_float32_case1
-og_functions[26] = <void*>run_float32_exact_case1
-og_functions[27] = <void*>run_float32_case2
-og_functions[28] = <void*>run_float32_exact_case2
-og_functions[29] = <void*>setup_float32_case3
-og_functions[30] = <void*>run_float32_case3
-og_functions[31] = <void*>setup_float32_exact_case3
-og_functions[32] = <void*>run_float32_exact_case3
-og_functions[33] = <void*>setup_float32
-og_functions[34] = <void*>run_float32
-og_functions[35] = <void*>setup_float32_exact
-og_functions[36] = <void*>run_float32_exact
-og_functions[37] = <void*>run_float64_case1
-og_functions[38] = <void*>run_float64_case2
-og_functions[39] = <void*>setup_float64_case3
-og_functions[40] = <void*>run_float64_case3
-og_functions[41] = <void*>setup_float64
-og_functions[42] = <void*>run_float64
+og_functions[9] = <void*>run_float16
+og_functions[10] = <void*>run_float16_exact
+og_functions[11] = <void*>run_bfloat16_case1
+og_functions[12] = <void*>run_bfloat16_exact_case1
+og_functions[13] = <void*>run_bfloat16_case2
+og_functions[14] = <void*>run_bfloat16_exact_case2
+og_functions[15] = <void*>run_bfloat16_case3
+og_functions[16] = <void*>run_bfloat16_exact_case3
+og_functions[17] = <void*>run_bfloat16
+og_functions[18] = <void*>run_bfloat16_exact
+og_functions[19] = <void*>run_float32_case1
+og_functions[20] = <void*>run_float32_exact_case1
+og_functions[21] = <void*>run_float32_case2
+og_functions[22] = <void*>run_float32_exact_case2
+og_functions[23] = <void*>run_float32_case3
+og_functions[24] = <void*>run_float32_exact_case3
+og_functions[25] = <void*>run_float32
+og_functions[26] = <void*>run_float32_exact
+og_functions[27] = <void*>run_float64_case1
+og_functions[28] = <void*>run_float64_case2
+og_functions[29] = <void*>run_float64_case3
+og_functions[30] = <void*>run_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -25,16 +25,16 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_sqrt_float32(in_x[lane])
-            og_write_float16_from_float32(s_y, group, block, out_y)
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact
@@ -42,29 +42,29 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
+        Stream stream_y = tile.streams[2]
+        float64 v_y_sqrt
+        float64 v_y_fma
+        float64 v_y_ratio
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_sqrt_float64(in_x[lane])
-                t2 = og_fma_float64(-t1, t1, in_x[lane]) + in_x_low[lane]
-                t3 = t2 / (t1 + t1)
-                v_y = og_pair_join_float64(t1, t3)
-                v_y_low = og_pair_join_low_float64(t1, t3)
+                v_y_sqrt = og_sqrt_float64(in_x[lane])
+                v_y_fma = og_fma_float64(-v_y_sqrt, v_y_sqrt, in_x[lane])
+                v_y_ratio = (v_y_fma + in_x_low[lane]) / (v_y_sqrt + v_y_sqrt)
+                v_y = og_pair_join_float64(v_y_sqrt, v_y_ratio)
+                v_y_low = og_pair_join_low_float64(v_y_sqrt, v_y_ratio)
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -72,16 +72,16 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 out_y[lane] = og_sqrt_float32(in_x[lane])
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact
@@ -89,29 +89,29 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
+        Stream stream_y = tile.streams[2]
+        float64 v_y_sqrt
+        float64 v_y_fma
+        float64 v_y_ratio
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_sqrt_float64(in_x[lane])
-                t2 = og_fma_float64(-t1, t1, in_x[lane]) + in_x_low[lane]
-                t3 = t2 / (t1 + t1)
-                v_y = og_pair_join_float64(t1, t3)
-                v_y_low = og_pair_join_low_float64(t1, t3)
+                v_y_sqrt = og_sqrt_float64(in_x[lane])
+                v_y_fma = og_fma_float64(-v_y_sqrt, v_y_sqrt, in_x[lane])
+                v_y_ratio = (v_y_fma + in_x_low[lane]) / (v_y_sqrt + v_y_sqrt)
+                v_y = og_pair_join_float64(v_y_sqrt, v_y_ratio)
+                v_y_low = og_pair_join_low_float64(v_y_sqrt, v_y_ratio)
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -119,16 +119,16 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_sqrt_float32(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact
@@ -136,29 +136,29 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
-        float64 t3
+        Stream stream_y = tile.streams[2]
+        float64 v_y_sqrt
+        float64 v_y_fma
+        float64 v_y_ratio
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_sqrt_float64(in_x[lane])
-                t2 = og_fma_float64(-t1, t1, in_x[lane]) + in_x_low[lane]
-                t3 = t2 / (t1 + t1)
-                v_y = og_pair_join_float64(t1, t3)
-                v_y_low = og_pair_join_low_float64(t1, t3)
+                v_y_sqrt = og_sqrt_float64(in_x[lane])
+                v_y_fma = og_fma_float64(-v_y_sqrt, v_y_sqrt, in_x[lane])
+                v_y_ratio = (v_y_fma + in_x_low[lane]) / (v_y_sqrt + v_y_sqrt)
+                v_y = og_pair_join_float64(v_y_sqrt, v_y_ratio)
+                v_y_low = og_pair_join_low_float64(v_y_sqrt, v_y_ratio)
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -166,16 +166,16 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 out_y[LANES]
-        Stream s_y = tile.streams[1]
+        Stream stream_y = tile.streams[1]
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_sqrt_float64(in_x[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64, x = exact
@@ -183,23 +183,25 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        Stream s_x_low = tile.streams[1]
+        Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
-        float64 t1
-        float64 t2
+        Stream stream_y = tile.streams[2]
+        float64 v_y_sqrt
+        float64 v_y_fma
+        float64 v_y_ratio
     for group in range(groups):
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(s_x_low, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
-                t1 = og_sqrt_float64(in_x[lane])
-                t2 = og_fma_float64(-t1, t1, in_x[lane]) + in_x_low[lane]
-                out_y[lane] = og_pair_join_float64(t1, t2 / (t1 + t1))
-            og_write(s_y, group, block, out_y)
+                v_y_sqrt = og_sqrt_float64(in_x[lane])
+                v_y_fma = og_fma_float64(-v_y_sqrt, v_y_sqrt, in_x[lane])
+                v_y_ratio = (v_y_fma + in_x_low[lane]) / (v_y_sqrt + v_y_sqrt)
+                out_y[lane] = og_pair_join_float64(v_y_sqrt, v_y_ratio)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[9]

@@ -24,123 +24,85 @@ cdef void run_bool_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const boolean* in_x
-        int64 acc_sum[LANES]
+        int64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <int64>0
+                acc_sum_x[lane] = <int64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<int64>(in_x[lane] != 0))
-        og_put_total(tile, group, 0, acc_sum)
+                acc_sum_x[lane] = acc_sum_x[lane] + (<int64>(in_x[lane] != 0))
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 cdef void merge_bool_int64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 acc_sum[LANES]
+        Lanes* own_sum_x = own + 0
+        const Lanes* other_sum_x = other + 0
+        int64 acc_sum_x[LANES]
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_int64[lane] + other[0].as_int64[lane]
+        acc_sum_x[lane] = own_sum_x.as_int64[lane] + other_sum_x.as_int64[lane]
     for lane in range(LANES):
-        own[0].as_int64[lane] = acc_sum[lane]
+        own_sum_x.as_int64[lane] = acc_sum_x[lane]
 
 
 cdef void fold_bool_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        int64 acc_sum[LANES]
+        int64 acc_sum_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_int64[lane]
+            acc_sum_x[lane] = totals.as_int64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 16])
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 8])
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 4])
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 2])
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_int64(row + 0, group, acc_sum[0])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 1])
+        og_put_int64(row + 0, group, acc_sum_x[0])
         totals += 1
 
 
 cdef void finish_bool_int64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        int64 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_int64[lane]
-        row[1].as_int64[lane] = v_y
+        row_y_2.as_int64[lane] = row_y.as_int64[lane]
 
 
 # ---- T = int8, R = int64
+# Uses merge_bool_int64, fold_bool_int64, finish_bool_int64.
 cdef void run_int8_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int8* in_x
-        int64 acc_sum[LANES]
+        int64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <int64>0
+                acc_sum_x[lane] = <int64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<int64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_int8_int64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_int64[lane] + other[0].as_int64[lane]
-    for lane in range(LANES):
-        own[0].as_int64[lane] = acc_sum[lane]
-
-
-cdef void fold_int8_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_int64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_int64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish_int8_int64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 v_y
-    for lane in range(LANES):
-        v_y = row[0].as_int64[lane]
-        row[1].as_int64[lane] = v_y
+                acc_sum_x[lane] = acc_sum_x[lane] + (<int64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 # ---- T = uint8, R = uint64
@@ -148,433 +110,195 @@ cdef void run_uint8_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint8* in_x
-        uint64 acc_sum[LANES]
+        uint64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <uint64>0
+                acc_sum_x[lane] = <uint64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<uint64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
+                acc_sum_x[lane] = acc_sum_x[lane] + (<uint64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 cdef void merge_uint8_uint64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint64 acc_sum[LANES]
+        Lanes* own_sum_x = own + 0
+        const Lanes* other_sum_x = other + 0
+        uint64 acc_sum_x[LANES]
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_uint64[lane] + other[0].as_uint64[lane]
+        acc_sum_x[lane] = own_sum_x.as_uint64[lane] + other_sum_x.as_uint64[lane]
     for lane in range(LANES):
-        own[0].as_uint64[lane] = acc_sum[lane]
+        own_sum_x.as_uint64[lane] = acc_sum_x[lane]
 
 
 cdef void fold_uint8_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        uint64 acc_sum[LANES]
+        uint64 acc_sum_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_uint64[lane]
+            acc_sum_x[lane] = totals.as_uint64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 16])
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 8])
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 4])
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 2])
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_uint64(row + 0, group, acc_sum[0])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 1])
+        og_put_uint64(row + 0, group, acc_sum_x[0])
         totals += 1
 
 
 cdef void finish_uint8_uint64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        uint64 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_uint64[lane]
-        row[1].as_uint64[lane] = v_y
+        row_y_2.as_uint64[lane] = row_y.as_uint64[lane]
 
 
 # ---- T = int16, R = int64
+# Uses merge_bool_int64, fold_bool_int64, finish_bool_int64.
 cdef void run_int16_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int16* in_x
-        int64 acc_sum[LANES]
+        int64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <int64>0
+                acc_sum_x[lane] = <int64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<int64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_int16_int64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_int64[lane] + other[0].as_int64[lane]
-    for lane in range(LANES):
-        own[0].as_int64[lane] = acc_sum[lane]
-
-
-cdef void fold_int16_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_int64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_int64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish_int16_int64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 v_y
-    for lane in range(LANES):
-        v_y = row[0].as_int64[lane]
-        row[1].as_int64[lane] = v_y
+                acc_sum_x[lane] = acc_sum_x[lane] + (<int64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 # ---- T = uint16, R = uint64
+# Uses merge_uint8_uint64, fold_uint8_uint64, finish_uint8_uint64.
 cdef void run_uint16_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint16* in_x
-        uint64 acc_sum[LANES]
+        uint64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <uint64>0
+                acc_sum_x[lane] = <uint64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<uint64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_uint16_uint64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_uint64[lane] + other[0].as_uint64[lane]
-    for lane in range(LANES):
-        own[0].as_uint64[lane] = acc_sum[lane]
-
-
-cdef void fold_uint16_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        uint64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_uint64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_uint64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish_uint16_uint64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint64 v_y
-    for lane in range(LANES):
-        v_y = row[0].as_uint64[lane]
-        row[1].as_uint64[lane] = v_y
+                acc_sum_x[lane] = acc_sum_x[lane] + (<uint64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 # ---- T = int32, R = int64
+# Uses merge_bool_int64, fold_bool_int64, finish_bool_int64.
 cdef void run_int32_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int32* in_x
-        int64 acc_sum[LANES]
+        int64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <int64>0
+                acc_sum_x[lane] = <int64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<int64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_int32_int64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_int64[lane] + other[0].as_int64[lane]
-    for lane in range(LANES):
-        own[0].as_int64[lane] = acc_sum[lane]
-
-
-cdef void fold_int32_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_int64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_int64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish_int32_int64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 v_y
-    for lane in range(LANES):
-        v_y = row[0].as_int64[lane]
-        row[1].as_int64[lane] = v_y
+                acc_sum_x[lane] = acc_sum_x[lane] + (<int64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 # ---- T = uint32, R = uint64
+# Uses merge_uint8_uint64, fold_uint8_uint64, finish_uint8_uint64.
 cdef void run_uint32_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint32* in_x
-        uint64 acc_sum[LANES]
+        uint64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <uint64>0
+                acc_sum_x[lane] = <uint64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<uint64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_uint32_uint64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_uint64[lane] + other[0].as_uint64[lane]
-    for lane in range(LANES):
-        own[0].as_uint64[lane] = acc_sum[lane]
-
-
-cdef void fold_uint32_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        uint64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_uint64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_uint64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish_uint32_uint64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint64 v_y
-    for lane in range(LANES):
-        v_y = row[0].as_uint64[lane]
-        row[1].as_uint64[lane] = v_y
+                acc_sum_x[lane] = acc_sum_x[lane] + (<uint64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 # ---- T = int64, R = int64
+# Uses merge_bool_int64, fold_bool_int64, finish_bool_int64.
 cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const int64* in_x
-        int64 acc_sum[LANES]
+        int64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <int64>0
+                acc_sum_x[lane] = <int64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + in_x[lane]
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_int64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_int64[lane] + other[0].as_int64[lane]
-    for lane in range(LANES):
-        own[0].as_int64[lane] = acc_sum[lane]
-
-
-cdef void fold_int64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        int64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_int64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_int64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish_int64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        int64 v_y
-    for lane in range(LANES):
-        v_y = row[0].as_int64[lane]
-        row[1].as_int64[lane] = v_y
+                acc_sum_x[lane] = acc_sum_x[lane] + in_x[lane]
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 # ---- T = uint64, R = uint64
+# Uses merge_uint8_uint64, fold_uint8_uint64, finish_uint8_uint64.
 cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const uint64* in_x
-        uint64 acc_sum[LANES]
+        uint64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <uint64>0
+                acc_sum_x[lane] = <uint64>0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + in_x[lane]
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_uint64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_uint64[lane] + other[0].as_uint64[lane]
-    for lane in range(LANES):
-        own[0].as_uint64[lane] = acc_sum[lane]
-
-
-cdef void fold_uint64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        uint64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_uint64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_uint64(row + 0, group, acc_sum[0])
-        totals += 1
-
-
-cdef void finish_uint64(Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        uint64 v_y
-    for lane in range(LANES):
-        v_y = row[0].as_uint64[lane]
-        row[1].as_uint64[lane] = v_y
+                acc_sum_x[lane] = acc_sum_x[lane] + in_x[lane]
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 # ---- T = float16, R = float16
@@ -582,185 +306,125 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            og_read_float16(in_x, s_x, group, block)
+            og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
+                acc_sum_x[lane] = acc_sum_x[lane] + (<float64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
+        Lanes* own_sum_x = own + 0
+        const Lanes* other_sum_x = other + 0
+        float64 acc_sum_x[LANES]
     for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
+        acc_sum_x[lane] = own_sum_x.as_float64[lane] + other_sum_x.as_float64[lane]
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
+        own_sum_x.as_float64[lane] = acc_sum_x[lane]
 
 
 cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
+        float64 acc_sum_x[LANES]
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
+            acc_sum_x[lane] = totals.as_float64[lane]
         for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 16])
         for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 8])
         for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 4])
         for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 2])
         for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
+            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 1])
+        og_put_float64(row + 0, group, acc_sum_x[0])
         totals += 1
 
 
 cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_float64[lane]
-        row[1].as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+        row_y_2.as_uint16[lane] = og_cast_float64_to_float16(row_y.as_float64[lane], OG_RINT, False)
 
 
 # ---- T = bfloat16, R = bfloat16
+# Uses merge_float16, fold_float16.
 cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 acc_sum[LANES]
+        float64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            og_read_bfloat16(in_x, s_x, group, block)
+            og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+                acc_sum_x[lane] = acc_sum_x[lane] + (<float64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_float64[lane]
-        row[1].as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+        row_y_2.as_uint16[lane] = og_cast_float64_to_bfloat16(row_y.as_float64[lane], OG_RINT, False)
 
 
 # ---- T = float32, R = float32
+# Uses merge_float16, fold_float16.
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 acc_sum[LANES]
+        float64 acc_sum_x[LANES]
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
+            og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                acc_sum[lane] = acc_sum[lane] + (<float64>in_x[lane])
-        og_put_total(tile, group, 0, acc_sum)
-
-
-cdef void merge_float32(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
-    cdef:
-        int lane
-        float64 acc_sum[LANES]
-    for lane in range(LANES):
-        acc_sum[lane] = own[0].as_float64[lane] + other[0].as_float64[lane]
-    for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-
-
-cdef void fold_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
-    cdef:
-        int64 group
-        int lane
-        float64 acc_sum[LANES]
-    for group in range(rows):
-        for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        og_put_float64(row + 0, group, acc_sum[0])
-        totals += 1
+                acc_sum_x[lane] = acc_sum_x[lane] + (<float64>in_x[lane])
+        og_put_total(tile, group, 0, acc_sum_x)
 
 
 cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 v_y
+        Lanes* row_y = row + 0
+        Lanes* row_y_2 = row + 1
     for lane in range(LANES):
-        v_y = row[0].as_float64[lane]
-        row[1].as_float32[lane] = <float32>v_y
+        row_y_2.as_float32[lane] = <float32>row_y.as_float64[lane]
 
 
 # ---- T = float64, R = float64
@@ -768,452 +432,512 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
+        float64 acc_sum_scaled[LANES]
+        float64 acc_sum_scaled_2[LANES]
+        float64 acc_sum_difference_x[LANES]
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
         float64 v_scaled
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
+        float64 v_sum_scaled_sum
+        float64 v_sum_scaled_difference
+        float64 v_sum_scaled_difference_2
+        float64 v_sum_scaled_difference_3
+        float64 v_sum_scaled_difference_4
+        float64 v_sum_scaled_sum_2
+        float64 v_sum_scaled_sum_3
+        float64 v_sum_difference_x_difference
+        float64 v_sum_difference_x_sum
+        float64 v_sum_x_sum
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-                acc_sum_3[lane] = <float64>0.0
-                acc_sum_4[lane] = <float64>0.0
-                acc_sum_5[lane] = <float64>0.0
+                acc_sum_scaled[lane] = <float64>0.0
+                acc_sum_scaled_2[lane] = <float64>0.0
+                acc_sum_difference_x[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_x_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
-            og_get_total(acc_sum_3, tile, group, 2)
-            og_get_total(acc_sum_4, tile, group, 3)
-            og_get_total(acc_sum_5, tile, group, 4)
+            og_get_total(acc_sum_scaled, tile, group, 0)
+            og_get_total(acc_sum_scaled_2, tile, group, 1)
+            og_get_total(acc_sum_difference_x, tile, group, 2)
+            og_get_total(acc_sum_x, tile, group, 3)
+            og_get_total(acc_sum_x_2, tile, group, 4)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_scaled = in_x[lane] * <float64>5.421010862427522e-20
-                t1 = acc_sum[lane] + v_scaled
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(v_scaled, t2))
-                t5 = in_x[lane] - (v_scaled * <float64>1.8446744073709552e+19)
-                t6 = acc_sum_3[lane] + t5
-                t7 = acc_sum_4[lane] + in_x[lane]
-                t8 = t7 - acc_sum_4[lane]
-                t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-                t10 = acc_sum_5[lane] + (t9 + og_less_by_fma_float64(in_x[lane], t8))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-                acc_sum_3[lane] = t6
-                acc_sum_4[lane] = t7
-                acc_sum_5[lane] = t10
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
-        og_put_total(tile, group, 2, acc_sum_3)
-        og_put_total(tile, group, 3, acc_sum_4)
-        og_put_total(tile, group, 4, acc_sum_5)
+                v_sum_scaled_sum = acc_sum_scaled[lane] + v_scaled
+                v_sum_scaled_difference = v_sum_scaled_sum - acc_sum_scaled[lane]
+                v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum, v_sum_scaled_difference)
+                v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+                v_sum_scaled_difference_4 = og_less_by_fma_float64(v_scaled, v_sum_scaled_difference)
+                v_sum_scaled_sum_2 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+                v_sum_scaled_sum_3 = acc_sum_scaled_2[lane] + v_sum_scaled_sum_2
+                v_sum_difference_x_difference = in_x[lane] - (v_scaled * <float64>1.8446744073709552e+19)
+                v_sum_difference_x_sum = acc_sum_difference_x[lane] + v_sum_difference_x_difference
+                v_sum_x_sum = acc_sum_x[lane] + in_x[lane]
+                v_sum_x_difference = v_sum_x_sum - acc_sum_x[lane]
+                v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum, v_sum_x_difference)
+                v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+                v_sum_x_difference_4 = og_less_by_fma_float64(in_x[lane], v_sum_x_difference)
+                v_sum_x_sum_2 = acc_sum_x_2[lane] + (v_sum_x_difference_3 + v_sum_x_difference_4)
+                acc_sum_scaled[lane] = v_sum_scaled_sum
+                acc_sum_scaled_2[lane] = v_sum_scaled_sum_3
+                acc_sum_difference_x[lane] = v_sum_difference_x_sum
+                acc_sum_x[lane] = v_sum_x_sum
+                acc_sum_x_2[lane] = v_sum_x_sum_2
+        og_put_total(tile, group, 0, acc_sum_scaled)
+        og_put_total(tile, group, 1, acc_sum_scaled_2)
+        og_put_total(tile, group, 2, acc_sum_difference_x)
+        og_put_total(tile, group, 3, acc_sum_x)
+        og_put_total(tile, group, 4, acc_sum_x_2)
 
 
 cdef void merge_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
-        float64 t12
-        float64 t13
+        Lanes* own_sum_scaled = own + 0
+        const Lanes* other_sum_scaled = other + 0
+        float64 acc_sum_scaled[LANES]
+        Lanes* own_sum_scaled_2 = own + 1
+        const Lanes* other_sum_scaled_2 = other + 1
+        float64 acc_sum_scaled_2[LANES]
+        Lanes* own_sum_difference_x = own + 2
+        const Lanes* other_sum_difference_x = other + 2
+        float64 acc_sum_difference_x[LANES]
+        Lanes* own_sum_x = own + 3
+        const Lanes* other_sum_x = other + 3
+        float64 acc_sum_x[LANES]
+        Lanes* own_sum_x_2 = own + 4
+        const Lanes* other_sum_x_2 = other + 4
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_scaled_sum
+        float64 v_sum_scaled_sum_2
+        float64 v_sum_scaled_difference
+        float64 v_sum_scaled_difference_2
+        float64 v_sum_scaled_difference_3
+        float64 v_sum_scaled_difference_4
+        float64 v_sum_scaled_sum_3
+        float64 v_sum_scaled_sum_4
+        float64 v_sum_difference_x_sum
+        float64 v_sum_x_sum
+        float64 v_sum_x_sum_2
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_3
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        t7 = own[2].as_float64[lane] + other[2].as_float64[lane]
-        t8 = own[4].as_float64[lane] + other[4].as_float64[lane]
-        t9 = own[3].as_float64[lane] + other[3].as_float64[lane]
-        t10 = t9 - own[3].as_float64[lane]
-        t11 = og_less_by_fma_float64(own[3].as_float64[lane], og_less_by_fma_float64(t9, t10))
-        t12 = og_less_by_fma_float64(other[3].as_float64[lane], t10)
-        t13 = t8 + (t11 + t12)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
-        acc_sum_3[lane] = t7
-        acc_sum_4[lane] = t9
-        acc_sum_5[lane] = t13
+        v_sum_scaled_sum = own_sum_scaled_2.as_float64[lane] + other_sum_scaled_2.as_float64[lane]
+        v_sum_scaled_sum_2 = own_sum_scaled.as_float64[lane] + other_sum_scaled.as_float64[lane]
+        v_sum_scaled_difference = v_sum_scaled_sum_2 - own_sum_scaled.as_float64[lane]
+        v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+        v_sum_scaled_difference_3 = og_less_by_fma_float64(own_sum_scaled.as_float64[lane], v_sum_scaled_difference_2)
+        v_sum_scaled_difference_4 = og_less_by_fma_float64(other_sum_scaled.as_float64[lane], v_sum_scaled_difference)
+        v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+        v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+        v_sum_difference_x_sum = own_sum_difference_x.as_float64[lane] + other_sum_difference_x.as_float64[lane]
+        v_sum_x_sum = own_sum_x_2.as_float64[lane] + other_sum_x_2.as_float64[lane]
+        v_sum_x_sum_2 = own_sum_x.as_float64[lane] + other_sum_x.as_float64[lane]
+        v_sum_x_difference = v_sum_x_sum_2 - own_sum_x.as_float64[lane]
+        v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+        v_sum_x_difference_3 = og_less_by_fma_float64(own_sum_x.as_float64[lane], v_sum_x_difference_2)
+        v_sum_x_difference_4 = og_less_by_fma_float64(other_sum_x.as_float64[lane], v_sum_x_difference)
+        v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+        acc_sum_scaled[lane] = v_sum_scaled_sum_2
+        acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+        acc_sum_difference_x[lane] = v_sum_difference_x_sum
+        acc_sum_x[lane] = v_sum_x_sum_2
+        acc_sum_x_2[lane] = v_sum_x_sum_3
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
-        own[2].as_float64[lane] = acc_sum_3[lane]
-        own[3].as_float64[lane] = acc_sum_4[lane]
-        own[4].as_float64[lane] = acc_sum_5[lane]
+        own_sum_scaled.as_float64[lane] = acc_sum_scaled[lane]
+        own_sum_scaled_2.as_float64[lane] = acc_sum_scaled_2[lane]
+        own_sum_difference_x.as_float64[lane] = acc_sum_difference_x[lane]
+        own_sum_x.as_float64[lane] = acc_sum_x[lane]
+        own_sum_x_2.as_float64[lane] = acc_sum_x_2[lane]
 
 
 cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 acc_sum_3[LANES]
-        float64 acc_sum_4[LANES]
-        float64 acc_sum_5[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
-        float64 t7
-        float64 t8
-        float64 t9
-        float64 t10
-        float64 t11
+        float64 acc_sum_scaled[LANES]
+        float64 acc_sum_scaled_2[LANES]
+        float64 acc_sum_difference_x[LANES]
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_scaled_sum
+        float64 v_sum_scaled_sum_2
+        float64 v_sum_scaled_difference
+        float64 v_sum_scaled_difference_2
+        float64 v_sum_scaled_difference_3
+        float64 v_sum_scaled_difference_4
+        float64 v_sum_scaled_sum_3
+        float64 v_sum_scaled_sum_4
+        float64 v_sum_difference_x_sum
+        float64 v_sum_x_sum
+        float64 v_sum_x_sum_2
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_3
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
-            acc_sum_3[lane] = totals[2].as_float64[lane]
-            acc_sum_4[lane] = totals[3].as_float64[lane]
-            acc_sum_5[lane] = totals[4].as_float64[lane]
+            acc_sum_scaled[lane] = totals.as_float64[lane]
+            acc_sum_scaled_2[lane] = (totals + 1).as_float64[lane]
+            acc_sum_difference_x[lane] = (totals + 2).as_float64[lane]
+            acc_sum_x[lane] = (totals + 3).as_float64[lane]
+            acc_sum_x_2[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 16])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 16], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 16])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 16])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 16])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 16], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 16])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 8])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 8], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 8])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 8])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 8])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 8], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 8])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 4])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 4], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 4])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 4])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 4])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 4], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 4])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 2])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 2], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 2])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 2])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 2])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 2], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 2])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            t6 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-            t7 = acc_sum_4[lane] + (acc_sum_4[lane + 1])
-            t8 = t7 - acc_sum_4[lane]
-            t9 = og_less_by_fma_float64(acc_sum_4[lane], og_less_by_fma_float64(t7, t8))
-            t10 = og_less_by_fma_float64(acc_sum_4[lane + 1], t8)
-            t11 = (acc_sum_5[lane] + (acc_sum_5[lane + 1])) + (t9 + t10)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-            acc_sum_3[lane] = t6
-            acc_sum_4[lane] = t7
-            acc_sum_5[lane] = t11
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
-        og_put_float64(row + 2, group, acc_sum_3[0])
-        og_put_float64(row + 3, group, acc_sum_4[0])
-        og_put_float64(row + 4, group, acc_sum_5[0])
+            v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 1])
+            v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 1])
+            v_sum_scaled_difference = v_sum_scaled_sum_2 - acc_sum_scaled[lane]
+            v_sum_scaled_difference_2 = og_less_by_fma_float64(v_sum_scaled_sum_2, v_sum_scaled_difference)
+            v_sum_scaled_difference_3 = og_less_by_fma_float64(acc_sum_scaled[lane], v_sum_scaled_difference_2)
+            v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 1], v_sum_scaled_difference)
+            v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
+            v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
+            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 1])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_scaled[lane] = v_sum_scaled_sum_2
+            acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
+            acc_sum_difference_x[lane] = v_sum_difference_x_sum
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
+        og_put_float64(row + 0, group, acc_sum_scaled[0])
+        og_put_float64(row + 1, group, acc_sum_scaled_2[0])
+        og_put_float64(row + 2, group, acc_sum_difference_x[0])
+        og_put_float64(row + 3, group, acc_sum_x[0])
+        og_put_float64(row + 4, group, acc_sum_x_2[0])
         totals += 5
 
 
 cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
+        Lanes* row_sum_scaled = row + 0
+        Lanes* row_sum_scaled_2 = row + 1
+        Lanes* row_dropped = row + 2
+        Lanes* row_sum_x = row + 3
+        Lanes* row_sum_x_2 = row + 4
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        float64 v_main_abs
+        float64 v_main_sum
         float64 v_main
-        float64 v_dropped
-        float64 t3
+        float64 v_careful_fma
         float64 v_careful
-        boolean t4
-        float64 t5
+        boolean v_y_test
+        float64 v_y_sum
         float64 v_y
-        boolean t6
-        float64 v_y_2
+        boolean v_is_usual
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        v_main = og_select_float64(t1, t2, row[0].as_float64[lane])
-        v_dropped = row[2].as_float64[lane]
-        t3 = og_fma_float64(v_main, <float64>1.8446744073709552e+19, v_dropped)
-        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, t3, v_main)
-        t4 = og_abs_float64(row[4].as_float64[lane]) > <float64>0.0
-        t5 = row[3].as_float64[lane] + row[4].as_float64[lane]
-        v_y = og_select_float64(t4, t5, row[3].as_float64[lane])
-        t6 = og_abs_float64(v_y) < <float64>OG_INF
-        v_y_2 = og_select_float64(t6, v_y, v_careful)
-        row[6].as_bool[lane] = t6
-        row[5].as_float64[lane] = v_y_2
+        v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
+        v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
+        v_main = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
+        v_careful_fma = og_fma_float64(v_main, <float64>1.8446744073709552e+19, row_dropped.as_float64[lane])
+        v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_careful_fma, v_main)
+        v_y_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
+        v_y_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
+        v_y = og_select_float64(v_y_test, v_y_sum, row_sum_x.as_float64[lane])
+        v_is_usual = og_abs_float64(v_y) < <float64>OG_INF
+        row_is_usual.as_bool[lane] = v_is_usual
+        row_y.as_float64[lane] = og_select_float64(v_is_usual, v_y, v_careful)
 
 
 cdef void run_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_x = tile.streams[0]
+        Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_x_sum
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
+                acc_sum_x[lane] = <float64>0.0
+                acc_sum_x_2[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum, tile, group, 0)
-            og_get_total(acc_sum_2, tile, group, 1)
+            og_get_total(acc_sum_x, tile, group, 0)
+            og_get_total(acc_sum_x_2, tile, group, 1)
         for block in range(blocks):
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                t1 = acc_sum[lane] + in_x[lane]
-                t2 = t1 - acc_sum[lane]
-                t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-                t4 = acc_sum_2[lane] + (t3 + og_less_by_fma_float64(in_x[lane], t2))
-                acc_sum[lane] = t1
-                acc_sum_2[lane] = t4
-        og_put_total(tile, group, 0, acc_sum)
-        og_put_total(tile, group, 1, acc_sum_2)
+                v_sum_x_sum = acc_sum_x[lane] + in_x[lane]
+                v_sum_x_difference = v_sum_x_sum - acc_sum_x[lane]
+                v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum, v_sum_x_difference)
+                v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+                v_sum_x_difference_4 = og_less_by_fma_float64(in_x[lane], v_sum_x_difference)
+                v_sum_x_sum_2 = acc_sum_x_2[lane] + (v_sum_x_difference_3 + v_sum_x_difference_4)
+                acc_sum_x[lane] = v_sum_x_sum
+                acc_sum_x_2[lane] = v_sum_x_sum_2
+        og_put_total(tile, group, 0, acc_sum_x)
+        og_put_total(tile, group, 1, acc_sum_x_2)
 
 
 cdef void merge_usual_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
-        float64 t6
+        Lanes* own_sum_x = own + 0
+        const Lanes* other_sum_x = other + 0
+        float64 acc_sum_x[LANES]
+        Lanes* own_sum_x_2 = own + 1
+        const Lanes* other_sum_x_2 = other + 1
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_x_sum
+        float64 v_sum_x_sum_2
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_3
     for lane in range(LANES):
-        t1 = own[1].as_float64[lane] + other[1].as_float64[lane]
-        t2 = own[0].as_float64[lane] + other[0].as_float64[lane]
-        t3 = t2 - own[0].as_float64[lane]
-        t4 = og_less_by_fma_float64(own[0].as_float64[lane], og_less_by_fma_float64(t2, t3))
-        t5 = og_less_by_fma_float64(other[0].as_float64[lane], t3)
-        t6 = t1 + (t4 + t5)
-        acc_sum[lane] = t2
-        acc_sum_2[lane] = t6
+        v_sum_x_sum = own_sum_x_2.as_float64[lane] + other_sum_x_2.as_float64[lane]
+        v_sum_x_sum_2 = own_sum_x.as_float64[lane] + other_sum_x.as_float64[lane]
+        v_sum_x_difference = v_sum_x_sum_2 - own_sum_x.as_float64[lane]
+        v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+        v_sum_x_difference_3 = og_less_by_fma_float64(own_sum_x.as_float64[lane], v_sum_x_difference_2)
+        v_sum_x_difference_4 = og_less_by_fma_float64(other_sum_x.as_float64[lane], v_sum_x_difference)
+        v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+        acc_sum_x[lane] = v_sum_x_sum_2
+        acc_sum_x_2[lane] = v_sum_x_sum_3
     for lane in range(LANES):
-        own[0].as_float64[lane] = acc_sum[lane]
-        own[1].as_float64[lane] = acc_sum_2[lane]
+        own_sum_x.as_float64[lane] = acc_sum_x[lane]
+        own_sum_x_2.as_float64[lane] = acc_sum_x_2[lane]
 
 
 cdef void fold_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 t1
-        float64 t2
-        float64 t3
-        float64 t4
-        float64 t5
+        float64 acc_sum_x[LANES]
+        float64 acc_sum_x_2[LANES]
+        float64 v_sum_x_sum
+        float64 v_sum_x_sum_2
+        float64 v_sum_x_difference
+        float64 v_sum_x_difference_2
+        float64 v_sum_x_difference_3
+        float64 v_sum_x_difference_4
+        float64 v_sum_x_sum_3
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum[lane] = totals[0].as_float64[lane]
-            acc_sum_2[lane] = totals[1].as_float64[lane]
+            acc_sum_x[lane] = totals.as_float64[lane]
+            acc_sum_x_2[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            t1 = acc_sum[lane] + (acc_sum[lane + 16])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 16], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(8):
-            t1 = acc_sum[lane] + (acc_sum[lane + 8])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 8], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(4):
-            t1 = acc_sum[lane] + (acc_sum[lane + 4])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 4], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(2):
-            t1 = acc_sum[lane] + (acc_sum[lane + 2])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 2], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(1):
-            t1 = acc_sum[lane] + (acc_sum[lane + 1])
-            t2 = t1 - acc_sum[lane]
-            t3 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(t1, t2))
-            t4 = og_less_by_fma_float64(acc_sum[lane + 1], t2)
-            t5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (t3 + t4)
-            acc_sum[lane] = t1
-            acc_sum_2[lane] = t5
-        og_put_float64(row + 0, group, acc_sum[0])
-        og_put_float64(row + 1, group, acc_sum_2[0])
+            v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
+            v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
+            v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
+            v_sum_x_difference_2 = og_less_by_fma_float64(v_sum_x_sum_2, v_sum_x_difference)
+            v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
+            v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
+            v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
+            acc_sum_x[lane] = v_sum_x_sum_2
+            acc_sum_x_2[lane] = v_sum_x_sum_3
+        og_put_float64(row + 0, group, acc_sum_x[0])
+        og_put_float64(row + 1, group, acc_sum_x_2[0])
         totals += 2
 
 
 cdef void finish_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        boolean t1
-        float64 t2
+        Lanes* row_sum_x = row + 0
+        Lanes* row_sum_x_2 = row + 1
+        Lanes* row_is_usual = row + 6
+        Lanes* row_y = row + 5
+        boolean v_y_test
+        float64 v_y_sum
         float64 v_y
     for lane in range(LANES):
-        t1 = og_abs_float64(row[1].as_float64[lane]) > <float64>0.0
-        t2 = row[0].as_float64[lane] + row[1].as_float64[lane]
-        v_y = og_select_float64(t1, t2, row[0].as_float64[lane])
-        row[6].as_bool[lane] = og_abs_float64(v_y) < <float64>OG_INF
-        row[5].as_float64[lane] = v_y
+        v_y_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
+        v_y_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
+        v_y = og_select_float64(v_y_test, v_y_sum, row_sum_x.as_float64[lane])
+        row_is_usual.as_bool[lane] = og_abs_float64(v_y) < <float64>OG_INF
+        row_y.as_float64[lane] = v_y
 
 
-cdef void* og_functions[57]
+cdef void* og_functions[32]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool_int64
 og_functions[2] = <void*>merge_bool_int64
 og_functions[3] = <void*>fold_bool_int64
 og_functions[4] = <void*>finish_bool_int64
 og_functions[5] = <void*>run_int8_int64
-og_functions[6] = <void*>merge_int8_int64
-og_functions[7] = <void*>fold_int8_int64
-og_functions[8] = <void*>finish_int8_int64
-og_functions[9] = <void*>run_uint8_uint64
-og_functions[10] = <void*>merge_uint8_uint64
-og_functions[11] = <void*>fold_uint8_uint64
-og_functions[12] = <void*>finish_uint8_uint64
-og_functions[13] = <void*>run_int16_int64
-og_functions[14] = <void*>merge_int16_int64
-og_functions[15] = <void*>fold_int16_int64
-og_functions[16] = <void*>finish_int16_int64
-og_functions[17] = <void*>run_uint16_uint64
-og_functions[18] = <void*>merge_uint16_uint64
-og_functions[19] = <void*>fold_uint16_uint64
-og_functions[20] = <void*>finish_uint16_uint64
-og_functions[21] = <void*>run_int32_int64
-og_functions[22] = <void*>merge_int32_int64
-og_functions[23] = <void*>fold_int32_int64
-og_functions[24] = <void*>finish_int32_int64
-og_functions[25] = <void*>run_uint32_uint64
-og_functions[26] = <void*>merge_uint32_uint64
-og_functions[27] = <void*>fold_uint32_uint64
-og_functions[28] = <void*>finish_uint32_uint64
-og_functions[29] = <void*>run_int64
-og_functions[30] = <void*>merge_int64
-og_functions[31] = <void*>fold_int64
-og_functions[32] = <void*>finish_int64
-og_functions[33] = <void*>run_uint64
-og_functions[34] = <void*>merge_uint64
-og_functions[35] = <void*>fold_uint64
-og_functions[36] = <void*>finish_uint64
-og_functions[37] = <void*>run_float16
-og_functions[38] = <void*>merge_float16
-og_functions[39] = <void*>fold_float16
-og_functions[40] = <void*>finish_float16
-og_functions[41] = <void*>run_bfloat16
-og_functions[42] = <void*>merge_bfloat16
-og_functions[43] = <void*>fold_bfloat16
-og_functions[44] = <void*>finish_bfloat16
-og_functions[45] = <void*>run_float32
-og_functions[46] = <void*>merge_float32
-og_functions[47] = <void*>fold_float32
-og_functions[48] = <void*>finish_float32
-og_functions[49] = <void*>run_float64
-og_functions[50] = <void*>merge_float64
-og_functions[51] = <void*>fold_float64
-og_functions[52] = <void*>finish_float64
-og_functions[53] = <void*>run_usual_float64
-og_functions[54] = <void*>merge_usual_float64
-og_functions[55] = <void*>fold_usual_float64
-og_functions[56] = <void*>finish_usual_float64
+og_functions[6] = <void*>run_uint8_uint64
+og_functions[7] = <void*>merge_uint8_uint64
+og_functions[8] = <void*>fold_uint8_uint64
+og_functions[9] = <void*>finish_uint8_uint64
+og_functions[10] = <void*>run_int16_int64
+og_functions[11] = <void*>run_uint16_uint64
+og_functions[12] = <void*>run_int32_int64
+og_functions[13] = <void*>run_uint32_uint64
+og_functions[14] = <void*>run_int64
+og_functions[15] = <void*>run_uint64
+og_functions[16] = <void*>run_float16
+og_functions[17] = <void*>merge_float16
+og_functions[18] = <void*>fold_float16
+og_functions[19] = <void*>finish_float16
+og_functions[20] = <void*>run_bfloat16
+og_functions[21] = <void*>finish_bfloat16
+og_functions[22] = <void*>run_float32
+og_functions[23] = <void*>finish_float32
+og_functions[24] = <void*>run_float64
+og_functions[25] = <void*>merge_float64
+og_functions[26] = <void*>fold_float64
+og_functions[27] = <void*>finish_float64
+og_functions[28] = <void*>run_usual_float64
+og_functions[29] = <void*>merge_usual_float64
+og_functions[30] = <void*>fold_usual_float64
+og_functions[31] = <void*>finish_usual_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

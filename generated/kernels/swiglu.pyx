@@ -32,27 +32,27 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_gate = tile.streams[0]
+        Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
-        Stream s_up = tile.streams[1]
+        Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_bounded
         float32 v_small
-        float32 t1
-        float32 t2
+        float32 v_y_choice
+        float32 v_y_product
     for group in range(groups):
         for block in range(blocks):
-            og_read_float16(in_gate, s_gate, group, block)
-            og_read_float16(in_up, s_up, group, block)
+            og_read_float16(in_gate, stream_gate, group, block)
+            og_read_float16(in_up, stream_up, group, block)
             for lane in range(LANES):
                 v_bounded = og_select_float32(in_gate[lane] < <float32>-80.0, <float32>-80.0, in_gate[lane])
                 v_small = og_exp_float32(og_abs_float32(v_bounded) * <float32>-1.0)
-                t1 = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
-                t2 = in_up[lane] * (<float32>1.0 / (<float32>1.0 + v_small))
-                out_y[lane] = t1 * t2
-            og_write_float16_from_float32(s_y, group, block, out_y)
+                v_y_choice = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
+                v_y_product = in_up[lane] * (<float32>1.0 / (<float32>1.0 + v_small))
+                out_y[lane] = v_y_choice * v_y_product
+            og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact
@@ -60,29 +60,29 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_gate = tile.streams[0]
+        Stream stream_gate = tile.streams[0]
         const float64* in_gate
-        Stream s_up = tile.streams[1]
+        Stream stream_up = tile.streams[1]
         const float64* in_up
         float16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_bounded
         float64 v_small
-        float64 t1
-        float64 t2
+        float64 v_y_choice
+        float64 v_y_product
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(s_up, group, block, 8)
+            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
             for lane in range(LANES):
                 v_bounded = og_select_float64(in_gate[lane] < <float64>-80.0, <float64>-80.0, in_gate[lane])
                 v_small = og_exp_float64(og_abs_float64(v_bounded) * <float64>-1.0)
-                t1 = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
-                t2 = in_up[lane] * (<float64>1.0 / (<float64>1.0 + v_small))
-                v_y = t1 * t2
+                v_y_choice = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
+                v_y_product = in_up[lane] * (<float64>1.0 / (<float64>1.0 + v_small))
+                v_y = v_y_choice * v_y_product
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -90,33 +90,33 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_gate = tile.streams[0]
+        Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
-        Stream s_up = tile.streams[1]
+        Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_bounded
         boolean v_is_far
-        float32 t1
+        float32 v_small_choice
         float32 v_small
-        float32 t2
-        float32 t3
-        float32 t4
+        float32 v_y_choice
+        float32 v_y_choice_2
+        float32 v_y_product
     for group in range(groups):
         for block in range(blocks):
-            og_read_bfloat16(in_gate, s_gate, group, block)
-            og_read_bfloat16(in_up, s_up, group, block)
+            og_read_bfloat16(in_gate, stream_gate, group, block)
+            og_read_bfloat16(in_up, stream_up, group, block)
             for lane in range(LANES):
                 v_bounded = og_select_float32(in_gate[lane] < <float32>-204.0, <float32>-204.0, in_gate[lane])
                 v_is_far = in_gate[lane] < <float32>-80.0
-                t1 = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(og_abs_float32(v_bounded) * t1)
-                t2 = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
-                t3 = og_select_float32(v_is_far, v_small, <float32>1.0)
-                t4 = in_up[lane] * (t3 / (<float32>1.0 + v_small))
-                out_y[lane] = t2 * t4
-            og_write_bfloat16_from_float32(s_y, group, block, out_y)
+                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                v_small = og_exp_float32(og_abs_float32(v_bounded) * v_small_choice)
+                v_y_choice = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
+                v_y_choice_2 = og_select_float32(v_is_far, v_small, <float32>1.0)
+                v_y_product = in_up[lane] * (v_y_choice_2 / (<float32>1.0 + v_small))
+                out_y[lane] = v_y_choice * v_y_product
+            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact
@@ -124,35 +124,35 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_gate = tile.streams[0]
+        Stream stream_gate = tile.streams[0]
         const float64* in_gate
-        Stream s_up = tile.streams[1]
+        Stream stream_up = tile.streams[1]
         const float64* in_up
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_bounded
         boolean v_is_far
-        float64 t1
+        float64 v_small_choice
         float64 v_small
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 v_y_choice
+        float64 v_y_choice_2
+        float64 v_y_product
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(s_up, group, block, 8)
+            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
             for lane in range(LANES):
                 v_bounded = og_select_float64(in_gate[lane] < <float64>-204.0, <float64>-204.0, in_gate[lane])
                 v_is_far = in_gate[lane] < <float64>-80.0
-                t1 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(og_abs_float64(v_bounded) * t1)
-                t2 = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
-                t3 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t4 = in_up[lane] * (t3 / (<float64>1.0 + v_small))
-                v_y = t2 * t4
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(og_abs_float64(v_bounded) * v_small_choice)
+                v_y_choice = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
+                v_y_choice_2 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_product = in_up[lane] * (v_y_choice_2 / (<float64>1.0 + v_small))
+                v_y = v_y_choice * v_y_product
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -160,33 +160,33 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_gate = tile.streams[0]
+        Stream stream_gate = tile.streams[0]
         const float32* in_gate
-        Stream s_up = tile.streams[1]
+        Stream stream_up = tile.streams[1]
         const float32* in_up
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float32 v_bounded
         boolean v_is_far
-        float32 t1
+        float32 v_small_choice
         float32 v_small
-        float32 t2
-        float32 t3
-        float32 t4
+        float32 v_y_choice
+        float32 v_y_choice_2
+        float32 v_y_product
     for group in range(groups):
         for block in range(blocks):
-            in_gate = <const float32*>og_fetch(s_gate, group, block, 4)
-            in_up = <const float32*>og_fetch(s_up, group, block, 4)
+            in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
+            in_up = <const float32*>og_fetch(stream_up, group, block, 4)
             for lane in range(LANES):
                 v_bounded = og_select_float32(in_gate[lane] < <float32>-204.0, <float32>-204.0, in_gate[lane])
                 v_is_far = in_gate[lane] < <float32>-80.0
-                t1 = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(og_abs_float32(v_bounded) * t1)
-                t2 = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
-                t3 = og_select_float32(v_is_far, v_small, <float32>1.0)
-                t4 = in_up[lane] * (t3 / (<float32>1.0 + v_small))
-                out_y[lane] = t2 * t4
-            og_write(s_y, group, block, out_y)
+                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                v_small = og_exp_float32(og_abs_float32(v_bounded) * v_small_choice)
+                v_y_choice = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
+                v_y_choice_2 = og_select_float32(v_is_far, v_small, <float32>1.0)
+                v_y_product = in_up[lane] * (v_y_choice_2 / (<float32>1.0 + v_small))
+                out_y[lane] = v_y_choice * v_y_product
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact
@@ -194,35 +194,35 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_gate = tile.streams[0]
+        Stream stream_gate = tile.streams[0]
         const float64* in_gate
-        Stream s_up = tile.streams[1]
+        Stream stream_up = tile.streams[1]
         const float64* in_up
         float32 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_bounded
         boolean v_is_far
-        float64 t1
+        float64 v_small_choice
         float64 v_small
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 v_y_choice
+        float64 v_y_choice_2
+        float64 v_y_product
         float64 v_y
     for group in range(groups):
         for block in range(blocks):
-            in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(s_up, group, block, 8)
+            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
             for lane in range(LANES):
                 v_bounded = og_select_float64(in_gate[lane] < <float64>-204.0, <float64>-204.0, in_gate[lane])
                 v_is_far = in_gate[lane] < <float64>-80.0
-                t1 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(og_abs_float64(v_bounded) * t1)
-                t2 = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
-                t3 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t4 = in_up[lane] * (t3 / (<float64>1.0 + v_small))
-                v_y = t2 * t4
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(og_abs_float64(v_bounded) * v_small_choice)
+                v_y_choice = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
+                v_y_choice_2 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_product = in_up[lane] * (v_y_choice_2 / (<float64>1.0 + v_small))
+                v_y = v_y_choice * v_y_product
                 out_y[lane] = <float32>v_y
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -230,33 +230,33 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_gate = tile.streams[0]
+        Stream stream_gate = tile.streams[0]
         const float64* in_gate
-        Stream s_up = tile.streams[1]
+        Stream stream_up = tile.streams[1]
         const float64* in_up
         float64 out_y[LANES]
-        Stream s_y = tile.streams[2]
+        Stream stream_y = tile.streams[2]
         float64 v_bounded
         boolean v_is_far
-        float64 t1
+        float64 v_small_choice
         float64 v_small
-        float64 t2
-        float64 t3
-        float64 t4
+        float64 v_y_choice
+        float64 v_y_choice_2
+        float64 v_y_product
     for group in range(groups):
         for block in range(blocks):
-            in_gate = <const float64*>og_fetch(s_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(s_up, group, block, 8)
+            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
             for lane in range(LANES):
                 v_bounded = og_select_float64(in_gate[lane] < <float64>-1480.0, <float64>-1480.0, in_gate[lane])
                 v_is_far = in_gate[lane] < <float64>-80.0
-                t1 = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(og_abs_float64(v_bounded) * t1)
-                t2 = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
-                t3 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                t4 = in_up[lane] * (t3 / (<float64>1.0 + v_small))
-                out_y[lane] = t2 * t4
-            og_write(s_y, group, block, out_y)
+                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                v_small = og_exp_float64(og_abs_float64(v_bounded) * v_small_choice)
+                v_y_choice = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
+                v_y_choice_2 = og_select_float64(v_is_far, v_small, <float64>1.0)
+                v_y_product = in_up[lane] * (v_y_choice_2 / (<float64>1.0 + v_small))
+                out_y[lane] = v_y_choice * v_y_product
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[8]

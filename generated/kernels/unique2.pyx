@@ -577,6 +577,7 @@ cdef int64 workspace_float64(Job* job) noexcept nogil:
 
 
 # ---- T = float16; when arch in ascend and x.size == 0 and (T == float16)
+# Uses workspace_float16.
 cdef void run_float16_case1(Job* job) noexcept nogil:
     cdef:
         Team* team = job.team
@@ -609,18 +610,7 @@ cdef void run_float16_case1(Job* job) noexcept nogil:
     job.sizes[3] = counts_size
 
 
-cdef int64 workspace_float16_case1(Job* job) noexcept nogil:
-    cdef:
-        int threads = job.threads
-        int64 count = job.count
-        int T = 9  # float16
-        int64 inverse_size = job.sizes[2]
-    return (
-        distinct_workspace(T, count, inverse_size == count, threads)
-    )
-
-
-cdef void* og_functions[29]
+cdef void* og_functions[28]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>run_bool
 og_functions[2] = <void*>workspace_bool
@@ -649,7 +639,6 @@ og_functions[24] = <void*>workspace_float32
 og_functions[25] = <void*>run_float64
 og_functions[26] = <void*>workspace_float64
 og_functions[27] = <void*>run_float16_case1
-og_functions[28] = <void*>workspace_float16_case1
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

@@ -26,22 +26,22 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const boolean* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const boolean* in_other
         boolean out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const boolean*>og_fetch(s_x, group, block, 1)
-            in_other = <const boolean*>og_fetch(s_other, group, block, 1)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
+            in_other = <const boolean*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_select_bool(in_condition[lane] != 0, in_x[lane] != 0, in_other[lane] != 0)
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8
@@ -49,22 +49,22 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int8* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const int8* in_other
         int8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const int8*>og_fetch(s_x, group, block, 1)
-            in_other = <const int8*>og_fetch(s_other, group, block, 1)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_select_int8(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8
@@ -72,22 +72,22 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint8* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const uint8* in_other
         uint8 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const uint8*>og_fetch(s_x, group, block, 1)
-            in_other = <const uint8*>og_fetch(s_other, group, block, 1)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = og_select_uint8(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16
@@ -95,22 +95,22 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int16* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const int16* in_other
         int16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const int16*>og_fetch(s_x, group, block, 2)
-            in_other = <const int16*>og_fetch(s_other, group, block, 2)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_select_int16(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint16
@@ -118,22 +118,22 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint16* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const uint16* in_other
         uint16 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const uint16*>og_fetch(s_x, group, block, 2)
-            in_other = <const uint16*>og_fetch(s_other, group, block, 2)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = og_select_uint16(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int32
@@ -141,22 +141,22 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int32* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const int32* in_other
         int32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const int32*>og_fetch(s_x, group, block, 4)
-            in_other = <const int32*>og_fetch(s_other, group, block, 4)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_select_int32(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint32
@@ -164,22 +164,22 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint32* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const uint32* in_other
         uint32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const uint32*>og_fetch(s_x, group, block, 4)
-            in_other = <const uint32*>og_fetch(s_other, group, block, 4)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_select_uint32(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64
@@ -187,22 +187,22 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const int64* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const int64* in_other
         int64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const int64*>og_fetch(s_x, group, block, 8)
-            in_other = <const int64*>og_fetch(s_other, group, block, 8)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_select_int64(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64
@@ -210,22 +210,22 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const uint64* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const uint64* in_other
         uint64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const uint64*>og_fetch(s_x, group, block, 8)
-            in_other = <const uint64*>og_fetch(s_other, group, block, 8)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_select_uint64(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16
@@ -233,24 +233,24 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         float16 in_x[LANES]
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         float16 in_other[LANES]
         float16 out_y[LANES]
-        Stream s_y = tile.streams[3]
-        uint16 t1
+        Stream stream_y = tile.streams[3]
+        uint16 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            og_read_codes_float16(in_x, s_x, group, block)
-            og_read_codes_float16(in_other, s_other, group, block)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            og_read_codes_float16(in_x, stream_x, group, block)
+            og_read_codes_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
-                t1 = og_select_uint16(in_condition[lane] != 0, <uint16>in_x[lane], <uint16>in_other[lane])
-                out_y[lane] = <float16>t1
-            og_write(s_y, group, block, out_y)
+                v_y_choice = og_select_uint16(in_condition[lane] != 0, <uint16>in_x[lane], <uint16>in_other[lane])
+                out_y[lane] = <float16>v_y_choice
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -258,24 +258,24 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         bfloat16 in_x[LANES]
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         bfloat16 in_other[LANES]
         bfloat16 out_y[LANES]
-        Stream s_y = tile.streams[3]
-        uint16 t1
+        Stream stream_y = tile.streams[3]
+        uint16 v_y_choice
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            og_read_codes_bfloat16(in_x, s_x, group, block)
-            og_read_codes_bfloat16(in_other, s_other, group, block)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            og_read_codes_bfloat16(in_x, stream_x, group, block)
+            og_read_codes_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
-                t1 = og_select_uint16(in_condition[lane] != 0, <uint16>in_x[lane], <uint16>in_other[lane])
-                out_y[lane] = <bfloat16>t1
-            og_write(s_y, group, block, out_y)
+                v_y_choice = og_select_uint16(in_condition[lane] != 0, <uint16>in_x[lane], <uint16>in_other[lane])
+                out_y[lane] = <bfloat16>v_y_choice
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -283,22 +283,22 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float32* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float32* in_other
         float32 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const float32*>og_fetch(s_x, group, block, 4)
-            in_other = <const float32*>og_fetch(s_other, group, block, 4)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_select_float32(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -306,22 +306,22 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        Stream s_condition = tile.streams[0]
+        Stream stream_condition = tile.streams[0]
         const boolean* in_condition
-        Stream s_x = tile.streams[1]
+        Stream stream_x = tile.streams[1]
         const float64* in_x
-        Stream s_other = tile.streams[2]
+        Stream stream_other = tile.streams[2]
         const float64* in_other
         float64 out_y[LANES]
-        Stream s_y = tile.streams[3]
+        Stream stream_y = tile.streams[3]
     for group in range(groups):
         for block in range(blocks):
-            in_condition = <const boolean*>og_fetch(s_condition, group, block, 1)
-            in_x = <const float64*>og_fetch(s_x, group, block, 8)
-            in_other = <const float64*>og_fetch(s_other, group, block, 8)
+            in_condition = <const boolean*>og_fetch(stream_condition, group, block, 1)
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = og_select_float64(in_condition[lane] != 0, in_x[lane], in_other[lane])
-            og_write(s_y, group, block, out_y)
+            og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[14]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from opgen.emit.kernel import title
+from opgen.cpu.module import scheduled
+from opgen.cpu.nodes import Level, Read, level
+from opgen.cpu.schedule import Schedule, Stage
 from opgen.emit.wrapper import declared_type, dtype_table
-from opgen.lang.analysis import Analysis
-from opgen.lang.ir import Level, Node
-from opgen.lang.schedule import Pass, Schedule
+from opgen.graph import printer
+from opgen.graph.analysis import Analysis
+from opgen.graph.nodes import Node
 from opgen.signature.model import Attr, Input
 
 
@@ -16,13 +18,13 @@ def _names(nodes: Iterable[Node]) -> str:
     return ", ".join(dict.fromkeys(node.name or "a value" for node in nodes))
 
 
-def _pass(own: Pass) -> str:
+def _pass(own: Stage) -> str:
     sweep = own.sweep
     parts = {
-        "reads": _names(node for node in sweep.nodes if node.op == "input"),
+        "reads": _names(node for node in sweep.nodes if isinstance(node, Read)),
         "reloads": _names(sweep.loads),
-        "reduces": ", ".join(fold.name for fold in sweep.folds if not fold.sequential),
-        "carries in order": ", ".join(fold.name for fold in sweep.folds if fold.sequential),
+        "reduces": ", ".join(fold.name for fold in sweep.folds if not fold.is_ordered),
+        "carries in order": ", ".join(fold.name for fold in sweep.folds if fold.is_ordered),
         "keeps": _names(sweep.saves),
         "writes": ", ".join(sweep.outputs),
         "then per row": _names(node for node in own.after if node.name),
@@ -30,14 +32,15 @@ def _pass(own: Pass) -> str:
     return "; ".join(f"{verb} {what}" for verb, what in parts.items() if what) or "nothing"
 
 
-def _schedule(schedule: Schedule | None) -> tuple[str, ...]:
-    if schedule is None:
+def _schedule(routes: Sequence[Schedule]) -> tuple[str, ...]:
+    if not routes:
         return ("inline Cython",)
-    hoisted = _names(node for node in schedule.nodes if node.level is Level.CALL and node.name)
-    passes = [f"pass {number}: {_pass(own)}" for number, own in enumerate(schedule.passes, 1)]
-    if schedule.shortcut:
-        usual = enumerate(schedule.shortcut.passes, 1)
-        passes += [f"usual rows, pass {number}: {_pass(own)}" for number, own in usual]
+    hoisted = _names(node for node in routes[0].nodes if level(node) is Level.CALL and node.name)
+    passes = [
+        f"{'usual rows, ' * bool(route.condition)}pass {number}: {_pass(own)}"
+        for route in routes
+        for number, own in enumerate(route.stages, 1)
+    ]
     return (*[f"per call: {hoisted}"] * bool(hoisted), *passes)
 
 
@@ -53,7 +56,8 @@ def describe(analysis: Analysis) -> str:
         f"{o.name}: {o.dtype}{o.shape}" + " per row" * o.per_row for o in signature.outputs
     )
     lines = [f"{signature.name}({', '.join(map(_parameter, signature.parameters))}) -> {outputs}"]
-    if any(kernel.schedule and kernel.schedule.folds for kernel in analysis.kernels):
+    plans = [scheduled(analysis, version) for version in analysis.versions]
+    if any(routes and routes[0].folds for routes in plans):
         where = "the whole array" if signature.axis == "all" else f"along axis {signature.axis}"
         lines.append(
             f"A row is {where}" + f", in blocks of {signature.block}" * bool(signature.block)
@@ -64,9 +68,14 @@ def describe(analysis: Analysis) -> str:
         lines += ["", "Special cases"]
         lines += [f"  {n}. when {special.when}" for n, special in enumerate(signature.specials, 1)]
     alike: dict[tuple[str, ...], list[str]] = {}
-    for kernel in analysis.kernels:
-        alike.setdefault(_schedule(kernel.schedule), []).append(title(analysis, kernel))
-    lines += ["", f"Passes and kernels ({len(analysis.kernels)})"]
+    for version, routes in zip(analysis.versions, plans, strict=True):
+        alike.setdefault(_schedule(routes), []).append(analysis.title(version))
+    general = [own for own in analysis.versions if own.variant.special is None]
+    shown = min(general or analysis.versions, key=lambda own: "float32" not in analysis.title(own))
+    if shown.formula:
+        lines += ["", f"Graph for {analysis.title(shown)}"]
+        lines += [f"  {line}" for line in printer.lines(shown.formula.stores)]
+    lines += ["", f"Passes and kernels ({len(plans)})"]
     for passes, kernels in alike.items():
         lines += [f"  {line}" for line in passes] + [f"    kernel {kernel}" for kernel in kernels]
     return "\n".join(lines)

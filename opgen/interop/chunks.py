@@ -6,7 +6,6 @@ names and `count()` are those of the whole arrays.
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from opgen.dtypes import DTYPES, UINT8, from_numpy
 from opgen.errors import OpTypeError
 from opgen.interop import reading, transport
 from opgen.runtime import _core
-from opgen.runtime.kernels import Code, Kernel
+from opgen.runtime.kernels import START, Code, Kernel
 from opgen.runtime.op import op_of
 from opgen.runtime.planning import blueprint, operands
 from opgen.runtime.planning.prepared import Prepared
@@ -69,27 +68,6 @@ def _without_finish(call: Call, code: Code) -> tuple[Call, Code]:
     return call._replace(outputs=tuple(outputs)), code._replace(kernel=kernel)
 
 
-def _with_whole_positions(partials: Array, slots: Sequence[int], chunks: Chunks) -> Array:
-    """One row for each chunk that has elements, with each argmax counted in the whole array.
-
-    An argmax's state is its value, the low 32 bits of its position, and an origin before that.
-    """
-    whole, kept = tuple(map(sum, chunks)), []
-    spans = [zip(itertools.accumulate(own, initial=0), own, strict=False) for own in chunks]
-    rows = partials.reshape(-1, partials.shape[-1]).tolist()
-    for totals, box in zip(rows, itertools.product(*spans), strict=True):
-        starts, shape = zip(*box, strict=True)
-        if 0 in shape:
-            continue
-        for slot in slots:
-            low, origin = totals[slot + 1 : slot + 3]
-            within = np.unravel_index(origin + (low - origin) % 2**32, shape)
-            position = int(np.ravel_multi_index(tuple(np.add(starts, within)), whole))
-            totals[slot + 1 : slot + 3] = position % 2**32, position
-        kept.append(totals)
-    return np.array(kept, np.uint64)
-
-
 @dataclass(frozen=True)
 class ChunkCall:
     """A call without its data. The op in it pickles by name."""
@@ -131,12 +109,14 @@ class ChunkCall:
         ]
         return call._replace(domain=domain, outputs=tuple(outputs)), arguments
 
-    def run(self, is_partial: bool, *chunks: Any) -> tuple[Array, ...]:
-        """Each output; or the per-element outputs, and then the accumulators in one array."""
-        return _core.in_default_float_state(self._run, is_partial, chunks)
+    def run(self, start: Array | None, *chunks: Any) -> tuple[Array, ...]:
+        """Each output. For a part of a row, which has a `start`, they are the per-element
+        outputs, and then the accumulators in one array."""
+        return _core.in_default_float_state(self._run, start, chunks)
 
-    def _run(self, is_partial: bool, chunks: Sequence[Any]) -> tuple[Array, ...]:
-        whole, code = self.resolve()
+    def _run(self, start: Array | None, chunks: Sequence[Any]) -> tuple[Array, ...]:
+        (whole, code), is_partial = self.resolve(), start is not None
+        whole.scope[START] = 0 if start is None else start.item()
         call, arguments = self._cut(whole, chunks)
         operands.check_codes(call, arguments)
         if call.signature.whole_kernel:
@@ -151,11 +131,11 @@ class ChunkCall:
         totals = np.array([int(total) for total in results[first:]], np.uint64)
         return *results[:first], totals.reshape(*[1] * len(call.domain.shape), -1)
 
-    def join(self, chunks: Chunks, partials: Array, *per_call: Any) -> tuple[Array, ...]:
+    def join(self, partials: Array, *per_call: Any) -> tuple[Array, ...]:
         """The per-row outputs, from every chunk's accumulators and the one-value inputs."""
-        return _core.in_default_float_state(self._join, chunks, partials, per_call)
+        return _core.in_default_float_state(self._join, partials, per_call)
 
-    def _join(self, chunks: Chunks, partials: Array, per_call: Sequence[Any]) -> tuple[Array, ...]:
+    def _join(self, partials: Array, per_call: Sequence[Any]) -> tuple[Array, ...]:
         whole, code = self.resolve()
         assert isinstance(code.kernel, Kernel)
         waiting = iter(per_call)
@@ -165,7 +145,7 @@ class ChunkCall:
             if isinstance(own, Whole)
         ]
         call, arguments = self._cut(whole, stand_ins)
-        totals = _with_whole_positions(partials, code.kernel.argmax_slots, chunks)
+        totals = np.ascontiguousarray(partials).reshape(-1, partials.shape[-1])
         launch = _launch(call, code, arguments, math.prod(whole.domain.shape))
         slots = _core.join_partials(launch, arguments, totals)
         outputs = [own for own in whole.outputs if own.per_row]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import operator
 from collections.abc import Iterable, Sequence
@@ -19,7 +18,7 @@ from opgen.errors import OpTypeError, OpValueError
 from opgen.interop import reading
 from opgen.interop.chunks import ChunkCall, Chunks, Whole, spanned_shape
 from opgen.interop.meaning import is_lazy
-from opgen.runtime.kernels import Kernel
+from opgen.runtime.kernels import START, Kernel
 from opgen.runtime.op import Op
 from opgen.signature.resolve import OutputInfo
 
@@ -33,6 +32,21 @@ def _in_whole_blocks(sizes: Sequence[int], block: int) -> tuple[int, ...]:
 
 def _chunk_limit() -> int:
     return int(parse_bytes(dask.config.get("array.chunk-size")))
+
+
+def _in_runs(chunks: Chunks) -> Chunks:
+    """Chunks of about the same size, each of which is one run of the array in C order."""
+    shape, room = tuple(map(sum, chunks)), math.prod(map(max, chunks))
+    if all(len(own) == 1 for own in chunks[1:]):
+        return chunks
+    sizes = [max(1, room // math.prod(shape[axis + 1 :])) for axis in range(len(shape))]
+    return da.core.normalize_chunks(tuple(sizes), shape)  # type: ignore[no-any-return, unused-ignore]
+
+
+def _starts(chunks: Chunks) -> Lazy:
+    """For each chunk, the position of its first element."""
+    corners = np.ix_(*(np.cumsum((0, *own[:-1])) for own in chunks))
+    return da.from_array(np.ravel_multi_index(corners, tuple(map(sum, chunks))), 1)
 
 
 def _meta(ndim: int, dtype: Any) -> np.ndarray[Any, Any]:
@@ -137,7 +151,8 @@ class _TaskGraph:
             return given, False
         is_one_row = math.prod(domain.row_shape(False)) == 1
         if is_one_row and isinstance(kernel, Kernel) and kernel.divisible:
-            return given, True
+            counts = any(parameter.name == START for parameter in kernel.parameters)
+            return _in_runs(given) if counts else given, True
         axis_attr = signature.axis if isinstance(signature.axis, str) else None
         if axis_attr == "all" or (axis_attr and self.call.scope[axis_attr] is None):
             self.refuse(
@@ -165,15 +180,15 @@ class _TaskGraph:
             pairs += [lazy, indices]
         return pairs
 
-    def tuples(self, method: Any, first: Any, axes: tuple[int, ...], pairs: list[Any]) -> Lazy:
-        """An array whose every chunk is the tuple that `method(first, *chunks)` returns."""
+    def tuples(self, method: Any, axes: tuple[int, ...], pairs: list[Any]) -> Lazy:
+        """An array whose every chunk is the tuple that `method(*chunks)` returns."""
         function, job = self.op.function, self.job
         what = function.__module__, self.op.built.table.digest, job.arguments, job.arch
         # Dask's token of a dtype leaves out the format of its codes.
         formats = [str(dtypes.from_numpy(array.dtype)) for array in self.arrays.values()]
-        token = tokenize(what, formats, method.__name__, first, pairs)
+        token = tokenize(what, formats, method.__name__, pairs)
         return da.blockwise(
-            functools.partial(method, first),
+            method,
             axes,
             *pairs,
             name=f"{function.__name__}-{token}",
@@ -201,7 +216,8 @@ class _TaskGraph:
         self.check_shapes()
         chunks, is_partial = self.choose_chunks()
         outputs = self.call.outputs
-        tuples = self.tuples(self.job.run, is_partial, self.axes, self.indexed(self.arrays, chunks))
+        starts = [_starts(chunks), self.axes] if is_partial else [None, None]
+        tuples = self.tuples(self.job.run, self.axes, starts + self.indexed(self.arrays, chunks))
         if not is_partial:
             return [self.output(tuples, n, info, chunks) for n, info in enumerate(outputs)]
         assert isinstance(self.kernel, Kernel)
@@ -210,7 +226,7 @@ class _TaskGraph:
         grid = (*((1,) * len(own) for own in chunks), (len(self.kernel.passes[0].totals),))
         partials = _item(tuples, len(per_element), grid, np.uint64)
         pairs = [partials, tuple(range(len(grid))), *self.indexed(self.per_call, chunks)]
-        joined = self.tuples(self.job.join, chunks, (), pairs)
+        joined = self.tuples(self.job.join, (), pairs)
         for number, info in enumerate(info for info in outputs if info.per_row):
             found[info.name] = _item(joined, number, tuple((n,) for n in info.shape), info.dtype)
         return [found[info.name] for info in outputs]

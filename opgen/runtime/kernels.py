@@ -8,11 +8,15 @@ from typing import NamedTuple
 from opgen.signature.model import Signature
 from opgen.signature.statics import Choice, Policy
 
+# Parameters that the planner gives: a row's length, and the position of its first element, which
+# is 0 unless the caller has cut the row into parts.
+COUNT, START = "count()", "start()"
+
 
 class Parameter(NamedTuple):
     """A value that the caller's side puts in the kernel's per-call slots."""
 
-    name: str  # an attr, a size, a one-value input, or "count()"
+    name: str  # an attr, a size, a one-value input, COUNT or START
     dtype: str
     policy: Policy = "refuse"
 
@@ -56,7 +60,6 @@ class Kernel(NamedTuple):
     scratch: tuple[int, ...] = ()  # the item size of each value kept between passes
     positional: bool = False  # whether the order of a row's elements matters
     divisible: bool = False  # whether parts of a row can be reduced apart, and then merged
-    argmax_slots: tuple[int, ...] = ()  # if so, the first accumulator of each argmax
     discrete: bool = False  # whether an integer's last bit can change the whole result
 
     @property

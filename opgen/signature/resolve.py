@@ -85,7 +85,7 @@ class _Checks:
         self.numpy_dtypes: dict[str, np.dtype[Any]] = {}
         self.scope = scope = new_scope(signature)
         scope.update(zip([p.name for p in signature.parameters], values, strict=True))
-        scope["arch"] = self.arch
+        scope["arch"], scope["start()"] = self.arch, 0
         scope["out"] = outs[0] if len(outs) == 1 else tuple(outs) if any(outs) else None
 
     def run(self) -> Call:

@@ -223,5 +223,5 @@ def test_two_worker_processes(tmp_path, monkeypatch):
         spread = np.ptp(wide) * 3 + wide.sum() + 1000 + wide.size
         bits = np.bitwise_or.reduce(np.abs(wide).astype("i8"), None)
         assert_same(own(x.astype("f8"), 3.0), (wide * wide.size, spread, bits))
-        with pytest.raises(opgen.OpError, match="needs the whole array"):
-            own(x[0].astype("f8"), 3.0)
+        # index() counts through the whole array too.
+        assert_same(own(x[0].astype("f8"), 3.0), own(wide[0], 3.0))

@@ -105,4 +105,12 @@ def test_calling_ops_imports_no_compiler():
     code = "import sys; from opgen import ops; ops.minimum(1, 2); print(*sys.modules)"
     loaded = set(python(code).stdout.split())
     assert "opgen.ops" in loaded
-    assert not loaded & {"jinja2", "yaml", "Cython", "rich", "opgen.lang", "opgen.spec", "torch"}
+    assert not loaded & {
+        "jinja2",
+        "yaml",
+        "Cython",
+        "rich",
+        "opgen.frontend",
+        "opgen.spec",
+        "torch",
+    }

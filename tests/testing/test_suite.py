@@ -225,7 +225,7 @@ def test_the_package_imports_neither_pytest_nor_the_compiler():
     code = "import sys, opgen.testing; print(*sys.modules)"
     words = [sys.executable, "-c", code]
     loaded = subprocess.check_output(words, text=True, cwd=BUILT_IN_SPECS.parent).split()
-    assert not {"pytest", "opgen.lang", "opgen.emit", "matplotlib", "torch"} & set(loaded)
+    assert not {"pytest", "opgen.frontend", "opgen.emit", "matplotlib", "torch"} & set(loaded)
 
 
 @pytest.mark.slow

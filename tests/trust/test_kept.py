@@ -12,8 +12,8 @@ import yaml
 import opgen
 from opgen import dtypes
 from opgen.cli import main
-from opgen.lang import builtins
-from opgen.lang.program import PUBLIC_PRELUDE
+from opgen.frontend import builtins
+from opgen.frontend.built_in import PUBLIC_PRELUDE
 from opgen.project import read_project
 from opgen.signature import expression
 from opgen.signature import model as signature

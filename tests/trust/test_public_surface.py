@@ -22,8 +22,9 @@ import pytest
 
 import opgen
 from opgen import archs, cli, dtypes, errors, ops
-from opgen.lang import builtins
-from opgen.lang.program import PUBLIC_PRELUDE, prelude
+from opgen.frontend import builtins
+from opgen.frontend.built_in import PUBLIC_PRELUDE, built_in_spec
+from opgen.frontend.program import Program
 from opgen.project import read_project
 from opgen.runtime.op import op_of, signature_of
 from opgen.runtime.two_phase import Plan, PlannedOutput
@@ -163,7 +164,8 @@ def language_facts():
     yield listing("signature functions", list(expression.FUNCTIONS))
     yield listing("signature attributes", expression.ATTRIBUTES)
     yield from (call(f"body.{name}", own) for name, own in builtins.SIGNATURES.items())
-    yield from (f"body.{name}({ast.unparse(prelude()[name].tree.args)})" for name in PUBLIC_PRELUDE)
+    find = Program(built_in_spec("abs"), {}).find
+    yield from (f"body.{name}({ast.unparse(find(name).tree.args)})" for name in PUBLIC_PRELUDE)
     yield from (f"{name} >= {value}" for name, value in vars(limits).items() if name[:4] == "MAX_")
     declarations = (PACKAGE / "runtime" / "kernel.pxd").read_text()
     for name in CYTHON.split():

@@ -17,8 +17,8 @@ from tools.fuzz.mutation import Mutator
 ROOT = Path(__file__).resolve().parents[2]
 # The packages whose branches guide each target.
 GUIDES = {
-    "spec": ["opgen.spec", "opgen.lang"],
-    "expression": ["opgen.spec", "opgen.lang", "opgen.signature"],
+    "spec": ["opgen.spec", "opgen.frontend"],
+    "expression": ["opgen.spec", "opgen.frontend", "opgen.signature"],
     "manifest": ["opgen.testing", "opgen.signature"],
 }
 HANG_SECONDS = 60

@@ -18,9 +18,9 @@ from typing import Any
 from unittest import mock
 
 from opgen.build.translate import Job, translate_all
-from opgen.emit.kernel import KernelModule, render_kernel
+from opgen.cpu.module import KernelModule, render_module
 from opgen.emit.wrapper import render_wrapper
-from opgen.lang.analysis import Analysis
+from opgen.graph.analysis import Analysis
 from opgen.project import PACKAGE_FOLDER
 from opgen.runtime import library, settings
 from opgen.runtime.kernels import Code
@@ -52,12 +52,12 @@ class Kernels:
         # Without the body, which is there only as a comment, equal kernels have equal text.
         spec = dataclasses.replace(analysis.spec, body=None)
         self.analysis = dataclasses.replace(analysis, spec=spec)
-        self.whole = self.module(range(len(analysis.kernels)))
+        self.whole = self.module(range(len(analysis.versions)))
         self.text = functools.cache(lambda number: self.module([number]).text)
 
     def module(self, numbers: Sequence[int]) -> KernelModule:
-        kernels = tuple(self.analysis.kernels[number] for number in numbers)
-        return render_kernel(dataclasses.replace(self.analysis, kernels=kernels), _PACKAGE)
+        kernels = tuple(self.analysis.versions[number] for number in numbers)
+        return render_module(dataclasses.replace(self.analysis, versions=kernels), _PACKAGE)
 
     def serving(self, call: Call) -> int:
         choice, signature = self.analysis.cases[call.special], self.analysis.signature
@@ -113,8 +113,8 @@ class Builder:
     def _likely_next(self, number: int) -> list[int]:
         if len(self.codes) < _COMPILED_SINGLY or self.fault:
             return []
-        old = set(map(self.original.text, range(len(self.original.analysis.kernels))))
-        left = [n for n in range(len(self.own.analysis.kernels)) if n not in (number, *self.codes)]
+        old = set(map(self.original.text, range(len(self.original.analysis.versions))))
+        left = [n for n in range(len(self.own.analysis.versions)) if n not in (number, *self.codes)]
         return [n for n in left if not self.keeps_signature or self.own.text(n) not in old][:_BATCH]
 
     def _compile(self, numbers: list[int]) -> None:

@@ -34,6 +34,6 @@ double rounding:
 
 naive sum:
   file: kernel
-  pattern: '(acc_sum\[lane\] = )(acc_sum\[lane\] \+ .*)'
+  pattern: '(acc_sum\w*\[lane\] = )(acc_sum\w*\[lane\] \+ .*)'
   replacement: '\1<float32>(\2)'
   ops: {sum: T = float32}

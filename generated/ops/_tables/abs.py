@@ -32,7 +32,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "471e182efe08",
+    "438cbf12074f",
     (
         Kernel(
             sources=(Source("x", "bool"),),

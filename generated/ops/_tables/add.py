@@ -40,7 +40,7 @@ TABLE = Table(
         specials=(Special("T == bool"), Special("alpha == 1")),
         exact=("T", "alpha"),
     ),
-    "67d2570ed662",
+    "76e1682a163a",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
@@ -159,7 +159,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=20, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("other", "float16"), Source("x", "float16")),
@@ -176,7 +176,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=22, reads=(0, 1, 2, 3)),),
-            cost=130,
+            cost=32,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -191,7 +191,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=23, reads=(0, 1, 2, 3)),),
-            cost=130,
+            cost=32,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -208,7 +208,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=25, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("other", "bfloat16"), Source("x", "bfloat16")),
@@ -225,7 +225,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=27, reads=(0, 1, 2, 3)),),
-            cost=130,
+            cost=32,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -240,7 +240,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=28, reads=(0, 1, 2, 3)),),
-            cost=130,
+            cost=32,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -257,7 +257,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=30, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("other", "float32"), Source("x", "float32")),
@@ -274,7 +274,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=32, reads=(0, 1, 2, 3)),),
-            cost=130,
+            cost=32,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -289,7 +289,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=33, reads=(0, 1, 2, 3)),),
-            cost=130,
+            cost=32,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -306,7 +306,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=35, reads=(0, 1, 2, 3)),),
-            cost=32,
+            cost=10,
         ),
         Kernel(
             sources=(Source("other", "float64"), Source("x", "float64")),
@@ -323,7 +323,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=37, reads=(0, 1, 2, 3)),),
-            cost=88,
+            cost=22,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -338,7 +338,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=38, reads=(0, 1, 2, 3)),),
-            cost=88,
+            cost=22,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),

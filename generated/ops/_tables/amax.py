@@ -42,7 +42,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "d1432a255291",
+    "e28c683db35e",
     (
         Kernel(
             sources=(Source("x", "bool"),),
@@ -126,7 +126,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
-            passes=(Pass(run=41, reads=(0,), totals=(4,), merge=42, fold=43, finish=44),),
+            passes=(Pass(run=41, reads=(0,), totals=(4,), merge=38, fold=39, finish=42),),
             cost=5,
             row_slots=2,
             row_outputs=(1,),
@@ -134,7 +134,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float32"),),
-            passes=(Pass(run=45, reads=(0,), totals=(4,), merge=46, fold=47, finish=48),),
+            passes=(Pass(run=43, reads=(0,), totals=(4,), merge=38, fold=39, finish=44),),
             cost=5,
             row_slots=2,
             row_outputs=(1,),
@@ -142,7 +142,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float64"),),
-            passes=(Pass(run=49, reads=(0,), totals=(8,), merge=50, fold=51, finish=52),),
+            passes=(Pass(run=45, reads=(0,), totals=(8,), merge=46, fold=47, finish=48),),
             cost=10,
             row_slots=2,
             row_outputs=(1,),

@@ -36,7 +36,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         axis="axis",
     ),
-    "c2b674039cc6",
+    "bd23f0538bc8",
     (
         Kernel(
             sources=(Source("x", "bool"),),
@@ -48,7 +48,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int8"),),
-            passes=(Pass(run=5, reads=(0,), totals=(1,), merge=6, fold=7, finish=8),),
+            passes=(Pass(run=5, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -56,7 +56,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "uint8"),),
-            passes=(Pass(run=9, reads=(0,), totals=(1,), merge=10, fold=11, finish=12),),
+            passes=(Pass(run=6, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -64,7 +64,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int16"),),
-            passes=(Pass(run=13, reads=(0,), totals=(1,), merge=14, fold=15, finish=16),),
+            passes=(Pass(run=7, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -72,7 +72,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "uint16"),),
-            passes=(Pass(run=17, reads=(0,), totals=(1,), merge=18, fold=19, finish=20),),
+            passes=(Pass(run=8, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -80,7 +80,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int32"),),
-            passes=(Pass(run=21, reads=(0,), totals=(1,), merge=22, fold=23, finish=24),),
+            passes=(Pass(run=9, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -88,7 +88,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "uint32"),),
-            passes=(Pass(run=25, reads=(0,), totals=(1,), merge=26, fold=27, finish=28),),
+            passes=(Pass(run=10, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -96,7 +96,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int64"),),
-            passes=(Pass(run=29, reads=(0,), totals=(1,), merge=30, fold=31, finish=32),),
+            passes=(Pass(run=11, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=5,
             row_slots=2,
             row_outputs=(1,),
@@ -104,7 +104,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "uint64"),),
-            passes=(Pass(run=33, reads=(0,), totals=(1,), merge=34, fold=35, finish=36),),
+            passes=(Pass(run=12, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=5,
             row_slots=2,
             row_outputs=(1,),
@@ -112,7 +112,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float16"),),
-            passes=(Pass(run=37, reads=(0,), totals=(1,), merge=38, fold=39, finish=40),),
+            passes=(Pass(run=13, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -120,7 +120,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
-            passes=(Pass(run=41, reads=(0,), totals=(1,), merge=42, fold=43, finish=44),),
+            passes=(Pass(run=14, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -128,7 +128,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float32"),),
-            passes=(Pass(run=45, reads=(0,), totals=(1,), merge=46, fold=47, finish=48),),
+            passes=(Pass(run=15, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -136,7 +136,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float64"),),
-            passes=(Pass(run=49, reads=(0,), totals=(1,), merge=50, fold=51, finish=52),),
+            passes=(Pass(run=16, reads=(0,), totals=(1,), merge=2, fold=3, finish=4),),
             cost=5,
             row_slots=2,
             row_outputs=(1,),

@@ -38,7 +38,7 @@ TABLE = Table(
         integers="rounded",
         bounds={"min": "lower", "max": "upper"},
     ),
-    "f9bb07934417",
+    "7096e8cfdc46",
     (
         Kernel(
             sources=(Source("min", "bool"), Source("x", "bool"), Source("max", "bool")),

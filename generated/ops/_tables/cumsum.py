@@ -36,7 +36,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    "bb2bf72da890",
+    "367f383da4a6",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -57,7 +57,7 @@ TABLE = Table(
             "Z": "float64 if float64 in (S, D) or Q == int32 else float32",
         },
     ),
-    "444d59891cdb",
+    "3518b9e94ea6",
     (
         Kernel(
             sources=(

@@ -55,7 +55,7 @@ TABLE = Table(
         ),
         exact=("T",),
     ),
-    "d20696e7d636",
+    "66a571fb92ef",
     (
         Kernel(
             sources=(Source("x", "float64"), Source("other", "float64")),
@@ -70,7 +70,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=2, reads=(0, 1, 2, 3)),),
-            cost=32,
+            cost=10,
         ),
         Kernel(
             sources=(Source("x", "float32"), Source("other", "float32")),
@@ -85,7 +85,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=4, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
@@ -180,7 +180,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=22, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),
@@ -195,7 +195,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=24, reads=(0, 1, 2, 3)),),
-            cost=829,
+            cost=467,
             discrete=True,
         ),
         Kernel(
@@ -211,7 +211,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=26, reads=(0, 1, 2, 3)),),
-            cost=762,
+            cost=444,
             discrete=True,
         ),
         Kernel(
@@ -227,7 +227,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=28, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
@@ -242,7 +242,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=30, reads=(0, 1, 2, 3)),),
-            cost=829,
+            cost=467,
             discrete=True,
         ),
         Kernel(
@@ -258,7 +258,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=32, reads=(0, 1, 2, 3)),),
-            cost=762,
+            cost=444,
             discrete=True,
         ),
         Kernel(
@@ -274,7 +274,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=34, reads=(0, 1, 2, 3)),),
-            cost=829,
+            cost=467,
             discrete=True,
         ),
         Kernel(
@@ -290,7 +290,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=36, reads=(0, 1, 2, 3)),),
-            cost=762,
+            cost=444,
             discrete=True,
         ),
         Kernel(
@@ -306,7 +306,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=38, reads=(0, 1, 2, 3)),),
-            cost=787,
+            cost=457,
             discrete=True,
         ),
         Kernel(
@@ -322,7 +322,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=40, reads=(0, 1, 2, 3)),),
-            cost=714,
+            cost=428,
             discrete=True,
         ),
     ),

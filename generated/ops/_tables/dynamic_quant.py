@@ -21,7 +21,7 @@ TABLE = Table(
         },
         axis=-1,
     ),
-    "1f0ac0029c92",
+    "c517deca5902",
     (
         Kernel(
             sources=(Source("x", "float16"),),
@@ -36,8 +36,8 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(
-                Pass(run=6, reads=(0,), totals=(4,), merge=7, fold=8, finish=9, continues=True),
-                Pass(run=10, reads=(0,)),
+                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=6, continues=True),
+                Pass(run=7, reads=(0,)),
             ),
             cost=24,
             row_slots=3,
@@ -46,48 +46,58 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(
-                Pass(run=11, reads=(0,), totals=(4,), merge=12, fold=13, finish=14, continues=True),
+                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=8, continues=True),
+                Pass(run=9, reads=(0,)),
+            ),
+            cost=16,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(
+                Pass(run=10, reads=(0,), totals=(4,), merge=2, fold=3, finish=4, continues=True),
+                Pass(run=11, reads=(0,)),
+            ),
+            cost=24,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(
+                Pass(run=10, reads=(0,), totals=(4,), merge=2, fold=3, finish=6, continues=True),
+                Pass(run=12, reads=(0,)),
+            ),
+            cost=24,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(
+                Pass(run=10, reads=(0,), totals=(4,), merge=2, fold=3, finish=8, continues=True),
+                Pass(run=13, reads=(0,)),
+            ),
+            cost=16,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float32"),),
+            passes=(
+                Pass(run=14, reads=(0,), totals=(4,), merge=2, fold=3, finish=4, continues=True),
                 Pass(run=15, reads=(0,)),
             ),
-            cost=16,
-            row_slots=3,
-            row_outputs=(1,),
-        ),
-        Kernel(
-            sources=(Source("x", "bfloat16"),),
-            passes=(
-                Pass(run=16, reads=(0,), totals=(4,), merge=17, fold=18, finish=19, continues=True),
-                Pass(run=20, reads=(0,)),
-            ),
             cost=24,
-            row_slots=3,
-            row_outputs=(1,),
-        ),
-        Kernel(
-            sources=(Source("x", "bfloat16"),),
-            passes=(
-                Pass(run=21, reads=(0,), totals=(4,), merge=22, fold=23, finish=24, continues=True),
-                Pass(run=25, reads=(0,)),
-            ),
-            cost=24,
-            row_slots=3,
-            row_outputs=(1,),
-        ),
-        Kernel(
-            sources=(Source("x", "bfloat16"),),
-            passes=(
-                Pass(run=26, reads=(0,), totals=(4,), merge=27, fold=28, finish=29, continues=True),
-                Pass(run=30, reads=(0,)),
-            ),
-            cost=16,
             row_slots=3,
             row_outputs=(1,),
         ),
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(
-                Pass(run=31, reads=(0,), totals=(4,), merge=32, fold=33, finish=34, continues=True),
-                Pass(run=35, reads=(0,)),
+                Pass(run=14, reads=(0,), totals=(4,), merge=2, fold=3, finish=6, continues=True),
+                Pass(run=16, reads=(0,)),
             ),
             cost=24,
             row_slots=3,
@@ -96,18 +106,8 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(
-                Pass(run=36, reads=(0,), totals=(4,), merge=37, fold=38, finish=39, continues=True),
-                Pass(run=40, reads=(0,)),
-            ),
-            cost=24,
-            row_slots=3,
-            row_outputs=(1,),
-        ),
-        Kernel(
-            sources=(Source("x", "float32"),),
-            passes=(
-                Pass(run=41, reads=(0,), totals=(4,), merge=42, fold=43, finish=44, continues=True),
-                Pass(run=45, reads=(0,)),
+                Pass(run=14, reads=(0,), totals=(4,), merge=2, fold=3, finish=8, continues=True),
+                Pass(run=17, reads=(0,)),
             ),
             cost=16,
             row_slots=3,
@@ -116,8 +116,8 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=46, reads=(0,), totals=(8,), merge=47, fold=48, finish=49, continues=True),
-                Pass(run=50, reads=(0,)),
+                Pass(run=18, reads=(0,), totals=(8,), merge=19, fold=20, finish=21, continues=True),
+                Pass(run=22, reads=(0,)),
             ),
             cost=38,
             row_slots=3,
@@ -126,8 +126,8 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=51, reads=(0,), totals=(8,), merge=52, fold=53, finish=54, continues=True),
-                Pass(run=55, reads=(0,)),
+                Pass(run=18, reads=(0,), totals=(8,), merge=19, fold=20, finish=23, continues=True),
+                Pass(run=24, reads=(0,)),
             ),
             cost=38,
             row_slots=3,
@@ -136,8 +136,8 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=56, reads=(0,), totals=(8,), merge=57, fold=58, finish=59, continues=True),
-                Pass(run=60, reads=(0,)),
+                Pass(run=18, reads=(0,), totals=(8,), merge=19, fold=20, finish=25, continues=True),
+                Pass(run=26, reads=(0,)),
             ),
             cost=30,
             row_slots=3,

@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "8f9d5b6fd60e",
+    "7cc622083ac5",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

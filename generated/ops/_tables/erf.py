@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "f865d3144a99",
+    "b76b06cadf66",
     (
         Kernel(
             sources=(Source("x", "float16"),),

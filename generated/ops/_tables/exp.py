@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "bb2aafb8a16f",
+    "f2380750759c",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -41,7 +41,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "d70dc20b8b14",
+    "cdd4cb00d553",
     (
         Kernel(
             sources=(),

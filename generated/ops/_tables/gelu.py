@@ -24,7 +24,7 @@ TABLE = Table(
         specials=(Special("approximate == 'tanh'"),),
         integers="rounded",
     ),
-    "e53c458349cc",
+    "cde7a2b4f26e",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "ab0ed59d950a",
+    "4f5cf953800b",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "67189f5a3c95",
+    "8adfee845b42",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -34,7 +34,7 @@ TABLE = Table(
         integers="rounded",
         bounds={"x": "lower", "other": "lower"},
     ),
-    "577c83ae5683",
+    "01ee85db1497",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -125,7 +125,7 @@ TABLE = Table(
         integers="rounded",
         bounds={"x": "upper", "other": "upper"},
     ),
-    "bfe61dd5f653",
+    "03bdcaa909b5",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

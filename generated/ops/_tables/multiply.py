@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "640917a61724",
+    "b4d76b383c60",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),
@@ -93,7 +93,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=11, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("other", "bfloat16")),
@@ -108,7 +108,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=13, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("x", "float32"), Source("other", "float32")),
@@ -123,7 +123,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=15, reads=(0, 1, 2, 3)),),
-            cost=70,
+            cost=16,
         ),
         Kernel(
             sources=(Source("x", "float64"), Source("other", "float64")),
@@ -138,7 +138,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=17, reads=(0, 1, 2, 3)),),
-            cost=32,
+            cost=10,
         ),
     ),
     {

@@ -67,7 +67,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "6ea900c921ce",
+    "8d32d52baef2",
     (
         Kernel(
             sources=(Source("x", "float16"),),
@@ -81,7 +81,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float16"),),
-            passes=(Pass(run=5, reads=(0,), totals=(4,), merge=6, fold=7, finish=8),),
+            passes=(Pass(run=5, reads=(0,), totals=(4,), merge=2, fold=3, finish=4),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -91,7 +91,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float16"),),
-            passes=(Pass(run=9, reads=(0,), totals=(4,), merge=10, fold=11, finish=12),),
+            passes=(Pass(run=6, reads=(0,), totals=(4,), merge=2, fold=3, finish=4),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -101,7 +101,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float16"),),
-            passes=(Pass(run=13, reads=(0,), totals=(4,), merge=14, fold=15, finish=16),),
+            passes=(Pass(run=7, reads=(0,), totals=(4,), merge=2, fold=3, finish=4),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -111,7 +111,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
-            passes=(Pass(run=17, reads=(0,), totals=(4,), merge=18, fold=19, finish=20),),
+            passes=(Pass(run=8, reads=(0,), totals=(4,), merge=2, fold=3, finish=9),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -121,7 +121,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
-            passes=(Pass(run=21, reads=(0,), totals=(4,), merge=22, fold=23, finish=24),),
+            passes=(Pass(run=10, reads=(0,), totals=(4,), merge=2, fold=3, finish=9),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -131,7 +131,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
-            passes=(Pass(run=25, reads=(0,), totals=(4,), merge=26, fold=27, finish=28),),
+            passes=(Pass(run=11, reads=(0,), totals=(4,), merge=2, fold=3, finish=9),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -141,7 +141,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
-            passes=(Pass(run=29, reads=(0,), totals=(4,), merge=30, fold=31, finish=32),),
+            passes=(Pass(run=12, reads=(0,), totals=(4,), merge=2, fold=3, finish=9),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -151,7 +151,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float32"),),
-            passes=(Pass(run=33, reads=(0,), totals=(4,), merge=34, fold=35, finish=36),),
+            passes=(Pass(run=13, reads=(0,), totals=(4,), merge=2, fold=3, finish=14),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -161,7 +161,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float32"),),
-            passes=(Pass(run=37, reads=(0,), totals=(4,), merge=38, fold=39, finish=40),),
+            passes=(Pass(run=15, reads=(0,), totals=(4,), merge=2, fold=3, finish=14),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -171,7 +171,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float32"),),
-            passes=(Pass(run=41, reads=(0,), totals=(4,), merge=42, fold=43, finish=44),),
+            passes=(Pass(run=16, reads=(0,), totals=(4,), merge=2, fold=3, finish=14),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,
@@ -181,7 +181,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "float32"),),
-            passes=(Pass(run=45, reads=(0,), totals=(4,), merge=46, fold=47, finish=48),),
+            passes=(Pass(run=17, reads=(0,), totals=(4,), merge=2, fold=3, finish=14),),
             cost=21,
             parameters=(Parameter("scale", "float32"),),
             call_slots=1,

@@ -32,7 +32,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "8c984529c05c",
+    "936a90031cf5",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
@@ -87,7 +87,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=10, reads=(0, 1, 2, 3)),),
-            cost=619,
+            cost=389,
             discrete=True,
         ),
         Kernel(
@@ -103,7 +103,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=12, reads=(0, 1, 2, 3)),),
-            cost=619,
+            cost=389,
             discrete=True,
         ),
         Kernel(
@@ -119,7 +119,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=14, reads=(0, 1, 2, 3)),),
-            cost=619,
+            cost=389,
             discrete=True,
         ),
         Kernel(
@@ -135,7 +135,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=16, reads=(0, 1, 2, 3)),),
-            cost=571,
+            cost=373,
             discrete=True,
         ),
     ),

@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "2f362a2c0f37",
+    "719a34d47bb3",
     (
         Kernel(
             sources=(Source("x", "int8"),),

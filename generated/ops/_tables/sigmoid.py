@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "466154830922",
+    "cfd52a9dcf52",
     (
         Kernel(
             sources=(Source("x", "float16"),),

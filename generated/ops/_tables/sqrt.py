@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         exact=("T",),
     ),
-    "ff13fa3d02cb",
+    "1cd6f4e57542",
     (
         Kernel(
             sources=(Source("x", "float16"),),
@@ -25,7 +25,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
             passes=(Pass(run=2, reads=(0, 1)),),
-            cost=102,
+            cost=48,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
@@ -35,19 +35,19 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
             passes=(Pass(run=4, reads=(0, 1)),),
-            cost=102,
+            cost=48,
         ),
         Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=5, reads=(0,)),), cost=9),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
             passes=(Pass(run=6, reads=(0, 1)),),
-            cost=102,
+            cost=48,
         ),
         Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=7, reads=(0,)),), cost=18),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", is_residue=True)),
             passes=(Pass(run=8, reads=(0, 1)),),
-            cost=64,
+            cost=42,
         ),
     ),
     {

@@ -39,7 +39,7 @@ TABLE = Table(
         specials=(Special("alpha == 1"),),
         exact=("T", "alpha"),
     ),
-    "4cc222005d82",
+    "d47c0cda9620",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),
@@ -150,7 +150,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=18, reads=(0, 1, 2, 3)),),
-            cost=74,
+            cost=20,
         ),
         Kernel(
             sources=(Source("other", "float16"), Source("x", "float16")),
@@ -167,7 +167,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=20, reads=(0, 1, 2, 3)),),
-            cost=134,
+            cost=36,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -182,7 +182,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=21, reads=(0, 1, 2, 3)),),
-            cost=134,
+            cost=36,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -199,7 +199,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=23, reads=(0, 1, 2, 3)),),
-            cost=74,
+            cost=20,
         ),
         Kernel(
             sources=(Source("other", "bfloat16"), Source("x", "bfloat16")),
@@ -216,7 +216,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=25, reads=(0, 1, 2, 3)),),
-            cost=134,
+            cost=36,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -231,7 +231,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=26, reads=(0, 1, 2, 3)),),
-            cost=134,
+            cost=36,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -248,7 +248,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=28, reads=(0, 1, 2, 3)),),
-            cost=74,
+            cost=20,
         ),
         Kernel(
             sources=(Source("other", "float32"), Source("x", "float32")),
@@ -265,7 +265,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=30, reads=(0, 1, 2, 3)),),
-            cost=134,
+            cost=36,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -280,7 +280,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=31, reads=(0, 1, 2, 3)),),
-            cost=134,
+            cost=36,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),
@@ -297,7 +297,7 @@ TABLE = Table(
                 Source("other", "float64", is_residue=True),
             ),
             passes=(Pass(run=33, reads=(0, 1, 2, 3)),),
-            cost=36,
+            cost=14,
         ),
         Kernel(
             sources=(Source("other", "float64"), Source("x", "float64")),
@@ -314,7 +314,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=35, reads=(0, 1, 2, 3)),),
-            cost=92,
+            cost=26,
             parameters=(
                 Parameter("alpha", "float64"),
                 Parameter("alpha", "float64", policy="residue"),
@@ -329,7 +329,7 @@ TABLE = Table(
                 Source("x", "float64", is_residue=True),
             ),
             passes=(Pass(run=36, reads=(0, 1, 2, 3)),),
-            cost=92,
+            cost=26,
             parameters=(Parameter("alpha", "float64"),),
             call_slots=1,
         ),

@@ -39,7 +39,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    "e71f5198b35e",
+    "b6583c5b33e0",
     (
         Kernel(
             sources=(Source("x", "bool"),),
@@ -51,7 +51,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int8"),),
-            passes=(Pass(run=5, reads=(0,), totals=(8,), merge=6, fold=7, finish=8),),
+            passes=(Pass(run=5, reads=(0,), totals=(8,), merge=2, fold=3, finish=4),),
             cost=7,
             row_slots=2,
             row_outputs=(1,),
@@ -59,7 +59,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "uint8"),),
-            passes=(Pass(run=9, reads=(0,), totals=(8,), merge=10, fold=11, finish=12),),
+            passes=(Pass(run=6, reads=(0,), totals=(8,), merge=7, fold=8, finish=9),),
             cost=7,
             row_slots=2,
             row_outputs=(1,),
@@ -67,7 +67,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int16"),),
-            passes=(Pass(run=13, reads=(0,), totals=(8,), merge=14, fold=15, finish=16),),
+            passes=(Pass(run=10, reads=(0,), totals=(8,), merge=2, fold=3, finish=4),),
             cost=7,
             row_slots=2,
             row_outputs=(1,),
@@ -75,7 +75,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "uint16"),),
-            passes=(Pass(run=17, reads=(0,), totals=(8,), merge=18, fold=19, finish=20),),
+            passes=(Pass(run=11, reads=(0,), totals=(8,), merge=7, fold=8, finish=9),),
             cost=7,
             row_slots=2,
             row_outputs=(1,),
@@ -83,7 +83,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int32"),),
-            passes=(Pass(run=21, reads=(0,), totals=(8,), merge=22, fold=23, finish=24),),
+            passes=(Pass(run=12, reads=(0,), totals=(8,), merge=2, fold=3, finish=4),),
             cost=7,
             row_slots=2,
             row_outputs=(1,),
@@ -91,7 +91,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "uint32"),),
-            passes=(Pass(run=25, reads=(0,), totals=(8,), merge=26, fold=27, finish=28),),
+            passes=(Pass(run=13, reads=(0,), totals=(8,), merge=7, fold=8, finish=9),),
             cost=7,
             row_slots=2,
             row_outputs=(1,),
@@ -99,7 +99,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "int64"),),
-            passes=(Pass(run=29, reads=(0,), totals=(8,), merge=30, fold=31, finish=32),),
+            passes=(Pass(run=14, reads=(0,), totals=(8,), merge=2, fold=3, finish=4),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -107,7 +107,7 @@ TABLE = Table(
         ),
         Kernel(
             sources=(Source("x", "uint64"),),
-            passes=(Pass(run=33, reads=(0,), totals=(8,), merge=34, fold=35, finish=36),),
+            passes=(Pass(run=15, reads=(0,), totals=(8,), merge=7, fold=8, finish=9),),
             cost=4,
             row_slots=2,
             row_outputs=(1,),
@@ -116,7 +116,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(
-                Pass(run=37, reads=(0,), totals=(8,), merge=38, fold=39, finish=40, rounds=True),
+                Pass(run=16, reads=(0,), totals=(8,), merge=17, fold=18, finish=19, rounds=True),
             ),
             cost=7,
             row_slots=2,
@@ -127,7 +127,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(
-                Pass(run=41, reads=(0,), totals=(8,), merge=42, fold=43, finish=44, rounds=True),
+                Pass(run=20, reads=(0,), totals=(8,), merge=17, fold=18, finish=21, rounds=True),
             ),
             cost=7,
             row_slots=2,
@@ -138,7 +138,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(
-                Pass(run=45, reads=(0,), totals=(8,), merge=46, fold=47, finish=48, rounds=True),
+                Pass(run=22, reads=(0,), totals=(8,), merge=17, fold=18, finish=23, rounds=True),
             ),
             cost=7,
             row_slots=2,
@@ -150,21 +150,21 @@ TABLE = Table(
             sources=(Source("x", "float64"),),
             passes=(
                 Pass(
-                    run=49,
+                    run=24,
                     reads=(0,),
                     totals=(8, 8, 8, 8, 8),
-                    merge=50,
-                    fold=51,
-                    finish=52,
+                    merge=25,
+                    fold=26,
+                    finish=27,
                     rounds=True,
                 ),
                 Pass(
-                    run=53,
+                    run=28,
                     reads=(0,),
                     totals=(8, 8),
-                    merge=54,
-                    fold=55,
-                    finish=56,
+                    merge=29,
+                    fold=30,
+                    finish=31,
                     rounds=True,
                     condition=6,
                 ),

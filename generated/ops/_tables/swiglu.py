@@ -18,7 +18,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "48eaf358a517",
+    "04b41b3cdd5b",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("x", "float16", part=1)),

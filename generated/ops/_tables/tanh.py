@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "6acfd2e928f2",
+    "2856a28c0c7e",
     (
         Kernel(
             sources=(Source("x", "float16"),),

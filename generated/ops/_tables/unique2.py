@@ -154,7 +154,7 @@ TABLE = Table(
         ),
         whole_kernel=True,
     ),
-    "99e77f39f0e5",
+    "d56ceedfeb64",
     (
         WholeKernel(
             1,
@@ -288,7 +288,7 @@ TABLE = Table(
         ),
         WholeKernel(
             27,
-            28,
+            20,
             (
                 Parameter("sorted", "bool"),
                 Parameter("return_inverse", "bool"),

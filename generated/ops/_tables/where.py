@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         integers="rounded",
     ),
-    "f75d9d8975ee",
+    "428a82cb020b",
     (
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "bool"), Source("other", "bool")),

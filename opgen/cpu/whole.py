@@ -1,0 +1,163 @@
+"""The frame round a whole kernel that the spec gives in inline Cython."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from opgen.cpu.expressions import Locals, c_type, member
+from opgen.cpu.steps import StepFunction
+from opgen.dtypes import BOOL, DTYPES, FLOAT64, INT32, INT64, DType
+from opgen.errors import Place
+from opgen.graph.analysis import Version
+from opgen.runtime.kernels import Parameter
+from opgen.signature.model import Attr, Input, Signature
+from opgen.signature.statics import Policy, loaded_dtype
+from opgen.spec.model import Text
+
+# Marks a line of inline Cython in the rendered text, until its line number has been noted.
+MARK = "\0"
+
+_FRAME = {
+    "team": ("Team*", "job.team"),
+    "threads": ("int", "job.threads"),
+    "rows": ("int64", "job.rows"),
+    "count": ("int64", "job.count"),
+    "workspace": ("char*", "<char*>job.workspace"),
+}
+# Words that Cython or the frame has a use for, and that Python allows as names.
+_RESERVED = frozenset(
+    """cdef cpdef ctypedef cimport include print exec DEF IF ELIF ELSE NULL sizeof range
+    const volatile signed unsigned short long int char float double complex void bint object
+    struct union enum packed cppclass fused extern public api readonly inline static nogil
+    boolean job Job Team""".split()  # noqa: SIM905
+)
+_PROSE = re.compile(
+    r"""(?s:'''.*?'''|\"\"\".*?\"\"\")|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*"|#.*"""
+)
+
+
+class SpecLines:
+    """Follows lines of inline Cython into the kernel, so that errors can be shown in the spec."""
+
+    def __init__(self) -> None:
+        self.places: list[Place] = []
+
+    def marked(self, text: Text | None) -> list[str]:
+        lines = []
+        for number, line in enumerate(text.value.rstrip().split("\n") if text else (), 1):
+            assert text is not None
+            self.places.append(text.at(number, len(line) - len(line.lstrip()), len(line.strip())))
+            lines.append(f"{line.replace(MARK, ' ')}{MARK}{len(self.places) - 1}")
+        return lines
+
+    def resolve(self, rendered: str) -> tuple[str, dict[int, Place]]:
+        parts = [line.partition(MARK) for line in rendered.split("\n")]
+        found = {n: self.places[int(mark)] for n, (_, _, mark) in enumerate(parts, 1) if mark}
+        return "\n".join(line.rstrip() for line, _, _ in parts), found
+
+
+def _attr_dtype(attr: Attr, static: str | None) -> DType | None:
+    if attr.kind in ("dtype", "axes", "shape"):
+        return None
+    if attr.kind == "enum":
+        return INT32
+    return BOOL if attr.kind == "bool" else FLOAT64 if "float" in (attr.kind, static) else INT64
+
+
+def _code(lines: Sequence[str]) -> str:
+    """The lines with their strings and comments blanked out."""
+    return _PROSE.sub(lambda match: re.sub(r".", " ", match[0]), "\n".join(lines))
+
+
+def _before_returns(lines: Sequence[str], statements: Sequence[str]) -> list[str]:
+    """The lines, with `statements` run on every way out."""
+    result = []
+    for line, code in zip(lines, _code(lines).split("\n"), strict=True):
+        if found := re.search(r"\breturn\b", code):
+            head, tail = line[: found.start()], line[found.start() :]
+            if head.strip():
+                line = head + "; ".join([*statements, tail])
+            else:
+                result += [head + statement for statement in statements]
+        result.append(line)
+    return [*result, *statements]
+
+
+class JobFrame:
+    """The variables that inline Cython sees. Only those that it mentions are declared."""
+
+    def __init__(self, signature: Signature, version: Version) -> None:
+        self.signature, self.version = signature, version
+        self.variables = dict(_FRAME)
+        self.sizes: dict[str, int] = {}  # the outputs' size variables, with their places
+        self.parameters: list[Parameter] = []
+        declared = [*signature.variables, *signature.derived]
+        declared += [item.name for item in (*signature.parameters, *signature.outputs)]
+        self.declared = set(declared)
+        scope = version.variant.scope
+        for variable in (*signature.variables, *signature.derived):
+            dtype = scope[variable]
+            self.add(variable, "int", f"{-1 if dtype is None else dtype.code}  # {dtype}")
+        for position, own in enumerate(signature.inputs):
+            self.add_input(position, own)
+        outputs = signature.outputs_of(version.variant.special)
+        for position, output in enumerate(outputs, len(signature.inputs)):
+            pointer = f"{c_type(scope[output.dtype])}*"
+            self.add(output.name, pointer, f"<{pointer}>job.arrays[{position}]")
+            self.sizes[self.add(output.name, "int64", f"job.sizes[{position}]", "_size")] = position
+        for attr in signature.attrs:
+            self.add_attr(attr)
+
+    def add(self, name: str, kind: str, value: str, suffix: str = "") -> str:
+        """A name that is taken gets underscores after it. The spec's own names come first."""
+        free = name + suffix
+        while (
+            free in _RESERVED or free in self.variables or (free != name and free in self.declared)
+        ):
+            free += "_"
+        self.variables[free] = kind, value
+        return free
+
+    def add_input(self, position: int, declared: Input) -> None:
+        """One that is None is a null pointer of a type that it could have, so that uses compile."""
+        signature, scope = self.signature, self.version.variant.scope
+        given = self.version.statics[declared.name] is not None
+        if scope[declared.dtype] is None:
+            dtype = DTYPES[signature.dtypes[scope["arch"]][declared.dtype][0]]
+        else:
+            dtype = loaded_dtype(signature, declared, scope)
+        pointer = f"const {c_type(dtype)}*"
+        self.add(declared.name, pointer, f"<{pointer}>job.arrays[{position}]" if given else "NULL")
+        self.add(declared.name, "int64", f"job.sizes[{position}]" if given else "0", "_size")
+
+    def add_attr(self, attr: Attr) -> None:
+        static = self.version.statics.get(attr.name)
+        dtype = _attr_dtype(attr, static)
+        if dtype is None:
+            return
+        slot = f"job.call[{len(self.parameters)}].{member(dtype)}"
+        self.add(attr.name, c_type(dtype), "0" if static is None else slot)
+        if attr.optional:
+            self.add(attr.name, "bint", str(static is not None), "_given")
+        if static is not None:
+            policy: Policy = "member" if attr.kind == "enum" else "refuse"
+            self.parameters.append(Parameter(attr.name, dtype.name, policy))
+
+    def mentioned(self, lines: Sequence[str]) -> list[str]:
+        words = set(re.findall(r"\w+", unicodedata.normalize("NFKC", _code(lines))))
+        return [name for name in self.variables if name in words]
+
+    def declarations(self, names: Sequence[str]) -> Locals:
+        declared = Locals({})
+        declared.declarations += ["{1} {0} = {2}".format(n, *self.variables[n]) for n in names]
+        return declared
+
+    def workspace(self, name: str, lines: list[str]) -> StepFunction:
+        return StepFunction("workspace", name, self.declarations(self.mentioned(lines)), lines)
+
+    def job(self, name: str, lines: list[str]) -> StepFunction:
+        used = self.mentioned(lines)
+        writes = [f"job.sizes[{n}] = {size}" for size, n in self.sizes.items() if size in used]
+        return StepFunction("job", name, self.declarations(used), _before_returns(lines, writes))

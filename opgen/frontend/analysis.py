@@ -1,0 +1,239 @@
+"""Makes a graph for each variant of a spec, and finds the variants that can share one."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from opgen.archs import DEFAULT_ARCH
+from opgen.dtypes import DTYPES
+from opgen.errors import Place, Problem, SpecError
+from opgen.frontend.alignment import misalignments
+from opgen.frontend.arguments import Arguments
+from opgen.frontend.calls import axis_of, inline_op
+from opgen.frontend.exact import ExactBuilder
+from opgen.frontend.faults import TooLarge
+from opgen.frontend.lower import Frame, Session
+from opgen.frontend.program import Program, parse_program
+from opgen.frontend.rows import Rows
+from opgen.frontend.syntax import check_syntax
+from opgen.frontend.unreachable import why_unreachable
+from opgen.frontend.variants import Forecast, variants
+from opgen.graph.analysis import Analysis, Formula, Version
+from opgen.graph.check import check
+from opgen.graph.nodes import Argument, Node, reachable
+from opgen.graph.rewrite import fingerprint
+from opgen.signature.model import Signature
+from opgen.signature.statics import Choice, Statics, Variant, static_names, variant_value
+from opgen.spec import limits
+from opgen.spec.model import Spec
+
+# After this many, further variants are unlikely to show a new fault.
+_MAX_FAILED_VARIANTS = 40
+
+
+class _Lowered(NamedTuple):
+    """A version, before it is known which outputs have one value for each row."""
+
+    variant: Variant
+    statics: Statics
+    rows: Rows
+    outputs: Mapping[str, Node]  # empty for a whole kernel
+
+    def version(self, signature: Signature) -> Version:
+        rows, declared = self.rows, signature.outputs if self.outputs else ()
+        stores = tuple(rows.store(o.name, self.outputs[o.name], o.per_row) for o in declared)
+        check(stores)
+        formula = Formula(rows.graph, stores, rows.element, rows.position, rows.length)
+        return Version(self.variant, self.statics, formula if stores else None)
+
+
+def _lower(program: Program, variant: Variant, build: ExactBuilder) -> _Lowered:
+    signature = program.spec.signature
+    arguments = Arguments(build, signature, variant.scope)
+    declared = signature.outputs_of(variant.special)
+    dtypes = {o.name: DTYPES.get(o.dtype) or arguments(o.dtype) for o in declared}
+    if signature.whole_kernel:
+        for name in static_names(signature)[:-2]:
+            arguments.static(name)
+        return _Lowered(variant, arguments.read, build.rows, {})
+    if None in dtypes.values():
+        cause = "no argument gives this case's outputs a dtype in some calls"
+        raise SpecError([Problem(program.spec.specials[variant.special or 0].when.place, cause)])
+
+    def axis() -> Any:
+        is_attr = isinstance(signature.axis, str) and signature.axis != "all"
+        own = axis_of(arguments(str(signature.axis)) if is_attr else signature.axis)
+        return None if signature.block else own
+
+    body, session = program.body(variant.special), Session(inline_op, build, axis)
+    frame = Frame(session, program, arguments, body.text, callers=(signature.name,))
+    try:
+        return _Lowered(variant, arguments.read, build.rows, frame.outputs(body, dtypes))
+    except RecursionError:
+        raise TooLarge("with its calls written out, the body is nested too deeply") from None
+
+
+def _structure(kernel: _Lowered, signature: Signature) -> tuple[Any, ...]:
+    """A key that is equal for versions that compute the same."""
+    if signature.whole_kernel:
+        declared = signature.outputs_of(kernel.variant.special)
+        return *kernel.statics.items(), *(kernel.variant.scope[o.dtype] for o in declared)
+    return fingerprint(list(kernel.outputs.values()))
+
+
+class _Kernels:
+    """Lowers variants, reusing the work for any that agree in all that their body reads."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.steps = 0
+        self.kernels: list[_Lowered] = []
+        self.by_structure: dict[tuple[Any, ...], int] = {}
+        self.by_statics: dict[tuple[Any, ...], dict[tuple[str | None, ...], int]] = {}
+
+    def serving(self, variant: Variant, statics: Statics) -> int:
+        for (special, *names), known in self.by_statics.items():
+            values = tuple(statics[name] for name in names)
+            if special == variant.special and values in known:
+                return known[values]
+        spec = self.program.spec
+        build = ExactBuilder(spec.signature.block)
+        try:
+            kernel = _lower(self.program, variant, build)
+        finally:
+            self.steps += build.graph.steps
+            build.graph.is_limited = False
+        if self.steps > limits.MAX_TOTAL_STEPS:
+            raise TooLarge(f"this op's kernels together are over {limits.MAX_TOTAL_STEPS} steps")
+        number = self.by_structure.setdefault(_structure(kernel, spec.signature), len(self.kernels))
+        if number == len(self.kernels):
+            self.kernels.append(kernel)
+        known = self.by_statics.setdefault((variant.special, *kernel.statics), {})
+        known[tuple(kernel.statics.values())] = number
+        return number
+
+
+def _choice(names: list[str], rows: list[tuple[Statics, int]]) -> Choice:
+    """The table from build-time values to kernels, without the names that decide nothing."""
+
+    def table(kept: list[str]) -> dict[tuple[str | None, ...], int] | None:
+        found: dict[tuple[str | None, ...], int] = {}
+        for statics, kernel in rows:
+            if found.setdefault(tuple(statics[name] for name in kept), kernel) != kernel:
+                return None
+        return found
+
+    names = [name for name in names if len({statics[name] for statics, _ in rows}) > 1]
+    # Dropping a variable in favour of its inputs' compute types can make the table much shorter.
+    best: Choice | None = None
+    for order in (reversed(names), names):
+        kept = names
+        for name in order:
+            fewer = [other for other in kept if other != name]
+            kept = kept if table(fewer) is None else fewer
+        choice = Choice(tuple(kept), table(kept) or {})
+        best = choice if best is None or len(choice.kernels) < len(best.kernels) else best
+    assert best is not None
+    return best
+
+
+def _with_row_outputs(spec: Spec, kernels: list[_Lowered]) -> Signature:
+    """An output is per row if it comes from a reduction and never varies along the row."""
+    outputs = []
+    for output in spec.signature.outputs:
+        values = [(own.rows, own.outputs[output.name]) for own in kernels if own.outputs]
+        by_row = any(rows.row in value.varies for rows, value in values)
+        by_element = any(rows.element in value.varies for rows, value in values)
+        outputs.append(output._replace(per_row=by_row and not by_element))
+    return spec.signature._replace(outputs=tuple(outputs))
+
+
+def _unreached(spec: Spec, reached: Mapping[int | None, Any]) -> list[Problem]:
+    if not reached:
+        place = spec.place("require.0" if spec.signature.rules else "dtypes")
+        return [Problem(place, "no call can pass this op's checks")]
+    hint = "no accepted dtype, enum or arch satisfies it, or an earlier case takes them all"
+    return [
+        Problem(special.when.place, "this special case can never match", why or hint)
+        for position, special in enumerate(spec.specials)
+        if (why := why_unreachable(spec.signature, position)) or position not in reached
+    ]
+
+
+def _lower_all(program: Program) -> tuple[list[_Lowered], dict[int | None, Choice]]:
+    spec, names = program.spec, static_names(program.spec.signature)
+    lowered = _Kernels(program)
+    faults: dict[Place, Problem] = {}
+    rows: dict[int | None, list[tuple[Statics, int]]] = {}
+    failures = 0
+    listed = variants(spec)
+    forecast = Forecast(spec.signature, listed)
+    for variant in listed:
+        statics = {name: variant_value(spec.signature, variant.scope, name) for name in names}
+        served = rows.setdefault(variant.special, [])
+        is_hopeless = failures > _MAX_FAILED_VARIANTS or (
+            failures and lowered.steps > limits.MAX_STEPS
+        )
+        if is_hopeless or not program.is_parsed:
+            continue
+        try:
+            served.append((statics, lowered.serving(variant, statics)))
+        except TooLarge as error:
+            place = program.body(variant.special).text.place
+            raise SpecError([*faults.values(), Problem(place, str(error))]) from None
+        except SpecError as error:
+            failures += 1
+            faults = {problem.place: problem for problem in error.problems} | faults
+        for newest in lowered.kernels[-1:]:
+            forecast.note(newest.variant.special, newest.statics)
+        if max(len(lowered.kernels), forecast.kernels) > limits.MAX_KERNELS:
+            cause = f"this op needs more than {limits.MAX_KERNELS} kernels"
+            hint = "shorten a list, set `compute`, or make an enum `dynamic`"
+            raise SpecError([Problem(spec.place("dtypes"), cause, hint)])
+    problems = [*program.problems, *faults.values(), *_unreached(spec, rows)]
+    if problems:
+        raise SpecError(problems)
+    return lowered.kernels, {special: _choice(names, served) for special, served in rows.items()}
+
+
+def _exact_names(signature: Signature, kernels: list[_Lowered]) -> tuple[str, ...]:
+    """The variables whose inputs an integer can meet, and the attrs that are read as floats."""
+    rule = signature.promote.get(DEFAULT_ARCH)
+    if signature.whole_kernel or signature.integers in ("rounded", "refused"):
+        return ()
+    nodes = (node for kernel in kernels for node in reachable(kernel.outputs.values()))
+    real = {node.source for node in nodes if isinstance(node, Argument) and node.dtype.is_float}
+    attrs = [a.name for a in signature.attrs if a.kind in ("int", "number") and a.name in real]
+    uses = Counter(declared.dtype for declared in signature.inputs)
+    variables = [v for v, count in uses.items() if count > 1 or attrs or rule == "to_float"]
+    return (*variables, *attrs) if variables else ()
+
+
+def _with_exact_kernels(program: Program, names: tuple[str, ...]) -> Program:
+    spec = replace(program.spec, signature=program.spec.signature._replace(exact=names))
+    return replace(program, spec=spec)
+
+
+def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
+    """Checks a spec. `library` has the ops that its body may call."""
+    program = parse_program(spec, library)
+    check_syntax(program)
+    try:
+        kernels, cases = _lower_all(program)
+    except SpecError as error:
+        raise SpecError([*program.problems, *error.problems]) from None
+    # A body that needs its inputs' own types, or is near a limit, does without exact kernels.
+    if names := _exact_names(spec.signature, kernels):
+        with contextlib.suppress(SpecError):
+            exact = _with_exact_kernels(program, names)
+            (kernels, cases), spec = _lower_all(exact), exact.spec
+    signature = _with_row_outputs(spec, kernels)
+    if problems := misalignments(spec, signature):
+        raise SpecError(problems)
+    versions = tuple(kernel.version(signature) for kernel in kernels)
+    callees = sorted({other.spec.name for other in program.others.values()})
+    return Analysis(spec, signature, versions, cases, tuple(callees))

@@ -1,0 +1,224 @@
+"""Writes another op's body into the caller's."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+from opgen.archs import DEFAULT_ARCH
+from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, DType, from_spelling
+from opgen.frontend import builtins
+from opgen.frontend.faults import BodyError
+from opgen.frontend.lower import Frame
+from opgen.frontend.program import OtherOp, Program
+from opgen.frontend.syntax import checked, size_names
+from opgen.frontend.values import Axes, Member, Weak, describe, is_float
+from opgen.signature import expression, resolve
+from opgen.signature.expression import Scope, Symbol, Unknown
+from opgen.signature.model import Attr
+
+
+def axis_of(value: Any) -> Any:
+    """What is known of an axis at build time: a number, the caller's attr, or "all"."""
+    if isinstance(value, tuple) and len(value) == 1:
+        return axis_of(value[0])
+    if isinstance(value, Weak | Axes):
+        return Axes(value.attr) if value.attr else getattr(value, "literal", None)
+    return "all" if value is None else value
+
+
+def _program(caller: Program, op: OtherOp) -> Program:
+    name, signature = op.spec.name, op.spec.signature
+    if op.spec.cython or op.spec.kernel:
+        raise BodyError(f"{name} has inline Cython, and cannot be inlined")
+    moves_attrs = any(attr.takes_over for attr in signature.attrs)
+    if signature.split or signature.block or moves_attrs or any(o.shape for o in signature.outputs):
+        raise BodyError(f"{name} has shapes of its own, and cannot be inlined")
+    return checked(caller.other(op.spec))
+
+
+class _Callee:
+    """The callee's names, both as its body sees them and as its signature's expressions do."""
+
+    def __init__(self, caller: Frame, program: Program, given: Mapping[str, Any]) -> None:
+        self.build, self.signature = caller.build, program.spec.signature
+        signature = self.signature
+        self.values: dict[str, Any] = {i.name: given.get(i.name) for i in signature.inputs}
+        self.scope: Scope = resolve.new_scope(signature)
+        arch = DEFAULT_ARCH if DEFAULT_ARCH in signature.dtypes else next(iter(signature.dtypes))
+        self.scope.update(arch=arch, out=None)
+        self.scope.update({n: None if v is None else Symbol() for n, v in self.values.items()})
+        for variable in signature.variables:
+            self.scope[variable] = self.promoted(variable, signature.promote.get(arch, "same"))
+        for attr in signature.attrs:
+            self.bind_attr(attr, given.get(attr.name, caller.plain(attr.default)), caller)
+        self.no_rows = self.other_rows(caller)
+        self.bind_sizes()
+        self.check_dtypes()
+        for variable, source in signature.derived.items():
+            self.scope[variable] = resolve.as_dtype(source, self.scope)
+        for declared in signature.inputs:
+            if self.values[declared.name] is not None:
+                dtype = resolve.compute_dtype(signature, declared.dtype, self.scope)
+                value = self.build.number(self.values[declared.name])
+                self.values[declared.name] = self.build.passed(value, dtype)
+        for name in (*signature.variables, *signature.derived, "arch"):
+            self.values[name] = self.scope[name]
+
+    def other_rows(self, caller: Frame) -> BodyError | None:
+        """The error for any work along a row, unless the callee's rows are the caller's."""
+        name, axis = self.signature.name, self.signature.axis
+        own = axis_of(self.values[axis] if isinstance(axis, str) and axis != "all" else axis)
+        if own is not None and own == caller.session.axis() and not caller.no_rows:
+            return None
+        hint = "give both the same `axis`, and no `block`"
+        hint += f"; or did you mean reduce_{name}?" * (f"reduce_{name}" in builtins.SIGNATURES)
+        return BodyError(f"{name} works along other rows than its caller does", hint)
+
+    def bind_sizes(self) -> None:
+        """The only size that a caller's values have is the length of their row."""
+        signature = self.signature
+        last = {declared.shape[-1] for declared in signature.inputs if declared.shape}
+        for size in size_names(signature):
+            if self.no_rows or signature.axis != -1 or size not in last:
+                cause = f"{signature.name} has shapes of its own, and cannot be inlined"
+                raise self.no_rows or BodyError(cause)
+            self.values[size], self.scope[size] = (
+                builtins.Builtins(self.build).count(),
+                Symbol("int"),
+            )
+
+    def promoted(self, variable: str, rule: str) -> DType | None:
+        given = [self.values[i.name] for i in self.signature.inputs if i.dtype == variable]
+        numbers = [self.build.number(value) for value in given if value is not None]
+        if not numbers:
+            return None
+        dtype = self.build.common_dtype(numbers)
+        dtype = dtype or DTYPES["float64" if any(map(is_float, numbers)) else "int64"]
+        return FLOAT32 if rule == "to_float" and not dtype.is_float else dtype
+
+    def bind_attr(self, attr: Attr, value: Any, caller: Frame) -> None:
+        if value is None and attr.kind == "dtype":
+            value = self.scope[attr.variable]
+        if value is None and attr.fallback:
+            value = caller.plain(expression.evaluate(attr.fallback, self.scope))
+        known: Any = value
+        if value is None:
+            if not attr.optional:
+                raise BodyError(f"{self.signature.name} needs {attr.name}, got None")
+        elif attr.kind == "dtype":
+            known = from_spelling(value) if isinstance(value, str) else value
+            if not isinstance(known, DType):
+                raise BodyError(f"{attr.name} must be a dtype, got {describe(value)}")
+            self.scope[attr.variable] = value = known
+        elif attr.kind == "enum":
+            known = value = value.name if isinstance(value, DType) else value
+            if isinstance(value, Member) or not (isinstance(value, str) and value in attr.choices):
+                raise BodyError(f"{attr.name} must be one of {', '.join(attr.choices)}")
+        elif attr.kind in ("axes", "shape"):
+            known = Symbol()
+        elif attr.kind == "int" and is_float(self.build.number(value)):
+            raise BodyError(f"{attr.name} must be an integer, got {describe(value)}")
+        elif isinstance(value, Weak) and value.literal is not None:
+            known = expression.to_float(value.literal) if attr.kind == "float" else value.literal
+            value = caller.plain(known)
+        elif not isinstance(value, bool):
+            value = self.build.number(value)
+            if attr.kind == "float" and not is_float(value):
+                value = self.build.weaken(self.build.convert(value, FLOAT64))
+            known = Symbol("float" if is_float(value) else "int")
+        self.values[attr.name], self.scope[attr.name] = value, known
+
+    def check_dtypes(self) -> None:
+        signature = self.signature
+        for variable in signature.variables:
+            listed = dict.fromkeys(
+                n for lists in signature.dtypes.values() for n in lists[variable]
+            )
+            dtype = self.scope[variable]
+            self.scope[f"accepted({variable})"] = tuple(DTYPES[name] for name in listed)
+            if dtype is not None and dtype.name not in listed:
+                raise BodyError(
+                    f"{signature.name} does not take {dtype}", f"it takes {', '.join(listed)}"
+                )
+
+    def settled(self, source: str) -> bool | None:
+        try:
+            return bool(expression.evaluate(source, self.scope))
+        except Unknown:
+            return None
+
+
+def _case(caller: Frame, program: Program, callee: _Callee, special: int | None) -> tuple[Any, ...]:
+    signature = callee.signature
+    if special is not None and signature.specials[special].dtypes:
+        raise BodyError(f"{signature.name} changes its dtypes in this case, and cannot be inlined")
+    callers = caller.entering(signature.name)
+    frame = Frame(
+        caller.session,
+        program,
+        callee.values.__getitem__,
+        None,
+        callers=callers,
+        no_rows=callee.no_rows,
+    )
+    declared = {output.name: callee.scope[output.dtype] for output in signature.outputs_of(special)}
+    if None in declared.values():
+        raise BodyError(f"no argument gives {signature.name}'s output a dtype")
+    stored = frame.outputs(program.body(special), declared)
+    return tuple(caller.build.returned(frame.names[name], node) for name, node in stored.items())
+
+
+def _means_the_same(program: Program, call: ast.Call) -> bool:
+    """Whether a body can make this call of a signature's function."""
+    name = ast.unparse(call.func)
+    function = None if name in program.functions else program.find(name)
+    if function is None or isinstance(function, OtherOp):
+        return False
+    return len(call.args) == len(function.signature.parameters)
+
+
+def _condition(caller: Frame, program: Program, callee: _Callee, source: str) -> Any:
+    """A special case that only the call settles becomes a choice between it and the rest."""
+    tree = expression.parse(source)
+    for node in ast.walk(tree):
+        is_call = isinstance(node, ast.Call) and not _means_the_same(program, node)
+        if is_call or isinstance(node, ast.Attribute | ast.Subscript | ast.Starred):
+            raise BodyError(f"{program.spec.name} has a special case that cannot be inlined")
+    names, callers = {**callee.values, "out": None}, caller.entering(program.spec.name)
+    frame = Frame(
+        caller.session, program, names.__getitem__, None, callers=callers, no_rows=callee.no_rows
+    )
+    return frame.condition(frame.value(tree))
+
+
+def _chosen(caller: Frame, program: Program, callee: _Callee, first: int) -> Any:
+    for position, special in list(enumerate(callee.signature.specials))[first:]:
+        holds = callee.settled(special.when)
+        condition = _condition(caller, program, callee, special.when) if holds is None else holds
+        if condition is True:
+            return _case(caller, program, callee, position)
+        if condition is not False:
+            own = _case(caller, program, callee, position)
+            return caller.build.select(
+                condition, own, _chosen(caller, program, callee, position + 1)
+            )
+    return _case(caller, program, callee, None)
+
+
+def inline_op(caller: Frame, op: OtherOp, given: dict[str, Any]) -> Any:
+    """The callee's result, or a tuple of them. Of its checks, only those settled now are made."""
+    name = op.spec.name
+    caller.entering(name)
+    program = _program(caller.program, op)
+    try:
+        callee = _Callee(caller, program, given)
+        for rule in callee.signature.rules:
+            if callee.settled(rule.check) is False:
+                known = {k: v for k, v in callee.scope.items() if not isinstance(v, Symbol)}
+                raise BodyError(f"{name} refuses this: {expression.fill(rule.error, known)}")
+        results = _chosen(caller, program, callee, 0)
+    except (Unknown, expression.ExpressionError):
+        raise BodyError(f"the dtypes of {name} cannot be settled here") from None
+    return results[0] if len(results) == 1 else results

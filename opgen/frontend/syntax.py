@@ -1,0 +1,277 @@
+"""Checks code against the list of what the language has, and that its names exist.
+
+This needs no types, so it also covers arms that no dtype ever takes.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence
+
+from opgen import dtypes
+from opgen.errors import Problem, SpecError, suggest
+from opgen.frontend import builtins
+from opgen.frontend.built_in import PUBLIC_PRELUDE
+from opgen.frontend.program import Builtin, Define, Function, ParsedBody, Program, assigned
+from opgen.signature.expression import constant_named
+from opgen.signature.model import Signature
+from opgen.spec import limits
+from opgen.spec.model import Text
+from opgen.spec.source import place_of
+
+BINARY: dict[type[ast.operator], str] = {
+    ast.Add: "add",
+    ast.Sub: "subtract",
+    ast.Mult: "multiply",
+    ast.Div: "divide",
+    ast.FloorDiv: "quotient",
+    ast.Mod: "modulo",
+    ast.Pow: "pow",
+    ast.BitAnd: "bit_and",
+    ast.BitOr: "bit_or",
+    ast.BitXor: "bit_xor",
+    ast.LShift: "shift_left",
+    ast.RShift: "shift_right",
+}
+
+_HINTS: dict[type[ast.AST], tuple[str, str]] = {
+    ast.If: ("an `if` statement", "write `a if condition else b`, or a `special` case"),
+    ast.For: ("a loop", "a body is the formula for one element; use a reduction or a scan"),
+    ast.While: ("a loop", "use a reduction, a scan or a `cython` helper"),
+    ast.Attribute: ("an attribute", "call functions by their bare name; count() is a row's length"),
+    ast.Subscript: ("indexing", "a body sees one element; index() is its place in the row"),
+    ast.FunctionDef: ("`def`", "put helper functions under `define`"),
+    ast.Lambda: ("`lambda`", "put helper functions under `define`"),
+    ast.Return: ("`return` here", "a body assigns its outputs, and a function ends in its return"),
+    ast.Starred: ("`*` before a value", "write each argument out"),
+    ast.AnnAssign: ("annotations", "a name has its value's type; cast it, as in float32(v)"),
+    ast.Expr: ("a value that is not assigned", "write `name = value`"),
+}
+
+
+_RESPELLED = {
+    **dict.fromkeys(("true", "yes", "on"), "True"),
+    **dict.fromkeys(("false", "no", "off"), "False"),
+    **dict.fromkeys(("none", "null", "nil"), "None"),
+}
+
+
+def size_names(signature: Signature) -> list[str]:
+    """The names that inputs' shapes give to sizes."""
+    sizes = (size for declared in signature.inputs for size in declared.shape or ())
+    taken = {"...", *(attr.name for attr in signature.attrs)}
+    return list(dict.fromkeys(s for s in sizes if isinstance(s, str) and s not in taken))
+
+
+def own_names(signature: Signature) -> list[str]:
+    """Those that an op's functions can read, as its body can."""
+    attrs = [attr.name for attr in signature.attrs]
+    return [*size_names(signature), *signature.variables, *signature.derived, *attrs, "arch"]
+
+
+def members(signature: Signature) -> list[str]:
+    """The words that stand for themselves."""
+    return [m for attr in signature.attrs for m in attr.choices] + list(dtypes.ROUNDING_MODES)
+
+
+class _Checker:
+    def __init__(self, program: Program, text: Text, names: Iterable[str]) -> None:
+        self.program, self.text = program, text
+        self.signature = program.spec.signature
+        self.known = {*names, *own_names(self.signature)}
+        self.faults = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.program.problems) >= limits.MAX_PROBLEMS
+
+    def report(self, node: ast.AST, cause: str, hint: str = "") -> None:
+        self.faults += 1
+        if not self.is_full:
+            self.program.problems.append(Problem(place_of(self.text, node), cause, hint))
+
+    def nearest(self, name: str, known: Sequence[str]) -> str:
+        return "" if self.is_full else _ambiguity(name) or suggest(name, known[:300])
+
+    def refuse(self, node: ast.AST) -> None:
+        what, hint = _HINTS.get(type(node), ("this syntax", ""))
+        self.report(node, f"the body language does not have {what}", hint)
+
+    def statements(self, statements: Iterable[ast.stmt]) -> None:
+        for statement in statements:
+            before = self.faults
+            if isinstance(statement, ast.Assign):
+                self.expression(statement.value)
+                for target in statement.targets:
+                    self.target(target)
+            elif isinstance(statement, ast.AugAssign) and type(statement.op) in BINARY:
+                self.expression(statement.target)
+                self.expression(statement.value)
+            else:
+                self.refuse(statement)
+            if self.faults > before:
+                self.program.faulty.add(statement)
+                self.known.update(assigned([statement]))
+
+    def target(self, target: ast.expr) -> None:
+        for name in target.elts if isinstance(target, ast.Tuple) else [target]:
+            if isinstance(name, ast.Name):
+                self.known.add(name.id)
+            else:
+                self.refuse(name)
+
+    def expression(self, node: ast.expr) -> None:
+        match node:
+            case ast.Name():
+                self.name(node)
+            case ast.Constant(value=bool() | int() | float() | str() | None):
+                pass
+            case ast.Call():
+                self.call(node)
+            case ast.BinOp() if type(node.op) not in BINARY:
+                self.refuse(node)
+            case ast.BinOp() | ast.UnaryOp() | ast.BoolOp() | ast.IfExp() | ast.Compare():
+                self.children(node)
+            case ast.Tuple() | ast.List():
+                self.children(node)
+            case _:
+                self.refuse(node)
+
+    def children(self, node: ast.expr) -> None:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.expr):
+                self.expression(child)
+
+    def name(self, node: ast.Name) -> None:
+        signature, name = self.signature, node.id
+        if name in self.known:
+            return
+        try:
+            constant_named(name, signature.known_archs, members(signature))
+        except KeyError:
+            if name in signature.split:
+                hint = f"{name} is split; use {' and '.join(signature.split[name])}"
+            elif any(name == declared.name for declared in signature.inputs):
+                hint = "a function sees no inputs; pass it as an argument"
+            elif name.lower() in _RESPELLED:
+                hint = f"a body has Python's syntax; write {_RESPELLED[name.lower()]}"
+            elif name in builtins.SIGNATURES or name in self.program.functions:
+                hint = f"it is a function; call it: {name}(...)"
+            else:
+                hint = self.nearest(name, [*dtypes.DTYPES, *members(signature), *self.known])
+            self.report(node, f"unknown name {name!r}", hint)
+
+    def call(self, node: ast.Call) -> None:
+        arguments = list(node.args)
+        if not isinstance(node.func, ast.Name):
+            self.refuse(node.func)
+        elif (function := self.program.find(node.func.id)) is None:
+            self.unknown_function(node.func)
+        else:
+            if _takes_function(function):
+                self.step_function(node, arguments.pop(0) if arguments else node)
+            self.arguments(node, node.func.id, function)
+        for argument in [*arguments, *(keyword.value for keyword in node.keywords)]:
+            self.expression(argument)
+
+    def arguments(self, node: ast.Call, name: str, function: Function) -> None:
+        named: dict[str, int] = {}
+        for keyword in node.keywords:
+            if keyword.arg is None:
+                return self.refuse(keyword)
+            if keyword.arg in named:
+                return self.report(keyword, f"{name}: {keyword.arg} is given twice")
+            named[keyword.arg] = 0
+        try:
+            function.signature.bind(*node.args, **named)
+        except TypeError as error:
+            takes = ", ".join(function.signature.parameters)
+            over_row = f"reduce_{name}" in builtins.SIGNATURES and len(node.args) == 1
+            hint = f"it takes ({takes})" + f"; over a row, write reduce_{name}(v)" * over_row
+            self.report(node, f"{name}: {error}", hint)
+        except ValueError:
+            self.faults += 1  # its parameters are at fault, which is reported at its `def`
+
+    def step_function(self, call: ast.Call, node: ast.expr) -> None:
+        function = self.program.find(node.id) if isinstance(node, ast.Name) else None
+        try:
+            if function is None or _takes_function(function):
+                raise TypeError
+            function.signature.bind(0, 0)
+        except (TypeError, ValueError):
+            cause = (
+                f"the first argument of {ast.unparse(call.func)} must name a function of two values"
+            )
+            self.report(node, cause, "write one under `define`")
+
+    def unknown_function(self, node: ast.Name) -> None:
+        program, name = self.program, node.id
+        known = [*program.functions, *builtins.SIGNATURES, *PUBLIC_PRELUDE, *dtypes.DTYPES]
+        hint = self.nearest(name, [*known, *program.library])
+        if name == program.spec.name:
+            hint = "an op cannot call itself"
+        elif program.spec.cython and name in program.spec.cython.value:
+            hint = "declare a helper with dtypes: `cdef float64 f(float64 a) noexcept nogil:`"
+        self.report(node, f"unknown function {name!r}", hint)
+
+
+def _takes_function(function: Function) -> bool:
+    return isinstance(function, Builtin) and function.name in builtins.TAKES_FUNCTION
+
+
+def _ambiguity(name: str) -> str:
+    meanings = dtypes.AMBIGUOUS.get(name.lower())
+    return f"as a dtype it is ambiguous; write {' or '.join(meanings)}" if meanings else ""
+
+
+def _check_define(program: Program, define: Define) -> None:
+    assert define.text is not None
+    tree, arguments = define.tree, define.tree.args
+    names = [argument.arg for argument in arguments.args]
+    checker = _Checker(program, define.text, ())
+    unusual = arguments.posonlyargs or arguments.kwonlyargs or arguments.vararg or arguments.kwarg
+    if unusual or tree.decorator_list or len(set(names)) < len(names):
+        checker.report(tree, f"{tree.name} may have only plain, distinct parameters")
+        names = [node.arg for node in ast.walk(arguments) if isinstance(node, ast.arg)]
+    for default in arguments.defaults:
+        checker.expression(default)
+    checker.known.update(names)
+    *statements, last = tree.body
+    checker.statements(statements[ast.get_docstring(tree) is not None :])
+    if isinstance(last, ast.Return) and last.value is not None:
+        checker.expression(last.value)
+    else:
+        checker.report(last, f"{tree.name} must end in `return value`")
+    if checker.faults:
+        program.faulty.add(tree)
+
+
+def _check_body(program: Program, body: ParsedBody) -> None:
+    signature = program.spec.signature
+    names = [n for i in signature.inputs for n in signature.split.get(i.name, (i.name,))]
+    checker = _Checker(program, body.text, names)
+    checker.statements(body.statements)
+    for output in signature.outputs:
+        if output.name not in body.targets:
+            cause = f"the output {output.name!r} is never assigned"
+            program.problems.append(Problem(body.text.place, cause, f"add `{output.name} = ...`"))
+
+
+def check_syntax(program: Program) -> None:
+    """Adds every fault to the program's problems."""
+    if program.is_checked:
+        return
+    program.is_checked = True
+    for function in program.functions.values():
+        if isinstance(function, Define) and function.text:
+            _check_define(program, function)
+    for body in program.bodies.values():
+        _check_body(program, body)
+
+
+def checked(program: Program) -> Program:
+    """Another op, whose faults are this one's too."""
+    check_syntax(program)
+    if program.problems:
+        raise SpecError(program.problems)
+    return program
