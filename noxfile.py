@@ -28,7 +28,7 @@ def build_every_isa(session: nox.Session) -> None:
 
 def cython_files(folder: str) -> list[str]:
     paths = sorted((ROOT / folder).rglob("*"))
-    return [str(p.relative_to(ROOT)) for p in paths if p.suffix in (".pyx", ".pxd", ".pxi")]
+    return [str(p.relative_to(ROOT)) for p in paths if p.suffix in (".pyx", ".pxd")]
 
 
 @nox.session

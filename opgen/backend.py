@@ -15,7 +15,7 @@ from typing import Any
 from setuptools import build_meta
 
 from opgen.build import editable, files, wheels
-from opgen.build.driver import build
+from opgen.build.steps import build
 from opgen.errors import BuildError, SpecError
 from opgen.project import Project, read_project, spec_files
 

@@ -97,7 +97,7 @@ class Toolchain(NamedTuple):
                 "take the flag that does this out of CC, or out of the script or file that adds it"
             )
 
-    def outside_headers(self, includes: Sequence[str], isa: str, own: Path) -> list[str]:
+    def outside_headers(self, includes: Sequence[str], isa: str, own: Sequence[Path]) -> list[str]:
         """A hash of each header that the flags or these operands of #include lead to.
 
         It is empty if there is no way to any but the system's, Python's and those in `own`.
@@ -109,7 +109,7 @@ class Toolchain(NamedTuple):
             f"#if __has_include({name})\n#include {name}\n#endif\n"
             for name in ("<Python.h>", *includes)
         )
-        folders = [f"-I{folder}" for folder in (own, *python_includes())]
+        folders = [f"-I{folder}" for folder in (*own, *python_includes())]
         output = self._preprocess(text, [*folders, *self.compile_flags(isa, "kernel")])
         # The names are C strings, in which clang spells each byte past ASCII in octal.
         names = (
@@ -187,12 +187,6 @@ def build_isas(*, in_place: bool = False) -> tuple[str, ...]:
         return (*(name for name in plainer if name == chosen_isa()), best)
     wanted = known if "all" in asked else asked or _supported(known)
     return tuple(name for name in known if name == known[0] or name in wanted)
-
-
-def usable_cpus() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _supported(names: list[str]) -> list[str]:

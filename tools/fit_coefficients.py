@@ -16,7 +16,7 @@ from mpmath import mp  # type: ignore[import-untyped, unused-ignore]
 
 Real: TypeAlias = Any
 
-HEADER = Path(__file__).resolve().parents[1] / "opgen/runtime/include/og_maths_polynomials.h"
+HEADER = Path(__file__).resolve().parents[1] / "opgen/native/maths/og_maths_polynomials.h"
 SIGNIFICAND_BITS = {"float32": 24, "float64": 53}
 WORKING_BITS = 256
 GRID_POINTS = 400  # even, so that no point is the zero in the middle of a symmetric interval

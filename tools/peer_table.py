@@ -19,8 +19,8 @@ import yaml
 
 from opgen.build.library import Library
 from opgen.conformance import ConformanceError, conform
+from opgen.runtime.cpus import usable_cpus
 from opgen.testing.conformance import runs as conformance_runs
-from opgen.toolchain import usable_cpus
 
 ROOT = Path(__file__).resolve().parent.parent
 LIBRARIES = ("numpy", "torch")

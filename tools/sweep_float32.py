@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TOOLS = Path(__file__).resolve().parent
-INCLUDE = TOOLS.parent / "opgen/runtime/include"
+INCLUDES = [f"-I{TOOLS.parent}/opgen/native/{folder}" for folder in ("include", "maths")]
 FLAGS = "-std=gnu11 -O3 -fwrapv -fno-math-errno -fno-trapping-math -ffp-contract=off -march=native"
 
 BOUNDS = {
@@ -49,7 +49,7 @@ def build() -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "sweep.so")
         compiler = shlex.split(os.environ.get("CC") or "cc")
-        files = [f"-I{INCLUDE}", str(TOOLS / "sweep_float32.c"), "-o", str(library), "-lm"]
+        files = [*INCLUDES, str(TOOLS / "sweep_float32.c"), "-o", str(library), "-lm"]
         subprocess.run([*compiler, *FLAGS.split(), "-shared", "-fPIC", *files], check=True)
         return ctypes.CDLL(str(library))
 

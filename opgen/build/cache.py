@@ -29,7 +29,7 @@ def cache_folder() -> Path:
     return Path(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "opgen").absolute()
 
 
-class Entry(NamedTuple):
+class CacheItem(NamedTuple):
     last_used: float
     size: int
     path: Path  # a result, or the folder of a loaded op
@@ -69,36 +69,36 @@ class Cache:
             with suppress(OSError):
                 os.utime(path)
 
-    def entries(self) -> list[Entry]:
+    def items(self) -> list[CacheItem]:
         """What the cache holds, least recently used first."""
         return [
-            entry
-            for entry in sorted(self._candidates())
-            if not files.KEY.fullmatch(entry.path.name) or _is_result(entry.path)
+            item
+            for item in sorted(self._candidates())
+            if not files.KEY.fullmatch(item.path.name) or _is_result(item.path)
         ]
 
     def trim(self) -> None:
         """Once the cache is past its limit, drop what was used least recently."""
-        if not self._has_grown or sum(entry.size for entry in self._candidates()) <= self.limit:
+        if not self._has_grown or sum(item.size for item in self._candidates()) <= self.limit:
             return
-        entries = self.entries()
-        size = sum(entry.size for entry in entries)
+        items = self.items()
+        size = sum(item.size for item in items)
         goal = self.limit * _SHARE_KEPT if size > self.limit else size
-        for entry in entries:
+        for item in items:
             if size <= goal:
                 break
-            is_loaded = entry.path.parent == self.loaded
-            if is_loaded and entry.last_used > time.time() - _LOADED_GRACE_SECONDS:
+            is_loaded = item.path.parent == self.loaded
+            if is_loaded and item.last_used > time.time() - _LOADED_GRACE_SECONDS:
                 continue
             with suppress(OSError):
-                for part in entry.parts:
+                for part in item.parts:
                     files.remove(part)
             if is_loaded:
-                _remove_empty_folders(entry)
-            size -= entry.size
+                _remove_empty_folders(item)
+            size -= item.size
 
-    def _candidates(self) -> Iterator[Entry]:
-        """Our entries, and any files that only a reading would tell from results."""
+    def _candidates(self) -> Iterator[CacheItem]:
+        """Our items, and any files that only a reading would tell from results."""
         results = [path for path in self.results.glob("*") if files.KEY.fullmatch(path.name)]
         results += files.unfinished(self.results)
         found = {path: [path] for path in results if files.is_plain(path)}
@@ -108,7 +108,7 @@ class Cache:
         for path, parts in found.items():
             with suppress(OSError):  # Another process may be trimming.
                 if size := sum(part.stat().st_size for part in parts):
-                    yield Entry(path.stat().st_mtime, size, path, parts)
+                    yield CacheItem(path.stat().st_mtime, size, path, parts)
 
 
 def _is_result(path: Path) -> bool:
@@ -117,12 +117,12 @@ def _is_result(path: Path) -> bool:
     return False
 
 
-def _remove_empty_folders(entry: Entry) -> None:
+def _remove_empty_folders(item: CacheItem) -> None:
     folders = {
-        above for part in entry.parts for above in (part.parent / "__pycache__", *part.parents)
+        above for part in item.parts for above in (part.parent / "__pycache__", *part.parents)
     }
     for folder in sorted(folders, reverse=True):
-        if folder.is_relative_to(entry.path):
+        if folder.is_relative_to(item.path):
             with suppress(OSError):
                 folder.rmdir()
 

@@ -17,7 +17,7 @@ _C_ERROR = re.compile(r"(?:fatal )?error: (.*)")
 _ORIGIN = re.compile(r'\s*/\* "(.+)":(\d+)$')
 
 
-class Failure(NamedTuple):
+class ToolFailure(NamedTuple):
     path: str  # of the source
     tool: str
     said: str
@@ -34,7 +34,7 @@ class Failure(NamedTuple):
 
 
 class CompileError(BuildError):
-    def __init__(self, failures: Sequence[Failure]) -> None:
+    def __init__(self, failures: Sequence[ToolFailure]) -> None:
         # A fault in a shared header or in the flags fails every file in the same way.
         more = [f"and so did {len(failures) - 3} more files"] if len(failures) > 3 else []
         super().__init__("\n\n".join([*map(str, failures[:3]), *more]))
@@ -51,7 +51,7 @@ def explain(error: CompileError, ops: Iterable[GeneratedOp], generator: Generato
     return SpecError(problems) if problems else BuildError(str(error))
 
 
-def _problems(failure: Failure, kernel: str, places: Mapping[int, Place]) -> Iterator[Problem]:
+def _problems(failure: ToolFailure, kernel: str, places: Mapping[int, Place]) -> Iterator[Problem]:
     lines = kernel.split("\n")
     errors = _c_errors(failure, lines) if failure.c_text else _cython_errors(failure)
     for line, offset, cause in errors:
@@ -60,13 +60,13 @@ def _problems(failure: Failure, kernel: str, places: Mapping[int, Place]) -> Ite
             yield Problem(place, cause, f"reported by {failure.tool}")
 
 
-def _cython_errors(failure: Failure) -> Iterator[tuple[int, int | None, str]]:
+def _cython_errors(failure: ToolFailure) -> Iterator[tuple[int, int | None, str]]:
     for path, line, offset, cause in _MESSAGE.findall(failure.said):
         if _same_name(path, failure.path):
             yield int(line), int(offset), cause
 
 
-def _c_errors(failure: Failure, kernel: list[str]) -> Iterator[tuple[int, int | None, str]]:
+def _c_errors(failure: ToolFailure, kernel: list[str]) -> Iterator[tuple[int, int | None, str]]:
     c_lines = failure.c_text.split("\n")
     for path, c_line, _, message in _MESSAGE.findall(failure.said):
         if (error := _C_ERROR.match(message)) and _same_name(path, f"{failure.path}.c"):

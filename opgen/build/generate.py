@@ -7,17 +7,19 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from opgen.build.cache import Cache
 from opgen.build.files import key_of
 from opgen.build.library import Library
+from opgen.build.workers import run_all
 from opgen.errors import Place, Problem, SpecError
 from opgen.project import PACKAGE_FOLDER
 
 _FOLDERS_WITHOUT_EFFECT_ON_TEXT = {"__pycache__", "build", "cli", "native", "ops", "specs"}
-_SUFFIXES_WITHOUT_EFFECT_ON_TEXT = (".so", ".pyx", ".pxi")
+_SUFFIXES_WITHOUT_EFFECT_ON_TEXT = (".so", ".pyx", ".pxd", ".h")
 
 
 class GeneratedOp(NamedTuple):
@@ -39,18 +41,22 @@ class Generator:
         self._package = package
         self._cache = cache
 
-    def ops(self, sources: Mapping[str, str]) -> list[GeneratedOp]:
+    def ops(self, sources: Mapping[str, str], cpus: int = 1) -> list[GeneratedOp]:
         """The text for each op. A SpecError has the problems of all of them."""
-        ops: list[GeneratedOp] = []
+        stored = {name: self._recall(name, source) for name, source in sources.items()}
+        due = [(name, source) for name, source in sources.items() if stored[name] is None]
         problems: list[Problem] = []
-        for name, source in sources.items():
-            try:
-                ops.append(self._op(name, source))
-            except SpecError as error:
-                problems += error.problems
+        step = functools.partial(_compile, self._library, self._package)
+        for (name, source), made in run_all(step, due, cpus):
+            if isinstance(made, SpecError):
+                problems += made.problems
+            else:
+                self._cache.put(self._key(name, source), made)
+                stored[name] = made
         if problems:
             raise SpecError(problems)
-        return ops
+        found = {name: json.loads(data) for name, data in stored.items() if data}
+        return [GeneratedOp(name, sources[name], *own[:2]) for name, own in found.items()]
 
     def index(self, names: Sequence[str]) -> dict[str, str]:
         """The files that depend only on the list of ops."""
@@ -70,24 +76,34 @@ class Generator:
         spec = self._library[op.name]
         return compiler.compile_spec(spec, self._library, self._package, op.source).spec_lines
 
-    def _op(self, name: str, source: str) -> GeneratedOp:
-        library = self._library
-        settings = (self._package, library.archs, name, source)
-        key = key_of("op", _compiler_fingerprint(), settings, library.fingerprint(name))
-        if stored := self._cache.get(key):
-            digest, texts, callees = json.loads(stored)
-            if callees == self._fingerprints(callees):
-                return GeneratedOp(name, source, digest, texts)
-        from opgen import compiler
+    def _key(self, name: str, source: str) -> str:
+        settings = (self._package, self._library.archs, name, source)
+        return key_of("op", _compiler_fingerprint(), settings, self._library.fingerprint(name))
 
-        library.asked.clear()
-        compiled = compiler.compile_spec(library[name], library, self._package, source)
-        callees = self._fingerprints({*library.asked, *compiled.callees})
-        self._cache.put(key, json.dumps([compiled.digest, compiled.files, callees]).encode())
-        return GeneratedOp(name, source, compiled.digest, compiled.files)
+    def _recall(self, name: str, source: str) -> bytes | None:
+        with suppress(SpecError):  # Compiling it will say which file cannot be read.
+            if stored := self._cache.get(self._key(name, source)):
+                callees = json.loads(stored)[2]
+                return stored if callees == _fingerprints(self._library, callees) else None
+        return None
 
-    def _fingerprints(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: self._library.fingerprint(name) for name in names}
+
+def _compile(library: Library, package: str, op: tuple[str, str]) -> bytes | SpecError:
+    """JSON: the kernel's digest, the files, and a hash of each spec that they depend on."""
+    from opgen import compiler
+
+    name, source = op
+    library.asked.clear()
+    try:
+        compiled = compiler.compile_spec(library[name], library, package, source)
+        callees = _fingerprints(library, {*library.asked, *compiled.callees})
+    except SpecError as error:
+        return error
+    return json.dumps([compiled.digest, compiled.files, callees]).encode()
+
+
+def _fingerprints(library: Library, names: Iterable[str]) -> dict[str, str]:
+    return {name: library.fingerprint(name) for name in names}
 
 
 @functools.cache

@@ -10,11 +10,11 @@ from typing import Any, cast
 
 from opgen.build import files
 from opgen.build.cache import Cache
-from opgen.build.driver import compile_binaries, kernel_binaries
 from opgen.build.files import key_of
 from opgen.build.generate import Generator
 from opgen.build.library import Library
 from opgen.build.recipes import Recipes
+from opgen.build.steps import compile_binaries, kernel_binaries
 from opgen.build.tree import Tree
 from opgen.errors import BuildError
 from opgen.project import find_project

@@ -9,7 +9,7 @@ import hashlib
 import sys
 from pathlib import Path
 
-from opgen.build import files, native
+from opgen.build import files, workshop
 from opgen.build.cache import Cache
 from opgen.build.recipes import Recipes
 from opgen.errors import BuildError
@@ -23,7 +23,7 @@ def add_kernel(text_path: Path, kernel_path: Path) -> None:
         raise BuildError(f"{text_path} has changed since the op was built")
     cache, recipes = Cache(), Recipes(find_toolchain())
     binary = recipes.kernel(op, text, isa)
-    files.write(kernel_path, native.make([binary], recipes, cache)[binary.key])
+    files.write(kernel_path, workshop.make([binary], recipes, cache)[binary.key])
     cache.trim()
 
 

@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from opgen.build.driver import Outcome, build, out_of_date
+from opgen.build.steps import BuildReport, build, out_of_date
 from opgen.cli import FINDING
 from opgen.cli.wording import counted
 from opgen.errors import UsageError, unknown
@@ -51,11 +51,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.check:
         return _check(project, names)
     start = time.perf_counter()
-    outcome = build(project, names, jobs=arguments.jobs or 0)
-    for path in outcome.removed:
+    report = build(project, names, jobs=arguments.jobs or 0)
+    for path in report.removed:
         if path.suffix != ".so":
             print(f"removed {shown(path)}")
-    print(f"{_summary(outcome)} ({', '.join(outcome.isas)}; {time.perf_counter() - start:.1f} s)")
+    print(f"{_summary(report)} ({', '.join(report.isas)}; {time.perf_counter() - start:.1f} s)")
     return 0
 
 
@@ -80,10 +80,10 @@ def _check(project: Project, names: list[str]) -> int:
     return 0
 
 
-def _summary(outcome: Outcome) -> str:
-    changed, total = outcome.changed_ops, counted(len(outcome.ops), "op")
+def _summary(report: BuildReport) -> str:
+    changed, total = report.changed_ops, counted(len(report.ops), "op")
     if not changed:
-        return f"{total} up to date" + (", shared files rebuilt" if outcome.written else "")
+        return f"{total} up to date" + (", shared files rebuilt" if report.written else "")
     if len(changed) <= _MOST_NAMES_LISTED:
         return f"built {', '.join(changed)}"
     return f"built {len(changed)} of {total}"

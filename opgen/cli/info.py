@@ -52,7 +52,7 @@ def _compiler() -> str:
 
 def _cache() -> str:
     cache = Cache(read_only=True)
-    used = sum(entry.size for entry in cache.entries())
+    used = sum(item.size for item in cache.items())
     return f"{cache.folder} ({used / 2**20:.0f} of {cache.limit // 2**20} MB)"
 
 

@@ -1,46 +1,32 @@
-# cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False
-# cython: auto_pickle=False, binding=False
-"""The native side of the runtime."""
+# cython: cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False, binding=False
+"""The native side of the runtime: one binary, which also holds the modules in extension/."""
 
-import operator
+import sys
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
 
-include "declarations.pxi"
+from cpython.object cimport PyObject
 
-cnp.import_array()
+from .extension.arrays cimport size_of
+from .extension.capi cimport ndarray, og_data
+from .extension.driver cimport *
 
-cdef int current_isa = 0
-cdef object arch_variable = None
+# Each comes after those that it cimports. Python would look for them in files of their own.
+for name in ("packing", "launch", "partials", "replay", "dlpack", "dispatch"):
+    loader = ExtensionFileLoader(f"opgen.runtime.extension.{name}", __file__)
+    module = loader.create_module(ModuleSpec(loader.name, loader, origin=__file__))
+    sys.modules[loader.name] = module
+    loader.exec_module(module)
 
-include "arrays.pxi"
-include "memory.pxi"
-include "program.pxi"
-include "feeds.pxi"
-include "results.pxi"
-include "team.pxi"
-include "launch.pxi"
-include "replay.pxi"
-include "keys.pxi"
-include "dispatch.pxi"
-include "dlpack.pxi"
-include "partials.pxi"
+from .extension.dispatch import Dispatcher, set_tensor_bridge  # no-cython-lint
+from .extension.dispatch import get_isa, set_arch_variable, set_isa  # no-cython-lint
+from .extension.dlpack import TensorBridge, set_dlpack_dtypes, view_capsule  # no-cython-lint
+from .extension.launch import Launch  # no-cython-lint
+from .extension.partials import join_partials  # no-cython-lint
+from .extension.replay import Trace  # no-cython-lint
 
 
 def has_isa(int isa):
     return og_machine_for(isa) != NULL
-
-
-def get_isa():
-    return current_isa
-
-
-def set_isa(int isa):
-    global current_isa
-    current_isa = isa
-
-
-def set_arch_variable(variable):
-    global arch_variable
-    arch_variable = variable
 
 
 def get_threads():
@@ -80,8 +66,8 @@ def without_pause(first, then):
     return result
 
 
-def convert(int source, cnp.ndarray values, int target, cnp.ndarray into):
+def convert(int source, ndarray values, int target, ndarray into):
     """Between two aligned, dense, native arrays of one shape and order, by dtype code."""
-    cdef const og_machine* machine = og_machine_for(current_isa)
+    cdef const og_machine* machine = og_machine_for(get_isa())
     cdef char* start = og_data(<PyObject*>values)
     machine.convert(source, start, target, og_data(<PyObject*>into), size_of(<PyObject*>into))

@@ -1,4 +1,4 @@
-# What generated kernels and inline Cython can use. The C is in include/.
+# What generated kernels and inline Cython can use. The C is in opgen/native/include/.
 
 cdef extern from "og_access.h" nogil:
     ctypedef unsigned char boolean "og_bool"

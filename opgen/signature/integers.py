@@ -24,7 +24,7 @@ EXACT = "exact()"  # the scope's key for whether a call takes an exact kernel
 # No array has this dtype. Converting to it gives the residue; see OG_RESIDUE in og_base.h.
 RESIDUE = FLOAT64._replace(name="residue", code=len(DTYPES))
 
-# add_number in keys.pxi must tell apart all numbers that the functions here do.
+# add_number in keys.pxd must tell apart all numbers that the functions here do.
 _SIGNIFICAND_BITS = {"float16": 11, "float32": 24, "float64": 53}
 
 

@@ -1,4 +1,4 @@
-"""Numbers that write down what is done with them, so that replay.pxi can do it again for others.
+"""Numbers that write down what is done with them, so that replay.pyx can do it again for others.
 
 Arithmetic on a `Traced` gives another. Whatever gives a truth value is recorded with its outcome,
 as a guard: numbers that pass every guard would have taken the planner down the same path. So code

@@ -7,7 +7,7 @@ import pytest
 
 from opgen import BuildError, toolchain
 from opgen.archs import Arch
-from opgen.build import files, recipes, translate
+from opgen.build import files, recipes, translate, workers
 from opgen.build.cache import Cache, cache_folder
 from opgen.project import PACKAGE_FOLDER, find_project, read_project
 from opgen.runtime.isa import ARCHITECTURE_ISAS
@@ -114,30 +114,32 @@ def test_keys_follow_what_a_file_includes_and_not_the_checkouts_path(monkeypatch
 
     def changed_by(name):
         before = keys()
-        with (tmp_path / "opgen/runtime" / name).open("a") as file:
+        with (tmp_path / "opgen" / name).open("a") as file:
             file.write("\n")
         return {name for name, key in keys().items() if key != before[name]}
 
     original = keys()
     ignore = shutil.ignore_patterns("*.so", "__pycache__")
-    shutil.copytree(PACKAGE_FOLDER / "runtime", tmp_path / "opgen/runtime", ignore=ignore)
+    for folder in ("native", "runtime"):
+        shutil.copytree(PACKAGE_FOLDER / folder, tmp_path / "opgen" / folder, ignore=ignore)
     monkeypatch.setattr(recipes, "PACKAGE_FOLDER", tmp_path / "opgen")
     assert keys() == original
-    assert changed_by("include/og_base.h") == set(original)
-    assert changed_by("native/pool.c") == {"pool.c"}
-    assert "a.pyx" in changed_by("kernel.pxd")
-    by_maths = changed_by("include/og_maths_polynomials.h")
+    assert changed_by("native/include/og_base.h") == set(original) - {"dlpack.pyx"}
+    assert changed_by("native/driver/pool.c") == {"pool.c"}
+    assert "a.pyx" in changed_by("runtime/kernel.pxd")
+    assert changed_by("runtime/extension/replay.pxd") == {"replay.pyx", "dispatch.pyx"}
+    by_maths = changed_by("native/maths/og_maths_polynomials.h")
     assert "a.pyx" in by_maths
     assert "pool.c" not in by_maths
 
 
 def test_many_modules_are_translated_by_workers(tmp_path, monkeypatch):
-    monkeypatch.setattr(translate, "_MODULES_PER_WORKER", 1)
+    monkeypatch.setattr(workers, "_INPUTS_PER_WORKER", 1)
     monkeypatch.setattr(translate, "_IN_USE", None)  # Translating in this process would fail.
-    jobs = [translate.Job(tmp_path, f"{name}.pyx", name) for name in ("good", "bad")]
+    jobs = [translate.Translation(tmp_path, f"{name}.pyx", name) for name in ("good", "bad")]
     files.write(tmp_path / "good.pyx", b"cdef int a = 1\n")
     files.write(tmp_path / "bad.pyx", b"cdef nonesuch a\n")
-    said = dict(translate.translate_all(jobs, cpus=2))
+    said = dict(workers.run_all(translate.translate, jobs, cpus=2))
     assert said[jobs[0]] is None
     assert "PyInit_good" in jobs[0].output.read_text()
     assert "bad.pyx:1:5: 'nonesuch' is not a type identifier" in said[jobs[1]]

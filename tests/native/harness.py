@@ -9,9 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-RUNTIME = Path(__file__).resolve().parents[2] / "opgen" / "runtime"
-INCLUDE = RUNTIME / "include"
-NATIVE = RUNTIME / "native"
+NATIVE = Path(__file__).resolve().parents[2] / "opgen" / "native"
+INCLUDES = [f"-I{NATIVE / folder}" for folder in ("include", "maths", "driver", "sorting")]
 
 FLAGS = (
     "-std=gnu11",
@@ -81,8 +80,7 @@ def compile_library(source_text_or_paths, isa, extra_flags=()):
             *FLAGS,
             *ISA_FLAGS[isa.replace("_", "-")],
             f"-DOG_ISA={isa_suffix(isa)}",
-            f"-I{INCLUDE}",
-            f"-I{NATIVE}",
+            *INCLUDES,
             "-shared",
             *paths,
             *extra_flags,

@@ -64,7 +64,7 @@ def blocks(isa):
 
 @functools.cache
 def converter(isa):
-    library = compile_library(NATIVE / "isa" / "convert.c", isa)
+    library = compile_library(NATIVE / "driver/isa/convert.c", isa)
     function = library[f"og_convert_{isa_suffix(isa)}"]
     pointer = ctypes.c_void_p
     function.argtypes = [ctypes.c_int, pointer, ctypes.c_int, pointer, ctypes.c_int64]

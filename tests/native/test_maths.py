@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import FLAGS, INCLUDE, ISA_FLAGS, compile_library, host_isas
+from harness import FLAGS, INCLUDES, ISA_FLAGS, compile_library, host_isas
 from mpmath import mp
 
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
@@ -292,7 +292,7 @@ def test_a_low_part_makes_the_exponent_a_fraction():
 
 def test_every_function_vectorises():
     isa = "aarch64" if "aarch64" in host_isas() else "x86-64-v3"
-    command = [*shlex.split(os.environ.get("CC") or "cc"), *FLAGS, *ISA_FLAGS[isa], f"-I{INCLUDE}"]
+    command = [*shlex.split(os.environ.get("CC") or "cc"), *FLAGS, *ISA_FLAGS[isa], *INCLUDES]
     command += ["-S", "-x", "c", "-", "-o", "-"]
     assembly = subprocess.check_output(command, input=source(), text=True)
     assert re.search(r"\b(vfmadd\d+p[sd]|fmla)\b", assembly)

@@ -14,10 +14,9 @@ import pytest
 from harness import NATIVE, compile_library, host_isas, isa_suffix
 
 SOURCES = [
-    NATIVE / "pool.c",
-    NATIVE / "ordering.c",
-    *sorted(NATIVE.glob("isa/ordering_*.c")),
-    *sorted(NATIVE.glob("isa/distinct*.c")),
+    NATIVE / "driver/pool.c",
+    NATIVE / "sorting/ordering.c",
+    *sorted(NATIVE.glob("sorting/isa/*.c")),
 ]
 # In the order of OG_DTYPES.
 DTYPES = [

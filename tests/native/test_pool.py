@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from harness import INCLUDES, NATIVE
 
 HERE = Path(__file__).parent
-RUNTIME = HERE.parents[1] / "opgen" / "runtime"
 
 SCENARIOS = [
     "exactly_once",
@@ -26,8 +26,8 @@ UNSANITIZED_SCENARIOS = ["fork_after", "fork_during", "fork_in_poll", "cap"]
 
 def build_driver(directory, *flags):
     program = directory / "pool_stress"
-    sources = [HERE / "pool_stress.c", RUNTIME / "native" / "pool.c"]
-    options = ["-std=gnu11", "-O2", "-g", "-Wall", "-Werror", f"-I{RUNTIME / 'include'}", *flags]
+    sources = [HERE / "pool_stress.c", NATIVE / "driver/pool.c"]
+    options = ["-std=gnu11", "-O2", "-g", "-Wall", "-Werror", *INCLUDES, *flags]
     linking = ["-pthread", "-lm", "-Wl,--wrap=pthread_create", "-o", program]
     subprocess.run([os.environ.get("CC", "cc"), *options, *sources, *linking], check=True)
     return program

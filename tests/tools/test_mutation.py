@@ -52,7 +52,7 @@ def test_each_fault_still_has_its_place():
     for op in {op for entry in data("faults.yaml").values() for op in entry["ops"]}:
         kernel = (ROOT / "generated" / "kernels" / f"{op}.pyx").read_text()
         for name, _, _, fault in faults_of(LIBRARY[op]):
-            header = PACKAGE_FOLDER / "runtime" / "include" / fault.file
+            header = PACKAGE_FOLDER / "native" / "maths" / fault.file
             text = kernel if fault.file == "kernel" else header.read_text()
             assert re.search(fault.pattern, text), name
             assert re.search(f"# ---- .*{fault.kernels}", kernel), name

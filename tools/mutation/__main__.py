@@ -17,7 +17,7 @@ import yaml
 
 from opgen.build.library import Library
 from opgen.errors import SpecError
-from opgen.toolchain import usable_cpus
+from opgen.runtime.cpus import usable_cpus
 from tools.mutation.mutants import faults_of, mutants_of
 from tools.mutation.trial import Subject, warm_up
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from opgen.build.translate import Job, translate_all
+from opgen.build.translate import Translation, translate
 from opgen.cpu.module import KernelModule, render_module
 from opgen.emit.wrapper import render_wrapper
 from opgen.graph.analysis import Analysis
@@ -81,10 +81,10 @@ class Builder:
         self.codes: dict[int, Code] = {}
         self._is_brief = is_brief
         self._modules: list[types.ModuleType] = []
-        self._include = PACKAGE_FOLDER / "runtime" / "include"
+        self._native = PACKAGE_FOLDER / "native"
         if fault and fault.file != "kernel":
-            self._include = shutil.copytree(self._include, folder / "include")
-            header = self._include / fault.file
+            self._native = shutil.copytree(self._native, folder / "native")
+            header = self._native / "maths" / fault.file
             header.write_text(_planted(fault, header.read_text()))
         (folder / "opgen").symlink_to(PACKAGE_FOLDER)
 
@@ -122,12 +122,13 @@ class Builder:
         text = rendered.text
         if self.fault and self.fault.file == "kernel":
             text = _planted(self.fault, text)
-        job, binary = Job(self.folder, f"{name}.pyx", name), self.folder / f"{name}.so"
+        job, binary = Translation(self.folder, f"{name}.pyx", name), self.folder / f"{name}.so"
         (self.folder / job.path).write_text(text)
         toolchain = find_toolchain()
         flags = [*toolchain.compile_flags(settings.ISAS[0], "kernel"), "-O0", "-w"]
-        flags += [f"-I{folder}" for folder in (self._include, *python_includes())]
-        ((_, said),) = translate_all([job], 1)
+        includes = (self._native / "include", self._native / "maths", *python_includes())
+        flags += [f"-I{folder}" for folder in includes]
+        said = translate(job)
         command = [*flags, str(job.output), "-o", str(binary), *toolchain.link_flags()]
         if said := said or toolchain.run(command):
             raise CannotBuild(said)

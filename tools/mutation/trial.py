@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 import opgen
 from opgen import compiler
-from opgen.build.translate import Job, translate_all
+from opgen.build.translate import Translation, translate
 from opgen.errors import SpecError
 from opgen.runtime.op import op_of
 from opgen.spec.model import Spec
@@ -161,4 +161,4 @@ def warm_up() -> None:
     """Cython's first run in a process is slow. After this, each child inherits a ready one."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "empty.pyx").write_text("cdef int number = 1\nNUMBER = number\n")
-        list(translate_all([Job(Path(folder), "empty.pyx", "empty")], 1))
+        translate(Translation(Path(folder), "empty.pyx", "empty"))

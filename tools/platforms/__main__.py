@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import sys
 
-from opgen.toolchain import ISAS, usable_cpus
+from opgen.runtime.cpus import usable_cpus
+from opgen.toolchain import ISAS
 from tools.platforms import same_bits, sanitize, versions
 from tools.platforms.place import ROOT, CheckError
 

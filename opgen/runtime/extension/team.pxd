@@ -1,12 +1,32 @@
 # What a running kernel needs around it: the GIL released, signals answered, and scratch.
 
+from libc.stdint cimport int64_t, uintptr_t
+from libc.string cimport memset
+
+from .capi cimport PyEval_RestoreThread, PyEval_SaveThread
+from .driver cimport og_buffer_take, og_float_state, og_team
+
+cdef extern from *:
+    """
+    #ifdef __SANITIZE_ADDRESS__ /* It sees where scratch ends only if that is on the heap. */
+    #define STACK_WORKSPACE 0
+    #else
+    #define STACK_WORKSPACE 16384
+    #endif
+    """
+    enum: STACK_WORKSPACE
+
+cdef enum:
+    # A call expected to take longer releases the GIL, and may answer Ctrl-C.
+    LONG_NANOSECONDS = 4000
+
 cdef struct Interrupt:
     void* thread
     og_float_state host_state
     bint allowed  # not while the caller's own array is being written
 
 
-cdef int check_signals(void* context) noexcept nogil:
+cdef inline int check_signals(void* context) noexcept nogil:
     cdef Interrupt* interrupt = <Interrupt*>context
     return run_handlers(interrupt)
 

@@ -1,5 +1,11 @@
 # A call's arguments, the sizes of its arrays, and the memory that they span.
 
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcmp
+
+from .capi cimport *
+
 cdef struct Extent:
     char* low
     char* high
@@ -47,6 +53,10 @@ cdef inline PyObject* given_out(PyObject* out, int number) noexcept:
     return PyTuple_GET_ITEM(out, number) if PyTuple_Check(out) else out
 
 
-cdef list listed(PyObject** values, Py_ssize_t count):
+cdef inline list listed(PyObject** values, Py_ssize_t count):
     cdef Py_ssize_t number
     return [<object>values[number] for number in range(count)]
+
+
+cdef inline uint64_t as_bits(positions) except? 0:
+    return sum([1 << position for position in positions])

@@ -1,31 +1,13 @@
+# cython: cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False, binding=False
 # NumPy views of DLPack tensors and the reverse, with the dtypes that NumPy's own import lacks.
 
-cdef extern from "dlpack_abi.h":
-    ctypedef struct og_dl_tensor:
-        char* data
-        int device_type, device_id, ndim
-        uint8_t code, bits
-        int lanes
-        int64_t* shape
-        int64_t* strides
-        uint64_t byte_offset
+cimport cython
+from cpython.object cimport PyObject
 
-    ctypedef struct og_dl_managed:
-        og_dl_tensor tensor
+from .arrays cimport listed
+from .capi cimport _import_array, og_descr, og_new_named_tuple, Py_DECREF
 
-    ctypedef struct og_dl_versioned:
-        int major
-        og_dl_tensor tensor
-
-    ctypedef struct og_dl_exchange:
-        int major
-        int (*to_object)(og_dl_versioned*, PyObject**) except -1
-        int (*describe)(PyObject*, og_dl_tensor*) except -1
-
-    int OG_DL_CPU
-    bint og_dl_is_on_host(const og_dl_tensor*)
-    og_dl_versioned* og_dl_export(PyObject*, int, int) except NULL
-    object og_dl_view(const og_dl_tensor*, PyObject*, object, bint)
+_import_array()
 
 cdef extern from "Python.h":
     bint PyCapsule_IsValid(object, const char*)
@@ -68,14 +50,8 @@ def view_capsule(capsule, bint writable):
 cdef class TensorBridge:
     """Runs calls on plain torch tensors through DLPack's C exchange API, without Python code.
 
-    It refuses nothing: what it cannot run goes to interop/tensors.py.
+    It refuses nothing: what it cannot run goes to opgen/interop/.
     """
-
-    cdef og_dl_exchange* api
-    cdef object tensor_type, parameter_type, dtype_type
-    cdef object is_neg, is_grad_enabled, increment_version, to_tensor
-    cdef object is_tracing, has_dispatch_mode, has_function_mode
-    cdef dict dtype_names, forward_ad
 
     def __init__(self, torch, dtype_names, to_tensor, watchers):
         capsule = torch.Tensor.__dlpack_c_exchange_api__
@@ -90,31 +66,31 @@ cdef class TensorBridge:
         self.is_tracing, self.has_dispatch_mode, self.has_function_mode = watchers
         self.forward_ad = vars(torch.autograd.forward_ad)
 
-    cdef inline bint is_watched(self) except -1:
+    cdef bint is_watched(self) except -1:
         """Whether torch must see the call, or a tensor may have a tangent."""
         return (
             self.is_tracing() or self.has_dispatch_mode() or self.has_function_mode()
             or <long>self.forward_ad["_current_level"] >= 0
         )
 
-    cdef inline bint is_tensor(self, value) noexcept:
+    cdef bint is_tensor(self, value) noexcept:
         return type(value) is self.tensor_type or type(value) is self.parameter_type
 
     cdef object view(self, value):
         cdef og_dl_tensor tensor
         if self.is_neg(value) or (value.requires_grad and self.is_grad_enabled()):
-            return NEEDS_PLANNING
+            return NotImplemented
         try:
             self.api.describe(<PyObject*>value, &tensor)
             # torch describes its narrower integers as bytes, and uint8 may be codes.
             if tensor.bits == 8 and tensor.code <= 1:
                 if value.dtype not in self.dtype_names:
-                    return NEEDS_PLANNING
+                    return NotImplemented
                 if tensor.code == 1 and getattr(value, "opgen_format", None) is not None:
-                    return NEEDS_PLANNING
+                    return NotImplemented
             return view_of(&tensor, value, True)
         except Exception:
-            return NEEDS_PLANNING
+            return NotImplemented
 
     cdef object result(self, array, out):
         cdef PyObject* made = NULL
@@ -131,8 +107,9 @@ cdef class TensorBridge:
         Py_DECREF(made)
         return tensor
 
-    cdef object call(self, Dispatcher dispatcher, PyObject** given):
-        cdef int number, last = dispatcher.argument_count
+    cdef list as_arrays(self, PyObject** given, int input_count, int argument_count):
+        """The call with views in place of its tensors; None if it has none, or cannot run so."""
+        cdef int number, last = argument_count
         cdef bint found = False
         cdef list plain = listed(given, last + 2)
         out = plain[last]
@@ -141,37 +118,27 @@ cdef class TensorBridge:
             plain += out
         for number in range(len(plain)):
             value = plain[number]
-            if dispatcher.input_count <= number < last:
+            if input_count <= number < last:
                 if type(value) is self.dtype_type:
                     plain[number] = self.dtype_names.get(value, value)
             elif self.is_tensor(value):
                 if not found and self.is_watched():
-                    return NEEDS_PLANNING
+                    return None
                 found = True
                 plain[number] = value = self.view(value)
-                if value is NEEDS_PLANNING:
-                    return value
-        if not found:
-            return NEEDS_PLANNING
+                if value is NotImplemented:
+                    return None
         if several:
             plain[last] = tuple(plain[last + 2:])
-        arrays = dispatcher.call(PySequence_Fast_ITEMS(plain))
-        if arrays is NEEDS_PLANNING:
-            return arrays
-        if dispatcher.output_count == 1:
+        return plain if found else None
+
+    cdef object as_tensors(self, arrays, out, int output_count):
+        cdef bint several = isinstance(out, tuple)
+        cdef int number
+        if output_count == 1:
             return self.result(arrays, out[0] if several else out)
         tensors = [
             self.result(arrays[number], out[number] if several else None)
-            for number in range(dispatcher.output_count)
+            for number in range(output_count)
         ]
         return og_new_named_tuple(type(arrays), (tensors,))
-
-
-cdef TensorBridge tensor_bridge = None
-
-
-def set_tensor_bridge(TensorBridge bridge):
-    """Returns the one that was in use."""
-    global tensor_bridge
-    previous, tensor_bridge = tensor_bridge, bridge
-    return previous

@@ -1,16 +1,41 @@
+# cython: cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False, binding=False
 # The way into an op. A call that is like an earlier one reuses its launch: the key holds all that
 # the planner reads, so a hit has passed every check. One that differs only in sizes, strides and
-# numbers gets a launch from a trace of its family. Any other goes to the planner.
+# numbers gets a launch from a trace of its family. Any other goes to the planner, which the
+# steps here ask for by giving NotImplemented.
+
+cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.object cimport PyObject
+from libc.stdint cimport uint64_t, uintptr_t
+from libc.string cimport memcmp
+
+from .arrays cimport as_bits, given_out, listed
+from .capi cimport *
+from .dlpack cimport TensorBridge
+from .driver cimport og_float_enter, og_float_leave, og_float_state
+from .keys cimport (
+    add, add_array, add_number, add_value, Detail, is_like, Key, LAYOUT, OUTLINE, RANK,
+)
+from .launch cimport Launch
+from .replay cimport Family
+
+_import_array()
 
 cdef enum:
     SET_BITS = 7
     WAYS = 4
     FAMILIES = 64
+    MAX_ARGUMENTS = 50  # inputs, attrs, out and arch
+
+cdef int current_isa = 0
+cdef object arch_variable = None
+cdef TensorBridge tensor_bridge = None
 
 
 @cython.final
 @cython.no_gc
-cdef class Entry:
+cdef class CachedCall:
     cdef bytes key
     cdef uint64_t hash
     cdef object launch  # or, for calls that need copies, the list that Prepared.recipe gives
@@ -58,8 +83,7 @@ cdef class Dispatcher:
 
     def try_call(self, *arguments):
         """As that function, but gives NotImplemented where it would go back to the planner."""
-        result = self.call(PySequence_Fast_ITEMS(arguments))
-        return NotImplemented if result is NEEDS_PLANNING else result
+        return self.call(PySequence_Fast_ITEMS(arguments))
 
     cdef inline PyObject* common_shape(self, PyObject** arguments) noexcept:
         cdef PyObject* like = NULL
@@ -101,7 +125,7 @@ cdef class Dispatcher:
                 add(key, <uintptr_t>value)
         return add_value(key, arguments[self.argument_count + 1], True)
 
-    cdef inline Entry find(self, Key* key, PyObject** arguments, bint any_shape):
+    cdef inline CachedCall find(self, Key* key, PyObject** arguments, bint any_shape):
         cdef uint64_t hash = 0
         cdef int number
         for number in range(key.length):
@@ -113,10 +137,10 @@ cdef class Dispatcher:
         cdef PyObject* entry
         for number in range(first, first + WAYS):
             entry = PySequence_Fast_ITEMS(self.entries)[number]
-            if entry != <PyObject*>None and (<Entry>entry).hash == hash:
-                if (<Entry>entry).has_key(key.words, size):
-                    return <Entry>entry
-        cdef Entry made = Entry()
+            if entry != <PyObject*>None and (<CachedCall>entry).hash == hash:
+                if (<CachedCall>entry).has_key(key.words, size):
+                    return <CachedCall>entry
+        cdef CachedCall made = CachedCall()
         made.key, made.hash = (<char*>key.words)[:size], hash
         self.plan(made, key, arguments, any_shape)
         cdef PyObject** ways = PySequence_Fast_ITEMS(self.entries) + first
@@ -125,7 +149,7 @@ cdef class Dispatcher:
         self.entries[first] = made  # in place of the oldest
         return made
 
-    cdef int plan(self, Entry entry, Key* key, PyObject** arguments, bint any_shape) except -1:
+    cdef int plan(self, CachedCall entry, Key* key, PyObject** arguments, bint any_shape) except -1:
         """Gives a new entry its launch. `key` is overwritten."""
         self.fill_key(key, arguments, RANK if any_shape else OUTLINE, self.by_value & ~self.traced)
         name = (<char*>key.words)[:key.length * sizeof(uint64_t)]
@@ -152,21 +176,21 @@ cdef class Dispatcher:
         cdef int number, last = self.argument_count + 1
         if out != <PyObject*>None:
             if (PyTuple_GET_SIZE(out) if PyTuple_Check(out) else 1) != self.output_count:
-                return NEEDS_PLANNING
+                return NotImplemented
         for number in range(last + 1):
             arguments[number] = given[number]
         if arguments[last] == <PyObject*>None:
             PyContextVar_Get(<PyObject*>arch_variable, NULL, &found)
-            arch = <object>found
+            _kept_alive = <object>found
             Py_DECREF(found)
             arguments[last] = found
         if self.any_shape:
             like = self.common_shape(arguments)
         self.fill_key(&key, arguments, LAYOUT if like == NULL else RANK, self.by_value)
         if not key.fits:
-            return NEEDS_PLANNING
+            return NotImplemented
         cdef og_float_state host_state = og_float_enter()
-        cdef Entry entry
+        cdef CachedCall entry
         try:
             entry = self.find(&key, arguments, like != NULL)
             if type(entry.launch) is Launch:
@@ -177,7 +201,7 @@ cdef class Dispatcher:
 
     cdef object call_on_copies(self, PyObject** given, list positions):
         if not positions:
-            return NEEDS_PLANNING
+            return NotImplemented
         cdef list plain = listed(given, self.argument_count + 2)
         for position in positions:
             plain[position] = og_plain_array(plain[position])
@@ -206,23 +230,62 @@ cdef class Dispatcher:
     cdef object call_converted(self, PyObject** given):
         """For a call that may have NumPy scalars or tensors."""
         cdef list plain = self.without_numpy_scalars(given)
-        result = NEEDS_PLANNING
+        result = NotImplemented
         if plain is not None:
             given = PySequence_Fast_ITEMS(plain)
             result = self.call(given)
-        if result is NEEDS_PLANNING and tensor_bridge is not None:
-            result = tensor_bridge.call(self, given)
+        if result is NotImplemented and tensor_bridge is not None:
+            result = self.call_on_tensors(tensor_bridge, given)
         return result
+
+    cdef object call_on_tensors(self, TensorBridge bridge, PyObject** given):
+        cdef list plain = bridge.as_arrays(given, self.input_count, self.argument_count)
+        arrays = NotImplemented if plain is None else self.call(PySequence_Fast_ITEMS(plain))
+        if arrays is NotImplemented:
+            return arrays
+        return bridge.as_tensors(arrays, <object>given[self.argument_count], self.output_count)
 
 
 cdef object enter(Dispatcher self, PyObject** given, Py_ssize_t count):
     if self.entries is not None and count == self.argument_count + 2:
         result = self.call(given)
-        if result is NEEDS_PLANNING:
+        if result is NotImplemented:
             result = self.call_converted(given)
-        if result is not NEEDS_PLANNING:
+        if result is not NotImplemented:
             return result
     return self.planner.call(listed(given, count))
 
 
 cdef PyMethodDef entry_point = PyMethodDef("call", <void*>enter, METH_FASTCALL, NULL)
+
+
+cdef list identities(values):
+    """All that a key may hold by its address. No array is kept."""
+    kept = []
+    for value in values:
+        if PyArray_Check(<PyObject*>value):
+            kept += [type(value), <object>og_descr(<PyObject*>value)]
+        else:
+            kept += identities(value) if isinstance(value, tuple) else [value]
+    return kept
+
+
+def get_isa():
+    return current_isa
+
+
+def set_isa(int isa):
+    global current_isa
+    current_isa = isa
+
+
+def set_arch_variable(variable):
+    global arch_variable
+    arch_variable = variable
+
+
+def set_tensor_bridge(TensorBridge bridge):
+    """Returns the one that was in use."""
+    global tensor_bridge
+    previous, tensor_bridge = tensor_bridge, bridge
+    return previous

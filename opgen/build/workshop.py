@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from opgen.build import files
 from opgen.build.cache import Cache
-from opgen.build.diagnostics import CompileError, Failure
-from opgen.build.progress import progress_bar
-from opgen.build.recipes import RUNTIME, Binary, Object, Recipes, Source
-from opgen.build.translate import Job, translate_all
-from opgen.toolchain import python_includes, usable_cpus
+from opgen.build.diagnostics import CompileError, ToolFailure
+from opgen.build.recipes import Binary, ObjectFile, Recipes, SourceFile
+from opgen.build.translate import Translation, translate
+from opgen.build.workers import run_all
+from opgen.runtime.cpus import usable_cpus
+from opgen.toolchain import python_includes
 
 
 def make(
@@ -42,11 +44,12 @@ class _Workshop:
         self._python_includes = python_includes()
         self._cache = cache
         self._jobs = jobs
-        self._failures: dict[str, Failure] = {}
+        self._failures: dict[str, ToolFailure] = {}
         self._made: dict[str, bytes] = {}
-        packages = {"opgen/__init__.py": b"", f"{RUNTIME}/__init__.py": b""}
-        for path, data in (recipes.runtime_files | packages).items():
+        for path, data in recipes.runtime_files.items():
             files.write(folder / path, data)
+        for package in ("opgen", "opgen/runtime", "opgen/runtime/extension"):
+            files.write(folder / package / "__init__.py", b"")
 
     def make(self, binaries: Sequence[Binary], bar: bool) -> dict[str, bytes]:
         # A kernel is linked and cached as soon as it is compiled, so a build that is stopped keeps
@@ -55,7 +58,7 @@ class _Workshop:
         composite = [binary for binary in binaries if len(binary.objects) > 1]
         objects = [binary.objects[0] for binary in whole.values()]
         objects += [part for b in composite for part in b.objects if not self._restore(part)]
-        with progress_bar(len(objects), shown=bar) as advance:
+        with _progress_bar(len(objects), shown=bar) as advance:
             self._compile_all(objects, whole, advance)
         if not self._failures:
             for binary in composite:
@@ -65,9 +68,9 @@ class _Workshop:
         return self._made
 
     def _compile_all(
-        self, objects: list[Object], whole: dict[str, Binary], advance: Callable[[str], None]
+        self, objects: list[ObjectFile], whole: dict[str, Binary], advance: Callable[[str], None]
     ) -> None:
-        def step(part: Object) -> None:
+        def step(part: ObjectFile) -> None:
             if part.source.path not in self._failures and self._compile(part):
                 if part.key in whole:
                     self._link(whole[part.key])
@@ -75,7 +78,7 @@ class _Workshop:
                     self._cache.put(part.key, self._object_path(part).read_bytes())
             advance(Path(part.source.path).stem)
 
-        by_source: dict[Source, list[Object]] = {}
+        by_source: dict[SourceFile, list[ObjectFile]] = {}
         for part in sorted(objects, key=lambda part: -len(part.source.data)):
             by_source.setdefault(part.source, []).append(part)
         pool = ThreadPoolExecutor(self._jobs)
@@ -88,31 +91,31 @@ class _Workshop:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _as_c(self, sources: list[Source]) -> Iterator[Source]:
+    def _as_c(self, sources: list[SourceFile]) -> Iterator[SourceFile]:
         """Each source once its C is in the folder, or has failed."""
-        waiting: dict[Job, Source] = {}
+        waiting: dict[Translation, SourceFile] = {}
         for source in sources:
-            job = self._job(source)
+            translation = self._translation(source)
             if not source.module:
                 yield source
             elif (c_text := self._cache.get(source.translation_key)) is not None:
-                files.write(job.output, c_text)
+                files.write(translation.output, c_text)
                 yield source
             else:
                 files.write(self._folder / source.path, source.data)
-                waiting[job] = source
-        with closing(translate_all(list(waiting), self._jobs)) as results:
-            for job, said in results:
-                source = waiting[job]
+                waiting[translation] = source
+        with closing(run_all(translate, list(waiting), self._jobs)) as results:
+            for translation, said in results:
+                source = waiting[translation]
                 if said is None:
-                    self._cache.put(source.translation_key, job.output.read_bytes())
+                    self._cache.put(source.translation_key, translation.output.read_bytes())
                 else:
                     self._fail(source, "Cython", said)
                 yield source
 
-    def _compile(self, part: Object) -> bool:
+    def _compile(self, part: ObjectFile) -> bool:
         source = part.source
-        c_path = self._job(source).output if source.module else self._folder / source.path
+        c_path = self._translation(source).output if source.module else self._folder / source.path
         includes = [f"-I{self._folder / name}" for name in (*part.includes, *self._python_includes)]
         neutral_paths = f"-ffile-prefix-map={self._folder}/="
         output = ["-c", str(c_path), "-o", str(self._object_path(part))]
@@ -131,18 +134,41 @@ class _Workshop:
         else:
             self._fail(binary.objects[0].source, "the linker", said)
 
-    def _restore(self, part: Object) -> bool:
+    def _restore(self, part: ObjectFile) -> bool:
         data = self._cache.get(part.key)
         if data is not None:
             self._object_path(part).write_bytes(data)
         return data is not None
 
-    def _fail(self, source: Source, tool: str, said: str, c_text: str = "") -> None:
+    def _fail(self, source: SourceFile, tool: str, said: str, c_text: str = "") -> None:
         said = said.replace(f"{self._folder}/", "")
-        self._failures.setdefault(source.path, Failure(source.path, tool, said, c_text))
+        self._failures.setdefault(source.path, ToolFailure(source.path, tool, said, c_text))
 
-    def _job(self, source: Source) -> Job:
-        return Job(self._folder, source.path, source.module)
+    def _translation(self, source: SourceFile) -> Translation:
+        return Translation(self._folder, source.path, source.module)
 
-    def _object_path(self, part: Object) -> Path:
+    def _object_path(self, part: ObjectFile) -> Path:
         return self._folder / f"{part.key}.o"
+
+
+@contextmanager
+def _progress_bar(total: int, *, shown: bool) -> Iterator[Callable[[str], None]]:
+    """For terminals only. Gives a function to call, from any thread, with each step's name."""
+    if not (shown and total and sys.stderr.isatty()):
+        yield lambda name: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("Compiling"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        console=Console(file=sys.stderr),
+        transient=True,
+        redirect_stderr=False,
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda name: bar.update(task, advance=1, description=name)

@@ -1,4 +1,14 @@
+# cython: cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False, binding=False
 # Joins reductions that ran on separate parts of one row, with the kernel's own merge and finish.
+
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
+from libc.string cimport memcpy
+
+from .capi cimport ndarray, og_data, PySequence_Fast_ITEMS
+from .driver cimport og_pass, og_value
+from .launch cimport Launch
+from .packing cimport Memory, Segment
 
 ctypedef void (*merge_function)(char*, const char*, const og_value*) noexcept nogil
 ctypedef void (*finish_function)(char*, const og_value*) noexcept nogil
@@ -16,7 +26,7 @@ cdef void fill_lanes(char* slots, const uint64_t* totals, const og_pass* own) no
             memcpy(slots + slot * SLOT_BYTES + lane * size, totals + slot, size)
 
 
-def join_partials(Launch launch, list arguments, cnp.ndarray partials):
+def join_partials(Launch launch, list arguments, ndarray partials):
     """The first 8 bytes of each row slot, once the launch's only pass is finished.
 
     `partials` is a contiguous uint64 array with a row of accumulators' bits for each part.

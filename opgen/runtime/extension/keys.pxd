@@ -1,5 +1,11 @@
 # Spells out a call's arguments as words that can be hashed and compared.
 
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
+
+from .capi cimport *
+from .driver cimport og_value
+
 cdef extern from *:
     int __builtin_ctzll(unsigned long long) noexcept nogil
 
@@ -121,14 +127,3 @@ cdef inline bint is_like(PyObject* array, PyObject** like, bint is_input) noexce
         if og_shape(array)[axis] != og_shape(like[0])[axis]:
             return False
     return True
-
-
-cdef list identities(values):
-    """All that a key may hold by its address. No array is kept."""
-    kept = []
-    for value in values:
-        if PyArray_Check(<PyObject*>value):
-            kept += [type(value), <object>og_descr(<PyObject*>value)]
-        else:
-            kept += identities(value) if isinstance(value, tuple) else [value]
-    return kept

@@ -1,4 +1,23 @@
+# cython: cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False, binding=False
 # Plans a call without the planner, by running a tape (tape.py) on the call's own numbers.
+
+import operator
+
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from .arrays cimport given_out, listed
+from .capi cimport *
+from .launch cimport Launch
+from .packing cimport Memory, store
+
+cdef extern from * nogil:
+    bint add_overflows "__builtin_add_overflow"(int64_t, int64_t, int64_t*)
+    bint subtract_overflows "__builtin_sub_overflow"(int64_t, int64_t, int64_t*)
+    bint multiply_overflows "__builtin_mul_overflow"(int64_t, int64_t, int64_t*)
 
 cdef enum:
     TRACES = 16  # in a family
@@ -223,10 +242,6 @@ cdef class Trace:
 @cython.no_gc
 cdef class Family:
     """Calls that differ only in sizes, strides and numbers. The first of them is never traced."""
-
-    cdef list kept_alive
-    cdef tuple traces  # replaced whole, since a step may let another thread in
-    cdef uint64_t misses
 
     def __init__(self, kept_alive):
         self.kept_alive, self.traces = kept_alive, ()

@@ -1,4 +1,11 @@
-# Puts the single values of a call in the slots that its kernel reads; see feeds.py.
+# Puts the single values of a call in the slots that its kernel reads; see planning/feeds.py.
+
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from .capi cimport *
+from .driver cimport *
 
 cdef struct Feed:
     int argument  # where to read the value at each call; -1 if it is in `value`
@@ -6,20 +13,6 @@ cdef struct Feed:
     bint swapped, bounded
     og_value value
     int64_t lowest, largest  # of the Python integers that need no second look
-
-
-cdef Feed* read_feeds(Block block, feeds) except NULL:
-    cdef Feed* first = <Feed*>block.take(len(feeds) * sizeof(Feed))
-    cdef Feed* into = first
-    for feed in feeds:
-        into.argument, into.slot = feed.argument, feed.slot
-        into.stored, into.via, into.seen = feed.stored.code, feed.via.code, feed.seen.code
-        into.swapped, into.bounded = feed.swapped, feed.bounded
-        block.put(&into.value, feed.value)
-        block.put(&into.lowest, feed.lowest)
-        block.put(&into.largest, feed.largest)
-        into += 1
-    return first
 
 
 cdef inline bint fill_slots(

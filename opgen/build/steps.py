@@ -17,11 +17,12 @@ from opgen.build.recipes import CORE, Binary, Recipes
 from opgen.build.tree import Tree
 from opgen.errors import BuildError
 from opgen.project import Project, shown, spec_files, specs_by_name
+from opgen.runtime.cpus import usable_cpus
 from opgen.runtime.isa import kernel_file
 from opgen.toolchain import EXTENSION_SUFFIX, build_isas, find_toolchain
 
 
-class Outcome(NamedTuple):
+class BuildReport(NamedTuple):
     ops: list[str]
     isas: tuple[str, ...]
     changed_ops: list[str]
@@ -31,16 +32,16 @@ class Outcome(NamedTuple):
 
 def build(
     project: Project, names: Sequence[str] = (), *, into: Path | None = None, jobs: int = 0
-) -> Outcome:
+) -> BuildReport:
     """Build the named ops, or all. Nothing is written until everything has been compiled.
 
     With `into`, the project is left as it is, and that folder stands for both the generated
     folder and the package's.
     """
     with files.locked(into or project.root):
-        cache = Cache()
+        cache, jobs = Cache(), jobs or usable_cpus()
         generator = Generator(Library.of_project(project), project.package, cache)
-        ops = generator.ops(_sources(project, names))
+        ops = generator.ops(_sources(project, names), jobs)
         tree = Tree(into or project.generated)
         listed = {op.name for op in ops}
         if names:
@@ -78,13 +79,13 @@ def build(
         op.name for op in ops if op.files.keys() & rewritten or kernels[op.name].keys() & due.keys()
     ]
     written = [*due, *(tree.folder / name for name in rewritten)]
-    return Outcome([op.name for op in ops], isas, changed, written, stale)
+    return BuildReport([op.name for op in ops], isas, changed, written, stale)
 
 
 def out_of_date(project: Project, names: Sequence[str] = ()) -> dict[Path, str]:
     """Each text file that a build would write or remove, with the reason. This changes nothing."""
     generator = Generator(Library.of_project(project), project.package, Cache(read_only=True))
-    ops = generator.ops(_sources(project, names))
+    ops = generator.ops(_sources(project, names), usable_cpus())
     texts = _texts(ops) | ({} if names else generator.index(sorted(op.name for op in ops)))
     tree = Tree(project.generated)
     paths = [tree.folder / name for name in tree.differing(texts)]
@@ -115,10 +116,10 @@ def compile_binaries(
 ) -> dict[Path, bytes]:
     if not binaries:
         return {}
-    from opgen.build import native
+    from opgen.build import workshop
 
     try:
-        made = native.make(binaries.values(), recipes, cache, jobs, bar=bar)
+        made = workshop.make(binaries.values(), recipes, cache, jobs, bar=bar)
     except CompileError as error:
         raise explain(error, ops, generator) from None
     return {path: made[binary.key] for path, binary in binaries.items()}

@@ -1,0 +1,325 @@
+# cython: cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False, binding=False
+# Runs a planned call on its arguments: reads scalars, allocates results and starts the kernel.
+
+cimport cython
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_INCREF
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
+
+from .arrays cimport Extent, extent_of, given_out, is_same_view, may_overlap, size_of
+from .capi cimport *
+from .driver cimport *
+from .feeds cimport Feed, fill_slots
+from .packing cimport (
+    Block, block_size, finish_segment, Memory, move_segment, moved, read_feeds, read_results,
+    read_segments, Result, Segment,
+)
+from .team cimport (
+    Interrupt, LONG_NANOSECONDS, STACK_WORKSPACE, start_team, stop_team, take_workspace,
+)
+
+_import_array()
+
+cdef enum:
+    MAX_OUTPUTS = 16
+    STACK_SLOTS = 128
+    # Past this, results bypass the cache: they would only push the inputs out of it.
+    UNCACHED_BYTES = 12 << 20
+
+cdef extern from *:
+    """
+    static PyDataMem_Handler og_handler = {
+        "opgen", 1,
+        {NULL, og_buffer_take, og_buffer_take_zeroed, og_buffer_resize, og_buffer_give},
+    };
+    """
+    int og_handler
+
+cdef object pool_handler = PyCapsule_New(&og_handler, "mem_handler", NULL)
+
+
+@cython.final
+@cython.no_gc
+cdef class Launch:
+    """A kernel bound to the dtypes, layouts and attrs of a call, ready for any call like it."""
+
+    def __init__(self, blueprint, result_type):
+        cdef void** functions = <void**><uintptr_t>blueprint.functions
+        self.memory, self.block = Memory(), Block(block_size(blueprint))
+        self.result_type, self.dtypes = result_type, [own.dtype for own in blueprint.results]
+        self.machine = og_machine_for(blueprint.isa)
+        (<const og_services**>functions[0])[0] = &self.machine.services
+        self.input_count, self.argument_count = blueprint.input_count, blueprint.argument_count
+        self.slot_count, self.count_slot = blueprint.slot_count, blueprint.count_slot
+        self.feed_count, self.output_count = len(blueprint.feeds), len(blueprint.results)
+        self.operand_count, self.segment_count = len(blueprint.operands), len(blueprint.loops)
+        self.places = <int64_t*>self.memory.take(self.operand_count, sizeof(int64_t))
+        for number, operand in enumerate(blueprint.operands):
+            self.places[<int>number] = operand.place
+        self.feeds = read_feeds(self.block, blueprint.feeds)
+        self.results = read_results(self.block, blueprint.results)
+        self.domain = self.block.integers((blueprint.rows, blueprint.row_length))
+        kernel = blueprint.kernel
+        if blueprint.loops:
+            self.setup = <setup_function>functions[<int>kernel.setup] if kernel.setup else NULL
+            self.segments = read_segments(self.block, self.memory, blueprint, functions)
+            self.finish()
+        else:
+            self.job = <job_function>functions[<int>kernel.run]
+            if kernel.workspace:
+                self.measure = <workspace_function>functions[<int>kernel.workspace]
+
+    cdef void finish(self) noexcept:
+        """Works out all that follows from the block's sizes and strides."""
+        cdef int number
+        for number in range(self.segment_count):
+            finish_segment(self.segments + number, self.machine)
+
+    cdef Launch copy(self):
+        """One with a block of its own, to be given other numbers and then finished."""
+        cdef Launch made = Launch.__new__(Launch)
+        cdef Block block = self.block.copy()
+        cdef Py_ssize_t shift = block.start - self.block.start
+        cdef int number
+        made.memory, made.result_type, made.dtypes = self.memory, self.result_type, self.dtypes
+        made.machine, made.places, made.block = self.machine, self.places, block
+        made.input_count, made.argument_count = self.input_count, self.argument_count
+        made.slot_count, made.count_slot = self.slot_count, self.count_slot
+        made.feed_count, made.output_count = self.feed_count, self.output_count
+        made.operand_count, made.segment_count = self.operand_count, self.segment_count
+        made.setup, made.job, made.measure = self.setup, self.job, self.measure
+        made.feeds = <Feed*>moved(self.feeds, shift)
+        made.results = <Result*>moved(self.results, shift)
+        made.segments = <Segment*>moved(self.segments, shift)
+        made.domain = <int64_t*>moved(self.domain, shift)
+        for number in range(self.output_count):
+            made.results[number].shape = <int64_t*>moved(self.results[number].shape, shift)
+            made.results[number].strides = <int64_t*>moved(self.results[number].strides, shift)
+        for number in range(self.segment_count):
+            move_segment(made.segments + number, shift)
+        return made
+
+    def __call__(self, *arguments, bint scratch=False):
+        """Runs on arguments as the planner saw them, with no overlap between them.
+
+        With `scratch`, no array in `out` is the caller's, so that a signal may end the call.
+        """
+        cdef og_float_state host_state = og_float_enter()
+        try:
+            return self.run(PySequence_Fast_ITEMS(arguments), NULL, host_state, False, scratch)
+        finally:
+            og_float_leave(host_state)
+
+    def needs(self, *arguments):
+        """The threads and the bytes of scratch that a call would take."""
+        cdef Memory memory = Memory()
+        cdef og_value* slots = <og_value*>memory.take(self.slot_count, sizeof(og_value))
+        cdef og_job job
+        cdef int number
+        if self.job != NULL:
+            self.feed(PySequence_Fast_ITEMS(arguments), slots)
+            return opgen_get_num_threads(), describe_job(self, &job, slots, NULL)
+        strategies = [self.segments[number].strategy for number in range(self.segment_count)]
+        return max([s["threads"] for s in strategies]), max([s["workspace"] for s in strategies])
+
+    cdef bint feed(self, PyObject** arguments, og_value* slots) noexcept:
+        return fill_slots(self.feeds, self.feed_count, self.machine, arguments, slots)
+
+    cdef object run(
+        self, PyObject** arguments, PyObject* like, og_float_state host_state, bint checks,
+        bint scratch,
+    ):
+        """Gives the results, or NotImplemented if the call has to go to the planner.
+
+        `like` gives the shape of a call on contiguous arrays, if the plan was for any such.
+        """
+        cdef og_value stack_slots[STACK_SLOTS]
+        cdef og_value* slots = stack_slots
+        cdef PyObject* outputs[MAX_OUTPUTS]
+        cdef PyObject* out = arguments[self.argument_count]
+        cdef uint64_t cached = 0
+        cdef Interrupt interrupt = Interrupt(NULL, host_state, True)
+        cdef int number
+        if self.slot_count > STACK_SLOTS:
+            heap = Memory()
+            slots = <og_value*>(<Memory>heap).take(self.slot_count, sizeof(og_value))
+        if not self.feed(arguments, slots):
+            return NotImplemented
+        if out != <PyObject*>None and overlaps(self, arguments, &cached) and checks:
+            return NotImplemented
+        arrays = None if self.output_count == 1 else []
+        for number in range(self.output_count):
+            outputs[number] = given_out(out, number)
+            array = <object>outputs[number]
+            if array is None:
+                array = allocate(self.results + number, number, like, &cached)
+                outputs[number] = <PyObject*>array
+            else:
+                interrupt.allowed = scratch
+            if arrays is not None:
+                (<list>arrays).append(array)
+        if self.job != NULL:
+            run_job(self, arguments, outputs, slots, &interrupt)
+        else:
+            run_loops(self, arguments, outputs, slots, like, cached, &interrupt)
+        return array if arrays is None else og_new_named_tuple(self.result_type, (arrays,))
+
+
+cdef inline bint overlaps(Launch launch, PyObject** arguments, uint64_t* aliased) noexcept:
+    """Whether `out` may share memory with another array, other than by being an input."""
+    cdef PyObject* out = arguments[launch.argument_count]
+    cdef PyObject* array
+    cdef PyObject* other
+    cdef Extent extent
+    cdef int number, position
+    for number in range(launch.output_count):
+        array = given_out(out, number)
+        if array == <PyObject*>None:
+            continue
+        extent = extent_of(array)
+        for position in range(launch.input_count):
+            other = arguments[position]
+            if PyArray_Check(other) and may_overlap(extent, other):
+                if not (launch.results[number].may_alias and is_same_view(array, other)):
+                    return True
+                aliased[0] |= 1ULL << number
+        for position in range(number):
+            other = given_out(out, position)
+            if other != <PyObject*>None and may_overlap(extent, other):
+                return True
+    return False
+
+
+cdef inline int run_loops(
+    Launch launch, PyObject** arguments, PyObject** outputs, og_value* slots, PyObject* like,
+    uint64_t cached, Interrupt* interrupt,
+) except -1:
+    cdef char* data[OG_MAX_STREAMS]
+    cdef uint64_t uncached = 0
+    cdef int64_t place, written = 0
+    cdef int number
+    for number in range(launch.operand_count):
+        place = launch.places[number]
+        if place < 0:
+            data[number] = <char*>(slots + ~place)
+        elif place < launch.argument_count:
+            data[number] = og_data(arguments[place])
+        else:
+            place -= launch.argument_count
+            data[number] = og_data(outputs[place])
+            written += size_of(outputs[place]) * og_item_bytes(outputs[place])
+            uncached |= (~cached >> place & 1) << number
+    if written < UNCACHED_BYTES:
+        uncached = 0
+    for number in range(launch.segment_count):
+        run_segment(launch, launch.segments + number, data, slots, like, uncached, interrupt)
+    return 0
+
+
+cdef inline int run_segment(
+    Launch launch, Segment* segment, char** data, og_value* slots, PyObject* like,
+    uint64_t uncached, Interrupt* interrupt,
+) except -1:
+    cdef char stack[STACK_WORKSPACE + 64]
+    cdef int64_t inner = segment.strategy.inner if like == NULL else size_of(like)
+    cdef int limit = opgen_get_num_threads()
+    cdef og_team team
+    if inner != segment.strategy.inner or limit != segment.strategy.limit:
+        og_choose(&segment.strategy, &segment.program, inner, limit)
+    # A copy, since another thread may choose anew once the GIL is released.
+    cdef og_strategy strategy = segment.strategy
+    cdef char* workspace = take_workspace(strategy.workspace, stack)
+    if launch.count_slot >= 0:
+        slots[launch.count_slot].as_int64 = segment.count
+    if launch.setup != NULL:
+        launch.setup(slots)
+    start_team(&team, interrupt, strategy.nanoseconds > LONG_NANOSECONDS)
+    og_run(&segment.program, &strategy, data, uncached, slots, workspace, &team)
+    try:
+        return stop_team(&team, interrupt)
+    finally:
+        if strategy.workspace > STACK_WORKSPACE:
+            og_buffer_give(NULL, workspace, 0)
+
+
+cdef int64_t describe_job(Launch launch, og_job* job, og_value* slots, og_team* team) noexcept:
+    """Fills in all but the addresses, and gives the bytes of scratch needed."""
+    cdef int number, axis
+    cdef Result* result
+    job.team, job.threads, job.call = team, opgen_get_num_threads(), slots
+    job.rows, job.count = launch.domain[0], launch.domain[1]
+    for number in range(launch.input_count):
+        job.arrays[number] = NULL
+        job.sizes[number] = job.rows * job.count if launch.places[number] >= 0 else 1
+    for number in range(launch.output_count):
+        result = launch.results + number
+        job.arrays[launch.input_count + number] = NULL
+        job.sizes[launch.input_count + number] = 1
+        for axis in range(result.ndim):
+            job.sizes[launch.input_count + number] *= result.shape[axis]
+    if launch.measure == NULL or job.rows * job.count == 0:
+        return 0
+    return max(0, launch.measure(job))
+
+
+cdef int run_job(
+    Launch launch, PyObject** arguments, PyObject** outputs, og_value* slots, Interrupt* interrupt
+) except -1:
+    cdef char stack[STACK_WORKSPACE + 64]
+    cdef og_job job
+    cdef og_team team
+    cdef int64_t size = describe_job(launch, &job, slots, &team)
+    cdef int number
+    for number in range(launch.input_count):
+        if launch.places[number] < 0:
+            job.arrays[number] = slots + ~launch.places[number]
+        elif arguments[number] != <PyObject*>None:
+            job.arrays[number] = og_data(arguments[number])
+    for number in range(launch.output_count):
+        job.arrays[launch.input_count + number] = og_data(outputs[number])
+    job.workspace = take_workspace(size, stack)
+    start_team(&team, interrupt, job.rows * job.count > 1024)
+    team.threads = job.threads
+    launch.job(&job)
+    try:
+        stop_team(&team, interrupt)
+    finally:
+        if size > STACK_WORKSPACE:
+            og_buffer_give(NULL, job.workspace, 0)
+    for number in range(launch.output_count):
+        if launch.results[number].bounded:
+            shrink(outputs[number], job.sizes[launch.input_count + number])
+    return 0
+
+
+cdef inline object allocate(const Result* result, int number, PyObject* like, uint64_t* cached):
+    cdef int64_t* shape = result.shape if like == NULL else og_shape(like)
+    cdef int64_t* strides = result.strides if like == NULL else NULL
+    cdef double size = og_dtype_bytes(result.dtype)
+    cdef int axis
+    for axis in range(result.ndim):
+        size *= shape[axis]
+    if size < OG_POOLED_BYTES:
+        Py_INCREF(<object>result.dtype)
+        return og_new_array(result.kind, result.dtype, result.ndim, shape, strides)
+    previous = PyDataMem_SetHandler(pool_handler)
+    try:
+        Py_INCREF(<object>result.dtype)
+        array = og_new_array(result.kind, result.dtype, result.ndim, shape, strides)
+    finally:
+        PyDataMem_SetHandler(previous)
+    # The system clears a new page just before we write it, which leaves it in the cache.
+    if not og_buffer_is_reused(og_data(<PyObject*>array)):
+        cached[0] |= 1ULL << number
+    return array
+
+
+cdef int shrink(PyObject* array, int64_t size) except -1:
+    cdef Py_ssize_t wanted = size
+    cdef PyArray_Dims shape
+    if not 0 <= size <= og_shape(array)[0]:
+        raise RuntimeError(f"the kernel gave a size of {size}, outside 0 to {og_shape(array)[0]}")
+    if size < og_shape(array)[0]:
+        shape.ptr, shape.len = &wanted, 1
+        PyArray_Resize(<ndarray>array, &shape, False, NPY_CORDER)
+    return 0
