@@ -58,10 +58,9 @@ def describe(analysis: Analysis) -> str:
     lines = [f"{signature.name}({', '.join(map(_parameter, signature.parameters))}) -> {outputs}"]
     plans = [scheduled(analysis, version) for version in analysis.versions]
     if any(routes and routes[0].folds for routes in plans):
+        pitch = signature.geometry.pitch
         where = "the whole array" if signature.axis == "all" else f"along axis {signature.axis}"
-        lines.append(
-            f"A row is {where}" + f", in blocks of {signature.block}" * bool(signature.block)
-        )
+        lines.append(f"A row is {where}" + f", in blocks of {pitch}" * bool(pitch))
     lines += ["", "Dtypes", *(f"  {archs}: {listed}" for archs, listed in dtype_table(signature))]
     lines += [f"  {variable} = {source}" for variable, source in signature.derived.items()]
     if signature.specials:

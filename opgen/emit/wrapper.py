@@ -34,6 +34,7 @@ _HOMES = {
         "Table",
         "WholeKernel",
     ),
+    "opgen.signature.domain": ("Geometry",),
     "opgen.signature.model": ("Attr", "Input", "Output", "Rule", "Signature", "Special"),
     "opgen.signature.statics": ("Choice",),
 }

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from opgen.errors import Problem
 from opgen.signature import shapes
+from opgen.signature.domain import Shape
 from opgen.signature.expression import (
     UNKNOWN,
     ExpressionError,
@@ -27,7 +28,7 @@ from opgen.signature.expression import (
 )
 from opgen.signature.model import Input, Output, Signature
 from opgen.signature.rules import new_scope
-from opgen.signature.shapes import Shape, ShapeError
+from opgen.signature.shapes import ShapeError
 from opgen.spec.model import Spec
 
 # How many axes stand for `...`, or for a shape that is not written.
@@ -74,7 +75,7 @@ def _sample(signature: Signature, open_rank: int, multiple: int) -> _Sample:
     counts = [attr.name for attr in signature.attrs if attr.kind == "int"]
     scope.update({name: fresh(name) for name in [*written, *counts] if isinstance(name, str)})
     for attr in signature.attrs:
-        if attr.name in (signature.axis, signature.block, "keepdims"):
+        if attr.name in (*signature.row_attrs, "keepdims"):
             sample.names.pop(scope[attr.name], None)
             scope[attr.name] = attr.default if not attr.required else UNKNOWN
     leading = tuple(fresh(f"axis {axis}") for axis in range(open_rank))
@@ -85,7 +86,7 @@ def _sample(signature: Signature, open_rank: int, multiple: int) -> _Sample:
         scope[declared.name] = Operand(shape, None)
         if not declared.per_call:
             sample.inputs[declared.name] = shape
-    for name in signature.split:
+    for name in signature.geometry.extents:
         # Its parts are shorter along the axis, which therefore says nothing here.
         axis = scope[signature.axis] if isinstance(signature.axis, str) else signature.axis
         shape = sample.inputs.pop(name)
@@ -156,12 +157,12 @@ def _element_fault(signature: Signature, output: Output, sample: _Sample) -> _Fa
 
 def _row_fault(signature: Signature, output: Output, sample: _Sample) -> _Fault | None:
     written = shapes.written_shape(output, sample.scope)
-    if UNKNOWN in (sample.scope.get(str(key)) for key in (signature.axis, signature.block)):
+    if UNKNOWN in (sample.scope[name] for name in signature.row_attrs):
         return None
     spanned = shapes.broadcast(list(sample.inputs.items()))
     rows = shapes.with_rows(signature, sample.scope, spanned).row_shape(False)
     order = [rows.index(size) for size in written if size in sample.names and size in rows]
-    is_miscounted = math.prod(written) != math.prod(rows) and not signature.split
+    is_miscounted = math.prod(written) != math.prod(rows) and not signature.geometry.extents
     is_miscounted &= _follows_from(output, list(signature.inputs), signature)
     if order == sorted(order) and not is_miscounted:
         return None

@@ -53,7 +53,7 @@ class _Lowered(NamedTuple):
 
 def _lower(program: Program, variant: Variant, build: ExactBuilder) -> _Lowered:
     signature = program.spec.signature
-    arguments = Arguments(build, signature, variant.scope)
+    arguments = Arguments(build, program.spec, variant.scope)
     declared = signature.outputs_of(variant.special)
     dtypes = {o.name: DTYPES.get(o.dtype) or arguments(o.dtype) for o in declared}
     if signature.whole_kernel:
@@ -67,7 +67,7 @@ def _lower(program: Program, variant: Variant, build: ExactBuilder) -> _Lowered:
     def axis() -> Any:
         is_attr = isinstance(signature.axis, str) and signature.axis != "all"
         own = axis_of(arguments(str(signature.axis)) if is_attr else signature.axis)
-        return None if signature.block else own
+        return None if signature.geometry.pitch else own
 
     body, session = program.body(variant.special), Session(inline_op, build, axis)
     frame = Frame(session, program, arguments, body.text, callers=(signature.name,))
@@ -101,7 +101,7 @@ class _Kernels:
             if special == variant.special and values in known:
                 return known[values]
         spec = self.program.spec
-        build = ExactBuilder(spec.signature.block)
+        build = ExactBuilder(spec.signature.geometry.pitch)
         try:
             kernel = _lower(self.program, variant, build)
         finally:

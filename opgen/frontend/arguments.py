@@ -6,21 +6,26 @@ from typing import Any
 
 from opgen.dtypes import BOOL, DTYPES, INT32
 from opgen.frontend.faults import BodyError
-from opgen.frontend.syntax import size_names
 from opgen.frontend.values import Axes, Builder, Member
 from opgen.graph.nodes import Load, Node
 from opgen.graph.pairs import Pair
 from opgen.signature.integers import EXACT
-from opgen.signature.model import Attr, Input, Signature
+from opgen.signature.model import Attr, Input
 from opgen.signature.scope import Scope
 from opgen.signature.statics import Statics, is_exact, variant_value
+from opgen.spec.model import Spec
 
 
 class Arguments:
     """It notes which build-time values were read."""
 
-    def __init__(self, build: Builder, signature: Signature, scope: Scope) -> None:
-        self.build, self.signature, self.scope = build, signature, scope
+    def __init__(self, build: Builder, spec: Spec, scope: Scope) -> None:
+        self.build, self.signature, self.parts, self.scope = (
+            build,
+            spec.signature,
+            spec.parts,
+            scope,
+        )
         self.read: Statics = {}
 
     def static(self, name: str) -> str | None:
@@ -30,13 +35,13 @@ class Arguments:
     def __call__(self, name: str) -> Any:
         signature = self.signature
         for declared in signature.inputs:
-            parts = signature.split.get(declared.name, (declared.name,))
+            parts = self.parts.get(declared.name, (declared.name,))
             if name in parts:
                 return self.input(declared, name, parts.index(name))
         for attr in signature.attrs:
             if attr.name == name:
                 return self.attr(attr)
-        if name in size_names(signature):
+        if name in signature.size_names:
             return self.size(name)
         if name == "arch" or name in signature.variables or name in signature.derived:
             self.static(name)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from opgen.archs import DEFAULT_ARCH
-from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, DType, from_spelling
+from opgen.dtypes import FLOAT32, FLOAT64, DType, from_spelling
+from opgen.errors import OpError
 from opgen.frontend import builtins
 from opgen.frontend.faults import BodyError
 from opgen.frontend.lower import Frame
 from opgen.frontend.program import OtherOp, Program
-from opgen.frontend.syntax import checked, size_names
-from opgen.frontend.values import Axes, Member, Weak, describe, is_float
-from opgen.signature import expression, resolve
-from opgen.signature.expression import Scope, Symbol, Unknown
+from opgen.frontend.syntax import checked
+from opgen.frontend.values import Axes, Weak, describe, is_float
+from opgen.signature import expression, promotion, rules
+from opgen.signature.binding import Binding
+from opgen.signature.expression import Operand, Symbol, Unknown
 from opgen.signature.model import Attr
 
 
@@ -33,38 +35,96 @@ def _program(caller: Program, op: OtherOp) -> Program:
     if op.spec.cython or op.spec.kernel:
         raise BodyError(f"{name} has inline Cython, and cannot be inlined")
     moves_attrs = any(attr.takes_over for attr in signature.attrs)
-    if signature.split or signature.block or moves_attrs or any(o.shape for o in signature.outputs):
+    if not signature.geometry.is_plain or moves_attrs or any(o.shape for o in signature.outputs):
         raise BodyError(f"{name} has shapes of its own, and cannot be inlined")
     return checked(caller.other(op.spec))
 
 
-class _Callee:
+class _Callee(Binding):
     """The callee's names, both as its body sees them and as its signature's expressions do."""
 
     def __init__(self, caller: Frame, program: Program, given: Mapping[str, Any]) -> None:
         self.build, self.signature = caller.build, program.spec.signature
-        signature = self.signature
+        signature, by_arch = self.signature, self.signature.dtypes
         self.values: dict[str, Any] = {i.name: given.get(i.name) for i in signature.inputs}
-        self.scope: Scope = resolve.new_scope(signature)
-        arch = DEFAULT_ARCH if DEFAULT_ARCH in signature.dtypes else next(iter(signature.dtypes))
-        self.scope.update(arch=arch, out=None)
-        self.scope.update({n: None if v is None else Symbol() for n, v in self.values.items()})
-        for variable in signature.variables:
-            self.scope[variable] = self.promoted(variable, signature.promote.get(arch, "same"))
+        self.scope = scope = rules.new_scope(signature)
+        arch = DEFAULT_ARCH if DEFAULT_ARCH in by_arch else next(iter(by_arch))
+        scope.update(arch=arch, out=None)
+        scope.update({n: None if v is None else Symbol() for n, v in self.values.items()})
         for attr in signature.attrs:
-            self.bind_attr(attr, given.get(attr.name, caller.plain(attr.default)), caller)
+            scope[attr.name] = self.known(attr, given.get(attr.name, caller.plain(attr.default)))
+        on_any_arch = {
+            variable: [*dict.fromkeys(name for own in by_arch.values() for name in own[variable])]
+            for variable in signature.variables
+        }
+        self.accept(
+            on_any_arch, "to_float" if signature.promote.get(arch) == "to_float" else "by_kind"
+        )
+        self.check_given()
+        self.read_attrs()
+        self.check_members()
+        self.bind_variables()
+        self.fill_defaults()
+        for attr in signature.attrs:
+            self.values.setdefault(attr.name, caller.plain(scope[attr.name]))
         self.no_rows = self.other_rows(caller)
         self.bind_sizes()
-        self.check_dtypes()
-        for variable, source in signature.derived.items():
-            self.scope[variable] = resolve.as_dtype(source, self.scope)
-        for declared in signature.inputs:
-            if self.values[declared.name] is not None:
-                dtype = resolve.compute_dtype(signature, declared.dtype, self.scope)
-                value = self.build.number(self.values[declared.name])
-                self.values[declared.name] = self.build.passed(value, dtype)
-        for name in (*signature.variables, *signature.derived, "arch"):
-            self.values[name] = self.scope[name]
+        self.derive()
+        for declared in self.given_inputs():
+            dtype = rules.compute_dtype(signature, declared.dtype, scope)
+            value = self.build.number(self.values[declared.name])
+            self.values[declared.name] = self.build.passed(value, dtype)
+        self.values |= {name: scope[name] for name in (*self.lists, *signature.derived, "arch")}
+
+    def refuse(self, kind: type[OpError], text: str, status: int = 0) -> NoReturn:
+        raise BodyError(f"{self.signature.name} refuses this: {text}") from None
+
+    def known(self, attr: Attr, value: Any) -> Any:
+        """An attr as a caller would give it; or a Symbol, and then the body gets `value` itself."""
+        if value is None:
+            return None
+        if attr.kind in ("axes", "shape"):
+            self.values[attr.name] = value
+            return Symbol()
+        if isinstance(value, Weak) and value.literal is not None:
+            return value.literal
+        if isinstance(value, DType):
+            return value.name
+        if isinstance(value, bool | str):
+            return (attr.kind == "dtype" and from_spelling(str(value))) or value
+        if attr.kind in ("dtype", "enum"):
+            wanted = "a dtype" if attr.kind == "dtype" else f"one of {', '.join(attr.choices)}"
+            raise BodyError(f"{attr.name} must be {wanted}, got {describe(value)}")
+        value = self.build.number(value)
+        if attr.kind == "int" and is_float(value):
+            raise BodyError(f"{attr.name} must be an integer, got {describe(value)}")
+        if attr.kind == "float" and not is_float(value):
+            value = self.build.weaken(self.build.convert(value, FLOAT64))
+        self.values[attr.name] = value
+        return Symbol("float" if is_float(value) else "int")
+
+    def promoted(self, variable: str) -> DType | None:
+        """A body's values are in compute types, so they may mix, and an attr's dtype overrules."""
+        given = [self.values[i.name] for i in self.given_inputs() if i.dtype == variable]
+        numbers = list(map(self.build.number, given))
+        if not numbers or any(
+            self.scope[attr.name] for attr in self.signature.attrs if attr.variable == variable
+        ):
+            return None
+        operands = [
+            Operand((), None, 0.0 if own.is_float else 0)
+            if isinstance(own, Weak)
+            else Operand((), own.dtype)
+            for own in numbers
+        ]
+        alone = FLOAT64 if any(map(is_float, numbers)) else FLOAT32
+        accepted = self.scope[f"accepted({variable})"]
+        dtype = promotion.promote(self.rule, operands, accepted, alone)
+        if dtype not in accepted:
+            got = dtype or " with ".join(str(own.dtype) for own in operands if own.dtype)
+            hint = f"it takes {', '.join(self.lists[variable])}"
+            raise BodyError(f"{self.signature.name} does not take {got}", hint)
+        return dtype
 
     def other_rows(self, caller: Frame) -> BodyError | None:
         """The error for any work along a row, unless the callee's rows are the caller's."""
@@ -80,7 +140,7 @@ class _Callee:
         """The only size that a caller's values have is the length of their row."""
         signature = self.signature
         last = {declared.shape[-1] for declared in signature.inputs if declared.shape}
-        for size in size_names(signature):
+        for size in signature.size_names:
             if self.no_rows or signature.axis != -1 or size not in last:
                 cause = f"{signature.name} has shapes of its own, and cannot be inlined"
                 raise self.no_rows or BodyError(cause)
@@ -88,60 +148,6 @@ class _Callee:
                 builtins.Builtins(self.build).count(),
                 Symbol("int"),
             )
-
-    def promoted(self, variable: str, rule: str) -> DType | None:
-        given = [self.values[i.name] for i in self.signature.inputs if i.dtype == variable]
-        numbers = [self.build.number(value) for value in given if value is not None]
-        if not numbers:
-            return None
-        dtype = self.build.common_dtype(numbers)
-        dtype = dtype or DTYPES["float64" if any(map(is_float, numbers)) else "int64"]
-        return FLOAT32 if rule == "to_float" and not dtype.is_float else dtype
-
-    def bind_attr(self, attr: Attr, value: Any, caller: Frame) -> None:
-        if value is None and attr.kind == "dtype":
-            value = self.scope[attr.variable]
-        if value is None and attr.fallback:
-            value = caller.plain(expression.evaluate(attr.fallback, self.scope))
-        known: Any = value
-        if value is None:
-            if not attr.optional:
-                raise BodyError(f"{self.signature.name} needs {attr.name}, got None")
-        elif attr.kind == "dtype":
-            known = from_spelling(value) if isinstance(value, str) else value
-            if not isinstance(known, DType):
-                raise BodyError(f"{attr.name} must be a dtype, got {describe(value)}")
-            self.scope[attr.variable] = value = known
-        elif attr.kind == "enum":
-            known = value = value.name if isinstance(value, DType) else value
-            if isinstance(value, Member) or not (isinstance(value, str) and value in attr.choices):
-                raise BodyError(f"{attr.name} must be one of {', '.join(attr.choices)}")
-        elif attr.kind in ("axes", "shape"):
-            known = Symbol()
-        elif attr.kind == "int" and is_float(self.build.number(value)):
-            raise BodyError(f"{attr.name} must be an integer, got {describe(value)}")
-        elif isinstance(value, Weak) and value.literal is not None:
-            known = expression.to_float(value.literal) if attr.kind == "float" else value.literal
-            value = caller.plain(known)
-        elif not isinstance(value, bool):
-            value = self.build.number(value)
-            if attr.kind == "float" and not is_float(value):
-                value = self.build.weaken(self.build.convert(value, FLOAT64))
-            known = Symbol("float" if is_float(value) else "int")
-        self.values[attr.name], self.scope[attr.name] = value, known
-
-    def check_dtypes(self) -> None:
-        signature = self.signature
-        for variable in signature.variables:
-            listed = dict.fromkeys(
-                n for lists in signature.dtypes.values() for n in lists[variable]
-            )
-            dtype = self.scope[variable]
-            self.scope[f"accepted({variable})"] = tuple(DTYPES[name] for name in listed)
-            if dtype is not None and dtype.name not in listed:
-                raise BodyError(
-                    f"{signature.name} does not take {dtype}", f"it takes {', '.join(listed)}"
-                )
 
     def settled(self, source: str) -> bool | None:
         try:

@@ -56,17 +56,10 @@ _RESPELLED = {
 }
 
 
-def size_names(signature: Signature) -> list[str]:
-    """The names that inputs' shapes give to sizes."""
-    sizes = (size for declared in signature.inputs for size in declared.shape or ())
-    taken = {"...", *(attr.name for attr in signature.attrs)}
-    return list(dict.fromkeys(s for s in sizes if isinstance(s, str) and s not in taken))
-
-
 def own_names(signature: Signature) -> list[str]:
     """Those that an op's functions can read, as its body can."""
     attrs = [attr.name for attr in signature.attrs]
-    return [*size_names(signature), *signature.variables, *signature.derived, *attrs, "arch"]
+    return [*signature.size_names, *signature.variables, *signature.derived, *attrs, "arch"]
 
 
 def members(signature: Signature) -> list[str]:
@@ -149,8 +142,8 @@ class _Checker:
         try:
             constant_named(name, signature.known_archs, members(signature))
         except KeyError:
-            if name in signature.split:
-                hint = f"{name} is split; use {' and '.join(signature.split[name])}"
+            if parts := self.program.spec.parts.get(name):
+                hint = f"{name} is split; use {' and '.join(parts)}"
             elif any(name == declared.name for declared in signature.inputs):
                 hint = "a function sees no inputs; pass it as an argument"
             elif name.lower() in _RESPELLED:
@@ -248,7 +241,7 @@ def _check_define(program: Program, define: Define) -> None:
 
 def _check_body(program: Program, body: ParsedBody) -> None:
     signature = program.spec.signature
-    names = [n for i in signature.inputs for n in signature.split.get(i.name, (i.name,))]
+    names = [n for i in signature.inputs for n in program.spec.parts.get(i.name, (i.name,))]
     checker = _Checker(program, body.text, names)
     checker.statements(body.statements)
     for output in signature.outputs:

@@ -22,8 +22,8 @@ from opgen.runtime.op import op_of
 from opgen.runtime.planning import blueprint, operands
 from opgen.runtime.planning.prepared import Prepared
 from opgen.signature import integers
+from opgen.signature.domain import Shape
 from opgen.signature.resolve import Call, OutputInfo, Unusable
-from opgen.signature.shapes import Shape
 
 Array = np.ndarray[Any, Any]
 Chunks = tuple[tuple[int, ...], ...]
@@ -38,19 +38,13 @@ class Whole(NamedTuple):
 
 def spanned_shape(call: Call, shapes: dict[str, Shape]) -> Shape:
     """The domain that inputs of these shapes span."""
-    signature, spanning = call.signature, []
-    for declared in signature.inputs:
-        if declared.name in shapes and not declared.per_call:
-            shape = list(shapes[declared.name])
-            if parts := signature.split.get(declared.name):
-                shape[call.domain.axes[0] - len(call.domain.shape)] //= len(parts)
-            spanning.append(tuple(shape))
-    return np.broadcast_shapes(*spanning)
+    names = [i.name for i in call.signature.inputs if i.name in shapes and not i.per_call]
+    return np.broadcast_shapes(*(call.domain.share(name, shapes[name]) for name in names))
 
 
 def _launch(call: Call, code: Code, arguments: list[Any], count: int) -> _core.Launch:
     bound = blueprint.bind(call, code, arguments, [None] * len(call.outputs))
-    if not call.domain.block:
+    if not call.domain.grain:  # the chunk may have only a part of each row
         bound = bound._replace(loops=[loop._replace(row_length=count) for loop in bound.loops])
     return _core.Launch(bound, tuple)
 

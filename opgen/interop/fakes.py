@@ -27,34 +27,24 @@ def resolve(op: Op, arguments: Sequence[Any], arch: str) -> Call:
     return operands.resolve(op.built.resolver, list(map(_described, arguments)), arch)
 
 
-def _element_order(call: Call, inputs: Sequence[Any]) -> list[int]:
-    """The axes of a fresh per-element result, from outermost to innermost."""
-    signature, domain, ndim = call.signature, call.domain, len(call.domain.shape)
-    if signature.whole_kernel:
-        return [axis for axis in range(ndim) if axis not in domain.axes] + list(domain.axes)
-    strides = []
-    for declared, tensor in zip(signature.inputs, inputs, strict=True):
-        if isinstance(tensor, torch.Tensor) and not declared.per_call:
-            shape = list(tensor.shape)
-            if parts := signature.split.get(declared.name):
-                shape[domain.axes[0] - ndim] //= len(parts)
-            strides.append(layout.broadcast_strides(tuple(shape), tensor.stride(), ndim))
-    return layout.memory_order(ndim, strides)
-
-
 def results(op: Op, arguments: Sequence[Any], arch: str) -> list[torch.Tensor]:
     signature, call = op.built.signature, resolve(op, arguments, arch)
-    given = arguments[: len(signature.inputs)]
-    inputs = [own.tensor if isinstance(own, tensors.Coded) else own for own in given]
-    device = next((own.device for own in inputs if isinstance(own, torch.Tensor)), "cpu")
+    given = [own.tensor if isinstance(own, tensors.Coded) else own for own in arguments]
+    inputs = {
+        declared.name: own
+        for declared, own in zip(signature.inputs, given, strict=False)
+        if isinstance(own, torch.Tensor)
+    }
+    device = next((own.device for own in inputs.values()), "cpu")
+    arrays = {name: (tuple(own.shape), own.stride()) for name, own in inputs.items()}
+    walked = layout.element_order(call, layout.input_strides(call, arrays).values())
     made = []
     for info in call.outputs:
         shape = [
             torch.library.get_ctx().new_dynamic_size() if isinstance(size, AtMost) else size
             for size in info.shape
         ]
-        is_c_order = info.per_row or (signature.whole_kernel and info.shape != call.domain.shape)
-        order = range(len(shape)) if is_c_order else _element_order(call, inputs)
+        order = layout.result_order(call, info, walked) or range(len(shape))
         dtype = tensors.holder(info.result)
         made.append(torch.empty_permuted(shape, list(order), dtype=dtype, device=device))
     return made

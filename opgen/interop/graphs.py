@@ -25,8 +25,8 @@ from opgen.signature.resolve import OutputInfo
 Lazy = Any  # a dask.array.Array
 
 
-def _in_whole_blocks(sizes: Sequence[int], block: int) -> tuple[int, ...]:
-    ends = {int(end) // block * block for end in np.cumsum(sizes[:-1])} - {0, sum(sizes)}
+def _in_multiples(sizes: Sequence[int], grain: int) -> tuple[int, ...]:
+    ends = {int(end) // grain * grain for end in np.cumsum(sizes[:-1])} - {0, sum(sizes)}
     return tuple(map(int, np.diff([0, *sorted(ends), sum(sizes)])))
 
 
@@ -126,7 +126,7 @@ class _TaskGraph:
         whole, given = tuple((size,) for size in domain.shape), self.given_chunks()
         if 0 in domain.shape:
             return whole, False
-        has_rows = len(domain.axes) < len(domain.shape) or domain.block
+        has_rows = bool(domain.row_shape(False))
         if signature.whole_kernel and has_rows and not signature.independent_rows:
             if given != whole and max(v.nbytes for v in self.arrays.values()) > _chunk_limit():
                 self.refuse(
@@ -135,11 +135,10 @@ class _TaskGraph:
                     "rechunk(-1)"
                 )
             return whole, False
-        if signature.split:
-            return self.with_whole_rows(given), False
-        if domain.block:
+        if domain.grain:
             (axis,) = domain.axes
-            aligned = _in_whole_blocks(given[axis], domain.block)
+            if len(aligned := _in_multiples(given[axis], domain.grain)) == 1:
+                return self.with_whole_rows(given), False
             return (*given[:axis], aligned, *given[axis + 1 :]), False
         if isinstance(kernel, Kernel) and kernel.is_map:
             return given, False
@@ -202,14 +201,12 @@ class _TaskGraph:
             return _item(tuples, number, chunks, info.dtype)
         domain = self.domain
         kept = tuple(
-            tuple(-(-size // domain.block) if domain.block else 1 for size in own)
-            if axis in domain.axes
-            else own
+            tuple(map(domain.rows_in, own)) if axis in domain.axes else own
             for axis, own in enumerate(chunks)
         )
         rows = _item(tuples, number, kept, info.dtype)
-        if rows.shape != info.shape and not domain.block:
-            rows = rows.squeeze(domain.axes)
+        if rows.shape != info.shape:
+            rows = rows.squeeze(tuple(axis for axis in domain.axes if rows.shape[axis] == 1))
         return rows.reshape(info.shape)
 
     def results(self) -> list[Lazy]:

@@ -167,8 +167,7 @@ class _Encoder:
         is_integer, example = isinstance(value, torch.SymInt), value.node.hint
         is_size = isinstance(parameter, Attr) and parameter.kind not in ("float", "number")
         signature = self.op.built.signature
-        is_fixed = parameter.name in (signature.axis, signature.block)
-        if is_integer and is_size and not is_fixed:
+        if is_integer and is_size and parameter.name not in signature.row_attrs:
             self.integers.append(value)
             return None, "integer", None
         if is_size or parameter.name in _deciding(signature):

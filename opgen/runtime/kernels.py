@@ -26,7 +26,7 @@ class Source(NamedTuple):
 
     name: str
     dtype: str
-    part: int = 0  # of a split input
+    shift: int = 0  # how many lengths of the domain further along the axis it starts
     is_residue: bool = False  # what a float64 leaves out of each element
 
 

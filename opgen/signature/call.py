@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgen.dtypes import DType
+from opgen.signature.domain import Domain, Shape
 from opgen.signature.model import Signature
 from opgen.signature.scope import Operand, Scope
-from opgen.signature.shapes import Domain, Shape
 
 
 class Unusable(NamedTuple):

@@ -176,7 +176,11 @@ def _sequence(node: ast.Tuple | ast.List, scope: Mapping[str, Any]) -> tuple[Any
 
 
 def _attribute(node: ast.Attribute, scope: Mapping[str, Any]) -> Any:
-    operand = _known(node.value, scope)
+    operand = _value(node.value, scope)
+    if isinstance(operand, Symbol):
+        if node.attr == "dtype" and operand.dtype:
+            return operand.dtype
+        raise Unknown
     if not isinstance(operand, Operand) or node.attr not in ATTRIBUTES:
         raise TypeError(f"{operand!r} is not an array")
     return getattr(operand, node.attr)

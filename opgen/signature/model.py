@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from opgen.archs import ARCHS, Arch
+from opgen.signature.domain import Geometry
 
 AttrKind = Literal["int", "float", "bool", "number", "enum", "axes", "shape", "dtype"]
 
@@ -79,8 +80,7 @@ class Signature(NamedTuple):
     compute: Mapping[str, str] = _EMPTY  # variable -> expression for the type its inputs load as
     combinations: tuple[Mapping[str, tuple[str, ...]], ...] = ()  # one must hold, if there are any
     axis: int | str = "all"  # a number, "all", or the name of an attr
-    block: int | str = 0  # cuts the axis into rows of this length: a number or the name of an attr
-    split: Mapping[str, tuple[str, ...]] = _EMPTY  # input -> names of its equal parts on the axis
+    geometry: Geometry = Geometry()
     out_shape: Literal["exact", "size"] = "exact"
     rules: tuple[Rule, ...] = ()
     specials: tuple[Special, ...] = ()
@@ -100,6 +100,18 @@ class Signature(NamedTuple):
     def parameters(self) -> tuple[Input | Attr, ...]:
         """The arguments, in positional order."""
         return self.inputs + self.attrs
+
+    @property
+    def row_attrs(self) -> tuple[str, ...]:
+        """The attrs that say where the rows lie."""
+        return tuple(a.name for a in self.attrs if a.name in (self.axis, self.geometry.pitch))
+
+    @property
+    def size_names(self) -> tuple[str, ...]:
+        """The names that inputs' shapes give to sizes."""
+        sizes = (size for declared in self.inputs for size in declared.shape or ())
+        taken = {"...", *(attr.name for attr in self.attrs)}
+        return tuple(dict.fromkeys(s for s in sizes if isinstance(s, str) and s not in taken))
 
     @property
     def variables(self) -> tuple[str, ...]:

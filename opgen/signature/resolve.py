@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,15 +16,17 @@ import numpy as np
 from opgen.archs import DEFAULT_ARCH, find_arch
 from opgen.dtypes import BOOL, DTYPES, FLOAT32, FLOAT64, HIFLOAT8, UINT8, DType, holds_codes
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError, OpTypeError, OpValueError
-from opgen.signature import attrs, integers, promotion, shapes
+from opgen.signature import integers, promotion, shapes
+from opgen.signature.binding import Binding, listed
 from opgen.signature.call import Call, InputInfo, OutputInfo, Unusable
+from opgen.signature.domain import Domain
 from opgen.signature.expression import (
     ExpressionError,
     Operand,
     evaluate,
     fill,
 )
-from opgen.signature.model import Attr, Input, Output, Signature
+from opgen.signature.model import Input, Output, Signature
 from opgen.signature.rules import (
     as_dtype,
     compute_dtype,
@@ -32,7 +34,7 @@ from opgen.signature.rules import (
     new_scope,
     rule_stage,
 )
-from opgen.signature.shapes import Domain, ShapeError
+from opgen.signature.shapes import ShapeError
 from opgen.signature.statics import is_exact
 
 __all__ = [
@@ -47,10 +49,6 @@ __all__ = [
     "new_scope",
     "rule_stage",
 ]
-
-
-def _listed(names: Iterable[object]) -> str:
-    return ", ".join(map(str, names))
 
 
 class Resolver:
@@ -73,7 +71,7 @@ class Resolver:
             checks.refuse(OpValueError, str(error))
 
 
-class _Checks:
+class _Checks(Binding):
     def __init__(
         self, resolver: Resolver, values: Sequence[Any], outs: Sequence[Any], arch: Any
     ) -> None:
@@ -90,17 +88,22 @@ class _Checks:
 
     def run(self) -> Call:
         signature, scope = self.signature, self.scope
-        self.check_none()
+        self.take_over()
+        self.require("none")
+        self.check_given()
         self.check_arch()
         self.read_attrs()
         self.check_dtypes()
         self.bind_variables()
+        self.check_combination()
+        self.fill_defaults()
+        self.derive()
         self.require("dtype")
         self.check_casts()
         self.check_members()
         self.require("value")
         self.require("rank")
-        spanned = shapes.input_domain(signature, scope).shape
+        spanned = shapes.spanned_shape(signature, scope)
         if signature.inputs:
             scope["count()"] = shapes.with_rows(signature, scope, spanned).count
         self.require("shape")
@@ -124,61 +127,36 @@ class _Checks:
                 usual = STATUS_MISSING if stage == "none" else STATUS_REFUSED
                 self.refuse(kind, fill(rule.error, self.scope), rule.status or usual)
 
-    def given_inputs(self) -> list[Input]:
-        return [i for i in self.signature.inputs if self.scope[i.name] is not None]
-
-    def check_none(self) -> None:
+    def take_over(self) -> None:
         for attr in self.signature.attrs:
             if attr.takes_over and self.scope[attr.name] is None:
                 if self.scope[attr.fallback] is None:
                     self.refuse(OpTypeError, f"{attr.name} is required, got None", STATUS_MISSING)
                 self.scope.update({attr.name: self.scope[attr.fallback], attr.fallback: None})
-        self.require("none")
-        for parameter in self.signature.parameters:
-            if self.scope[parameter.name] is not None or parameter.optional:
-                continue
-            if isinstance(parameter, Attr) and "none" in parameter.choices:
-                self.scope[parameter.name] = "none"
-            else:
-                self.refuse(OpTypeError, f"{parameter.name} is required, got None", STATUS_MISSING)
 
     def check_arch(self) -> None:
         signature = self.signature
         if self.known_arch is None:
-            known = _listed(arch.name for arch in signature.known_archs)
+            known = listed(arch.name for arch in signature.known_archs)
             self.refuse(OpValueError, f"unknown arch; the archs are {known}")
         if self.arch not in signature.dtypes:
-            self.refuse(
-                OpValueError, f"this arch lacks the op; {_listed(signature.dtypes)} have it"
-            )
-        self.lists = signature.dtypes[self.arch]
-        self.rule = signature.promote.get(self.arch, "same")
-        for variable, names in self.lists.items():
-            self.scope[f"accepted({variable})"] = tuple([DTYPES[name] for name in names])
+            self.refuse(OpValueError, f"this arch lacks the op; {listed(signature.dtypes)} have it")
+        self.accept(signature.dtypes[self.arch], signature.promote.get(self.arch, "same"))
 
     def read_attrs(self) -> None:
-        for attr in self.signature.attrs:
-            given = self.scope[attr.name]
-            if given is None:
-                continue
-            try:
-                self.scope[attr.name] = value = attrs.convert(attr, given)
-            except TypeError:
-                expected = attrs.EXPECTED[attr.kind]
-                if attr.kind == "dtype":
-                    expected = f"one of {_listed(self.lists[attr.variable])}"
-                got = given.what if isinstance(given, Unusable) else reprlib.repr(given)
-                self.refuse(OpTypeError, f"{attr.name} must be {expected}, got {got}")
-            if value is HIFLOAT8 and isinstance(given, type | np.dtype):
-                self.numpy_dtypes[attr.variable] = np.dtype(given)
+        given = [(a, self.scope[a.name]) for a in self.signature.attrs if a.kind == "dtype"]
+        super().read_attrs()
+        for attr, value in given:
+            if self.scope[attr.name] is HIFLOAT8 and isinstance(value, type | np.dtype):
+                self.numpy_dtypes[attr.variable] = np.dtype(value)
 
     def check_dtypes(self) -> None:
         scope = self.scope
         named = {a.variable: scope[a.name] for a in self.signature.attrs if a.kind == "dtype"}
         for declared in self.given_inputs():
             name, operand = declared.name, scope[declared.name]
-            listed = self.lists.get(declared.dtype)
-            accepted = promotion.input_dtypes(self.rule, listed) if listed else (declared.dtype,)
+            names = self.lists.get(declared.dtype)
+            accepted = promotion.input_dtypes(self.rule, names) if names else (declared.dtype,)
             coded = HIFLOAT8 if accepted == ("hifloat8",) else named.get(declared.dtype)
             if isinstance(operand, Unusable):
                 got = operand.what
@@ -203,34 +181,21 @@ class _Checks:
                 got = f"has dtype {operand.dtype}"
                 if operand.dtype.is_narrow and operand.dtype.itemsize == 1:
                     got += " (cast it for its values, or view it as uint8 for its codes)"
-            self.refuse(OpTypeError, f"{name} {got}; accepted are arrays of {_listed(accepted)}")
+            self.refuse(OpTypeError, f"{name} {got}; accepted are arrays of {listed(accepted)}")
         for out in self.outs:
             if isinstance(out, Unusable):
                 wanted = "a tuple of writable arrays" if len(self.outs) > 1 else "a writable array"
                 self.refuse(OpTypeError, f"out {out.what}; accepted is {wanted}")
 
-    def bind_variables(self) -> None:
+    def check_combination(self) -> None:
         signature, scope = self.signature, self.scope
-        for variable in self.lists:
-            scope[variable] = self.promoted(variable)
-        for attr in signature.attrs:
-            if attr.kind == "dtype":
-                self.bind_dtype_attr(attr)
         if not is_legal_combination(signature, scope):
-            got = _listed(f"{v}={scope[v]}" for v in self.lists if scope[v] is not None)
+            got = listed(f"{v}={scope[v]}" for v in self.lists if scope[v] is not None)
             legal = "; ".join(
                 " with ".join(f"{v}={'/'.join(names)}" for v, names in combination.items())
                 for combination in signature.combinations
             )
             self.refuse(OpTypeError, f"the dtypes {got} do not go together; accepted are {legal}")
-        for attr in signature.attrs:
-            if attr.fallback and scope[attr.name] is None:
-                scope[attr.name] = attrs.convert(attr, evaluate(attr.fallback, scope))
-        self.derive()
-
-    def derive(self) -> None:
-        for variable, source in self.signature.derived.items():
-            self.scope[variable] = as_dtype(source, self.scope)
 
     def promoted(self, variable: str) -> DType | None:
         named = {i.name: self.scope[i.name] for i in self.given_inputs() if i.dtype == variable}
@@ -244,7 +209,7 @@ class _Checks:
                 for name, operand in named.items()
             )
             if dtype is not None:
-                cause = f"promote to {dtype}; accepted are {_listed(accepted)}"
+                cause = f"promote to {dtype}; accepted are {listed(accepted)}"
             elif self.rule == "same":
                 cause = "must have the same dtype"
             else:
@@ -271,18 +236,6 @@ class _Checks:
         is_lossy = wider is FLOAT64 and variable not in self.signature.exact
         return dtype if wider is None or is_lossy else wider
 
-    def bind_dtype_attr(self, attr: Attr) -> None:
-        scope, variable = self.scope, attr.variable
-        value = scope[attr.name] or scope[variable]
-        if value is None and attr.fallback:
-            value = as_dtype(attr.fallback, scope)
-        if value is not None and value.name not in self.lists[variable]:
-            accepted = _listed(self.lists[variable])
-            self.refuse(OpTypeError, f"{attr.name} is {value}; accepted are {accepted}")
-        if scope[variable] not in (None, value):
-            self.refuse(OpTypeError, f"{attr.name} is {value}, but the input is {scope[variable]}")
-        scope[attr.name] = scope[variable] = value
-
     def result_dtype(self, output: Output) -> DType:
         dtype: DType | None = self.scope[output.dtype]
         if dtype is None:
@@ -303,13 +256,6 @@ class _Checks:
                     f"out has dtype {out.dtype}, but {output.name} is {result} and needs {wanted}",
                 )
 
-    def check_members(self) -> None:
-        for attr in self.signature.attrs:
-            value = self.scope[attr.name]
-            if attr.kind == "enum" and value is not None and value not in attr.choices:
-                accepted = _listed(attr.choices)
-                self.refuse(OpValueError, f"{attr.name} is {value!r}; accepted are {accepted}")
-
     def choose_special(self) -> int | None:
         scope = self.scope
         for position, special in enumerate(self.signature.specials):
@@ -317,7 +263,7 @@ class _Checks:
                 for variable, source in special.dtypes.items():
                     scope[variable] = dtype = as_dtype(source, scope)
                     if dtype.name not in self.lists[variable]:
-                        accepted = _listed(self.lists[variable])
+                        accepted = listed(self.lists[variable])
                         self.refuse(OpTypeError, f"{source} is {dtype}; accepted are {accepted}")
                     self.derive()
                 return position

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import ast
 import functools
+from collections.abc import Mapping, Sequence
 
-from opgen.dtypes import DType
+from opgen.dtypes import DTYPES, DType
 from opgen.signature.expression import ExpressionError, Scope, evaluate, mentions, parse
 from opgen.signature.model import Signature
 
 
 def new_scope(signature: Signature) -> Scope:
     return Scope(signature.known_archs, (m for attr in signature.attrs for m in attr.choices))
+
+
+def accepted_dtypes(lists: Mapping[str, Sequence[str]]) -> dict[str, tuple[DType, ...]]:
+    """Each variable's list, under its key in a scope."""
+    return {f"accepted({v})": tuple([DTYPES[name] for name in own]) for v, own in lists.items()}
 
 
 def compute_dtype(signature: Signature, declared: str, scope: Scope) -> DType:
@@ -42,9 +48,7 @@ def rule_stage(signature: Signature, check: str) -> str:
     if _tested_for_none(check).intersection(required):
         return "none"
     read = mentions(check)
-    sizes = {size for declared in signature.inputs for size in declared.shape or ()}
-    sizes -= {attr.name for attr in signature.attrs}
-    if read & {".shape", ".size", "count()", *sizes}:
+    if read & {".shape", ".size", "count()", *signature.size_names}:
         return "shape"
     if ".ndim" in read:
         return "rank"

@@ -24,8 +24,8 @@ class Unknown(Exception):
 class Symbol:
     """At build time, an argument that is given. `kind` is "int", "float", "bool" or ""."""
 
-    def __init__(self, kind: str = "") -> None:
-        self.kind = kind
+    def __init__(self, kind: str = "", dtype: DType | None = None) -> None:
+        self.kind, self.dtype = kind, dtype  # an array's, where that is known
 
 
 UNKNOWN = Symbol()  # might even be None

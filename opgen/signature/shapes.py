@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from opgen.signature.domain import Domain, Shape
 from opgen.signature.expression import AtMost, Operand, Scope, evaluate
 from opgen.signature.model import Input, Output, Signature
-
-Shape = tuple[int, ...]
 
 MAX_RANK = 64
 MAX_SIZE = 2**63 - 1
@@ -17,29 +16,6 @@ MAX_SIZE = 2**63 - 1
 
 class ShapeError(Exception):
     """A shape that the op does not accept."""
-
-
-class Domain(NamedTuple):
-    """The elements that a body runs over, and how they form rows."""
-
-    shape: Shape
-    axes: tuple[int, ...]  # ascending; those along which a row runs
-    block: int = 0  # if set, the one axis is cut into rows of this length
-
-    @property
-    def count(self) -> int:  # type: ignore[override]
-        return math.prod(self.shape[axis] for axis in self.axes)
-
-    def row_shape(self, keepdims: bool) -> Shape:
-        """The shape of an output that has one value per row."""
-        if self.block:
-            return tuple(
-                -(-size // self.block) if axis in self.axes else size
-                for axis, size in enumerate(self.shape)
-            )
-        if keepdims:
-            return tuple(1 if axis in self.axes else size for axis, size in enumerate(self.shape))
-        return tuple(size for axis, size in enumerate(self.shape) if axis not in self.axes)
 
 
 def broadcast(named: Sequence[tuple[str, Shape]]) -> Shape:
@@ -87,16 +63,6 @@ def _axes(signature: Signature, scope: Scope, ndim: int) -> tuple[int, ...]:
     return tuple(axes) if ndim else ()
 
 
-def _part_shape(name: str, shape: Shape, axis: int, parts: int) -> Shape:
-    """The shape of each part of a split input; `axis` counts from the end."""
-    if len(shape) < -axis or shape[axis] % parts:
-        raise ShapeError(
-            f"{name} has shape {shape}; the length of axis {axis} must be a multiple of {parts}"
-        )
-    position = len(shape) + axis
-    return (*shape[:position], shape[position] // parts, *shape[position + 1 :])
-
-
 def written_shape(output: Output, scope: Scope) -> Shape:
     shape: tuple[Any, ...] = evaluate(output.shape, scope)
     if any(isinstance(size, float | str | tuple | None) or size < 0 for size in shape):
@@ -104,29 +70,31 @@ def written_shape(output: Output, scope: Scope) -> Shape:
     return tuple(int(size) if isinstance(size, bool) else size for size in shape)
 
 
-def input_domain(signature: Signature, scope: Scope) -> Domain:
-    """The domain that the inputs span."""
+def spanned_shape(signature: Signature, scope: Scope) -> Shape:
+    """The shape of the domain that the inputs span."""
     given = [(i, scope[i.name]) for i in signature.inputs if scope[i.name] is not None]
     for declared, operand in given:
         if declared.shape is not None:
             _match_declared(declared, operand, scope)
-    named = [(declared.name, operand.shape) for declared, operand in given if not declared.per_call]
-    if signature.split:
-        ndim = max(len(shape) for _, shape in named)
+    named = {declared.name: operand.shape for declared, operand in given if not declared.per_call}
+    for name, extent in signature.geometry.extents.items():
+        shape, ndim = named[name], max(map(len, named.values()))
         axis = (_axes(signature, scope, ndim) or (-1,))[0] - ndim
-        parts = signature.split
-        named = [(n, _part_shape(n, s, axis, len(parts[n])) if n in parts else s) for n, s in named]
-    return Domain(broadcast(named), ())
+        if len(shape) < -axis or shape[axis] % extent:
+            wanted = f"the length of axis {axis} must be a multiple of {extent}"
+            raise ShapeError(f"{name} has shape {shape}; {wanted}")
+        named[name] = signature.geometry.share(name, shape, axis)
+    return broadcast(list(named.items()))
 
 
 def with_rows(signature: Signature, scope: Scope, shape: Shape) -> Domain:
-    axes = _axes(signature, scope, len(shape))
-    block = scope[signature.block] if isinstance(signature.block, str) else signature.block
-    if signature.block and not (block >= 1 and len(axes) == 1):
+    axes, geometry = _axes(signature, scope, len(shape)), signature.geometry
+    pitch = scope[geometry.pitch] if isinstance(geometry.pitch, str) else geometry.pitch
+    if geometry.pitch and not (pitch >= 1 and len(axes) == 1):
         raise ShapeError(
-            f"blocks need a length from 1 up and one axis; got {block} and shape {shape}"
+            f"blocks need a length from 1 up and one axis; got {pitch} and shape {shape}"
         )
-    return Domain(shape, axes, min(block, MAX_SIZE))
+    return Domain(shape, axes, geometry, min(pitch, MAX_SIZE))
 
 
 def generated_shape(outputs: Iterable[Output], scope: Scope, spanned: Shape) -> Shape:

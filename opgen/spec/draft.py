@@ -15,6 +15,7 @@ class Draft(Fields):
         super().__init__()
         self.archs = ARCHS + own_archs
         self.places: dict[str, Place] = {}
+        self.parts: dict[str, tuple[str, ...]] = {}  # of each split input
         self.roles: dict[str, str] = {}  # every declared name -> "an input", "an attr", ...
         self.broken: set[str] = set()  # names already at fault, whose uses draw no more errors
         self.variables: list[str] = []

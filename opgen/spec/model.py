@@ -83,6 +83,7 @@ class Spec:
     cython: Text | None = None  # inline Cython scalar helpers
     defines: tuple[Text, ...] = ()  # each holds one or more `def`s
     specials: tuple[SpecialCase, ...] = ()  # in step with signature.specials
+    parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each split input
     # By dotted path: "dtypes", "inputs.x", "outputs.y", "dtypes.R", "compute.T", "require.0", ...
     places: Mapping[str, Place] = field(default_factory=dict)
 

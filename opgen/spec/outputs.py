@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 
+from opgen.signature.domain import Geometry
 from opgen.signature.model import Output
 from opgen.signature.shapes import MAX_RANK
 from opgen.spec import expressions, limits, words
@@ -74,7 +75,14 @@ def _is_never_none(draft: Draft, name: str) -> bool:
     return not draft.attrs[name].optional or bool(draft.attrs[name].fallback)
 
 
-def read_block(draft: Draft, node: YamlNode | None, axis: int | str) -> int | str:
+def read_geometry(
+    draft: Draft, block: YamlNode | None, split: YamlNode | None, axis: int | str
+) -> Geometry:
+    pitch, draft.parts = _read_block(draft, block, axis), _read_split(draft, split, axis)
+    return Geometry({name: len(parts) for name, parts in draft.parts.items()}, pitch)
+
+
+def _read_block(draft: Draft, node: YamlNode | None, axis: int | str) -> int | str:
     word = draft.word(node, "a number or the name of an int attr")
     if word is None:
         return 0
@@ -91,7 +99,7 @@ def read_block(draft: Draft, node: YamlNode | None, axis: int | str) -> int | st
     return 0
 
 
-def read_split(draft: Draft, node: YamlNode | None, axis: int | str) -> dict[str, tuple[str, ...]]:
+def _read_split(draft: Draft, node: YamlNode | None, axis: int | str) -> dict[str, tuple[str, ...]]:
     split = {}
     known = [i.name for i in draft.inputs.values() if not i.optional and not i.per_call]
     count = len(draft.inputs)

@@ -91,6 +91,7 @@ def _read(draft: Draft, root: YamlNode, name: str, own_archs: tuple[Arch, ...]) 
         cython=draft.code(nodes.get("cython")),
         defines=_read_defines(draft, nodes.get("define")),
         specials=tuple(case for _, case in specials),
+        parts=draft.parts,
         places=draft.places,
     )
 
@@ -125,8 +126,7 @@ def _read_signature(
         compute=variables.read_compute(draft, nodes.get("compute")),
         combinations=variables.read_combinations(draft, nodes.get("combinations")),
         axis=axis,
-        block=outputs.read_block(draft, nodes.get("block"), axis),
-        split=outputs.read_split(draft, nodes.get("split"), axis),
+        geometry=outputs.read_geometry(draft, nodes.get("block"), nodes.get("split"), axis),
         out_shape="size" if fills_any_shape else "exact",
         whole_kernel=draft.has_kernel,
         independent_rows=draft.choice(nodes.get("rows"), "rule for rows", keys.ROWS)

@@ -46,8 +46,8 @@ def test_every_key():
     assert signature.combinations == ({"T": FLOATS, "D": ("int8",)}, {"T": ("float16",)})
     assert (signature.promote["cpu"], signature.promote["ascend950"]) == ("by_kind", "same")
     assert (list(signature.derived), signature.compute) == (["R"], {"T": "R"})
-    assert (signature.axis, signature.block) == ("axis", "length")
-    assert signature.split == {"x": ("gate", "up")}
+    assert (signature.axis, signature.geometry.pitch) == ("axis", "length")
+    assert (signature.geometry.extents, spec.parts) == ({"x": 2}, {"x": ("gate", "up")})
     assert signature.rules[1] == Rule("count() > 0", "{x.shape}: no #elements", 561103)
     peak = Output("peak", "float32", "[]")
     when = "out is not None and arch in ascend"

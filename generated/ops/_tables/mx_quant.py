@@ -2,6 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
+from opgen.signature.domain import Geometry
 from opgen.signature.model import Attr, Input, Output, Signature
 from opgen.signature.statics import Choice
 
@@ -20,7 +21,7 @@ TABLE = Table(
             },
         },
         axis=-1,
-        block=32,
+        geometry=Geometry(pitch=32),
     ),
     "a30a2bc522d1",
     (

@@ -2,6 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
+from opgen.signature.domain import Geometry
 from opgen.signature.model import Input, Output, Signature
 from opgen.signature.statics import Choice
 
@@ -14,44 +15,44 @@ TABLE = Table(
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
         axis=-1,
-        split={"x": ("gate", "up")},
+        geometry=Geometry(extents={"x": 2}),
         integers="float64",
         exact=("T",),
     ),
     "04b41b3cdd5b",
     (
         Kernel(
-            sources=(Source("x", "float16"), Source("x", "float16", part=1)),
+            sources=(Source("x", "float16"), Source("x", "float16", shift=1)),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
             cost=42,
         ),
         Kernel(
-            sources=(Source("x", "float64"), Source("x", "float64", part=1)),
+            sources=(Source("x", "float64"), Source("x", "float64", shift=1)),
             passes=(Pass(run=2, reads=(0, 1)),),
             cost=80,
         ),
         Kernel(
-            sources=(Source("x", "bfloat16"), Source("x", "bfloat16", part=1)),
+            sources=(Source("x", "bfloat16"), Source("x", "bfloat16", shift=1)),
             passes=(Pass(run=3, reads=(0, 1), tabulable=True),),
             cost=47,
         ),
         Kernel(
-            sources=(Source("x", "float64"), Source("x", "float64", part=1)),
+            sources=(Source("x", "float64"), Source("x", "float64", shift=1)),
             passes=(Pass(run=4, reads=(0, 1)),),
             cost=89,
         ),
         Kernel(
-            sources=(Source("x", "float32"), Source("x", "float32", part=1)),
+            sources=(Source("x", "float32"), Source("x", "float32", shift=1)),
             passes=(Pass(run=5, reads=(0, 1)),),
             cost=45,
         ),
         Kernel(
-            sources=(Source("x", "float64"), Source("x", "float64", part=1)),
+            sources=(Source("x", "float64"), Source("x", "float64", shift=1)),
             passes=(Pass(run=6, reads=(0, 1)),),
             cost=89,
         ),
         Kernel(
-            sources=(Source("x", "float64"), Source("x", "float64", part=1)),
+            sources=(Source("x", "float64"), Source("x", "float64", shift=1)),
             passes=(Pass(run=7, reads=(0, 1)),),
             cost=87,
         ),

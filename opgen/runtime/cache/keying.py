@@ -27,7 +27,7 @@ def _by_value(table: Table) -> list[int]:
     signature = table.signature
     read = {name for source in _expressions(signature) for name in expression.values_read(source)}
     read |= {size for i in signature.inputs for size in i.shape or () if isinstance(size, str)}
-    read |= {str(signature.axis), str(signature.block)}
+    read.update(signature.row_attrs)
     # A value that is clamped, or truncated to an integer dtype, is the planner's to look at.
     read |= {p.name for kernel in table.kernels for p in kernel.parameters if p.policy == "clamp"}
     return [
@@ -59,7 +59,7 @@ def _takes_any_shape(table: Table) -> bool:
         all(isinstance(kernel, Kernel) and kernel.is_map for kernel in kernels)
         and not read & {".shape", ".size", "count()"}
         and not any(own.shape not in (None, "") for own in shaped)
-        and not (signature.split or signature.block)
+        and signature.geometry.is_plain
     )
 
 

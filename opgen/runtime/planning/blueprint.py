@@ -16,8 +16,8 @@ from opgen.runtime.planning.feeds import Feed
 from opgen.runtime.planning.layout import Dimension, Loop
 from opgen.signature import shapes
 from opgen.signature.call import Call, OutputInfo
+from opgen.signature.domain import Domain, Shape
 from opgen.signature.integers import RESIDUE, holds
-from opgen.signature.shapes import Domain, Shape
 
 Array = np.ndarray[Any, Any]
 
@@ -159,23 +159,13 @@ class _Binder:
         place = len(self.arguments) + number
         return Stream(place, info.stored, info.result, info.result, swapped, unaligned, slot=slot)
 
-    def input_strides(self, name: str) -> Shape:
-        array, ndim = self.arguments[self.positions[name]], len(self.call.domain.shape)
-        if self.call.inputs[name].operand.dtype is None:
-            return (0,) * ndim
-        shape = list(array.shape)
-        if parts := self.call.signature.split.get(name):
-            shape[self.call.domain.axes[0] - ndim] //= len(parts)
-        return layout.broadcast_strides(tuple(shape), array.strides, ndim)
-
-    def part_offset(self, source: Source) -> int:
-        if not (source.part and self.is_streamed(source)):
+    def offset(self, source: Source) -> int:
+        if not (source.shift and self.is_streamed(source)):
             return 0
-        array, domain = self.arguments[self.positions[source.name]], self.call.domain
-        axis = domain.axes[0] - len(domain.shape)
-        length = array.shape[axis] // len(self.call.signature.split[source.name])
-        offset: int = source.part * length * array.strides[axis]
-        return offset
+        array = self.arguments[self.positions[source.name]]
+        return source.shift * self.call.domain.length_stride(
+            source.name, array.shape, array.strides
+        )
 
     def row_strides(self, number: int) -> Shape:
         """A per-row output's strides over the domain's axes."""
@@ -187,41 +177,45 @@ class _Binder:
         return tuple([0 if size == 1 else next(steps) for size in kept])
 
     def compiled(self, kernel: Kernel, any_shape: bool) -> Blueprint:
-        call, domain, outs = self.call, self.call.domain, self.outs
+        call, outs = self.call, self.outs
         per_element = [n for n, output in enumerate(call.outputs) if not output.per_row]
         per_row = [n for n, output in enumerate(call.outputs) if output.per_row]
-        if per_element and call.outputs[per_element[0]].shape != domain.shape:
+        if per_element and call.outputs[per_element[0]].shape != call.domain.shape:
             shape = call.outputs[per_element[0]].shape  # `out` has the size, in another shape
-            domain = Domain(shape, tuple(range(len(shape))))
-        ndim = len(domain.shape)
-        spanning = [
-            i.name for i in call.signature.inputs if i.name in call.inputs and not i.per_call
-        ]
-        by_name = {name: self.input_strides(name) for name in spanning}
+            call = call._replace(domain=Domain(shape, tuple(range(len(shape)))))
+        domain, ndim = call.domain, len(call.domain.shape)
+        arrays = {
+            n: self.arguments[self.positions[n]] for n, i in call.inputs.items() if i.operand.ndim
+        }
+        by_name = layout.input_strides(call, {n: (a.shape, a.strides) for n, a in arrays.items()})
         given = {
             n: layout.broadcast_strides(domain.shape, outs[n].strides, ndim)
             for n in per_element
             if outs[n] is not None
         }
-        order = layout.memory_order(ndim, [*by_name.values(), *given.values()])
-        is_c_order = order == sorted(order)
+        order = layout.element_order(call, [*by_name.values(), *given.values()])
         fresh = {
             n: layout.dense_strides(domain.shape, call.outputs[n].dtype.itemsize, order)
             for n in per_element
         }
         results = [
-            Result(o.dtype, o.shape, () if is_c_order else fresh.get(n, ()), not o.per_row)
+            Result(
+                o.dtype,
+                o.shape,
+                fresh[n] if layout.result_order(call, o, order) else (),
+                not o.per_row,
+            )
             for n, o in enumerate(call.outputs)
         ]
         streams = [self.source(source) for source in kernel.sources]
         streams += map(self.target, per_element)
         strides = [by_name[s.name] if self.is_streamed(s) else (0,) * ndim for s in kernel.sources]
         strides += [given.get(n, fresh[n]) for n in per_element]
-        offsets = [self.part_offset(source) for source in kernel.sources]
+        offsets = [self.offset(source) for source in kernel.sources]
         if any_shape:
             steps = tuple([own.stored.itemsize * (own.place >= 0) for own in streams])
             loops = [Loop([], [Dimension(math.prod(domain.shape), steps)], [0] * len(steps), 0)]
-        elif kernel.is_map and not domain.block:
+        elif kernel.is_map and len(domain.segments()) == 1:
             loops = [layout.map_loop(domain, strides, order)]
         else:
             count = len(strides)

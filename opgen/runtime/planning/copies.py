@@ -54,11 +54,6 @@ def _converted(array: Array, source: DType, target: DType) -> Array:
     return into
 
 
-def _rows_last(call: Call) -> list[int]:
-    axes = call.domain.axes
-    return [axis for axis in range(len(call.domain.shape)) if axis not in axes] + list(axes)
-
-
 def _is_plain(array: Array, order: Sequence[int] | None = None) -> bool:
     return layout.is_dense(array, order) and array.flags.aligned and array.dtype.isnative
 
@@ -71,7 +66,7 @@ def _has_values(call: Call, position: int, loaded: DType) -> bool:
 
 def whole_inputs(call: Call, arguments: Sequence[Any]) -> dict[int, DType]:
     """The inputs that a whole kernel cannot take as they are, and the dtype it needs of each."""
-    order, needed = _rows_last(call), {}
+    order, needed = layout.element_order(call), {}
     for position, declared in enumerate(call.signature.inputs):
         if declared.name in call.inputs and not declared.per_call:
             loaded = loaded_dtype(call.signature, declared, call.scope)
@@ -82,7 +77,7 @@ def whole_inputs(call: Call, arguments: Sequence[Any]) -> dict[int, DType]:
 
 def is_cured_by_copy(call: Call, position: int, given: Any, loaded: DType) -> bool:
     """Whether a whole kernel could take a copy of this input in C order."""
-    order = _rows_last(call)
+    order = layout.element_order(call)
     return _has_values(call, position, loaded) and given.dtype.isnative and order == sorted(order)
 
 
@@ -95,14 +90,13 @@ def as_rows(call: Call, position: int, given: Any, loaded: DType) -> Array:
         feed = feeds.input_feed(call, name, 0, -1, given)
         source, via = feed.stored, feed.via
         given = np.array(feed.value, source.numpy)
-    array = np.broadcast_to(given, call.domain.shape).transpose(_rows_last(call))
+    array = np.broadcast_to(given, call.domain.shape).transpose(layout.element_order(call))
     return _converted(_converted(array, source, via), via, loaded)
 
 
 def _is_turned(call: Call, number: int) -> bool:
     """A whole kernel writes an output that has the inputs' shape as it reads them: row by row."""
-    order, output = _rows_last(call), call.outputs[number]
-    return output.shape == call.domain.shape and order != sorted(order)
+    return layout.result_order(call, call.outputs[number], layout.element_order(call)) is not None
 
 
 def needs_temporary(call: Call, number: int, out: Array | None) -> bool:
@@ -124,7 +118,7 @@ def temporary(call: Call, number: int) -> tuple[Array, OutputInfo]:
     own = info._replace(stored=info.result, dtype=dtype)
     if not _is_turned(call, number):
         return np.empty(info.shape, dtype), own
-    order = _rows_last(call)
+    order = layout.element_order(call)
     return np.empty([shape[axis] for axis in order], dtype).transpose(np.argsort(order)), own
 
 

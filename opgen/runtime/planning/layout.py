@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.signature.shapes import Domain, Shape
+from opgen.signature.call import Call, OutputInfo
+from opgen.signature.domain import Domain, Shape
 
 # A shorter last dimension is not worth a loop of its own; its tail would be most of the work.
 SHORTEST_RUN = 96
@@ -49,6 +51,30 @@ def memory_order(ndim: int, operands: Sequence[Shape]) -> list[int]:
             place = position if votes else place
         order.insert(place, axis)
     return order[::-1]
+
+
+def input_strides(call: Call, arrays: Mapping[str, tuple[Shape, Shape]]) -> dict[str, Shape]:
+    """From inputs' shapes and strides, the strides over the domain of those that span it."""
+    spanning = {declared.name for declared in call.signature.inputs if not declared.per_call}
+    return {
+        name: broadcast_strides(call.domain.share(name, shape), strides, len(call.domain.shape))
+        for name, (shape, strides) in arrays.items()
+        if name in spanning
+    }
+
+
+def element_order(call: Call, operands: Iterable[Shape] = ()) -> list[int]:
+    """The order in which a call with such strides walks its domain's axes, outermost first."""
+    domain, ndim = call.domain, len(call.domain.shape)
+    if call.signature.whole_kernel:
+        return [axis for axis in range(ndim) if axis not in domain.axes] + list(domain.axes)
+    return memory_order(ndim, list(operands))
+
+
+def result_order(call: Call, output: OutputInfo, order: Sequence[int]) -> Sequence[int] | None:
+    """That of a fresh result's axes in memory, given the `element_order`. None is C order."""
+    is_walked = not output.per_row and output.shape == call.domain.shape
+    return order if is_walked and list(order) != sorted(order) else None
 
 
 def dense_strides(shape: Shape, itemsize: int, order: Iterable[int] | None = None) -> Shape:
@@ -112,11 +138,11 @@ def _dimensions(shape: Shape, operands: Sequence[Shape], axes: Iterable[int]) ->
 
 
 def map_loop(domain: Domain, operands: Sequence[Shape], order: Sequence[int]) -> Loop:
-    """For a kernel in which no element depends on another, or on its place."""
-    offsets = [0] * len(operands)
+    """For rows of one length, if no element depends on another or on its place."""
+    offsets, length = [0] * len(operands), math.prod(domain.segments()[0].row)
     dimensions = _merged(_dimensions(domain.shape, operands, order), len(operands))
     if len(dimensions) < 2 or (dimensions[-1].size < SHORTEST_RUN and dimensions[-1].size % LANES):
-        return Loop([], dimensions, offsets, domain.count)
+        return Loop([], dimensions, offsets, length)
     *rows, inner = dimensions
     # An operand that runs the other way is transposed in tiles, so its fastest axis comes next.
     for operand, stride in enumerate(inner.strides):
@@ -125,7 +151,7 @@ def map_loop(domain: Domain, operands: Sequence[Shape], order: Sequence[int]) ->
             fastest = min(faster, key=lambda own: abs(own.strides[operand]))
             rows.append(rows.pop(rows.index(fastest)))
             break
-    return Loop(rows, [inner], offsets, domain.count)
+    return Loop(rows, [inner], offsets, length)
 
 
 def row_loops(
@@ -136,25 +162,15 @@ def row_loops(
     positional: bool,
 ) -> list[Loop]:
     """`operands` has the strides of `per_element` arrays, and then those of per-row outputs."""
-    count, offsets = len(operands), [0] * len(operands)
-    if not domain.block:
-        axes = domain.axes if positional else [axis for axis in order if axis in domain.axes]
-        rows = _dimensions(domain.shape, operands, [a for a in order if a not in domain.axes])
-        inner = _dimensions(domain.shape, operands, axes)
-        return [Loop(_merged(rows, count), _merged(inner, count), offsets, domain.count)]
-    # Whole blocks are one loop, with the axis cut in two; a short last block is another.
-    (axis,) = domain.axes
-    whole, rest = divmod(domain.shape[axis], domain.block)
-    within = tuple([own[axis] * (n < per_element) for n, own in enumerate(operands)])
-    block = min(domain.block, domain.shape[axis])
-    between = tuple(
-        [own[axis] * (block if n < per_element else 1) for n, own in enumerate(operands)]
-    )
+    count, pitches = len(operands), domain.pitches
+    axes = domain.axes if positional else [axis for axis in order if axis in domain.axes]
+    within = [own if n < per_element else (0,) * len(own) for n, own in enumerate(operands)]
+    between = [tuple(map(operator.mul, own, pitches)) for own in operands[:per_element]]
+    between += operands[per_element:]
     loops = []
-    for blocks, length, start in ((whole, block, 0), (min(rest, 1), rest, whole)):
-        rows = _dimensions(domain.shape, operands, order)
-        rows[order.index(axis)] = Dimension(blocks, between)
-        offsets = [stride * start for stride in between]
-        inner = _merged([Dimension(length, within)], count)
-        loops.append(Loop(_merged(rows, count), inner, offsets, length))
-    return [loop for loop in loops if math.prod(own.size for own in loop.rows)] or loops[:1]
+    for first, rows, row in domain.segments():
+        outer = _dimensions(rows, between, [axis for axis in order if rows[axis] != 1])
+        inner = _merged(_dimensions(row, within, axes), count)
+        offsets = [sum([own[axis] * at for axis, at in enumerate(first) if at]) for own in between]
+        loops.append(Loop(_merged(outer, count), inner, offsets, math.prod(row)))
+    return loops

@@ -10,9 +10,9 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.errors import OpValueError
+from opgen.signature.domain import Shape
 from opgen.signature.expression import Operand
 from opgen.signature.resolve import Call, Resolver, Unusable
-from opgen.signature.shapes import Shape
 from opgen.signature.tape import Untraceable
 
 

@@ -14,7 +14,7 @@ from opgen.signature.expression import mentions, parse
 from opgen.signature.model import Attr, Signature
 from opgen.testing import formats
 from opgen.testing.cases.values import UNBOUNDED, Random, numbers_of, values_of
-from opgen.testing.cases.variants import Variant
+from opgen.testing.cases.variants import CaseVariant
 from opgen.testing.definition import Definition
 from opgen.testing.rounding import decode
 
@@ -51,7 +51,7 @@ def size_attrs(signature: Signature) -> list[Attr]:
 class AttrValues:
     """Draws the attrs of calls to one variant."""
 
-    def __init__(self, definition: Definition, variant: Variant, random: Random) -> None:
+    def __init__(self, definition: Definition, variant: CaseVariant, random: Random) -> None:
         self.definition, self.variant, self.random = definition, variant, random
         self.signature = signature = definition.signature
         self.sizes = [] if signature.inputs else size_attrs(signature)

@@ -19,7 +19,7 @@ from opgen.signature.resolve import Call, Resolver
 from opgen.testing.case import Case, Outs, resolve
 from opgen.testing.cases.attr_values import AttrValues, pick
 from opgen.testing.cases.values import UNBOUNDED, Random, Values, values_of
-from opgen.testing.cases.variants import Variant, storage
+from opgen.testing.cases.variants import CaseVariant, storage
 from opgen.testing.definition import Definition
 from opgen.testing.formats import Array
 from opgen.testing.layouts import Layout, Shape
@@ -112,7 +112,7 @@ class CaseBuilder:
         self,
         definition: Definition,
         resolver: Resolver,
-        variant: Variant,
+        variant: CaseVariant,
         random: Random,
         written: Sequence[Case] = (),
     ) -> None:
@@ -251,9 +251,7 @@ class CaseBuilder:
                 own = shape
             if declared in self.spanning[:1]:
                 shape = own
-            if declared.name in self.signature.split and own:
-                axis, parts = self._axis(attrs, len(own)), len(self.signature.split[declared.name])
-                own = (*own[:axis], own[axis] * parts, *own[axis + 1 :])
+            own = self.signature.geometry.whole(declared.name, own, self._axis(attrs, len(own)))
             given = wish.inputs.get(declared.name, self.variant.dtype(declared.dtype))
             if declared.optional and declared.name not in wish.inputs:
                 given = None if declared.name in absent else given

@@ -18,13 +18,12 @@ from opgen.testing.cases.builder import CaseBuilder, Wish, out_as, same_out
 from opgen.testing.cases.families import FAMILIES, CaseFamily, has_rows
 from opgen.testing.cases.refusals import Refusal
 from opgen.testing.cases.variants import (
-    Variant,
+    CaseVariant,
     all_variants,
     input_choices,
     may_hold,
     seeded,
     spread,
-    static_scope,
 )
 from opgen.testing.definition import Definition
 
@@ -36,7 +35,7 @@ _OPTIONAL = ("scalars", "mixed", "shapes", "attrs", "sizes")
 
 
 class Group(NamedTuple):
-    variant: Variant
+    variant: CaseVariant
     family: str
 
     def __str__(self) -> str:
@@ -82,11 +81,11 @@ class Catalogue:
         except ChecksError:  # a faulty reference fails in every group
             return False
 
-    def builder(self, variant: Variant, purpose: str) -> CaseBuilder:
+    def builder(self, variant: CaseVariant, purpose: str) -> CaseBuilder:
         random = seeded(self.seed, self.signature.name, variant, purpose)
         return CaseBuilder(self.definition, self.resolver, variant, random, self.written)
 
-    def groups(self, variants: Sequence[Variant] | None = None, least: int = 0) -> list[Group]:
+    def groups(self, variants: Sequence[CaseVariant] | None = None, least: int = 0) -> list[Group]:
         """Every variant gets the families of values; the others go to at least `least` each."""
         variants = self.variants if variants is None else variants
         chosen = []
@@ -133,11 +132,13 @@ class Catalogue:
                 "Add an accepted call to `test.cases`: its shapes and attrs will then be reused."
             )
 
-    def able_to_reach(self, special: int, variants: Sequence[Variant]) -> list[Variant]:
+    def able_to_reach(self, special: int, variants: Sequence[CaseVariant]) -> list[CaseVariant]:
         when = self.signature.specials[special].when
-        return [v for v in variants if may_hold(when, static_scope(self.signature, v))]
+        return [v for v in variants if may_hold(self.signature, v, when)]
 
-    def special_cases(self, special: int, among: Sequence[Variant] | None = None) -> Iterator[Case]:
+    def special_cases(
+        self, special: int, among: Sequence[CaseVariant] | None = None
+    ) -> Iterator[Case]:
         """Generated calls that reach a special case, for as many variants as can."""
         signature, when = self.signature, self.signature.specials[special].when
         variants = self.able_to_reach(special, self.variants if among is None else among)

@@ -17,7 +17,7 @@ from opgen.testing.case import Case, Outs
 from opgen.testing.cases import fills
 from opgen.testing.cases.attr_values import pick
 from opgen.testing.cases.builder import CaseBuilder, Wish, out_as, same_out
-from opgen.testing.cases.variants import Variant, flags, input_choices
+from opgen.testing.cases.variants import CaseVariant, flags, input_choices
 from opgen.testing.layouts import INPUT_LAYOUTS, OUT_LAYOUTS, OVERLAPS, PLAIN, Layout
 
 Cases = Iterator[Case]
@@ -85,12 +85,12 @@ def _options(builder: CaseBuilder) -> Cases:
         yield from builder.cases(wish, fills.planted(builder.random, 0, 0.02))
 
 
-def _has_options(signature: Signature, variant: Variant) -> bool:
+def _has_options(signature: Signature, variant: CaseVariant) -> bool:
     optional = [p for p in signature.parameters if p.optional and p.name not in variant.settings]
     return bool(optional) or len(flags(signature)) > 1
 
 
-def _narrow_inputs(signature: Signature, variant: Variant) -> list[int]:
+def _narrow_inputs(signature: Signature, variant: CaseVariant) -> list[int]:
     dtypes = [variant.dtype(declared.dtype) for declared in signature.inputs]
     spanning = [not declared.per_call for declared in signature.inputs]
     return [i for i, dtype in enumerate(dtypes) if spanning[i] and dtype.bits <= 16]
@@ -304,7 +304,7 @@ def _mixed_dtypes(builder: CaseBuilder) -> Cases:
                     yield from builder.cases(dataclasses.replace(wish, inputs=inputs), fill)
 
 
-def _promoted_variables(signature: Signature, variant: Variant) -> list[str]:
+def _promoted_variables(signature: Signature, variant: CaseVariant) -> list[str]:
     used = [declared.dtype for declared in signature.inputs]
     promotes = signature.promote.get(variant.arch, "same") != "same"
     return [variable for variable in variant.dtypes if promotes and used.count(variable) > 1]
@@ -341,7 +341,7 @@ def _folded_out(call: Call) -> Outs:
 class CaseFamily(NamedTuple):
     cases: Callable[[CaseBuilder], Cases]
     variants: int | None  # how many variants get it in an ordinary run; None for all
-    applies: Callable[[Signature, Variant], object] = lambda signature, variant: True
+    applies: Callable[[Signature, CaseVariant], object] = lambda signature, variant: True
 
 
 FAMILIES: dict[str, CaseFamily] = {

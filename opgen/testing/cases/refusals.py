@@ -16,7 +16,7 @@ from opgen.testing import formats
 from opgen.testing.case import Case, resolve
 from opgen.testing.cases import fills
 from opgen.testing.cases.builder import CaseBuilder, Wish, same_out
-from opgen.testing.cases.variants import Variant, storage
+from opgen.testing.cases.variants import CaseVariant, storage
 from opgen.testing.layouts import Layout, Reply, Request
 from opgen.testing.oracle.explain import Finding
 
@@ -108,7 +108,7 @@ def of_arguments(builder: CaseBuilder, case: Case) -> Iterator[Refusal]:
             yield Refusal(f"an unknown {name}", request._replace(outs=None), "ValueError")
 
 
-def of_variant(builder: CaseBuilder, case: Case, variant: Variant) -> Iterator[Refusal]:
+def of_variant(builder: CaseBuilder, case: Case, variant: CaseVariant) -> Iterator[Refusal]:
     """A variant that a `require` entry or the list of combinations rules out."""
     signature = builder.signature
     changes = dict(variant.settings)

@@ -1,35 +1,31 @@
-"""The combinations of arch, dtypes and enum members that a signature accepts."""
+"""The variants by which cases are grouped: an arch, the arrays' dtypes, and enum members."""
 
 from __future__ import annotations
 
-import itertools
 import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, FLOAT32, HIFLOAT8, DType
+from opgen.dtypes import DTYPES, HIFLOAT8, DType
 from opgen.signature import promotion
 from opgen.signature.expression import (
     UNKNOWN,
     ExpressionError,
-    Operand,
-    Scope,
-    Symbol,
     Unknown,
     evaluate,
 )
 from opgen.signature.model import Attr, Signature
-from opgen.signature.resolve import is_legal_combination, new_scope, rule_stage
+from opgen.signature.variants import Choices, sift
 from opgen.testing.cases.values import UNBOUNDED, Random, values_of
 from opgen.testing.definition import Definition
 
 _MOST_COMBINATIONS = 8000  # on one arch; beyond this a sample stands for them
 
 
-class Variant(NamedTuple):
+class CaseVariant(NamedTuple):
     arch: str
     dtypes: dict[str, DType]  # by variable; what its inputs are made as, before promotion
     settings: dict[str, Any]  # enum attrs, and the op's flag if it has only one
@@ -85,81 +81,49 @@ def storage(signature: Signature, arch: str, declared: str, dtype: DType) -> np.
     return dtype.numpy
 
 
-def _candidates(signature: Signature, arch: str) -> Iterator[Variant]:
-    variables = list(signature.dtypes[arch])
-    settings: dict[str, Sequence[Any]] = {
-        attr.name: (None,) * attr.optional + attr.choices
-        for attr in signature.attrs
-        if attr.kind == "enum"
+def _choices(signature: Signature, arch: str) -> Choices:
+    """Unlike a kernel, a group of cases has one dtype for its arrays, and one dynamic member."""
+    choices: dict[str, Sequence[Any]] = {
+        variable: input_choices(signature, arch, variable) for variable in signature.dtypes[arch]
     }
+    enums = [attr for attr in signature.attrs if attr.kind == "enum"]
+    choices |= {attr.name: (None,) * attr.optional + attr.choices for attr in enums}
     if len(flags(signature)) == 1:
-        settings[flags(signature)[0].name] = (False, True)
-    axes = [*(input_choices(signature, arch, v) for v in variables), *settings.values()]
-    rows: Any = itertools.product(*axes)
-    if math.prod(map(len, axes)) > _MOST_COMBINATIONS:
-        random = seeded(0, signature.name, arch)
-        columns = [random.integers(len(axis), size=_MOST_COMBINATIONS) for axis in axes]
-        picks = sorted(set(zip(*columns, strict=True)))
-        rows = ([axis[i] for axis, i in zip(axes, pick, strict=True)] for pick in picks)
-    for row in rows:
-        dtypes = dict(zip(variables, row, strict=False))
-        yield Variant(arch, dtypes, dict(zip(settings, row[len(variables) :], strict=True)))
+        choices[flags(signature)[0].name] = (False, True)
+    return choices
 
 
-def static_scope(signature: Signature, variant: Variant) -> Scope:
-    """What a variant settles; all else is unknown."""
-    scope = new_scope(signature)
-    scope.update({parameter.name: UNKNOWN for parameter in signature.parameters})
-    sizes = [size for i in signature.inputs for size in i.shape or () if isinstance(size, str)]
-    scope.update(dict.fromkeys([*sizes, *signature.derived], UNKNOWN), out=UNKNOWN)
-    scope["arch"] = variant.arch
-    for variable, listed in signature.dtypes[variant.arch].items():
-        dtype = variant.dtypes[variable]
-        scope[variable] = dtype if dtype.name in listed else FLOAT32
-        scope[f"accepted({variable})"] = tuple([DTYPES[name] for name in listed])
-    for attr in signature.attrs:
-        if attr.kind == "dtype":
-            scope[attr.name] = scope[attr.variable]
-        elif attr.name in variant.settings:
-            value = variant.settings[attr.name]
-            scope[attr.name] = UNKNOWN if value is None and attr.fallback else value
-    for variable, source in signature.derived.items():
-        value = _attempt(source, scope)
-        scope[variable] = UNKNOWN if isinstance(value, Symbol) else value
-    return scope
+def _sample(choices: Choices, random: Random) -> list[list[Any]] | None:
+    axes = list(choices.values())
+    if math.prod(map(len, axes)) <= _MOST_COMBINATIONS:
+        return None
+    columns = [random.integers(len(axis), size=_MOST_COMBINATIONS) for axis in axes]
+    picks = sorted(set(zip(*columns, strict=True)))
+    return [[axis[i] for axis, i in zip(axes, pick, strict=True)] for pick in picks]
 
 
-def _attempt(source: str, scope: Scope) -> Any:
+def may_hold(signature: Signature, variant: CaseVariant, source: str) -> bool:
+    """Whether some call with this variant's settings may meet a condition, whatever its arrays."""
+    chosen = {i.name: UNKNOWN for i in signature.inputs} | {**variant.dtypes, **variant.settings}
+    ((_, scope),) = sift(signature, variant.arch, {name: [v] for name, v in chosen.items()})
     try:
-        return evaluate(source, scope)
+        return scope is not None and bool(evaluate(source, scope))
     except (Unknown, ExpressionError):
-        return UNKNOWN
-
-
-def may_hold(source: str, scope: Scope) -> bool:
-    return bool(_attempt(source, scope))
-
-
-def _is_legal(signature: Signature, variant: Variant, checks: Sequence[str]) -> bool:
-    if not checks and not signature.combinations:
         return True
-    scope = static_scope(signature, variant)
-    for declared in signature.inputs:
-        if not declared.optional:
-            scope[declared.name] = Operand((), variant.dtype(declared.dtype))
-    return is_legal_combination(signature, scope) and all(may_hold(c, scope) for c in checks)
 
 
-def all_variants(definition: Definition) -> tuple[list[Variant], list[Variant]]:
+def all_variants(definition: Definition) -> tuple[list[CaseVariant], list[CaseVariant]]:
     """Those that are accepted, and those that a rule or the list of combinations refuses."""
     signature = definition.signature
-    checks = [rule.check for rule in signature.rules]
-    checks = [check for check in checks if rule_stage(signature, check) in ("dtype", "value")]
     bounded = [i for i in signature.inputs if i.name in definition.domain]
     accepted, refused = [], []
-    for arch in signature.dtypes:
-        for variant in _candidates(signature, arch):
-            if not _is_legal(signature, variant, checks):
+    for arch, lists in signature.dtypes.items():
+        choices = _choices(signature, arch)
+        rows = _sample(choices, seeded(0, signature.name, arch))
+        for chosen, scope in sift(signature, arch, choices, rows):
+            dtypes = {variable: chosen.pop(variable) for variable in lists}
+            variant = CaseVariant(arch, dtypes, chosen)
+            if scope is None:
                 refused.append(variant)
             elif all(
                 values_of(variant.dtype(i.dtype), definition.domain.get(i.name, UNBOUNDED)).exist
@@ -169,7 +133,7 @@ def all_variants(definition: Definition) -> tuple[list[Variant], list[Variant]]:
     return accepted, refused
 
 
-def spread(variants: Sequence[Variant], count: int, salt: str) -> list[int]:
+def spread(variants: Sequence[CaseVariant], count: int, salt: str) -> list[int]:
     """The positions of `count` variants that between them show the most dtypes, archs and enums."""
     if len(variants) <= count:
         return list(range(len(variants)))

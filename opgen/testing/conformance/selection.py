@@ -14,7 +14,7 @@ from opgen.signature.model import Signature
 from opgen.testing.case import Case
 from opgen.testing.cases import notation
 from opgen.testing.cases.catalogue import Catalogue
-from opgen.testing.cases.variants import Variant, input_choices, spread
+from opgen.testing.cases.variants import CaseVariant, input_choices, spread
 from opgen.testing.conformance.options import Options
 from opgen.testing.definition import Definition
 from opgen.testing.oracle.reference import expect
@@ -63,7 +63,7 @@ class Selection:
             for dtype in options.dtypes * (self.arch in signature.dtypes)
         }
 
-    def _has_dtype(self, variant: Variant) -> bool:
+    def _has_dtype(self, variant: CaseVariant) -> bool:
         return not self.signature.variables or any(
             variables and all(variant.dtypes[v] is dtype for v in variables)
             for dtype, variables in self._deciding.items()

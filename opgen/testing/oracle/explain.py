@@ -70,7 +70,9 @@ def inputs_at(case: Case, output: Expected) -> dict[str, tuple[Array, DType]]:
     per_row = any(o.per_row for o in call.outputs if o.name == output.name)
     for name, info in call.inputs.items():
         dtype, shape = info.operand.dtype, output.array.shape
-        lines_up = shape == call.domain.shape and not per_row and name not in call.signature.split
+        lines_up = (
+            shape == call.domain.shape and not per_row and name not in call.domain.geometry.extents
+        )
         if dtype is not None and not call.signature.whole_kernel:
             array = case.arguments[name]
             if array.size == 1:
