@@ -32,7 +32,7 @@ def test_the_callers_axis_is_passed_on(tmp_path):
 def test_an_inlined_call_binds_its_attrs_as_a_real_one_does(tmp_path):
     head = "inputs: {x: float64}\noutputs: {y: float64}\n"
     attrs = 'attrs: {mode: "enum(none, twice)", gain: float = None, base: int = 3}\n'
-    attrs += "defaults: {gain: base + 1}\naliases: {mode: {2: twice}}\n"
+    attrs += "defaults: {gain: base + 1}\naliases: {mode: {twice: [2]}}\n"
     body = "body: y = x * gain * (2 if mode == twice else 1)\n"
     callee = load(tmp_path, "gained", head + attrs + body + TEST)
     body = "body: y = gained(x, mode=2) + gained(x, base=7, mode=None)\n"
