@@ -180,8 +180,8 @@ def test_an_unreached_special_case_fails(suite_for):
         ("minimum(int8([4, 9]), 7).shape == (2,)", True),
         ("minimum(int8([4, 9]), 7).dtype == int8", True),
         ("minimum(int8([4]), 7)", False),
-        ("raises(ValueError, minimum(int8([4]), 300))", True),
-        ("raises(TypeError, minimum(int8([4]), 300))", False),
+        ("raises(ValueError, minimum(int8([4]), -300))", True),
+        ("raises(TypeError, minimum(int8([4]), -300))", False),
         ("raises(ValueError, minimum(int8([4]), 3))", False),
     ],
 )
