@@ -32,7 +32,11 @@ def scalar_passes(library: Path) -> Iterator[tuple[str, int, int]]:
 
 
 def main(ops: list[str]) -> None:
-    for library in sorted(COMPILED.glob("*.x86-64-v3.*")):
+    libraries = sorted(COMPILED.glob("*.x86-64-v3.*"))
+    built = {path.name.partition(".")[0] for path in COMPILED.glob("*.so")}
+    if not libraries or len(libraries) < len(built):
+        raise SystemExit("kernels are missing; run `OPGEN_BUILD_ISAS=x86-64-v3 opgen build`")
+    for library in libraries:
         op = library.name.partition(".")[0]
         for name, scalar, vector in scalar_passes(library) if op in ops or not ops else ():
             print(f"{op}: {name}: {scalar} scalar, {vector} vector")

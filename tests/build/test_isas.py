@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from workspace import edit
 
@@ -42,3 +44,13 @@ def test_a_kernel_that_cannot_be_made_names_the_command(in_place):
     said = in_place.python("-c", f"import numpy; {SHOW}", status=1)
     assert "has changed since the op was built" in said and remedy in said
     assert compiled(in_place) == {BEST}
+
+
+def test_a_loaded_op_follows_its_pickle_to_another_isa(workspace):
+    (workspace.root / "op.pickle").write_bytes(pickle.dumps(opgen.load("specs/twice.yaml")))
+    code = (
+        "import numpy, opgen, pickle; op = pickle.load(open('op.pickle', 'rb')); "
+        "x = numpy.float32([3]); print(op(x), opgen.plan(op, x))"
+    )
+    shown = workspace.python("-c", code, OPGEN_ISA=PLAINEST)
+    assert shown.startswith("[6.]") and PLAINEST in shown

@@ -17,7 +17,7 @@ from tools.platforms.recording import record
 
 ROOT = Path(__file__).parents[2]
 # A build in place has one ISA. These are compiled for the others too: one op of each kind.
-ON_EVERY_ISA = ("minimum", "gelu", "softmax", "sum", "argmax", "cumsum", "sort", "layer_norm")
+ON_EVERY_ISA = ("minimum", "gelu", "softmax", "sum", "argmax", "cumsum", "sort", "rms_norm")
 
 
 @pytest.mark.parametrize("op", ops.__all__)

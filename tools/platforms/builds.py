@@ -28,7 +28,7 @@ _OLD_CPU = "qemu64"
 def _native(compiler: str, ops: Sequence[str], jobs: int) -> Place:
     require(compiler, f"`apt install {compiler}`")
     place = Place.fresh(compiler)
-    place.build(ops, jobs, CC=compiler)
+    place.build(ops, jobs, CC=compiler, OPGEN_BUILD_ISAS="all")
     return place
 
 
