@@ -55,6 +55,7 @@ def labels(results: Iterable[tuple[str, Node]]) -> dict[Node, str]:
         totals = [arg.fold.name for arg in node.args if isinstance(arg, nodes.Final)]
         undone = [name.removesuffix("_negated").removesuffix("_bits") for name in totals]
         plain = owner if is_folded else undone[0] if undone != totals else f"{owner}_{_noun(node)}"
-        found.setdefault(node, node.name or plain)
+        converted = node.args[0].name if isinstance(node, nodes.Cast) else ""
+        found.setdefault(node, node.name or converted or plain)
         owners.update(dict.fromkeys(follow(node), owner))
     return found
