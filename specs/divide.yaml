@@ -40,6 +40,7 @@ test:
             size, rest = divmod(abs(a), abs(b)) if b else (0, 0)
             return size if a * b >= 0 else -size - (rest > 0 and rounding_mode == "floor")
         y = np.frompyfunc(quotient, 2, 1)(exact(x), exact(other))
+  cases: ["divide(1, 3)", "divide(2**53 + 1, 0.1)"]
   peers:
     numpy: |
       if rounding_mode == "none":

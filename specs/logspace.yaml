@@ -33,6 +33,10 @@ require:
     error: steps must be at most 4294967295, got {steps}
   - check: arch == cpu or float32(base) > 0
     error: base must be above 0 as a float32, got {base}
+  - check: >
+      not base < 0 or (is_float(start) or float64(start) == start)
+      and (is_float(end) or float64(end) == end)
+    error: a negative base needs exponents that float64 holds, got {start} and {end}
   # An int to the power of an int is exact here, so whole exponents are made ints.
   - check: >
       arch in ascend or is_float(T) or steps < 1

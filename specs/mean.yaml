@@ -17,9 +17,11 @@ test:
   reference: |
     length = accurate_sum(np.ones_like(x), axis, keepdims)
     y = (accurate_sum(x, axis, keepdims) + 0) / length
+    # Integers are added exactly. What is left is the error of this longdouble sum.
+    size = np.abs(x).sum(axis, keepdims=keepdims) / length * (2.0**-36 if is_exact else 1)
   tolerance:
-    - {when: T == float64, ulp: 2, scale: "np.abs(x).sum(axis, keepdims=keepdims) / length"}
-    - {ulp: 1, scale: "np.abs(x).sum(axis, keepdims=keepdims) / length"}
+    - {when: T == float64, ulp: 2, scale: size}
+    - {ulp: 1, scale: size}
   peers:
     numpy: np.mean(x, axis, out=out, keepdims=keepdims)
     torch: torch.mean(x, axis, keepdims, dtype=T, out=out)

@@ -67,6 +67,8 @@ test:
   reference: |
     n = accurate_sum(np.ones_like(x), axis, keepdims)
     mean = (accurate_sum(x, axis, keepdims) + 0) / n
+    # Integers are added exactly. What is left is the error of this longdouble sum.
+    size = np.abs(x).sum(axis, keepdims=keepdims) / n * (2.0**-36 if is_exact else 1)
     centred = x
     for _ in range(2):
         centred = centred - accurate_sum(centred, axis, True) / n.max()
@@ -76,8 +78,8 @@ test:
   tolerance:
     - {outputs: [var], when: T == float64, ulp: 6}
     - {outputs: [var], ulp: 0.51}
-    - {when: T == float64, ulp: 2, scale: "np.abs(x).sum(axis, keepdims=keepdims) / n"}
-    - {ulp: 1, scale: "np.abs(x).sum(axis, keepdims=keepdims) / n"}
+    - {when: T == float64, ulp: 2, scale: size}
+    - {ulp: 1, scale: size}
   cases:  # a long row that is constant but for one step
     - var_mean(bfloat16([255] * 100002 + [254]))
     - var_mean(float64([2**53 - 1] * 100002 + [2**53 - 2]))

@@ -45,12 +45,12 @@ cdef extern from "og_access.h" nogil:
 # ---- T = float16
 cdef void setup_float16(Value* call) noexcept nogil:
     cdef:
-        Value* call_root_float64 = call + 2
+        Value* call_count = call + 2
         Value* call_root_product = call + 3
         Value* call_finite_test = call + 4
         float64 call_eps = call[0].as_float64
-        int64 call_count = call[1].as_int64
-    call_root_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+        int64 call_count_2 = call[1].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
     call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
     call_finite_test.as_bool = call_eps > <float64>0.0
 
@@ -66,7 +66,7 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
         float64 acc_sum_square_total[LANES]
         float16 v_total
         float32 v_total_2
-        float64 v_sum_square_total_float64
+        float64 v_total_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -79,8 +79,8 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = og_cast_float32_to_float16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_sum_square_total_float64 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -123,10 +123,10 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_root_product = call[3].as_float64
         boolean call_finite_test = call[4].as_bool
-        float64 call_root_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_square_total = row + 0
         Lanes* row_finite = row + 2
-        Lanes* row_normed_float32 = row + 1
+        Lanes* row_unit = row + 1
         float64 v_root_ratio
         float64 v_root
         int64 v_exponent_shift_right
@@ -137,7 +137,7 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         float32 v_factor
         float32 v_finite_min
     for lane in range(LANES):
-        v_root_ratio = row_sum_square_total.as_float64[lane] / call_root_float64
+        v_root_ratio = row_sum_square_total.as_float64[lane] / call_count
         v_root = og_sqrt_float64(v_root_ratio + call_root_product)
         v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
         v_exponent = <int64>1063 - v_exponent_shift_right
@@ -147,7 +147,7 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        row_normed_float32.as_float32[lane] = <float32>v_unit
+        row_unit.as_float32[lane] = <float32>v_unit
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
@@ -159,7 +159,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[2]
         float32 in_weight[LANES]
         float32 out_y[LANES]
@@ -172,7 +172,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -181,7 +181,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
                 v_total_sum = in_x[lane] + in_residual[lane]
                 v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = v_total_sum
             og_write_float16_from_float32(stream_y, group, block, out_y)
@@ -213,7 +213,7 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         float16 v_total
         float32 v_total_2
-        float64 v_sum_square_total_float64
+        float64 v_total_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -231,8 +231,8 @@ cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_sum_square_total_float64 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
                 out_total[lane] = v_total
                 out_total_2[lane] = v_total_2
             og_write(stream_total, group, block, out_total)
@@ -258,7 +258,7 @@ cdef void rerun1_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         float16 v_total
         float32 v_total_2
-        float64 v_sum_square_total_float64
+        float64 v_total_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -276,8 +276,8 @@ cdef void rerun1_float16_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_sum_square_total_float64 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -290,7 +290,7 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_total_2 = tile.streams[9]
         const float32* in_total_2
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[5]
@@ -300,22 +300,22 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         float16 out_total[LANES]
         Stream stream_total_3 = tile.streams[7]
         float32 v_normed
-        float64 v_y_product
+        float64 v_normed_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_total = <const float16*>og_at(stream_total, group, block)
             in_total_2 = <const float32*>og_at(stream_total_2, group, block)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total_2[lane] * row_normed_float32[lane]) * row_finite[lane]
-                v_y_product = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
+                v_normed_2 = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
@@ -335,7 +335,7 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[5]
@@ -350,12 +350,12 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
         float16 v_total
         float32 v_total_2
         float32 v_normed
-        float64 v_y_product
+        float64 v_normed_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -369,10 +369,10 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
-                v_y_product = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                v_normed_2 = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -391,7 +391,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float32 out_total[LANES]
@@ -402,7 +402,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_residual, stream_residual, group, block)
@@ -410,7 +410,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
                 v_total_sum = in_x[lane] + in_residual[lane]
                 v_total = og_cast_float32_to_float16(v_total_sum, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total_sum
             og_write_float16_from_float32(stream_y, group, block, out_y)
@@ -442,7 +442,7 @@ cdef void run1_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         float16 v_total
         float32 v_total_2
-        float64 v_sum_square_total_float64
+        float64 v_total_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -460,8 +460,8 @@ cdef void run1_float16_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_sum_square_total_float64 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
                 out_total[lane] = v_total
                 out_total_2[lane] = v_total_2
             og_write(stream_total, group, block, out_total)
@@ -478,7 +478,7 @@ cdef void run2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_total_2 = tile.streams[7]
         const float32* in_total_2
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[4]
         float16 out_total[LANES]
@@ -486,12 +486,12 @@ cdef void run2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_total = <const float16*>og_at(stream_total, group, block)
             in_total_2 = <const float32*>og_at(stream_total_2, group, block)
             for lane in range(LANES):
-                v_normed = (in_total_2[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_total[lane]
             og_write_float16_from_float32(stream_y, group, block, out_y)
@@ -511,7 +511,7 @@ cdef void rerun2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[4]
         float16 out_total[LANES]
@@ -524,7 +524,7 @@ cdef void rerun2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -536,7 +536,7 @@ cdef void rerun2_float16_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_float16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_float16(v_total)
-                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
             og_write_float16_from_float32(stream_y, group, block, out_y)
@@ -557,7 +557,7 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
         float64 acc_sum_square_total[LANES]
         bfloat16 v_total
         float32 v_total_2
-        float64 v_sum_square_total_float64
+        float64 v_total_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -570,8 +570,8 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = og_cast_float32_to_bfloat16(in_x[lane] + in_residual[lane], OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_sum_square_total_float64 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -584,7 +584,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[2]
         float32 in_weight[LANES]
         float32 out_y[LANES]
@@ -597,7 +597,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -606,7 +606,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
                 v_total_sum = in_x[lane] + in_residual[lane]
                 v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = v_total_sum
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
@@ -638,7 +638,7 @@ cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         bfloat16 v_total
         float32 v_total_2
-        float64 v_sum_square_total_float64
+        float64 v_total_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -656,8 +656,8 @@ cdef void run1_bfloat16_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_sum_square_total_float64 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
                 out_total[lane] = v_total
                 out_total_2[lane] = v_total_2
             og_write(stream_total, group, block, out_total)
@@ -683,7 +683,7 @@ cdef void rerun1_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         bfloat16 v_total
         float32 v_total_2
-        float64 v_sum_square_total_float64
+        float64 v_total_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -701,8 +701,8 @@ cdef void rerun1_bfloat16_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_sum_square_total_float64 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -715,7 +715,7 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream stream_total_2 = tile.streams[9]
         const float32* in_total_2
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[5]
@@ -725,22 +725,22 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
         bfloat16 out_total[LANES]
         Stream stream_total_3 = tile.streams[7]
         float32 v_normed
-        float64 v_y_product
+        float64 v_normed_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_total = <const bfloat16*>og_at(stream_total, group, block)
             in_total_2 = <const float32*>og_at(stream_total_2, group, block)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total_2[lane] * row_normed_float32[lane]) * row_finite[lane]
-                v_y_product = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
+                v_normed_2 = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
@@ -760,7 +760,7 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[5]
@@ -775,12 +775,12 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
         bfloat16 v_total
         float32 v_total_2
         float32 v_normed
-        float64 v_y_product
+        float64 v_normed_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -794,10 +794,10 @@ cdef void rerun2_bfloat16_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
-                v_y_product = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
+                v_normed_2 = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -816,7 +816,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_residual = tile.streams[1]
         float32 in_residual[LANES]
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float32 out_total[LANES]
@@ -827,7 +827,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_residual, stream_residual, group, block)
@@ -835,7 +835,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
                 v_total_sum = in_x[lane] + in_residual[lane]
                 v_total = og_cast_float32_to_bfloat16(v_total_sum, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total_sum
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
@@ -867,7 +867,7 @@ cdef void run1_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         bfloat16 v_total
         float32 v_total_2
-        float64 v_sum_square_total_float64
+        float64 v_total_3
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -885,8 +885,8 @@ cdef void run1_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_sum_square_total_float64 = <float64>v_total_2
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_3 = <float64>v_total_2
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_3, v_total_3)
                 out_total[lane] = v_total
                 out_total_2[lane] = v_total_2
             og_write(stream_total, group, block, out_total)
@@ -903,7 +903,7 @@ cdef void run2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_total_2 = tile.streams[7]
         const float32* in_total_2
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[4]
         bfloat16 out_total[LANES]
@@ -911,12 +911,12 @@ cdef void run2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_total = <const bfloat16*>og_at(stream_total, group, block)
             in_total_2 = <const float32*>og_at(stream_total_2, group, block)
             for lane in range(LANES):
-                v_normed = (in_total_2[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_total_2[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_total[lane]
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
@@ -936,7 +936,7 @@ cdef void rerun2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[4]
         bfloat16 out_total[LANES]
@@ -949,7 +949,7 @@ cdef void rerun2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -961,7 +961,7 @@ cdef void rerun2_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = og_cast_float64_to_bfloat16(v_total_pair_to_odd, OG_RINT, False)
                 v_total_2 = og_decode_bfloat16(v_total)
-                v_normed = (v_total_2 * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total_2 * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
@@ -981,7 +981,7 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         const float32* in_residual
         float64 acc_sum_square_total[LANES]
         float32 v_total
-        float64 v_sum_square_total_sum
+        float64 v_total_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -993,8 +993,8 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_sum_square_total_sum = <float64>v_total
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_sum, v_sum_square_total_sum)
+                v_total_2 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -1007,7 +1007,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         Stream stream_residual = tile.streams[1]
         const float32* in_residual
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[2]
         const float32* in_weight
         float32 out_y[LANES]
@@ -1018,14 +1018,14 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -1054,7 +1054,7 @@ cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_add_low
         float64 v_total_pair_to_odd
         float32 v_total
-        float64 v_sum_square_total_float64
+        float64 v_total_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1071,8 +1071,8 @@ cdef void run1_float32_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_sum_square_total_float64 = <float64>v_total
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_2 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
                 out_total[lane] = v_total
             og_write(stream_total, group, block, out_total)
         og_put_total(tile, group, 0, acc_sum_square_total)
@@ -1095,7 +1095,7 @@ cdef void rerun1_float32_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_add_low
         float64 v_total_pair_to_odd
         float32 v_total
-        float64 v_sum_square_total_float64
+        float64 v_total_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1112,8 +1112,8 @@ cdef void rerun1_float32_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_sum_square_total_float64 = <float64>v_total
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_2 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
         og_put_total(tile, group, 0, acc_sum_square_total)
 
 
@@ -1124,7 +1124,7 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         Stream stream_total = tile.streams[8]
         const float32* in_total
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[5]
@@ -1134,21 +1134,21 @@ cdef void run2_float32_exact(const Tile* tile) noexcept nogil:
         float32 out_total[LANES]
         Stream stream_total_2 = tile.streams[7]
         float32 v_normed
-        float64 v_y_product
+        float64 v_normed_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_total = <const float32*>og_at(stream_total, group, block)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row_normed_float32[lane]) * row_finite[lane]
-                v_y_product = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (in_total[lane] * row_unit[lane]) * row_finite[lane]
+                v_normed_2 = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
@@ -1168,7 +1168,7 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[4]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[5]
@@ -1182,12 +1182,12 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
         float64 v_total_pair_to_odd
         float32 v_total
         float32 v_normed
-        float64 v_y_product
+        float64 v_normed_2
         float64 v_y
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -1200,10 +1200,10 @@ cdef void rerun2_float32_exact(const Tile* tile) noexcept nogil:
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_normed = (v_total * row_normed_float32[lane]) * row_finite[lane]
-                v_y_product = <float64>v_normed
-                v_y = og_pair_multiply_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
-                v_y_low = og_pair_multiply_low_float64(v_y_product, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_normed = (v_total * row_unit[lane]) * row_finite[lane]
+                v_normed_2 = <float64>v_normed
+                v_y = og_pair_multiply_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_y_low = og_pair_multiply_low_float64(v_normed_2, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_y[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -1222,7 +1222,7 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_residual = tile.streams[1]
         const float32* in_residual
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float32 out_total[LANES]
@@ -1231,13 +1231,13 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_residual = <const float32*>og_fetch(stream_residual, group, block, 4)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = (v_total * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -1266,7 +1266,7 @@ cdef void run1_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_total_pair_add_low
         float64 v_total_pair_to_odd
         float32 v_total
-        float64 v_sum_square_total_float64
+        float64 v_total_2
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1283,8 +1283,8 @@ cdef void run1_float32_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_sum_square_total_float64 = <float64>v_total
-                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_sum_square_total_float64, v_sum_square_total_float64)
+                v_total_2 = <float64>v_total
+                acc_sum_square_total[lane] = og_plus_exact_product_float64(acc_sum_square_total[lane], v_total_2, v_total_2)
                 out_total[lane] = v_total
             og_write(stream_total, group, block, out_total)
         og_put_total(tile, group, 0, acc_sum_square_total)
@@ -1297,7 +1297,7 @@ cdef void run2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_total = tile.streams[6]
         const float32* in_total
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[4]
         float32 out_total[LANES]
@@ -1305,11 +1305,11 @@ cdef void run2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_total = <const float32*>og_at(stream_total, group, block)
             for lane in range(LANES):
-                v_normed = (in_total[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_total[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
@@ -1329,7 +1329,7 @@ cdef void rerun2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[4]
         float32 out_total[LANES]
@@ -1341,7 +1341,7 @@ cdef void rerun2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -1352,7 +1352,7 @@ cdef void rerun2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
                 v_total_pair_add_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_total_pair_to_odd = og_pair_to_odd_float64(v_total_pair_add, v_total_pair_add_low)
                 v_total = <float32>v_total_pair_to_odd
-                v_normed = (v_total * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (v_total * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
@@ -1363,11 +1363,11 @@ cdef void rerun2_float32_exact_no_weight(const Tile* tile) noexcept nogil:
 # Uses merge2_float64, fold2_float64.
 cdef void setup_float64(Value* call) noexcept nogil:
     cdef:
-        Value* call_mean_square_float64 = call + 3
+        Value* call_count = call + 3
         Value* call_exponent_sqrt = call + 4
         float64 call_eps = call[1].as_float64
-        int64 call_count = call[2].as_int64
-    call_mean_square_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+        int64 call_count_2 = call[2].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
     call_exponent_sqrt.as_float64 = og_sqrt_float64(call_eps)
 
 
@@ -1563,7 +1563,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_eps = call[0].as_float64
         float64 call_exponent_sqrt = call[4].as_float64
-        float64 call_mean_square_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_total = row + 0
         Lanes* row_sum_square_total_2 = row + 1
         Lanes* row_max_abs_total_bits = row + 2
@@ -1573,7 +1573,6 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
-        float64 v_mean_square_ratio
         float64 v_mean_square
         boolean v_guard_test
         boolean v_is_usual
@@ -1589,8 +1588,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
         v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
-        v_mean_square_ratio = v_mean_square_choice / call_mean_square_float64
-        v_mean_square = v_mean_square_ratio + call_eps
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
         v_max_abs_total = og_float64_from_bits(row_max_abs_total_bits.as_int64[lane])
@@ -1824,7 +1822,7 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_mean_square_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_guarded = row + 0
         Lanes* row_sum_square_guarded_2 = row + 1
         Lanes* row_root_product = row + 4
@@ -1838,7 +1836,7 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
         v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
         v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
-        v_root_sum_2 = (v_root_choice / call_mean_square_float64) + row_root_product.as_float64[lane]
+        v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum_2)
         row_normed_ratio.as_float64[lane] = <float64>1.0 / v_root
 
@@ -1962,7 +1960,7 @@ cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_eps = call[0].as_float64
-        float64 call_mean_square_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_total = row + 0
         Lanes* row_sum_square_total_2 = row + 1
         Lanes* row_is_usual = row + 7
@@ -1970,7 +1968,6 @@ cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
-        float64 v_mean_square_ratio
         float64 v_mean_square
         boolean v_guard_test
         float64 v_root
@@ -1978,8 +1975,7 @@ cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         v_mean_square_abs = og_abs_float64(row_sum_square_total_2.as_float64[lane])
         v_mean_square_sum = row_sum_square_total.as_float64[lane] + row_sum_square_total_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_total.as_float64[lane])
-        v_mean_square_ratio = v_mean_square_choice / call_mean_square_float64
-        v_mean_square = v_mean_square_ratio + call_eps
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_root = og_sqrt_float64(v_mean_square)
         row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)

@@ -94,7 +94,7 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const int8* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -104,8 +104,8 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_int8_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_int8_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -118,7 +118,7 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const uint8* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -128,8 +128,8 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_uint8_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_uint8_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -142,7 +142,7 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const int16* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -152,8 +152,8 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_int16_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_int16_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -166,7 +166,7 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const uint16* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -176,8 +176,8 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_uint16_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_uint16_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -190,7 +190,7 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const int32* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -200,8 +200,8 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -214,7 +214,7 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const uint32* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -224,8 +224,8 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_uint32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_uint32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -238,7 +238,7 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const int64* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -248,8 +248,8 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -262,7 +262,7 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const uint64* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -272,8 +272,8 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -286,7 +286,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -296,8 +296,8 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -310,7 +310,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -320,8 +320,8 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -334,7 +334,7 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -344,8 +344,8 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 
@@ -358,7 +358,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float64* in_x
         boolean acc_any_x[LANES]
-        boolean v_any_x_bool
+        boolean v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -368,8 +368,8 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_any_x_bool = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
-                acc_any_x[lane] = acc_any_x[lane] | v_any_x_bool
+                v_x = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
+                acc_any_x[lane] = acc_any_x[lane] | v_x
         og_put_total(tile, group, 0, acc_any_x)
 
 

@@ -17,7 +17,35 @@ cdef extern from "og_access.h" nogil:
     uint32 og_cast_float64_to_uint32(float64, int, bint)
     uint64 og_cast_float64_to_uint64(float64, int, bint)
     uint8 og_cast_float64_to_uint8(float64, int, bint)
+    bfloat16 og_cast_int64_to_bfloat16(int64, int, bint)
+    float16 og_cast_int64_to_float16(int64, int, bint)
+    float32 og_cast_int64_to_float32(int64, int, bint)
+    float64 og_cast_int64_to_float64(int64, int, bint)
     float64 og_fma_float64(float64, float64, float64)
+
+
+# ---- T = int8, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_int8_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        int8 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = <int8>v_y
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8, start = int, step = int
@@ -100,6 +128,30 @@ cdef void run_int8_float_int(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = uint8, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_uint8_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        uint8 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = <uint8>v_y
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = uint8, start = int, step = int
 cdef void run_uint8_int(const Tile* tile) noexcept nogil:
     cdef:
@@ -165,6 +217,30 @@ cdef void run_uint8_float_int(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint8(v_y, OG_TRUNC, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = int16, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_int16_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        int16 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = <int16>v_y
             og_write(stream_y, group, block, out_y)
 
 
@@ -236,6 +312,30 @@ cdef void run_int16_float_int(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = uint16, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_uint16_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        uint16 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = <uint16>v_y
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = uint16, start = int, step = int
 cdef void run_uint16_int(const Tile* tile) noexcept nogil:
     cdef:
@@ -301,6 +401,30 @@ cdef void run_uint16_float_int(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_uint16(v_y, OG_TRUNC, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = int32, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_int32_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        int32 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = <int32>v_y
             og_write(stream_y, group, block, out_y)
 
 
@@ -372,6 +496,30 @@ cdef void run_int32_float_int(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = uint32, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_uint32_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        uint32 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = <uint32>v_y
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = uint32, start = int, step = int
 cdef void run_uint32_int(const Tile* tile) noexcept nogil:
     cdef:
@@ -440,8 +588,8 @@ cdef void run_uint32_float_int(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- T = int64, start = int, step = int
-cdef void run_int64_int(const Tile* tile) noexcept nogil:
+# ---- T = int64, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_int64_int_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -505,6 +653,59 @@ cdef void run_int64_float_int(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_int64(v_y, OG_TRUNC, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = uint64, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_uint64_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        uint64 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = <uint64>v_y
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = uint64, start = int, step = int; when T == uint64 and is_whole(start) and is_whole(step) and fits(step, int64)
+cdef void setup_uint64_int_case2(Value* call) noexcept nogil:
+    cdef:
+        Value* call_step = call + 2
+        int64 call_step_2 = call[1].as_int64
+    call_step.as_uint64 = <uint64>call_step_2
+
+
+cdef void run_uint64_int_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_start = tile.call[0].as_uint64
+        uint64 call_step = tile.call[2].as_uint64
+        int64 lane_offset[LANES]
+        int64 block_start
+        uint64 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        uint64 v_y_product
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (<uint64>(block_start + lane_offset[lane])) * call_step
+                out_y[lane] = call_start + v_y_product
             og_write(stream_y, group, block, out_y)
 
 
@@ -576,6 +777,30 @@ cdef void run_uint64_float_int(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = float16, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_float16_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = og_cast_int64_to_float16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = float16, start = int, step = int
 # Uses setup_int8_float_int.
 cdef void run_float16_int(const Tile* tile) noexcept nogil:
@@ -596,6 +821,30 @@ cdef void run_float16_int(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = bfloat16, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_bfloat16_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = og_cast_int64_to_bfloat16(v_y, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 
@@ -622,6 +871,30 @@ cdef void run_bfloat16_int(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = float32, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_float32_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = og_cast_int64_to_float32(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = float32, start = int, step = int
 # Uses setup_int8_float_int.
 cdef void run_float32_int(const Tile* tile) noexcept nogil:
@@ -642,6 +915,30 @@ cdef void run_float32_int(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_y = og_fma_float64(block_start + lane_offset[lane], call_step, call_y_sum)
                 out_y[lane] = <float32>v_y
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float64, start = int, step = int; when is_whole(start) and is_whole(step) and (2 ** 53 < max(abs(start), abs(stop), abs(stop - start))) and fits(start, int64) and fits(stop, int64) and fits(step, int64)
+cdef void run_float64_int_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        int64 call_start = tile.call[0].as_int64
+        int64 call_step = tile.call[1].as_int64
+        int64 lane_offset[LANES]
+        int64 block_start
+        float64 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 v_y_product
+        int64 v_y
+    og_offsets(lane_offset, tile)
+    for group in range(groups):
+        for block in range(blocks):
+            block_start = <int64>(tile.index + block * tile.index_step)
+            for lane in range(LANES):
+                v_y_product = (block_start + lane_offset[lane]) * call_step
+                v_y = call_start + v_y_product
+                out_y[lane] = og_cast_int64_to_float64(v_y, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 
@@ -666,38 +963,51 @@ cdef void run_float64_int(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[31]
+cdef void* og_functions[44]
 og_functions[0] = <void*>&og_runtime
-og_functions[1] = <void*>run_int8_int
-og_functions[2] = <void*>setup_int8_int_float
-og_functions[3] = <void*>run_int8_int_float
-og_functions[4] = <void*>setup_int8_float_int
-og_functions[5] = <void*>run_int8_float_int
-og_functions[6] = <void*>run_uint8_int
-og_functions[7] = <void*>run_uint8_int_float
-og_functions[8] = <void*>run_uint8_float_int
-og_functions[9] = <void*>run_int16_int
-og_functions[10] = <void*>run_int16_int_float
-og_functions[11] = <void*>run_int16_float_int
-og_functions[12] = <void*>run_uint16_int
-og_functions[13] = <void*>run_uint16_int_float
-og_functions[14] = <void*>run_uint16_float_int
-og_functions[15] = <void*>run_int32_int
-og_functions[16] = <void*>run_int32_int_float
-og_functions[17] = <void*>run_int32_float_int
-og_functions[18] = <void*>run_uint32_int
-og_functions[19] = <void*>run_uint32_int_float
-og_functions[20] = <void*>run_uint32_float_int
-og_functions[21] = <void*>run_int64_int
-og_functions[22] = <void*>run_int64_int_float
-og_functions[23] = <void*>run_int64_float_int
-og_functions[24] = <void*>run_uint64_int
-og_functions[25] = <void*>run_uint64_int_float
-og_functions[26] = <void*>run_uint64_float_int
-og_functions[27] = <void*>run_float16_int
-og_functions[28] = <void*>run_bfloat16_int
-og_functions[29] = <void*>run_float32_int
-og_functions[30] = <void*>run_float64_int
+og_functions[1] = <void*>run_int8_int_case1
+og_functions[2] = <void*>run_int8_int
+og_functions[3] = <void*>setup_int8_int_float
+og_functions[4] = <void*>run_int8_int_float
+og_functions[5] = <void*>setup_int8_float_int
+og_functions[6] = <void*>run_int8_float_int
+og_functions[7] = <void*>run_uint8_int_case1
+og_functions[8] = <void*>run_uint8_int
+og_functions[9] = <void*>run_uint8_int_float
+og_functions[10] = <void*>run_uint8_float_int
+og_functions[11] = <void*>run_int16_int_case1
+og_functions[12] = <void*>run_int16_int
+og_functions[13] = <void*>run_int16_int_float
+og_functions[14] = <void*>run_int16_float_int
+og_functions[15] = <void*>run_uint16_int_case1
+og_functions[16] = <void*>run_uint16_int
+og_functions[17] = <void*>run_uint16_int_float
+og_functions[18] = <void*>run_uint16_float_int
+og_functions[19] = <void*>run_int32_int_case1
+og_functions[20] = <void*>run_int32_int
+og_functions[21] = <void*>run_int32_int_float
+og_functions[22] = <void*>run_int32_float_int
+og_functions[23] = <void*>run_uint32_int_case1
+og_functions[24] = <void*>run_uint32_int
+og_functions[25] = <void*>run_uint32_int_float
+og_functions[26] = <void*>run_uint32_float_int
+og_functions[27] = <void*>run_int64_int_case1
+og_functions[28] = <void*>run_int64_int_float
+og_functions[29] = <void*>run_int64_float_int
+og_functions[30] = <void*>run_uint64_int_case1
+og_functions[31] = <void*>setup_uint64_int_case2
+og_functions[32] = <void*>run_uint64_int_case2
+og_functions[33] = <void*>run_uint64_int
+og_functions[34] = <void*>run_uint64_int_float
+og_functions[35] = <void*>run_uint64_float_int
+og_functions[36] = <void*>run_float16_int_case1
+og_functions[37] = <void*>run_float16_int
+og_functions[38] = <void*>run_bfloat16_int_case1
+og_functions[39] = <void*>run_bfloat16_int
+og_functions[40] = <void*>run_float32_int_case1
+og_functions[41] = <void*>run_float32_int
+og_functions[42] = <void*>run_float64_int_case1
+og_functions[43] = <void*>run_float64_int
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

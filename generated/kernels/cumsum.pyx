@@ -27,7 +27,7 @@ cdef void run_bool_int64(const Tile* tile) noexcept nogil:
         int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        int64 all_running_sum_x_int64[LANES]
+        int64 all_x[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -37,17 +37,17 @@ cdef void run_bool_int64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const boolean*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                all_running_sum_x_int64[lane] = <int64>(in_x[lane] != 0)
+                all_x[lane] = <int64>(in_x[lane] != 0)
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
@@ -66,7 +66,7 @@ cdef void run_int8_int64(const Tile* tile) noexcept nogil:
         int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        int64 all_running_sum_x_int64[LANES]
+        int64 all_x[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -76,17 +76,17 @@ cdef void run_int8_int64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                all_running_sum_x_int64[lane] = <int64>in_x[lane]
+                all_x[lane] = <int64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
@@ -105,7 +105,7 @@ cdef void run_uint8_uint64(const Tile* tile) noexcept nogil:
         uint64 acc_running_sum_x[LANES]
         uint64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        uint64 all_running_sum_x_uint64[LANES]
+        uint64 all_x[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -115,17 +115,17 @@ cdef void run_uint8_uint64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
-                all_running_sum_x_uint64[lane] = <uint64>in_x[lane]
+                all_x[lane] = <uint64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
@@ -144,7 +144,7 @@ cdef void run_int16_int64(const Tile* tile) noexcept nogil:
         int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        int64 all_running_sum_x_int64[LANES]
+        int64 all_x[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -154,17 +154,17 @@ cdef void run_int16_int64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                all_running_sum_x_int64[lane] = <int64>in_x[lane]
+                all_x[lane] = <int64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
@@ -183,7 +183,7 @@ cdef void run_uint16_uint64(const Tile* tile) noexcept nogil:
         uint64 acc_running_sum_x[LANES]
         uint64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        uint64 all_running_sum_x_uint64[LANES]
+        uint64 all_x[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -193,17 +193,17 @@ cdef void run_uint16_uint64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
-                all_running_sum_x_uint64[lane] = <uint64>in_x[lane]
+                all_x[lane] = <uint64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
@@ -222,7 +222,7 @@ cdef void run_int32_int64(const Tile* tile) noexcept nogil:
         int64 acc_running_sum_x[LANES]
         int64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        int64 all_running_sum_x_int64[LANES]
+        int64 all_x[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -232,17 +232,17 @@ cdef void run_int32_int64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                all_running_sum_x_int64[lane] = <int64>in_x[lane]
+                all_x[lane] = <int64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_int64[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
@@ -261,7 +261,7 @@ cdef void run_uint32_uint64(const Tile* tile) noexcept nogil:
         uint64 acc_running_sum_x[LANES]
         uint64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        uint64 all_running_sum_x_uint64[LANES]
+        uint64 all_x[LANES]
     for group in range(groups):
         if tile.index == 0:
             for lane in range(LANES):
@@ -271,17 +271,17 @@ cdef void run_uint32_uint64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                all_running_sum_x_uint64[lane] = <uint64>in_x[lane]
+                all_x[lane] = <uint64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[0] = acc_running_sum_x[0] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_running_sum_x_uint64[lane]
+                    acc_running_sum_x[lane] = acc_running_sum_x[lane] + all_x[lane]
                     all_y[lane] = acc_running_sum_x[lane]
             for lane in range(LANES):
                 out_y[lane] = all_y[lane]
@@ -374,14 +374,12 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float64 acc_running_sum_x_3[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 all_running_sum_x_float64[LANES]
-        float64 v_running_sum_x_sum
+        float64 all_x[LANES]
         float64 v_running_sum_x_choice
-        float64 v_running_sum_x_sum_2
+        float64 v_running_sum_x_sum
         float64 v_running_sum_x_choice_2
-        float64 v_running_sum_x_sum_3
         float64 v_running_sum_x_choice_3
-        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_sum_2
         float64 v_running_sum_x_choice_4
     for group in range(groups):
         if tile.index == 0:
@@ -396,33 +394,30 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                all_running_sum_x_float64[lane] = <float64>in_x[lane]
+                all_x[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
-                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum
                     acc_running_sum_x_2[0] = v_running_sum_x_choice_2
                     acc_running_sum_x_3[0] = v_running_sum_x_choice
                     all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
-                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum
                     acc_running_sum_x_2[0] = v_running_sum_x_choice_2
                     acc_running_sum_x_3[0] = v_running_sum_x_choice
                     all_running_sum_x[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    v_running_sum_x_sum_3 = acc_running_sum_x_3[lane] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum_3)
-                    v_running_sum_x_sum_4 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
-                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[lane])
-                    acc_running_sum_x[lane] = v_running_sum_x_sum_4
+                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
+                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_2
                     acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
                     acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
                     all_running_sum_x[lane] = acc_running_sum_x[lane]
@@ -447,14 +442,12 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float64 acc_running_sum_x_3[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 all_running_sum_x_float64[LANES]
-        float64 v_running_sum_x_sum
+        float64 all_x[LANES]
         float64 v_running_sum_x_choice
-        float64 v_running_sum_x_sum_2
+        float64 v_running_sum_x_sum
         float64 v_running_sum_x_choice_2
-        float64 v_running_sum_x_sum_3
         float64 v_running_sum_x_choice_3
-        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_sum_2
         float64 v_running_sum_x_choice_4
     for group in range(groups):
         if tile.index == 0:
@@ -469,33 +462,30 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                all_running_sum_x_float64[lane] = <float64>in_x[lane]
+                all_x[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
-                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum
                     acc_running_sum_x_2[0] = v_running_sum_x_choice_2
                     acc_running_sum_x_3[0] = v_running_sum_x_choice
                     all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
-                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum
                     acc_running_sum_x_2[0] = v_running_sum_x_choice_2
                     acc_running_sum_x_3[0] = v_running_sum_x_choice
                     all_running_sum_x[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    v_running_sum_x_sum_3 = acc_running_sum_x_3[lane] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum_3)
-                    v_running_sum_x_sum_4 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
-                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[lane])
-                    acc_running_sum_x[lane] = v_running_sum_x_sum_4
+                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
+                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_2
                     acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
                     acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
                     all_running_sum_x[lane] = acc_running_sum_x[lane]
@@ -520,14 +510,12 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         float64 acc_running_sum_x_3[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 all_running_sum_x_float64[LANES]
-        float64 v_running_sum_x_sum
+        float64 all_x[LANES]
         float64 v_running_sum_x_choice
-        float64 v_running_sum_x_sum_2
+        float64 v_running_sum_x_sum
         float64 v_running_sum_x_choice_2
-        float64 v_running_sum_x_sum_3
         float64 v_running_sum_x_choice_3
-        float64 v_running_sum_x_sum_4
+        float64 v_running_sum_x_sum_2
         float64 v_running_sum_x_choice_4
     for group in range(groups):
         if tile.index == 0:
@@ -542,33 +530,30 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                all_running_sum_x_float64[lane] = <float64>in_x[lane]
+                all_x[lane] = <float64>in_x[lane]
             if tile.along:
                 for lane in range(LANES // 2):
-                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
-                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum
                     acc_running_sum_x_2[0] = v_running_sum_x_choice_2
                     acc_running_sum_x_3[0] = v_running_sum_x_choice
                     all_running_sum_x[lane] = acc_running_sum_x[0]
                 for lane in range(LANES // 2, LANES):
-                    v_running_sum_x_sum = acc_running_sum_x_3[0] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum)
-                    v_running_sum_x_sum_2 = acc_running_sum_x_2[0] + v_running_sum_x_choice
-                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[0])
-                    acc_running_sum_x[0] = v_running_sum_x_sum_2
+                    v_running_sum_x_choice = og_select_float64(lane % 4 == 0, all_x[lane], acc_running_sum_x_3[0] + all_x[lane])
+                    v_running_sum_x_sum = acc_running_sum_x_2[0] + v_running_sum_x_choice
+                    v_running_sum_x_choice_2 = og_select_float64(lane % 4 == 3, v_running_sum_x_sum, acc_running_sum_x_2[0])
+                    acc_running_sum_x[0] = v_running_sum_x_sum
                     acc_running_sum_x_2[0] = v_running_sum_x_choice_2
                     acc_running_sum_x_3[0] = v_running_sum_x_choice
                     all_running_sum_x[lane] = acc_running_sum_x[0]
             else:
                 for lane in range(LANES):
-                    v_running_sum_x_sum_3 = acc_running_sum_x_3[lane] + all_running_sum_x_float64[lane]
-                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_running_sum_x_float64[lane], v_running_sum_x_sum_3)
-                    v_running_sum_x_sum_4 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
-                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_4, acc_running_sum_x_2[lane])
-                    acc_running_sum_x[lane] = v_running_sum_x_sum_4
+                    v_running_sum_x_choice_3 = og_select_float64((tile.index + block * tile.index_step) % 4 == 0, all_x[lane], acc_running_sum_x_3[lane] + all_x[lane])
+                    v_running_sum_x_sum_2 = acc_running_sum_x_2[lane] + v_running_sum_x_choice_3
+                    v_running_sum_x_choice_4 = og_select_float64((tile.index + block * tile.index_step) % 4 == 3, v_running_sum_x_sum_2, acc_running_sum_x_2[lane])
+                    acc_running_sum_x[lane] = v_running_sum_x_sum_2
                     acc_running_sum_x_2[lane] = v_running_sum_x_choice_4
                     acc_running_sum_x_3[lane] = v_running_sum_x_choice_3
                     all_running_sum_x[lane] = acc_running_sum_x[lane]

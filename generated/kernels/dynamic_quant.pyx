@@ -452,8 +452,8 @@ cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept 
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
-        Lanes* row_y_choice = row + 2
-        Lanes* row_scale = row + 1
+        Lanes* row_scale = row + 2
+        Lanes* row_scale_2 = row + 1
         float64 v_max_abs_x
         float64 v_amax
         float32 v_step
@@ -467,8 +467,8 @@ cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept 
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & ((<float64>v_step * <float64>448.0) < v_amax)
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
         v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
-        row_y_choice.as_float64[lane] = <float64>v_scale
-        row_scale.as_float32[lane] = v_scale
+        row_scale.as_float64[lane] = <float64>v_scale
+        row_scale_2.as_float32[lane] = v_scale
 
 
 cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
@@ -477,15 +477,15 @@ cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row_y_choice[LANES]
+        float64 row_scale[LANES]
         float8_e4m3fn out_y[LANES]
         Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_y_choice, tile, group, 2)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane] / row_y_choice[lane], OG_RINT, True)
+                out_y[lane] = og_cast_float64_to_float8_e4m3fn(in_x[lane] / row_scale[lane], OG_RINT, True)
             og_write(stream_y, group, block, out_y)
 
 
@@ -495,8 +495,8 @@ cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept no
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
-        Lanes* row_y_choice = row + 2
-        Lanes* row_scale = row + 1
+        Lanes* row_scale = row + 2
+        Lanes* row_scale_2 = row + 1
         float64 v_max_abs_x
         float64 v_amax
         float32 v_step
@@ -512,8 +512,8 @@ cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept no
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & v_is_short_test
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
         v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
-        row_y_choice.as_float64[lane] = <float64>v_scale
-        row_scale.as_float32[lane] = v_scale
+        row_scale.as_float64[lane] = <float64>v_scale
+        row_scale_2.as_float32[lane] = v_scale
 
 
 cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
@@ -522,15 +522,15 @@ cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row_y_choice[LANES]
+        float64 row_scale[LANES]
         float8_e5m2 out_y[LANES]
         Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_y_choice, tile, group, 2)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane] / row_y_choice[lane], OG_RINT, True)
+                out_y[lane] = og_cast_float64_to_float8_e5m2(in_x[lane] / row_scale[lane], OG_RINT, True)
             og_write(stream_y, group, block, out_y)
 
 
@@ -540,8 +540,8 @@ cdef void finish1_int8_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
-        Lanes* row_y_choice = row + 2
-        Lanes* row_scale = row + 1
+        Lanes* row_scale = row + 2
+        Lanes* row_scale_2 = row + 1
         float64 v_max_abs_x
         float64 v_amax
         float32 v_step
@@ -555,8 +555,8 @@ cdef void finish1_int8_float64(Lanes* row, const Value* call) noexcept nogil:
         v_is_short = (v_step < <float32>1.1754943508222875e-38) & ((<float64>v_step * <float64>127.0) < v_amax)
         v_scale_sum = (<int32>og_bits_float32(v_step)) + <int32>v_is_short
         v_scale = og_select_float32(v_amax == <float64>0.0, <float32>1.0, og_float32_from_bits(v_scale_sum))
-        row_y_choice.as_float64[lane] = <float64>v_scale
-        row_scale.as_float32[lane] = v_scale
+        row_scale.as_float64[lane] = <float64>v_scale
+        row_scale_2.as_float32[lane] = v_scale
 
 
 cdef void run2_int8_float64(const Tile* tile) noexcept nogil:
@@ -565,15 +565,15 @@ cdef void run2_int8_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row_y_choice[LANES]
+        float64 row_scale[LANES]
         int8 out_y[LANES]
         Stream stream_y = tile.streams[1]
     for group in range(groups):
-        og_get_row(row_y_choice, tile, group, 2)
+        og_get_row(row_scale, tile, group, 2)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                out_y[lane] = og_cast_float64_to_int8(in_x[lane] / row_y_choice[lane], OG_RINT, False)
+                out_y[lane] = og_cast_float64_to_int8(in_x[lane] / row_scale[lane], OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 

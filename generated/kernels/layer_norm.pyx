@@ -51,12 +51,12 @@ cdef extern from "og_access.h" nogil:
 # ---- T = float16
 cdef void setup_float16(Value* call) noexcept nogil:
     cdef:
-        Value* call_pivot_float64 = call + 2
+        Value* call_count = call + 2
         Value* call_root_product = call + 3
         Value* call_finite_test = call + 4
         float64 call_eps = call[0].as_float64
-        int64 call_count = call[1].as_int64
-    call_pivot_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+        int64 call_count_2 = call[1].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
     call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
     call_finite_test.as_bool = call_eps > <float64>0.0
 
@@ -69,7 +69,7 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_x_float64
+        float64 v_x
         float64 v_sum_x_sum
         float64 v_sum_square_x_plus_exact_product
     for group in range(groups):
@@ -83,9 +83,9 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_sum_x_float64 = <float64>in_x[lane]
-                v_sum_x_sum = acc_sum_x[lane] + v_sum_x_float64
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_x_float64, v_sum_x_float64)
+                v_x = <float64>in_x[lane]
+                v_sum_x_sum = acc_sum_x[lane] + v_x
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 acc_sum_x[lane] = v_sum_x_sum
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_x)
@@ -160,16 +160,16 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_root_product = call[3].as_float64
         boolean call_finite_test = call[4].as_bool
-        float64 call_pivot_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_narrow_float32 = row + 2
+        Lanes* row_unit = row + 2
         Lanes* row_narrow_product = row + 3
         Lanes* row_narrow_product_2 = row + 4
         Lanes* row_finite = row + 5
         float64 v_pivot
-        float16 v_pivot_ratio
-        float64 v_pivot_2
+        float16 v_pivot_2
+        float64 v_pivot_3
         float64 v_excess
         float64 v_squares_product
         float64 v_squares
@@ -190,20 +190,20 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         float32 v_factor
         float32 v_finite_min
     for lane in range(LANES):
-        v_pivot = row_sum_x.as_float64[lane] / call_pivot_float64
-        v_pivot_ratio = og_cast_float64_to_float16(v_pivot, OG_RINT, False)
-        v_pivot_2 = <float64>og_decode_float16(v_pivot_ratio)
-        v_excess = row_sum_x.as_float64[lane] - (v_pivot_2 * call_pivot_float64)
-        v_squares_product = v_pivot_2 * (row_sum_x.as_float64[lane] + v_excess)
+        v_pivot = row_sum_x.as_float64[lane] / call_count
+        v_pivot_2 = og_cast_float64_to_float16(v_pivot, OG_RINT, False)
+        v_pivot_3 = <float64>og_decode_float16(v_pivot_2)
+        v_excess = row_sum_x.as_float64[lane] - (v_pivot_3 * call_count)
+        v_squares_product = v_pivot_3 * (row_sum_x.as_float64[lane] + v_excess)
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
-        v_root_difference = v_squares - ((v_excess * v_excess) / call_pivot_float64)
+        v_root_difference = v_squares - ((v_excess * v_excess) / call_count)
         v_root_max = og_max_float64(v_root_difference, <float64>0.0)
-        v_root_sum = (v_root_max / call_pivot_float64) + call_root_product
+        v_root_sum = (v_root_max / call_count) + call_root_product
         v_root = og_sqrt_float64(v_root_sum)
         v_mean = <float32>v_pivot
         v_high = <float64>v_mean
-        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_pivot_float64)
-        v_low = v_low_difference / call_pivot_float64
+        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
+        v_low = v_low_difference / call_count
         v_exponent_sum = <int64>og_bits_float64(v_root + og_abs_float64(v_high))
         v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
         v_exponent = <int64>1063 - v_exponent_shift_right
@@ -212,7 +212,7 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         v_unit = og_float64_from_bits(v_unit_shift_left)
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        row_narrow_float32.as_float32[lane] = <float32>v_unit
+        row_unit.as_float32[lane] = <float32>v_unit
         row_narrow_product.as_float32[lane] = <float32>(v_high * v_unit)
         row_narrow_product_2.as_float32[lane] = <float32>(v_low * v_unit)
         row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
@@ -224,7 +224,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -238,7 +238,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 2)
+        og_get_row(row_unit, tile, group, 2)
         og_get_row(row_narrow_product, tile, group, 3)
         og_get_row(row_narrow_product_2, tile, group, 4)
         og_get_row(row_finite, tile, group, 5)
@@ -247,7 +247,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_bias, stream_bias, group, block)
             og_read_float16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = og_fma_float32(v_normed, in_weight[lane], in_bias[lane])
@@ -259,7 +259,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
 #      finish1_float16_exact, merge3_float16_exact, fold3_float16_exact.
 cdef void setup_float16_exact(Value* call) noexcept nogil:
     cdef:
-        Value* call_pivot_float64 = call + 3
+        Value* call_count = call + 3
         Value* call_scaled_ratio = call + 4
         Value* call_main_ratio = call + 5
         Value* call_room = call + 6
@@ -267,16 +267,16 @@ cdef void setup_float16_exact(Value* call) noexcept nogil:
         Value* call_finite_test = call + 8
         float64 call_eps = call[0].as_float64
         float64 call_eps_2 = call[1].as_float64
-        int64 call_count = call[2].as_int64
-        float64 v_pivot_float64
-        float64 v_room_ceil
+        int64 call_count_2 = call[2].as_int64
+        float64 v_count
+        float64 v_room_sum
         float64 v_room
-    v_pivot_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
-    v_room_ceil = og_ceil_float64(og_log2_float64(v_pivot_float64))
-    v_room = og_exp2_float64(v_room_ceil + <float64>1.0)
-    call_pivot_float64.as_float64 = v_pivot_float64
+    v_count = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+    v_room_sum = og_ceil_float64(og_log2_float64(v_count)) + <float64>1.0
+    v_room = og_exp2_float64(v_room_sum)
+    call_count.as_float64 = v_count
     call_scaled_ratio.as_float64 = <float64>1.0 / v_room
-    call_main_ratio.as_float64 = v_pivot_float64 / v_room
+    call_main_ratio.as_float64 = v_count / v_room
     call_room.as_float64 = v_room
     call_exponent_sqrt.as_float64 = og_sqrt_float64(call_eps_2)
     call_finite_test.as_bool = call_eps > <float64>0.0
@@ -425,7 +425,7 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
 cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_pivot_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_v_negated = row + 7
@@ -439,7 +439,7 @@ cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_pivot_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x.as_float64[lane])
-        v_pivot = v_pivot_choice / call_pivot_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         row_v_negated.as_float64[lane] = -v_v_choice
@@ -801,7 +801,7 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_eps = call[0].as_float64
         float64 call_exponent_sqrt = call[7].as_float64
-        float64 call_pivot_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         float64 call_main_ratio = call[5].as_float64
         Lanes* row_size = row + 0
         Lanes* row_max_abs_v_bits = row + 1
@@ -846,13 +846,13 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_v.as_float64[lane] / call_pivot_float64
+        v_dropped = row_sum_difference_v.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_offset_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
         v_offset_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
         v_offset_choice = og_select_float64(v_offset_test, v_offset_sum, row_sum_v.as_float64[lane])
         v_offset_test_2 = og_abs_float64(v_offset_choice) < <float64>OG_INF
-        v_offset_ratio = v_offset_choice / call_pivot_float64
+        v_offset_ratio = v_offset_choice / call_count
         v_exponent_max = og_max_float64(v_max_abs_v, call_exponent_sqrt)
         v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_exponent_max), <int64>52)
         v_exponent = <int64>1063 - v_exponent_shift_right
@@ -1232,7 +1232,7 @@ cdef void finish3_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         boolean call_finite_test = call[8].as_bool
-        float64 call_pivot_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_offset = row + 0
         Lanes* row_sum_square_offset_2 = row + 1
         Lanes* row_sum_offset = row + 2
@@ -1260,14 +1260,14 @@ cdef void finish3_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_pivot_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_pivot_float64
-        v_root_sum = (v_corrected / call_pivot_float64) + row_root_product.as_float64[lane]
+        v_corrected = v_corrected_max / call_count
+        v_root_sum = (v_corrected / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum)
         v_factor = <float64>1.0 / v_root
         v_finite_min = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
-        row_wide_ratio.as_float64[lane] = v_corrected_choice / call_pivot_float64
+        row_wide_ratio.as_float64[lane] = v_corrected_choice / call_count
         row_finite.as_float64[lane] = og_select_float64(call_finite_test, v_finite_min, v_factor)
 
 
@@ -1566,7 +1566,7 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
 cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_pivot_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_size = row + 0
         Lanes* row_sum_v = row + 1
         Lanes* row_sum_v_2 = row + 2
@@ -1587,7 +1587,7 @@ cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         v_offset_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
         v_offset_choice = og_select_float64(v_offset_test, v_offset_sum, row_sum_v.as_float64[lane])
         v_offset_test_2 = og_abs_float64(v_offset_choice) < <float64>OG_INF
-        row_offset_ratio.as_float64[lane] = v_offset_choice / call_pivot_float64
+        row_offset_ratio.as_float64[lane] = v_offset_choice / call_count
         row_is_usual.as_bool[lane] = v_is_moderate & v_offset_test_2
 
 
@@ -1752,7 +1752,7 @@ cdef void finish3_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         int lane
         float64 call_eps = call[0].as_float64
         boolean call_finite_test = call[8].as_bool
-        float64 call_pivot_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_offset = row + 0
         Lanes* row_sum_square_offset_2 = row + 1
         Lanes* row_sum_offset = row + 2
@@ -1768,7 +1768,6 @@ cdef void finish3_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         float64 v_corrected_difference
         float64 v_corrected_max
         float64 v_corrected
-        float64 v_root_sum
         float64 v_root
         float64 v_factor
         float64 v_finite_min
@@ -1779,14 +1778,13 @@ cdef void finish3_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_pivot_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_pivot_float64
-        v_root_sum = (v_corrected / call_pivot_float64) + call_eps
-        v_root = og_sqrt_float64(v_root_sum)
+        v_corrected = v_corrected_max / call_count
+        v_root = og_sqrt_float64((v_corrected / call_count) + call_eps)
         v_factor = <float64>1.0 / v_root
         v_finite_min = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
-        row_wide_ratio.as_float64[lane] = v_corrected_choice / call_pivot_float64
+        row_wide_ratio.as_float64[lane] = v_corrected_choice / call_count
         row_finite.as_float64[lane] = og_select_float64(call_finite_test, v_finite_min, v_factor)
 
 
@@ -1914,7 +1912,7 @@ cdef void run2_float16_no_bias(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -1926,7 +1924,7 @@ cdef void run2_float16_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 2)
+        og_get_row(row_unit, tile, group, 2)
         og_get_row(row_narrow_product, tile, group, 3)
         og_get_row(row_narrow_product_2, tile, group, 4)
         og_get_row(row_finite, tile, group, 5)
@@ -1934,7 +1932,7 @@ cdef void run2_float16_no_bias(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
@@ -2280,7 +2278,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -2293,7 +2291,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
         float32 v_shifted
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 2)
+        og_get_row(row_unit, tile, group, 2)
         og_get_row(row_narrow_product, tile, group, 3)
         og_get_row(row_narrow_product_2, tile, group, 4)
         og_get_row(row_finite, tile, group, 5)
@@ -2301,7 +2299,7 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_bias, stream_bias, group, block)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 v_shifted = v_normed + in_bias[lane]
@@ -2494,7 +2492,7 @@ cdef void run2_float16_no_weight_no_bias(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -2504,14 +2502,14 @@ cdef void run2_float16_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 2)
+        og_get_row(row_unit, tile, group, 2)
         og_get_row(row_narrow_product, tile, group, 3)
         og_get_row(row_narrow_product_2, tile, group, 4)
         og_get_row(row_finite, tile, group, 5)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed
@@ -2818,7 +2816,7 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_x_float64
+        float64 v_x
         float64 v_sum_x_sum
         float64 v_sum_square_x_plus_exact_product
     for group in range(groups):
@@ -2832,9 +2830,9 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_sum_x_float64 = <float64>in_x[lane]
-                v_sum_x_sum = acc_sum_x[lane] + v_sum_x_float64
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_x_float64, v_sum_x_float64)
+                v_x = <float64>in_x[lane]
+                v_sum_x_sum = acc_sum_x[lane] + v_x
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 acc_sum_x[lane] = v_sum_x_sum
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_x)
@@ -2846,16 +2844,16 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_root_product = call[3].as_float64
         boolean call_finite_test = call[4].as_bool
-        float64 call_pivot_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
-        Lanes* row_narrow_float32 = row + 2
+        Lanes* row_unit = row + 2
         Lanes* row_narrow_product = row + 3
         Lanes* row_narrow_product_2 = row + 4
         Lanes* row_finite = row + 5
         float64 v_pivot
-        bfloat16 v_pivot_ratio
-        float64 v_pivot_2
+        bfloat16 v_pivot_2
+        float64 v_pivot_3
         float64 v_excess
         float64 v_squares_product
         float64 v_squares
@@ -2876,20 +2874,20 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float32 v_factor
         float32 v_finite_min
     for lane in range(LANES):
-        v_pivot = row_sum_x.as_float64[lane] / call_pivot_float64
-        v_pivot_ratio = og_cast_float64_to_bfloat16(v_pivot, OG_RINT, False)
-        v_pivot_2 = <float64>og_decode_bfloat16(v_pivot_ratio)
-        v_excess = row_sum_x.as_float64[lane] - (v_pivot_2 * call_pivot_float64)
-        v_squares_product = v_pivot_2 * (row_sum_x.as_float64[lane] + v_excess)
+        v_pivot = row_sum_x.as_float64[lane] / call_count
+        v_pivot_2 = og_cast_float64_to_bfloat16(v_pivot, OG_RINT, False)
+        v_pivot_3 = <float64>og_decode_bfloat16(v_pivot_2)
+        v_excess = row_sum_x.as_float64[lane] - (v_pivot_3 * call_count)
+        v_squares_product = v_pivot_3 * (row_sum_x.as_float64[lane] + v_excess)
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
-        v_root_difference = v_squares - ((v_excess * v_excess) / call_pivot_float64)
+        v_root_difference = v_squares - ((v_excess * v_excess) / call_count)
         v_root_max = og_max_float64(v_root_difference, <float64>0.0)
-        v_root_sum = (v_root_max / call_pivot_float64) + call_root_product
+        v_root_sum = (v_root_max / call_count) + call_root_product
         v_root = og_sqrt_float64(v_root_sum)
         v_mean = <float32>v_pivot
         v_high = <float64>v_mean
-        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_pivot_float64)
-        v_low = v_low_difference / call_pivot_float64
+        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
+        v_low = v_low_difference / call_count
         v_exponent_sum = <int64>og_bits_float64(v_root + og_abs_float64(v_high))
         v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
         v_exponent = <int64>1063 - v_exponent_shift_right
@@ -2898,7 +2896,7 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         v_unit = og_float64_from_bits(v_unit_shift_left)
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        row_narrow_float32.as_float32[lane] = <float32>v_unit
+        row_unit.as_float32[lane] = <float32>v_unit
         row_narrow_product.as_float32[lane] = <float32>(v_high * v_unit)
         row_narrow_product_2.as_float32[lane] = <float32>(v_low * v_unit)
         row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
@@ -2910,7 +2908,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -2924,7 +2922,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 2)
+        og_get_row(row_unit, tile, group, 2)
         og_get_row(row_narrow_product, tile, group, 3)
         og_get_row(row_narrow_product_2, tile, group, 4)
         og_get_row(row_finite, tile, group, 5)
@@ -2933,7 +2931,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_bias, stream_bias, group, block)
             og_read_bfloat16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = og_fma_float32(v_normed, in_weight[lane], in_bias[lane])
@@ -3189,7 +3187,7 @@ cdef void run2_bfloat16_no_bias(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -3201,7 +3199,7 @@ cdef void run2_bfloat16_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 2)
+        og_get_row(row_unit, tile, group, 2)
         og_get_row(row_narrow_product, tile, group, 3)
         og_get_row(row_narrow_product_2, tile, group, 4)
         og_get_row(row_finite, tile, group, 5)
@@ -3209,7 +3207,7 @@ cdef void run2_bfloat16_no_bias(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
@@ -3393,7 +3391,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -3406,7 +3404,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
         float32 v_shifted
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 2)
+        og_get_row(row_unit, tile, group, 2)
         og_get_row(row_narrow_product, tile, group, 3)
         og_get_row(row_narrow_product_2, tile, group, 4)
         og_get_row(row_finite, tile, group, 5)
@@ -3414,7 +3412,7 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_bias, stream_bias, group, block)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 v_shifted = v_normed + in_bias[lane]
@@ -3607,7 +3605,7 @@ cdef void run2_bfloat16_no_weight_no_bias(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -3617,14 +3615,14 @@ cdef void run2_bfloat16_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 2)
+        og_get_row(row_unit, tile, group, 2)
         og_get_row(row_narrow_product, tile, group, 3)
         og_get_row(row_narrow_product_2, tile, group, 4)
         og_get_row(row_finite, tile, group, 5)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed
@@ -3770,7 +3768,7 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_x_float64
+        float64 v_x
         float64 v_sum_x_sum
         float64 v_sum_square_x_plus_exact_product
     for group in range(groups):
@@ -3784,9 +3782,9 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_sum_x_float64 = <float64>in_x[lane]
-                v_sum_x_sum = acc_sum_x[lane] + v_sum_x_float64
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_x_float64, v_sum_x_float64)
+                v_x = <float64>in_x[lane]
+                v_sum_x_sum = acc_sum_x[lane] + v_x
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 acc_sum_x[lane] = v_sum_x_sum
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_x)
@@ -3796,7 +3794,7 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
 cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_pivot_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
         Lanes* row_pivot = row + 2
@@ -3811,16 +3809,16 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
         float64 v_high
         float64 v_low_difference
     for lane in range(LANES):
-        v_pivot = row_sum_x.as_float64[lane] / call_pivot_float64
+        v_pivot = row_sum_x.as_float64[lane] / call_count
         v_plain = row_sum_square_x.as_float64[lane] - (row_sum_x.as_float64[lane] * v_pivot)
         v_mean = <float32>v_pivot
         v_high = <float64>v_mean
-        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_pivot_float64)
+        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
         row_pivot.as_float64[lane] = v_pivot
         row_plain.as_float64[lane] = v_plain
         row_is_usual.as_bool[lane] = (v_plain * <float64>1024.0) >= row_sum_square_x.as_float64[lane]
         row_high.as_float64[lane] = v_high
-        row_low.as_float64[lane] = v_low_difference / call_pivot_float64
+        row_low.as_float64[lane] = v_low_difference / call_count
         row_exponent_abs.as_float64[lane] = og_abs_float64(v_high)
 
 
@@ -3887,19 +3885,18 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_root_product = call[3].as_float64
         boolean call_finite_test = call[4].as_bool
-        float64 call_pivot_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_squares = row + 0
         Lanes* row_plain = row + 4
         Lanes* row_is_usual = row + 3
         Lanes* row_high = row + 7
         Lanes* row_low = row + 9
         Lanes* row_exponent_abs = row + 5
-        Lanes* row_narrow_float32 = row + 6
+        Lanes* row_unit = row + 6
         Lanes* row_narrow_product = row + 8
         Lanes* row_narrow_product_2 = row + 10
         Lanes* row_finite = row + 11
         float64 v_single
-        float64 v_root_sum
         float64 v_root
         int64 v_exponent_sum
         int64 v_exponent_shift_right
@@ -3911,8 +3908,7 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
         float32 v_finite_min
     for lane in range(LANES):
         v_single = og_select_float64(row_is_usual.as_bool[lane], row_plain.as_float64[lane], row_squares.as_float64[lane])
-        v_root_sum = (v_single / call_pivot_float64) + call_root_product
-        v_root = og_sqrt_float64(v_root_sum)
+        v_root = og_sqrt_float64((v_single / call_count) + call_root_product)
         v_exponent_sum = <int64>og_bits_float64(v_root + row_exponent_abs.as_float64[lane])
         v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
         v_exponent = <int64>1063 - v_exponent_shift_right
@@ -3921,7 +3917,7 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
         v_unit = og_float64_from_bits(v_unit_shift_left)
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
-        row_narrow_float32.as_float32[lane] = <float32>v_unit
+        row_unit.as_float32[lane] = <float32>v_unit
         row_narrow_product.as_float32[lane] = <float32>(row_high.as_float64[lane] * v_unit)
         row_narrow_product_2.as_float32[lane] = <float32>(row_low.as_float64[lane] * v_unit)
         row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
@@ -3937,7 +3933,7 @@ cdef void run3_float32(const Tile* tile) noexcept nogil:
         const float32* in_bias
         Stream stream_weight = tile.streams[2]
         const float32* in_weight
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -3947,7 +3943,7 @@ cdef void run3_float32(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 6)
+        og_get_row(row_unit, tile, group, 6)
         og_get_row(row_narrow_product, tile, group, 8)
         og_get_row(row_narrow_product_2, tile, group, 10)
         og_get_row(row_finite, tile, group, 11)
@@ -3956,7 +3952,7 @@ cdef void run3_float32(const Tile* tile) noexcept nogil:
             in_bias = <const float32*>og_fetch(stream_bias, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = og_fma_float32(v_normed, in_weight[lane], in_bias[lane])
@@ -3968,7 +3964,7 @@ cdef void finish1_usual_float32(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_eps = call[0].as_float64
         boolean call_finite_test = call[4].as_bool
-        float64 call_pivot_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
         Lanes* row_pivot = row + 2
@@ -3977,7 +3973,7 @@ cdef void finish1_usual_float32(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_high = row + 7
         Lanes* row_low = row + 9
         Lanes* row_exponent_abs = row + 5
-        Lanes* row_narrow_float32 = row + 12
+        Lanes* row_unit = row + 12
         Lanes* row_narrow_product = row + 13
         Lanes* row_narrow_product_2 = row + 14
         Lanes* row_finite = row + 15
@@ -3998,14 +3994,14 @@ cdef void finish1_usual_float32(Lanes* row, const Value* call) noexcept nogil:
         float32 v_factor
         float32 v_finite_min
     for lane in range(LANES):
-        v_pivot = row_sum_x.as_float64[lane] / call_pivot_float64
+        v_pivot = row_sum_x.as_float64[lane] / call_count
         v_plain = row_sum_square_x.as_float64[lane] - (row_sum_x.as_float64[lane] * v_pivot)
         v_mean = <float32>v_pivot
         v_high = <float64>v_mean
-        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_pivot_float64)
-        v_low = v_low_difference / call_pivot_float64
+        v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
+        v_low = v_low_difference / call_count
         v_exponent_abs = og_abs_float64(v_high)
-        v_root = og_sqrt_float64((v_plain / call_pivot_float64) + call_eps)
+        v_root = og_sqrt_float64((v_plain / call_count) + call_eps)
         v_exponent_sum = <int64>og_bits_float64(v_root + v_exponent_abs)
         v_exponent_shift_right = og_shift_right_int64(v_exponent_sum, <int64>52)
         v_exponent = <int64>1063 - v_exponent_shift_right
@@ -4020,7 +4016,7 @@ cdef void finish1_usual_float32(Lanes* row, const Value* call) noexcept nogil:
         row_high.as_float64[lane] = v_high
         row_low.as_float64[lane] = v_low
         row_exponent_abs.as_float64[lane] = v_exponent_abs
-        row_narrow_float32.as_float32[lane] = <float32>v_unit
+        row_unit.as_float32[lane] = <float32>v_unit
         row_narrow_product.as_float32[lane] = <float32>(v_high * v_unit)
         row_narrow_product_2.as_float32[lane] = <float32>(v_low * v_unit)
         row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
@@ -4036,7 +4032,7 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
         const float32* in_bias
         Stream stream_weight = tile.streams[2]
         const float32* in_weight
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -4046,7 +4042,7 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 12)
+        og_get_row(row_unit, tile, group, 12)
         og_get_row(row_narrow_product, tile, group, 13)
         og_get_row(row_narrow_product_2, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
@@ -4055,7 +4051,7 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
             in_bias = <const float32*>og_fetch(stream_bias, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = og_fma_float32(v_normed, in_weight[lane], in_bias[lane])
@@ -4315,7 +4311,7 @@ cdef void run3_float32_no_bias(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream stream_weight = tile.streams[1]
         const float32* in_weight
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -4325,7 +4321,7 @@ cdef void run3_float32_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 6)
+        og_get_row(row_unit, tile, group, 6)
         og_get_row(row_narrow_product, tile, group, 8)
         og_get_row(row_narrow_product_2, tile, group, 10)
         og_get_row(row_finite, tile, group, 11)
@@ -4333,7 +4329,7 @@ cdef void run3_float32_no_bias(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
@@ -4348,7 +4344,7 @@ cdef void run2_usual_float32_no_bias(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream stream_weight = tile.streams[1]
         const float32* in_weight
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -4358,7 +4354,7 @@ cdef void run2_usual_float32_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 12)
+        og_get_row(row_unit, tile, group, 12)
         og_get_row(row_narrow_product, tile, group, 13)
         og_get_row(row_narrow_product_2, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
@@ -4366,7 +4362,7 @@ cdef void run2_usual_float32_no_bias(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
@@ -4554,7 +4550,7 @@ cdef void run3_float32_no_weight(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream stream_bias = tile.streams[1]
         const float32* in_bias
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -4565,7 +4561,7 @@ cdef void run3_float32_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
         float32 v_shifted
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 6)
+        og_get_row(row_unit, tile, group, 6)
         og_get_row(row_narrow_product, tile, group, 8)
         og_get_row(row_narrow_product_2, tile, group, 10)
         og_get_row(row_finite, tile, group, 11)
@@ -4573,7 +4569,7 @@ cdef void run3_float32_no_weight(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_bias = <const float32*>og_fetch(stream_bias, group, block, 4)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 v_shifted = v_normed + in_bias[lane]
@@ -4589,7 +4585,7 @@ cdef void run2_usual_float32_no_weight(const Tile* tile) noexcept nogil:
         const float32* in_x
         Stream stream_bias = tile.streams[1]
         const float32* in_bias
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -4600,7 +4596,7 @@ cdef void run2_usual_float32_no_weight(const Tile* tile) noexcept nogil:
         float32 v_normed
         float32 v_shifted
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 12)
+        og_get_row(row_unit, tile, group, 12)
         og_get_row(row_narrow_product, tile, group, 13)
         og_get_row(row_narrow_product_2, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
@@ -4608,7 +4604,7 @@ cdef void run2_usual_float32_no_weight(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_bias = <const float32*>og_fetch(stream_bias, group, block, 4)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 v_shifted = v_normed + in_bias[lane]
@@ -4803,7 +4799,7 @@ cdef void run3_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -4813,14 +4809,14 @@ cdef void run3_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 6)
+        og_get_row(row_unit, tile, group, 6)
         og_get_row(row_narrow_product, tile, group, 8)
         og_get_row(row_narrow_product_2, tile, group, 10)
         og_get_row(row_finite, tile, group, 11)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed
@@ -4833,7 +4829,7 @@ cdef void run2_usual_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 row_narrow_float32[LANES]
+        float32 row_unit[LANES]
         float32 row_narrow_product[LANES]
         float32 row_narrow_product_2[LANES]
         float32 row_finite[LANES]
@@ -4843,14 +4839,14 @@ cdef void run2_usual_float32_no_weight_no_bias(const Tile* tile) noexcept nogil:
         float32 v_narrow
         float32 v_normed
     for group in range(groups):
-        og_get_row(row_narrow_float32, tile, group, 12)
+        og_get_row(row_unit, tile, group, 12)
         og_get_row(row_narrow_product, tile, group, 13)
         og_get_row(row_narrow_product_2, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_narrow_difference = (in_x[lane] * row_narrow_float32[lane]) - row_narrow_product[lane]
+                v_narrow_difference = (in_x[lane] * row_unit[lane]) - row_narrow_product[lane]
                 v_narrow = v_narrow_difference - row_narrow_product_2[lane]
                 v_normed = v_narrow * row_finite[lane]
                 out_y[lane] = v_normed
@@ -5336,7 +5332,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_eps = call[0].as_float64
         float64 call_exponent_sqrt = call[7].as_float64
-        float64 call_average_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         float64 call_main_ratio = call[5].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
@@ -5376,7 +5372,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         v_average_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
         v_average_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
         v_average_choice = og_select_float64(v_average_test, v_average_sum, row_sum_x.as_float64[lane])
-        v_average = v_average_choice / call_average_float64
+        v_average = v_average_choice / call_count
         v_is_moderate_test = <float64>4.909093465297727e-91 < row_size.as_float64[lane]
         v_is_moderate_test_2 = row_size.as_float64[lane] < <float64>2.5822498780869086e+120
         v_is_moderate = (row_size.as_float64[lane] == <float64>0.0) | (v_is_moderate_test & v_is_moderate_test_2)
@@ -5385,7 +5381,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_average_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_mean_test = og_abs_float64(v_average_choice) < <float64>OG_INF
         v_exponent_max = og_max_float64(v_max_abs_x, call_exponent_sqrt)
@@ -5477,7 +5473,7 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         boolean call_finite_test = call[8].as_bool
-        float64 call_average_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_offset = row + 0
         Lanes* row_sum_square_offset_2 = row + 1
         Lanes* row_sum_offset = row + 2
@@ -5505,14 +5501,14 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
-        v_root_sum = (v_corrected / call_average_float64) + row_root_product.as_float64[lane]
+        v_corrected = v_corrected_max / call_count
+        v_root_sum = (v_corrected / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum)
         v_factor = <float64>1.0 / v_root
         v_finite_min = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
-        row_wide_ratio.as_float64[lane] = v_corrected_choice / call_average_float64
+        row_wide_ratio.as_float64[lane] = v_corrected_choice / call_count
         row_finite.as_float64[lane] = og_select_float64(call_finite_test, v_finite_min, v_factor)
 
 
@@ -5723,7 +5719,7 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
 cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_size = row + 2
@@ -5744,7 +5740,7 @@ cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         v_is_moderate_test_2 = row_size.as_float64[lane] < <float64>2.5822498780869086e+120
         v_is_moderate = (row_size.as_float64[lane] == <float64>0.0) | (v_is_moderate_test & v_is_moderate_test_2)
         v_mean_test = og_abs_float64(v_average_choice) < <float64>OG_INF
-        row_average.as_float64[lane] = v_average_choice / call_average_float64
+        row_average.as_float64[lane] = v_average_choice / call_count
         row_is_usual.as_bool[lane] = v_is_moderate & v_mean_test
 
 
@@ -5822,7 +5818,7 @@ cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_eps = call[0].as_float64
         boolean call_finite_test = call[8].as_bool
-        float64 call_average_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_offset = row + 0
         Lanes* row_sum_square_offset_2 = row + 1
         Lanes* row_sum_offset = row + 2
@@ -5838,7 +5834,6 @@ cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         float64 v_corrected_difference
         float64 v_corrected_max
         float64 v_corrected
-        float64 v_root_sum
         float64 v_root
         float64 v_factor
         float64 v_finite_min
@@ -5849,14 +5844,13 @@ cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
-        v_root_sum = (v_corrected / call_average_float64) + call_eps
-        v_root = og_sqrt_float64(v_root_sum)
+        v_corrected = v_corrected_max / call_count
+        v_root = og_sqrt_float64((v_corrected / call_count) + call_eps)
         v_factor = <float64>1.0 / v_root
         v_finite_min = og_min_float64(v_factor, <float64>1.7976931348623157e+308)
-        row_wide_ratio.as_float64[lane] = v_corrected_choice / call_average_float64
+        row_wide_ratio.as_float64[lane] = v_corrected_choice / call_count
         row_finite.as_float64[lane] = og_select_float64(call_finite_test, v_finite_min, v_factor)
 
 

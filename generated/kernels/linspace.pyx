@@ -133,8 +133,8 @@ cdef void setup_int8_int_case6(Value* call) noexcept nogil:
         Value* call_n = call + 4
         Value* call_rest = call + 5
         Value* call_stride = call + 6
-        Value* call_near_int64 = call + 7
-        int8 call_start = call[0].as_int8
+        Value* call_start = call + 7
+        int8 call_start_2 = call[0].as_int8
         int8 call_end = call[1].as_int8
         int64 call_steps = call[2].as_int64
         boolean v_direction_test
@@ -148,8 +148,8 @@ cdef void setup_int8_int_case6(Value* call) noexcept nogil:
         float64 v_direction_2
         float64 v_rest
         float64 v_n
-    v_direction_test = call_start < call_end
-    v_span = (<uint64>og_max_int8(call_start, call_end)) - (<uint64>og_min_int8(call_start, call_end))
+    v_direction_test = call_start_2 < call_end
+    v_span = (<uint64>og_max_int8(call_start_2, call_end)) - (<uint64>og_min_int8(call_start_2, call_end))
     v_stride_difference = call_steps - <int64>1
     v_stride_difference_2 = <uint64>v_stride_difference
     v_stride_quotient = og_quotient_uint64(v_span, v_stride_difference_2)
@@ -163,7 +163,7 @@ cdef void setup_int8_int_case6(Value* call) noexcept nogil:
     call_n.as_float64 = v_n
     call_rest.as_float64 = v_rest
     call_stride.as_int64 = <int64>v_stride_quotient * v_direction
-    call_near_int64.as_int64 = <int64>call_start
+    call_start.as_int64 = <int64>call_start_2
 
 
 cdef void run_int8_int_case6(const Tile* tile) noexcept nogil:
@@ -174,7 +174,7 @@ cdef void run_int8_int_case6(const Tile* tile) noexcept nogil:
         float64 call_rest = tile.call[5].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_carry_ratio = tile.call[3].as_float64
-        int64 call_near_int64 = tile.call[7].as_int64
+        int64 call_start = tile.call[7].as_int64
         int64 lane_offset[LANES]
         int64 block_start
         float64 lane_offset_2[LANES]
@@ -208,7 +208,7 @@ cdef void run_int8_int_case6(const Tile* tile) noexcept nogil:
                 v_left = v_left_fma - v_left_fma_2
                 v_near_product = call_stride * (block_start + lane_offset[lane])
                 v_near_sum = <int64>og_bits_float64(v_carry + <float64>6755399441055744.0)
-                v_near_sum_2 = (call_near_int64 + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
+                v_near_sum_2 = (call_start + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
                 v_near = <int8>v_near_sum_2
                 v_y_test = <int8>((v_near > <int8>0) & (v_left < <float64>0.0))
                 v_y_test_2 = <int8>((v_near < <int8>0) & (v_left > <float64>0.0))
@@ -297,8 +297,8 @@ cdef void run_int8_int_case8(const Tile* tile) noexcept nogil:
         float64 v_inner_fma
         float64 v_inner
         boolean v_y_test
+        int8 v_inner_2
         int8 v_y_choice
-        int8 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -311,9 +311,9 @@ cdef void run_int8_int_case8(const Tile* tile) noexcept nogil:
                 v_inner_fma = og_fma_float64(v_offset, call_inner_ratio_2, v_origin)
                 v_inner = og_select_float64(v_inner_test, call_inner_ratio, v_inner_fma)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_cast_float64_to_int8(v_inner, OG_TRUNC, False)
-                v_y_choice_2 = og_select_int8((block_start + lane_offset[lane]) == call_n, call_end_2, v_y_choice)
-                out_y[lane] = og_select_int8(v_y_test, call_start_2, v_y_choice_2)
+                v_inner_2 = og_cast_float64_to_int8(v_inner, OG_TRUNC, False)
+                v_y_choice = og_select_int8((block_start + lane_offset[lane]) == call_n, call_end_2, v_inner_2)
+                out_y[lane] = og_select_int8(v_y_test, call_start_2, v_y_choice)
             og_write(stream_y, group, block, out_y)
 
 
@@ -426,8 +426,8 @@ cdef void setup_uint8_int_case6(Value* call) noexcept nogil:
         Value* call_n = call + 4
         Value* call_rest = call + 5
         Value* call_stride = call + 6
-        Value* call_near_int64 = call + 7
-        uint8 call_start = call[0].as_uint8
+        Value* call_start = call + 7
+        uint8 call_start_2 = call[0].as_uint8
         uint8 call_end = call[1].as_uint8
         int64 call_steps = call[2].as_int64
         boolean v_direction_test
@@ -441,8 +441,8 @@ cdef void setup_uint8_int_case6(Value* call) noexcept nogil:
         float64 v_direction_2
         float64 v_rest
         float64 v_n
-    v_direction_test = call_start < call_end
-    v_span = (<uint64>og_max_uint8(call_start, call_end)) - (<uint64>og_min_uint8(call_start, call_end))
+    v_direction_test = call_start_2 < call_end
+    v_span = (<uint64>og_max_uint8(call_start_2, call_end)) - (<uint64>og_min_uint8(call_start_2, call_end))
     v_stride_difference = call_steps - <int64>1
     v_stride_difference_2 = <uint64>v_stride_difference
     v_stride_quotient = og_quotient_uint64(v_span, v_stride_difference_2)
@@ -456,7 +456,7 @@ cdef void setup_uint8_int_case6(Value* call) noexcept nogil:
     call_n.as_float64 = v_n
     call_rest.as_float64 = v_rest
     call_stride.as_int64 = <int64>v_stride_quotient * v_direction
-    call_near_int64.as_int64 = <int64>call_start
+    call_start.as_int64 = <int64>call_start_2
 
 
 cdef void run_uint8_int_case6(const Tile* tile) noexcept nogil:
@@ -467,7 +467,7 @@ cdef void run_uint8_int_case6(const Tile* tile) noexcept nogil:
         float64 call_rest = tile.call[5].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_carry_ratio = tile.call[3].as_float64
-        int64 call_near_int64 = tile.call[7].as_int64
+        int64 call_start = tile.call[7].as_int64
         int64 lane_offset[LANES]
         int64 block_start
         float64 lane_offset_2[LANES]
@@ -501,7 +501,7 @@ cdef void run_uint8_int_case6(const Tile* tile) noexcept nogil:
                 v_left = v_left_fma - v_left_fma_2
                 v_near_product = call_stride * (block_start + lane_offset[lane])
                 v_near_sum = <int64>og_bits_float64(v_carry + <float64>6755399441055744.0)
-                v_near_sum_2 = (call_near_int64 + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
+                v_near_sum_2 = (call_start + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
                 v_near = <uint8>v_near_sum_2
                 v_y_test = (v_near > <uint8>0) & (v_left < <float64>0.0)
                 v_y_test_2 = (v_near < <uint8>0) & (v_left > <float64>0.0)
@@ -560,8 +560,8 @@ cdef void run_uint8_int_case8(const Tile* tile) noexcept nogil:
         float64 v_inner_fma
         float64 v_inner
         boolean v_y_test
+        uint8 v_inner_2
         uint8 v_y_choice
-        uint8 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -574,9 +574,9 @@ cdef void run_uint8_int_case8(const Tile* tile) noexcept nogil:
                 v_inner_fma = og_fma_float64(v_offset, call_inner_ratio_2, v_origin)
                 v_inner = og_select_float64(v_inner_test, call_inner_ratio, v_inner_fma)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_cast_float64_to_uint8(v_inner, OG_TRUNC, False)
-                v_y_choice_2 = og_select_uint8((block_start + lane_offset[lane]) == call_n, call_end_2, v_y_choice)
-                out_y[lane] = og_select_uint8(v_y_test, call_start_2, v_y_choice_2)
+                v_inner_2 = og_cast_float64_to_uint8(v_inner, OG_TRUNC, False)
+                v_y_choice = og_select_uint8((block_start + lane_offset[lane]) == call_n, call_end_2, v_inner_2)
+                out_y[lane] = og_select_uint8(v_y_test, call_start_2, v_y_choice)
             og_write(stream_y, group, block, out_y)
 
 
@@ -673,8 +673,8 @@ cdef void setup_int16_int_case6(Value* call) noexcept nogil:
         Value* call_n = call + 4
         Value* call_rest = call + 5
         Value* call_stride = call + 6
-        Value* call_near_int64 = call + 7
-        int16 call_start = call[0].as_int16
+        Value* call_start = call + 7
+        int16 call_start_2 = call[0].as_int16
         int16 call_end = call[1].as_int16
         int64 call_steps = call[2].as_int64
         boolean v_direction_test
@@ -688,8 +688,8 @@ cdef void setup_int16_int_case6(Value* call) noexcept nogil:
         float64 v_direction_2
         float64 v_rest
         float64 v_n
-    v_direction_test = call_start < call_end
-    v_span = (<uint64>og_max_int16(call_start, call_end)) - (<uint64>og_min_int16(call_start, call_end))
+    v_direction_test = call_start_2 < call_end
+    v_span = (<uint64>og_max_int16(call_start_2, call_end)) - (<uint64>og_min_int16(call_start_2, call_end))
     v_stride_difference = call_steps - <int64>1
     v_stride_difference_2 = <uint64>v_stride_difference
     v_stride_quotient = og_quotient_uint64(v_span, v_stride_difference_2)
@@ -703,7 +703,7 @@ cdef void setup_int16_int_case6(Value* call) noexcept nogil:
     call_n.as_float64 = v_n
     call_rest.as_float64 = v_rest
     call_stride.as_int64 = <int64>v_stride_quotient * v_direction
-    call_near_int64.as_int64 = <int64>call_start
+    call_start.as_int64 = <int64>call_start_2
 
 
 cdef void run_int16_int_case6(const Tile* tile) noexcept nogil:
@@ -714,7 +714,7 @@ cdef void run_int16_int_case6(const Tile* tile) noexcept nogil:
         float64 call_rest = tile.call[5].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_carry_ratio = tile.call[3].as_float64
-        int64 call_near_int64 = tile.call[7].as_int64
+        int64 call_start = tile.call[7].as_int64
         int64 lane_offset[LANES]
         int64 block_start
         float64 lane_offset_2[LANES]
@@ -748,7 +748,7 @@ cdef void run_int16_int_case6(const Tile* tile) noexcept nogil:
                 v_left = v_left_fma - v_left_fma_2
                 v_near_product = call_stride * (block_start + lane_offset[lane])
                 v_near_sum = <int64>og_bits_float64(v_carry + <float64>6755399441055744.0)
-                v_near_sum_2 = (call_near_int64 + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
+                v_near_sum_2 = (call_start + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
                 v_near = <int16>v_near_sum_2
                 v_y_test = (v_near > <int16>0) & (v_left < <float64>0.0)
                 v_y_test_2 = (v_near < <int16>0) & (v_left > <float64>0.0)
@@ -807,8 +807,8 @@ cdef void run_int16_int_case8(const Tile* tile) noexcept nogil:
         float64 v_inner_fma
         float64 v_inner
         boolean v_y_test
+        int16 v_inner_2
         int16 v_y_choice
-        int16 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -821,9 +821,9 @@ cdef void run_int16_int_case8(const Tile* tile) noexcept nogil:
                 v_inner_fma = og_fma_float64(v_offset, call_inner_ratio_2, v_origin)
                 v_inner = og_select_float64(v_inner_test, call_inner_ratio, v_inner_fma)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_cast_float64_to_int16(v_inner, OG_TRUNC, False)
-                v_y_choice_2 = og_select_int16((block_start + lane_offset[lane]) == call_n, call_end_2, v_y_choice)
-                out_y[lane] = og_select_int16(v_y_test, call_start_2, v_y_choice_2)
+                v_inner_2 = og_cast_float64_to_int16(v_inner, OG_TRUNC, False)
+                v_y_choice = og_select_int16((block_start + lane_offset[lane]) == call_n, call_end_2, v_inner_2)
+                out_y[lane] = og_select_int16(v_y_test, call_start_2, v_y_choice)
             og_write(stream_y, group, block, out_y)
 
 
@@ -920,11 +920,13 @@ cdef void setup_uint16_int_case6(Value* call) noexcept nogil:
         Value* call_n = call + 4
         Value* call_rest = call + 5
         Value* call_stride = call + 6
-        Value* call_near_int64 = call + 7
-        uint16 call_start = call[0].as_uint16
+        Value* call_start = call + 7
+        uint16 call_start_2 = call[0].as_uint16
         uint16 call_end = call[1].as_uint16
         int64 call_steps = call[2].as_int64
         boolean v_direction_test
+        uint64 v_span_max
+        uint64 v_span_min
         uint64 v_span
         int64 v_stride_difference
         uint64 v_stride_difference_2
@@ -935,8 +937,10 @@ cdef void setup_uint16_int_case6(Value* call) noexcept nogil:
         float64 v_direction_2
         float64 v_rest
         float64 v_n
-    v_direction_test = call_start < call_end
-    v_span = (<uint64>og_max_uint16(call_start, call_end)) - (<uint64>og_min_uint16(call_start, call_end))
+    v_direction_test = call_start_2 < call_end
+    v_span_max = <uint64>og_max_uint16(call_start_2, call_end)
+    v_span_min = <uint64>og_min_uint16(call_start_2, call_end)
+    v_span = v_span_max - v_span_min
     v_stride_difference = call_steps - <int64>1
     v_stride_difference_2 = <uint64>v_stride_difference
     v_stride_quotient = og_quotient_uint64(v_span, v_stride_difference_2)
@@ -950,7 +954,7 @@ cdef void setup_uint16_int_case6(Value* call) noexcept nogil:
     call_n.as_float64 = v_n
     call_rest.as_float64 = v_rest
     call_stride.as_int64 = <int64>v_stride_quotient * v_direction
-    call_near_int64.as_int64 = <int64>call_start
+    call_start.as_int64 = <int64>call_start_2
 
 
 cdef void run_uint16_int_case6(const Tile* tile) noexcept nogil:
@@ -961,7 +965,7 @@ cdef void run_uint16_int_case6(const Tile* tile) noexcept nogil:
         float64 call_rest = tile.call[5].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_carry_ratio = tile.call[3].as_float64
-        int64 call_near_int64 = tile.call[7].as_int64
+        int64 call_start = tile.call[7].as_int64
         int64 lane_offset[LANES]
         int64 block_start
         float64 lane_offset_2[LANES]
@@ -995,7 +999,7 @@ cdef void run_uint16_int_case6(const Tile* tile) noexcept nogil:
                 v_left = v_left_fma - v_left_fma_2
                 v_near_product = call_stride * (block_start + lane_offset[lane])
                 v_near_sum = <int64>og_bits_float64(v_carry + <float64>6755399441055744.0)
-                v_near_sum_2 = (call_near_int64 + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
+                v_near_sum_2 = (call_start + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
                 v_near = <uint16>v_near_sum_2
                 v_y_test = (v_near > <uint16>0) & (v_left < <float64>0.0)
                 v_y_test_2 = (v_near < <uint16>0) & (v_left > <float64>0.0)
@@ -1054,8 +1058,8 @@ cdef void run_uint16_int_case8(const Tile* tile) noexcept nogil:
         float64 v_inner_fma
         float64 v_inner
         boolean v_y_test
+        uint16 v_inner_2
         uint16 v_y_choice
-        uint16 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1068,9 +1072,9 @@ cdef void run_uint16_int_case8(const Tile* tile) noexcept nogil:
                 v_inner_fma = og_fma_float64(v_offset, call_inner_ratio_2, v_origin)
                 v_inner = og_select_float64(v_inner_test, call_inner_ratio, v_inner_fma)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_cast_float64_to_uint16(v_inner, OG_TRUNC, False)
-                v_y_choice_2 = og_select_uint16((block_start + lane_offset[lane]) == call_n, call_end_2, v_y_choice)
-                out_y[lane] = og_select_uint16(v_y_test, call_start_2, v_y_choice_2)
+                v_inner_2 = og_cast_float64_to_uint16(v_inner, OG_TRUNC, False)
+                v_y_choice = og_select_uint16((block_start + lane_offset[lane]) == call_n, call_end_2, v_inner_2)
+                out_y[lane] = og_select_uint16(v_y_test, call_start_2, v_y_choice)
             og_write(stream_y, group, block, out_y)
 
 
@@ -1167,8 +1171,8 @@ cdef void setup_int32_int_case6(Value* call) noexcept nogil:
         Value* call_n = call + 4
         Value* call_rest = call + 5
         Value* call_stride = call + 6
-        Value* call_near_int64 = call + 7
-        int32 call_start = call[0].as_int32
+        Value* call_start = call + 7
+        int32 call_start_2 = call[0].as_int32
         int32 call_end = call[1].as_int32
         int64 call_steps = call[2].as_int64
         boolean v_direction_test
@@ -1182,8 +1186,8 @@ cdef void setup_int32_int_case6(Value* call) noexcept nogil:
         float64 v_direction_2
         float64 v_rest
         float64 v_n
-    v_direction_test = call_start < call_end
-    v_span = (<uint64>og_max_int32(call_start, call_end)) - (<uint64>og_min_int32(call_start, call_end))
+    v_direction_test = call_start_2 < call_end
+    v_span = (<uint64>og_max_int32(call_start_2, call_end)) - (<uint64>og_min_int32(call_start_2, call_end))
     v_stride_difference = call_steps - <int64>1
     v_stride_difference_2 = <uint64>v_stride_difference
     v_stride_quotient = og_quotient_uint64(v_span, v_stride_difference_2)
@@ -1197,7 +1201,7 @@ cdef void setup_int32_int_case6(Value* call) noexcept nogil:
     call_n.as_float64 = v_n
     call_rest.as_float64 = v_rest
     call_stride.as_int64 = <int64>v_stride_quotient * v_direction
-    call_near_int64.as_int64 = <int64>call_start
+    call_start.as_int64 = <int64>call_start_2
 
 
 cdef void run_int32_int_case6(const Tile* tile) noexcept nogil:
@@ -1208,7 +1212,7 @@ cdef void run_int32_int_case6(const Tile* tile) noexcept nogil:
         float64 call_rest = tile.call[5].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_carry_ratio = tile.call[3].as_float64
-        int64 call_near_int64 = tile.call[7].as_int64
+        int64 call_start = tile.call[7].as_int64
         int64 lane_offset[LANES]
         int64 block_start
         float64 lane_offset_2[LANES]
@@ -1242,7 +1246,7 @@ cdef void run_int32_int_case6(const Tile* tile) noexcept nogil:
                 v_left = v_left_fma - v_left_fma_2
                 v_near_product = call_stride * (block_start + lane_offset[lane])
                 v_near_sum = <int64>og_bits_float64(v_carry + <float64>6755399441055744.0)
-                v_near_sum_2 = (call_near_int64 + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
+                v_near_sum_2 = (call_start + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
                 v_near = <int32>v_near_sum_2
                 v_y_test = (v_near > <int32>0) & (v_left < <float64>0.0)
                 v_y_test_2 = (v_near < <int32>0) & (v_left > <float64>0.0)
@@ -1301,8 +1305,8 @@ cdef void run_int32_int_case8(const Tile* tile) noexcept nogil:
         float64 v_inner_fma
         float64 v_inner
         boolean v_y_test
+        int32 v_inner_2
         int32 v_y_choice
-        int32 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1315,9 +1319,9 @@ cdef void run_int32_int_case8(const Tile* tile) noexcept nogil:
                 v_inner_fma = og_fma_float64(v_offset, call_inner_ratio_2, v_origin)
                 v_inner = og_select_float64(v_inner_test, call_inner_ratio, v_inner_fma)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_cast_float64_to_int32(v_inner, OG_TRUNC, False)
-                v_y_choice_2 = og_select_int32((block_start + lane_offset[lane]) == call_n, call_end_2, v_y_choice)
-                out_y[lane] = og_select_int32(v_y_test, call_start_2, v_y_choice_2)
+                v_inner_2 = og_cast_float64_to_int32(v_inner, OG_TRUNC, False)
+                v_y_choice = og_select_int32((block_start + lane_offset[lane]) == call_n, call_end_2, v_inner_2)
+                out_y[lane] = og_select_int32(v_y_test, call_start_2, v_y_choice)
             og_write(stream_y, group, block, out_y)
 
 
@@ -1414,11 +1418,13 @@ cdef void setup_uint32_int_case6(Value* call) noexcept nogil:
         Value* call_n = call + 4
         Value* call_rest = call + 5
         Value* call_stride = call + 6
-        Value* call_near_int64 = call + 7
-        uint32 call_start = call[0].as_uint32
+        Value* call_start = call + 7
+        uint32 call_start_2 = call[0].as_uint32
         uint32 call_end = call[1].as_uint32
         int64 call_steps = call[2].as_int64
         boolean v_direction_test
+        uint64 v_span_max
+        uint64 v_span_min
         uint64 v_span
         int64 v_stride_difference
         uint64 v_stride_difference_2
@@ -1429,8 +1435,10 @@ cdef void setup_uint32_int_case6(Value* call) noexcept nogil:
         float64 v_direction_2
         float64 v_rest
         float64 v_n
-    v_direction_test = call_start < call_end
-    v_span = (<uint64>og_max_uint32(call_start, call_end)) - (<uint64>og_min_uint32(call_start, call_end))
+    v_direction_test = call_start_2 < call_end
+    v_span_max = <uint64>og_max_uint32(call_start_2, call_end)
+    v_span_min = <uint64>og_min_uint32(call_start_2, call_end)
+    v_span = v_span_max - v_span_min
     v_stride_difference = call_steps - <int64>1
     v_stride_difference_2 = <uint64>v_stride_difference
     v_stride_quotient = og_quotient_uint64(v_span, v_stride_difference_2)
@@ -1444,7 +1452,7 @@ cdef void setup_uint32_int_case6(Value* call) noexcept nogil:
     call_n.as_float64 = v_n
     call_rest.as_float64 = v_rest
     call_stride.as_int64 = <int64>v_stride_quotient * v_direction
-    call_near_int64.as_int64 = <int64>call_start
+    call_start.as_int64 = <int64>call_start_2
 
 
 cdef void run_uint32_int_case6(const Tile* tile) noexcept nogil:
@@ -1455,7 +1463,7 @@ cdef void run_uint32_int_case6(const Tile* tile) noexcept nogil:
         float64 call_rest = tile.call[5].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_carry_ratio = tile.call[3].as_float64
-        int64 call_near_int64 = tile.call[7].as_int64
+        int64 call_start = tile.call[7].as_int64
         int64 lane_offset[LANES]
         int64 block_start
         float64 lane_offset_2[LANES]
@@ -1489,7 +1497,7 @@ cdef void run_uint32_int_case6(const Tile* tile) noexcept nogil:
                 v_left = v_left_fma - v_left_fma_2
                 v_near_product = call_stride * (block_start + lane_offset[lane])
                 v_near_sum = <int64>og_bits_float64(v_carry + <float64>6755399441055744.0)
-                v_near_sum_2 = (call_near_int64 + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
+                v_near_sum_2 = (call_start + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
                 v_near = <uint32>v_near_sum_2
                 v_y_test = (v_near > <uint32>0) & (v_left < <float64>0.0)
                 v_y_test_2 = (v_near < <uint32>0) & (v_left > <float64>0.0)
@@ -1548,8 +1556,8 @@ cdef void run_uint32_int_case8(const Tile* tile) noexcept nogil:
         float64 v_inner_fma
         float64 v_inner
         boolean v_y_test
+        uint32 v_inner_2
         uint32 v_y_choice
-        uint32 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1562,9 +1570,9 @@ cdef void run_uint32_int_case8(const Tile* tile) noexcept nogil:
                 v_inner_fma = og_fma_float64(v_offset, call_inner_ratio_2, v_origin)
                 v_inner = og_select_float64(v_inner_test, call_inner_ratio, v_inner_fma)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_cast_float64_to_uint32(v_inner, OG_TRUNC, False)
-                v_y_choice_2 = og_select_uint32((block_start + lane_offset[lane]) == call_n, call_end_2, v_y_choice)
-                out_y[lane] = og_select_uint32(v_y_test, call_start_2, v_y_choice_2)
+                v_inner_2 = og_cast_float64_to_uint32(v_inner, OG_TRUNC, False)
+                v_y_choice = og_select_uint32((block_start + lane_offset[lane]) == call_n, call_end_2, v_inner_2)
+                out_y[lane] = og_select_uint32(v_y_test, call_start_2, v_y_choice)
             og_write(stream_y, group, block, out_y)
 
 
@@ -1789,8 +1797,8 @@ cdef void run_int64_int_case8(const Tile* tile) noexcept nogil:
         float64 v_inner_fma
         float64 v_inner
         boolean v_y_test
+        int64 v_inner_2
         int64 v_y_choice
-        int64 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -1803,9 +1811,9 @@ cdef void run_int64_int_case8(const Tile* tile) noexcept nogil:
                 v_inner_fma = og_fma_float64(v_offset, call_inner_ratio_2, v_origin)
                 v_inner = og_select_float64(v_inner_test, call_inner_ratio, v_inner_fma)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_cast_float64_to_int64(v_inner, OG_TRUNC, False)
-                v_y_choice_2 = og_select_int64((block_start + lane_offset[lane]) == call_n, call_end_2, v_y_choice)
-                out_y[lane] = og_select_int64(v_y_test, call_start_2, v_y_choice_2)
+                v_inner_2 = og_cast_float64_to_int64(v_inner, OG_TRUNC, False)
+                v_y_choice = og_select_int64((block_start + lane_offset[lane]) == call_n, call_end_2, v_inner_2)
+                out_y[lane] = og_select_int64(v_y_test, call_start_2, v_y_choice)
             og_write(stream_y, group, block, out_y)
 
 
@@ -1902,8 +1910,8 @@ cdef void setup_uint64_int_case6(Value* call) noexcept nogil:
         Value* call_n = call + 4
         Value* call_rest = call + 5
         Value* call_stride = call + 6
-        Value* call_near_int64 = call + 7
-        uint64 call_start = call[0].as_uint64
+        Value* call_start = call + 7
+        uint64 call_start_2 = call[0].as_uint64
         uint64 call_end = call[1].as_uint64
         int64 call_steps = call[2].as_int64
         boolean v_direction_test
@@ -1917,8 +1925,8 @@ cdef void setup_uint64_int_case6(Value* call) noexcept nogil:
         float64 v_direction_2
         float64 v_rest
         float64 v_n
-    v_direction_test = call_start < call_end
-    v_span = og_max_uint64(call_start, call_end) - og_min_uint64(call_start, call_end)
+    v_direction_test = call_start_2 < call_end
+    v_span = og_max_uint64(call_start_2, call_end) - og_min_uint64(call_start_2, call_end)
     v_stride_difference = call_steps - <int64>1
     v_stride_difference_2 = <uint64>v_stride_difference
     v_stride_quotient = og_quotient_uint64(v_span, v_stride_difference_2)
@@ -1932,7 +1940,7 @@ cdef void setup_uint64_int_case6(Value* call) noexcept nogil:
     call_n.as_float64 = v_n
     call_rest.as_float64 = v_rest
     call_stride.as_int64 = <int64>v_stride_quotient * v_direction
-    call_near_int64.as_int64 = <int64>call_start
+    call_start.as_int64 = <int64>call_start_2
 
 
 cdef void run_uint64_int_case6(const Tile* tile) noexcept nogil:
@@ -1943,7 +1951,7 @@ cdef void run_uint64_int_case6(const Tile* tile) noexcept nogil:
         float64 call_rest = tile.call[5].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_carry_ratio = tile.call[3].as_float64
-        int64 call_near_int64 = tile.call[7].as_int64
+        int64 call_start = tile.call[7].as_int64
         int64 lane_offset[LANES]
         int64 block_start
         float64 lane_offset_2[LANES]
@@ -1977,7 +1985,7 @@ cdef void run_uint64_int_case6(const Tile* tile) noexcept nogil:
                 v_left = v_left_fma - v_left_fma_2
                 v_near_product = call_stride * (block_start + lane_offset[lane])
                 v_near_sum = <int64>og_bits_float64(v_carry + <float64>6755399441055744.0)
-                v_near_sum_2 = (call_near_int64 + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
+                v_near_sum_2 = (call_start + v_near_product) + (v_near_sum - <int64>4843621399236968448ULL)
                 v_near = <uint64>v_near_sum_2
                 v_y_test = (v_near > <uint64>0) & (v_left < <float64>0.0)
                 v_y_test_2 = (v_near < <uint64>0) & (v_left > <float64>0.0)
@@ -2036,8 +2044,8 @@ cdef void run_uint64_int_case8(const Tile* tile) noexcept nogil:
         float64 v_inner_fma
         float64 v_inner
         boolean v_y_test
+        uint64 v_inner_2
         uint64 v_y_choice
-        uint64 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
         for block in range(blocks):
@@ -2050,9 +2058,9 @@ cdef void run_uint64_int_case8(const Tile* tile) noexcept nogil:
                 v_inner_fma = og_fma_float64(v_offset, call_inner_ratio_2, v_origin)
                 v_inner = og_select_float64(v_inner_test, call_inner_ratio, v_inner_fma)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_cast_float64_to_uint64(v_inner, OG_TRUNC, False)
-                v_y_choice_2 = og_select_uint64((block_start + lane_offset[lane]) == call_n, call_end_2, v_y_choice)
-                out_y[lane] = og_select_uint64(v_y_test, call_start_2, v_y_choice_2)
+                v_inner_2 = og_cast_float64_to_uint64(v_inner, OG_TRUNC, False)
+                v_y_choice = og_select_uint64((block_start + lane_offset[lane]) == call_n, call_end_2, v_inner_2)
+                out_y[lane] = og_select_uint64(v_y_test, call_start_2, v_y_choice)
             og_write(stream_y, group, block, out_y)
 
 
@@ -2428,13 +2436,13 @@ cdef void setup_float32_int_case9(Value* call) noexcept nogil:
         Value* call_scaled_ratio_3 = call + 11
         Value* call_inner_test = call + 12
         Value* call_inner_sum = call + 13
-        Value* call_y_float64 = call + 14
-        Value* call_y_float64_2 = call + 15
-        float64 call_start = call[0].as_float64
-        float64 call_end = call[1].as_float64
+        Value* call_end = call + 14
+        Value* call_start = call + 15
+        float64 call_start_2 = call[0].as_float64
+        float64 call_end_2 = call[1].as_float64
         int64 call_steps = call[2].as_int64
-        float32 call_start_2 = call[3].as_float32
-        float32 call_end_2 = call[4].as_float32
+        float32 call_start_3 = call[3].as_float32
+        float32 call_end_3 = call[4].as_float32
         float64 v_scale_abs
         float64 v_scale_abs_2
         boolean v_scale_test
@@ -2442,12 +2450,12 @@ cdef void setup_float32_int_case9(Value* call) noexcept nogil:
         float64 v_scaled_product
         float64 v_scaled_product_2
         float64 v_n
-    v_scale_abs = og_abs_float64(call_start)
-    v_scale_abs_2 = og_abs_float64(call_end)
+    v_scale_abs = og_abs_float64(call_start_2)
+    v_scale_abs_2 = og_abs_float64(call_end_2)
     v_scale_test = og_max_float64(v_scale_abs, v_scale_abs_2) > <float64>1.0
     v_scale = og_select_float64(v_scale_test, <float64>0.25, <float64>1.6069380442589903e+60)
-    v_scaled_product = call_start * v_scale
-    v_scaled_product_2 = call_end * v_scale
+    v_scaled_product = call_start_2 * v_scale
+    v_scaled_product_2 = call_end_2 * v_scale
     v_n = og_cast_int64_to_float64(call_steps - <int64>1, OG_RINT, False)
     call_offset_ratio.as_float64 = v_n / <float64>2.0
     call_n.as_float64 = v_n
@@ -2457,9 +2465,9 @@ cdef void setup_float32_int_case9(Value* call) noexcept nogil:
     call_scaled_ratio_2.as_float64 = (v_scaled_product + v_scaled_product_2) / <float64>2.0
     call_scaled_ratio_3.as_float64 = <float64>1.0 / v_scale
     call_inner_test.as_bool = (v_scale_abs < <float64>OG_INF) & (v_scale_abs_2 < <float64>OG_INF)
-    call_inner_sum.as_float64 = call_start + call_end
-    call_y_float64.as_float64 = <float64>call_end_2
-    call_y_float64_2.as_float64 = <float64>call_start_2
+    call_inner_sum.as_float64 = call_start_2 + call_end_2
+    call_end.as_float64 = <float64>call_end_3
+    call_start.as_float64 = <float64>call_start_3
 
 
 cdef void run_float32_int_case9(const Tile* tile) noexcept nogil:
@@ -2475,8 +2483,8 @@ cdef void run_float32_int_case9(const Tile* tile) noexcept nogil:
         float64 call_scaled_ratio_3 = tile.call[11].as_float64
         boolean call_inner_test = tile.call[12].as_bool
         float64 call_inner_sum = tile.call[13].as_float64
-        float64 call_y_float64 = tile.call[14].as_float64
-        float64 call_y_float64_2 = tile.call[15].as_float64
+        float64 call_end = tile.call[14].as_float64
+        float64 call_start = tile.call[15].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         float32 out_y[LANES]
@@ -2506,8 +2514,8 @@ cdef void run_float32_int_case9(const Tile* tile) noexcept nogil:
                 v_scaled = v_scaled_choice * call_scaled_ratio_3
                 v_inner = og_select_float64(call_inner_test, v_scaled, call_inner_sum)
                 v_y_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_y_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_y_float64, v_inner)
-                v_y = og_select_float64(v_y_test, call_y_float64_2, v_y_choice)
+                v_y_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, v_inner)
+                v_y = og_select_float64(v_y_test, call_start, v_y_choice)
                 out_y[lane] = <float32>v_y
             og_write(stream_y, group, block, out_y)
 

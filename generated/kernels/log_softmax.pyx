@@ -168,11 +168,11 @@ cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_sum_power = row + 0
-        Lanes* row_y_log = row + 2
+        Lanes* row_rough = row + 2
         float64 v_rough
     for lane in range(LANES):
         v_rough = og_log_float64(row_sum_power.as_float64[lane])
-        row_y_log.as_float32[lane] = <float32>v_rough
+        row_rough.as_float32[lane] = <float32>v_rough
 
 
 cdef void run3_float16(const Tile* tile) noexcept nogil:
@@ -182,16 +182,16 @@ cdef void run3_float16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float32 row_y_log[LANES]
+        float32 row_rough[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 1)
-        og_get_row(row_y_log, tile, group, 2)
+        og_get_row(row_rough, tile, group, 2)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_y_log[lane]
+                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_rough[lane]
             og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
@@ -565,12 +565,12 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         Lanes* row_max_x_negated = row + 0
         Lanes* row_peak = row + 4
-        Lanes* row_high_negated = row + 5
+        Lanes* row_peak_2 = row + 5
         float32 v_peak
     for lane in range(LANES):
         v_peak = -row_max_x_negated.as_float32[lane]
         row_peak.as_float32[lane] = v_peak
-        row_high_negated.as_float64[lane] = <float64>v_peak
+        row_peak_2.as_float64[lane] = <float64>v_peak
 
 
 cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
@@ -580,7 +580,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float64 row_high_negated[LANES]
+        float64 row_peak_2[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
@@ -603,7 +603,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row_high_negated, tile, group, 5)
+        og_get_row(row_peak_2, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -621,7 +621,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
                 v_power_difference = in_x[lane] - row_peak[lane]
                 v_power = og_exp_float32(v_power_difference)
                 v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_high_negated[lane]
+                v_high = (<float64>in_x[lane]) - row_peak_2[lane]
                 v_sum_choice_x_exp = og_exp_float64(v_high)
                 v_sum_choice_x_test = v_power_difference == <float32>0.0
                 v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
@@ -885,12 +885,12 @@ cdef void finish2_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         Lanes* row_sum_power = row + 0
         Lanes* row_is_enough = row + 8
-        Lanes* row_y_log = row + 7
+        Lanes* row_rough = row + 7
         float64 v_rough
     for lane in range(LANES):
         v_rough = og_log_float64(row_sum_power.as_float64[lane])
         row_is_enough.as_bool[lane] = not (v_rough < <float64>9.5367431640625e-07)
-        row_y_log.as_float32[lane] = <float32>v_rough
+        row_rough.as_float32[lane] = <float32>v_rough
 
 
 cdef void run3_usual_bfloat16(const Tile* tile) noexcept nogil:
@@ -900,16 +900,16 @@ cdef void run3_usual_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float32 row_y_log[LANES]
+        float32 row_rough[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row_y_log, tile, group, 7)
+        og_get_row(row_rough, tile, group, 7)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_y_log[lane]
+                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_rough[lane]
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
@@ -1446,7 +1446,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
-        float64 row_high_negated[LANES]
+        float64 row_peak_2[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
@@ -1469,7 +1469,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row_high_negated, tile, group, 5)
+        og_get_row(row_peak_2, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -1487,7 +1487,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
                 v_power_difference = in_x[lane] - row_peak[lane]
                 v_power = og_exp_float32(v_power_difference)
                 v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_high_negated[lane]
+                v_high = (<float64>in_x[lane]) - row_peak_2[lane]
                 v_sum_choice_x_exp = og_exp_float64(v_high)
                 v_sum_choice_x_test = v_power_difference == <float32>0.0
                 v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
@@ -1561,16 +1561,16 @@ cdef void run3_usual_float32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
-        float32 row_y_log[LANES]
+        float32 row_rough[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
-        og_get_row(row_y_log, tile, group, 7)
+        og_get_row(row_rough, tile, group, 7)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_y_log[lane]
+                out_y[lane] = (in_x[lane] - row_peak[lane]) - row_rough[lane]
             og_write(stream_y, group, block, out_y)
 
 

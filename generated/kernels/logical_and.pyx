@@ -53,16 +53,16 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
         const int8* in_other
         boolean out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             in_other = <const int8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
-                v_y_bool = og_cast_int8_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_int8_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_int8_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_int8_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write(stream_y, group, block, out_y)
 
 
@@ -77,16 +77,16 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
         const uint8* in_other
         boolean out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
             in_other = <const uint8*>og_fetch(stream_other, group, block, 1)
             for lane in range(LANES):
-                v_y_bool = og_cast_uint8_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_uint8_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_uint8_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_uint8_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write(stream_y, group, block, out_y)
 
 
@@ -101,16 +101,16 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
         const int16* in_other
         boolean out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             in_other = <const int16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
-                v_y_bool = og_cast_int16_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_int16_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_int16_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_int16_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write(stream_y, group, block, out_y)
 
 
@@ -125,16 +125,16 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
         const uint16* in_other
         boolean out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
             in_other = <const uint16*>og_fetch(stream_other, group, block, 2)
             for lane in range(LANES):
-                v_y_bool = og_cast_uint16_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_uint16_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_uint16_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_uint16_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write(stream_y, group, block, out_y)
 
 
@@ -149,16 +149,16 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
         const int32* in_other
         int32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             in_other = <const int32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
-                v_y_bool = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_int32_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_int32_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_int32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
@@ -173,16 +173,16 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
         const uint32* in_other
         int32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
             in_other = <const uint32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
-                v_y_bool = og_cast_uint32_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_uint32_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_uint32_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_uint32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
@@ -197,16 +197,16 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
         const int64* in_other
         int64 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             in_other = <const int64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
-                v_y_bool = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_int64_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_int64_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_int64_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write_bool_from_int64(stream_y, group, block, out_y)
 
 
@@ -221,16 +221,16 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
         const uint64* in_other
         int64 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
             in_other = <const uint64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
-                v_y_bool = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_uint64_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_uint64_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_uint64_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write_bool_from_int64(stream_y, group, block, out_y)
 
 
@@ -245,16 +245,16 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float32 in_other[LANES]
         int32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_other, stream_other, group, block)
             for lane in range(LANES):
-                v_y_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
@@ -269,16 +269,16 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         const float32* in_other
         int32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_other = <const float32*>og_fetch(stream_other, group, block, 4)
             for lane in range(LANES):
-                v_y_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
@@ -293,16 +293,16 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_other[LANES]
         int32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_other, stream_other, group, block)
             for lane in range(LANES):
-                v_y_bool = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_float32_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_float32_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write_bool_from_int32(stream_y, group, block, out_y)
 
 
@@ -317,16 +317,16 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         const float64* in_other
         int64 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        boolean v_y_bool
-        boolean v_y_bool_2
+        boolean v_x
+        boolean v_other
     for group in range(groups):
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_other = <const float64*>og_fetch(stream_other, group, block, 8)
             for lane in range(LANES):
-                v_y_bool = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
-                v_y_bool_2 = og_cast_float64_to_bool(in_other[lane], OG_RINT, False)
-                out_y[lane] = v_y_bool & v_y_bool_2
+                v_x = og_cast_float64_to_bool(in_x[lane], OG_RINT, False)
+                v_other = og_cast_float64_to_bool(in_other[lane], OG_RINT, False)
+                out_y[lane] = v_x & v_other
             og_write_bool_from_int64(stream_y, group, block, out_y)
 
 

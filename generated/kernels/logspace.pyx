@@ -711,7 +711,7 @@ cdef void setup_int64_int_cpu_case1(Value* call) noexcept nogil:
         float64 v_product_choice
         int32 v_product_choice_2
         int64 v_product
-        int64 v_y_pow_sum
+        int64 v_value_2
     v_value = og_pow_sum_float64(call_base, call_start, <float64>0.0)
     v_is_whole_test = (og_trunc_float64(call_base) == call_base) & (og_trunc_float64(call_start) == call_start)
     v_is_whole = v_is_whole_test & (<float64>0.0 == <float64>0.0)
@@ -721,8 +721,8 @@ cdef void setup_int64_int_cpu_case1(Value* call) noexcept nogil:
     v_product_choice = og_select_float64(v_is_exact, call_start, <float64>0.0)
     v_product_choice_2 = og_cast_float64_to_int32(v_product_choice, OG_TRUNC, False)
     v_product = og_pow_int64(v_factor, <int64>v_product_choice_2)
-    v_y_pow_sum = og_cast_float64_to_int64(v_value, OG_TRUNC, False)
-    call_y.as_int64 = og_select_int64(v_is_exact, v_product, v_y_pow_sum)
+    v_value_2 = og_cast_float64_to_int64(v_value, OG_TRUNC, False)
+    call_y.as_int64 = og_select_int64(v_is_exact, v_product, v_value_2)
 
 
 cdef void run_int64_int_cpu_case1(const Tile* tile) noexcept nogil:
@@ -805,7 +805,7 @@ cdef void run_int64_int_cpu(const Tile* tile) noexcept nogil:
         int64 all_factor[LANES]
         int64 all_product_int64[LANES]
         boolean all_is_exact[LANES]
-        int64 all_y_pow_sum[LANES]
+        int64 all_value[LANES]
         float64 v_left_difference
         float64 v_left
         float64 v_left_error
@@ -872,10 +872,10 @@ cdef void run_int64_int_cpu(const Tile* tile) noexcept nogil:
                 all_factor[lane] = call_factor
                 all_product_int64[lane] = <int64>v_product_choice_2
                 all_is_exact[lane] = v_is_exact
-                all_y_pow_sum[lane] = og_cast_float64_to_int64(v_value, OG_TRUNC, False)
+                all_value[lane] = og_cast_float64_to_int64(v_value, OG_TRUNC, False)
             og_pow_block_int64(all_product, all_factor, all_product_int64)
             for lane in range(LANES):
-                out_y[lane] = og_select_int64(all_is_exact[lane], all_product[lane], all_y_pow_sum[lane])
+                out_y[lane] = og_select_int64(all_is_exact[lane], all_product[lane], all_value[lane])
             og_write(stream_y, group, block, out_y)
 
 
@@ -900,7 +900,7 @@ cdef void setup_uint64_int_cpu_case1(Value* call) noexcept nogil:
         float64 v_product_choice
         int32 v_product_choice_2
         int64 v_product
-        uint64 v_y_pow_sum
+        uint64 v_value_2
     v_value = og_pow_sum_float64(call_base, call_start, <float64>0.0)
     v_is_whole_test = (og_trunc_float64(call_base) == call_base) & (og_trunc_float64(call_start) == call_start)
     v_is_whole = v_is_whole_test & (<float64>0.0 == <float64>0.0)
@@ -910,8 +910,8 @@ cdef void setup_uint64_int_cpu_case1(Value* call) noexcept nogil:
     v_product_choice = og_select_float64(v_is_exact, call_start, <float64>0.0)
     v_product_choice_2 = og_cast_float64_to_int32(v_product_choice, OG_TRUNC, False)
     v_product = og_pow_int64(v_factor, <int64>v_product_choice_2)
-    v_y_pow_sum = og_cast_float64_to_uint64(v_value, OG_TRUNC, False)
-    call_y.as_uint64 = og_select_uint64(v_is_exact, <uint64>v_product, v_y_pow_sum)
+    v_value_2 = og_cast_float64_to_uint64(v_value, OG_TRUNC, False)
+    call_y.as_uint64 = og_select_uint64(v_is_exact, <uint64>v_product, v_value_2)
 
 
 cdef void run_uint64_int_cpu_case1(const Tile* tile) noexcept nogil:
@@ -955,7 +955,7 @@ cdef void run_uint64_int_cpu(const Tile* tile) noexcept nogil:
         int64 all_factor[LANES]
         int64 all_product_int64[LANES]
         boolean all_is_exact[LANES]
-        uint64 all_y_pow_sum[LANES]
+        uint64 all_value[LANES]
         float64 v_left_difference
         float64 v_left
         float64 v_left_error
@@ -1022,10 +1022,10 @@ cdef void run_uint64_int_cpu(const Tile* tile) noexcept nogil:
                 all_factor[lane] = call_factor
                 all_product_int64[lane] = <int64>v_product_choice_2
                 all_is_exact[lane] = v_is_exact
-                all_y_pow_sum[lane] = og_cast_float64_to_uint64(v_value, OG_TRUNC, False)
+                all_value[lane] = og_cast_float64_to_uint64(v_value, OG_TRUNC, False)
             og_pow_block_int64(all_product, all_factor, all_product_int64)
             for lane in range(LANES):
-                out_y[lane] = og_select_uint64(all_is_exact[lane], <uint64>all_product[lane], all_y_pow_sum[lane])
+                out_y[lane] = og_select_uint64(all_is_exact[lane], <uint64>all_product[lane], all_value[lane])
             og_write(stream_y, group, block, out_y)
 
 
@@ -1562,48 +1562,48 @@ cdef void setup_int8_int_case3(Value* call) noexcept nogil:
         Value* call_rough_ratio = call + 7
         Value* call_is_inner_test = call + 8
         Value* call_is_inner_test_2 = call + 9
-        Value* call_scale_float64 = call + 10
+        Value* call_end = call + 10
         Value* call_plain_sum = call + 11
-        Value* call_scale_float64_2 = call + 12
+        Value* call_start = call + 12
         Value* call_scale = call + 13
-        Value* call_value_float64 = call + 14
-        float32 call_start = call[0].as_float32
-        float32 call_end = call[1].as_float32
+        Value* call_base = call + 14
+        float32 call_start_2 = call[0].as_float32
+        float32 call_end_2 = call[1].as_float32
         int64 call_steps = call[2].as_int64
-        float32 call_base = call[3].as_float32
-        float64 v_scale_float64
-        float64 v_scale_float64_2
+        float32 call_base_2 = call[3].as_float32
+        float64 v_start
+        float64 v_end
         float64 v_n
         float64 v_scale_abs
         float64 v_scale_abs_2
         boolean v_scale_test
         float64 v_scale
-    v_scale_float64 = <float64>call_start
-    v_scale_float64_2 = <float64>call_end
+    v_start = <float64>call_start_2
+    v_end = <float64>call_end_2
     v_n = og_cast_int64_to_float64(call_steps - <int64>1, OG_RINT, False)
-    v_scale_abs = og_abs_float64(v_scale_float64)
-    v_scale_abs_2 = og_abs_float64(v_scale_float64_2)
+    v_scale_abs = og_abs_float64(v_start)
+    v_scale_abs_2 = og_abs_float64(v_end)
     v_scale_test = og_max_float64(v_scale_abs, v_scale_abs_2) > <float64>1e+280
     v_scale = og_select_float64(v_scale_test, <float64>1.8446744073709552e+19, <float64>1.0)
     call_n.as_float64 = v_n
-    call_left_ratio.as_float64 = v_scale_float64 / v_scale
-    call_right_ratio.as_float64 = v_scale_float64_2 / v_scale
+    call_left_ratio.as_float64 = v_start / v_scale
+    call_right_ratio.as_float64 = v_end / v_scale
     call_rough_ratio.as_float64 = <float64>1.0 / v_n
     call_is_inner_test.as_bool = v_scale_abs < <float64>OG_INF
     call_is_inner_test_2.as_bool = v_scale_abs_2 < <float64>OG_INF
-    call_scale_float64.as_float64 = v_scale_float64_2
-    call_plain_sum.as_float64 = v_scale_float64 + v_scale_float64_2
-    call_scale_float64_2.as_float64 = v_scale_float64
+    call_end.as_float64 = v_end
+    call_plain_sum.as_float64 = v_start + v_end
+    call_start.as_float64 = v_start
     call_scale.as_float64 = v_scale
-    call_value_float64.as_float64 = <float64>call_base
+    call_base.as_float64 = <float64>call_base_2
 
 
 cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 call_scale_float64 = tile.call[12].as_float64
-        float64 call_scale_float64_2 = tile.call[10].as_float64
+        float64 call_start = tile.call[12].as_float64
+        float64 call_end = tile.call[10].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_scale = tile.call[13].as_float64
         float64 call_left_ratio = tile.call[5].as_float64
@@ -1612,7 +1612,7 @@ cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test = tile.call[8].as_bool
         boolean call_is_inner_test_2 = tile.call[9].as_bool
         float64 call_plain_sum = tile.call[11].as_float64
-        float64 call_value_float64 = tile.call[14].as_float64
+        float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int8 out_y[LANES]
@@ -1665,11 +1665,11 @@ cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
                 v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
                 v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
                 v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_scale_float64_2, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_scale_float64, v_plain_choice)
+                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
                 v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_value_float64, v_high, v_low_2)
+                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
                 v_y_choice = og_select_float64(v_value < <float64>2147483648.0, v_value, <float64>0.0)
                 v_y_choice_2 = og_cast_float64_to_int32(v_y_choice, OG_TRUNC, False)
                 out_y[lane] = <int8>v_y_choice_2
@@ -1694,8 +1694,8 @@ cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
-        float64 call_scale_float64 = tile.call[12].as_float64
-        float64 call_scale_float64_2 = tile.call[10].as_float64
+        float64 call_start = tile.call[12].as_float64
+        float64 call_end = tile.call[10].as_float64
         float64 call_n = tile.call[4].as_float64
         float64 call_scale = tile.call[13].as_float64
         float64 call_left_ratio = tile.call[5].as_float64
@@ -1704,7 +1704,7 @@ cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test = tile.call[8].as_bool
         boolean call_is_inner_test_2 = tile.call[9].as_bool
         float64 call_plain_sum = tile.call[11].as_float64
-        float64 call_value_float64 = tile.call[14].as_float64
+        float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         uint8 out_y[LANES]
@@ -1757,11 +1757,11 @@ cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
                 v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
                 v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
                 v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_scale_float64_2, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_scale_float64, v_plain_choice)
+                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
                 v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_value_float64, v_high, v_low_2)
+                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
                 v_y_choice = og_select_float64(v_value < <float64>2147483648.0, v_value, <float64>0.0)
                 v_y_choice_2 = og_cast_float64_to_int32(v_y_choice, OG_TRUNC, False)
                 out_y[lane] = <uint8>v_y_choice_2
@@ -1789,40 +1789,40 @@ cdef void setup_int16_int_ascend910b(Value* call) noexcept nogil:
         Value* call_rough_ratio = call + 7
         Value* call_is_inner_test = call + 8
         Value* call_is_inner_test_2 = call + 9
-        Value* call_scale_float64 = call + 10
+        Value* call_end = call + 10
         Value* call_plain_sum = call + 11
-        Value* call_scale_float64_2 = call + 12
+        Value* call_start = call + 12
         Value* call_scale = call + 13
-        Value* call_value_float64 = call + 14
+        Value* call_base = call + 14
         int64 call_steps = call[0].as_int64
-        float32 call_start = call[1].as_float32
-        float32 call_end = call[2].as_float32
-        float32 call_base = call[3].as_float32
+        float32 call_start_2 = call[1].as_float32
+        float32 call_end_2 = call[2].as_float32
+        float32 call_base_2 = call[3].as_float32
         float64 v_n
-        float64 v_scale_float64
-        float64 v_scale_float64_2
+        float64 v_start
+        float64 v_end
         float64 v_scale_abs
         float64 v_scale_abs_2
         boolean v_scale_test
         float64 v_scale
     v_n = og_cast_int64_to_float64(call_steps - <int64>1, OG_RINT, False)
-    v_scale_float64 = <float64>call_start
-    v_scale_float64_2 = <float64>call_end
-    v_scale_abs = og_abs_float64(v_scale_float64)
-    v_scale_abs_2 = og_abs_float64(v_scale_float64_2)
+    v_start = <float64>call_start_2
+    v_end = <float64>call_end_2
+    v_scale_abs = og_abs_float64(v_start)
+    v_scale_abs_2 = og_abs_float64(v_end)
     v_scale_test = og_max_float64(v_scale_abs, v_scale_abs_2) > <float64>1e+280
     v_scale = og_select_float64(v_scale_test, <float64>1.8446744073709552e+19, <float64>1.0)
     call_n.as_float64 = v_n
-    call_left_ratio.as_float64 = v_scale_float64 / v_scale
-    call_right_ratio.as_float64 = v_scale_float64_2 / v_scale
+    call_left_ratio.as_float64 = v_start / v_scale
+    call_right_ratio.as_float64 = v_end / v_scale
     call_rough_ratio.as_float64 = <float64>1.0 / v_n
     call_is_inner_test.as_bool = v_scale_abs < <float64>OG_INF
     call_is_inner_test_2.as_bool = v_scale_abs_2 < <float64>OG_INF
-    call_scale_float64.as_float64 = v_scale_float64_2
-    call_plain_sum.as_float64 = v_scale_float64 + v_scale_float64_2
-    call_scale_float64_2.as_float64 = v_scale_float64
+    call_end.as_float64 = v_end
+    call_plain_sum.as_float64 = v_start + v_end
+    call_start.as_float64 = v_start
     call_scale.as_float64 = v_scale
-    call_value_float64.as_float64 = <float64>call_base
+    call_base.as_float64 = <float64>call_base_2
 
 
 cdef void run_int16_int_ascend910b(const Tile* tile) noexcept nogil:
@@ -1830,8 +1830,8 @@ cdef void run_int16_int_ascend910b(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         float64 call_n = tile.call[4].as_float64
-        float64 call_scale_float64 = tile.call[12].as_float64
-        float64 call_scale_float64_2 = tile.call[10].as_float64
+        float64 call_start = tile.call[12].as_float64
+        float64 call_end = tile.call[10].as_float64
         float64 call_scale = tile.call[13].as_float64
         float64 call_left_ratio = tile.call[5].as_float64
         float64 call_right_ratio = tile.call[6].as_float64
@@ -1839,7 +1839,7 @@ cdef void run_int16_int_ascend910b(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test = tile.call[8].as_bool
         boolean call_is_inner_test_2 = tile.call[9].as_bool
         float64 call_plain_sum = tile.call[11].as_float64
-        float64 call_value_float64 = tile.call[14].as_float64
+        float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int16 out_y[LANES]
@@ -1890,11 +1890,11 @@ cdef void run_int16_int_ascend910b(const Tile* tile) noexcept nogil:
                 v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
                 v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
                 v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_scale_float64_2, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_scale_float64, v_plain_choice)
+                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
                 v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_value_float64, v_high, v_low_2)
+                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
                 out_y[lane] = og_cast_float64_to_int16(v_value, OG_TRUNC, False)
             og_write(stream_y, group, block, out_y)
 
@@ -1922,8 +1922,8 @@ cdef void run_int32_int_ascend910b(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         float64 call_n = tile.call[4].as_float64
-        float64 call_scale_float64 = tile.call[12].as_float64
-        float64 call_scale_float64_2 = tile.call[10].as_float64
+        float64 call_start = tile.call[12].as_float64
+        float64 call_end = tile.call[10].as_float64
         float64 call_scale = tile.call[13].as_float64
         float64 call_left_ratio = tile.call[5].as_float64
         float64 call_right_ratio = tile.call[6].as_float64
@@ -1931,7 +1931,7 @@ cdef void run_int32_int_ascend910b(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test = tile.call[8].as_bool
         boolean call_is_inner_test_2 = tile.call[9].as_bool
         float64 call_plain_sum = tile.call[11].as_float64
-        float64 call_value_float64 = tile.call[14].as_float64
+        float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         int32 out_y[LANES]
@@ -1982,11 +1982,11 @@ cdef void run_int32_int_ascend910b(const Tile* tile) noexcept nogil:
                 v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
                 v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
                 v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_scale_float64_2, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_scale_float64, v_plain_choice)
+                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
                 v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_value_float64, v_high, v_low_2)
+                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
                 out_y[lane] = og_cast_float64_to_int32(v_value, OG_TRUNC, False)
             og_write(stream_y, group, block, out_y)
 
@@ -2036,8 +2036,8 @@ cdef void run_float16_int_ascend910b(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         float64 call_n = tile.call[4].as_float64
-        float64 call_scale_float64 = tile.call[12].as_float64
-        float64 call_scale_float64_2 = tile.call[10].as_float64
+        float64 call_start = tile.call[12].as_float64
+        float64 call_end = tile.call[10].as_float64
         float64 call_scale = tile.call[13].as_float64
         float64 call_left_ratio = tile.call[5].as_float64
         float64 call_right_ratio = tile.call[6].as_float64
@@ -2045,7 +2045,7 @@ cdef void run_float16_int_ascend910b(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test = tile.call[8].as_bool
         boolean call_is_inner_test_2 = tile.call[9].as_bool
         float64 call_plain_sum = tile.call[11].as_float64
-        float64 call_value_float64 = tile.call[14].as_float64
+        float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         float16 out_y[LANES]
@@ -2096,11 +2096,11 @@ cdef void run_float16_int_ascend910b(const Tile* tile) noexcept nogil:
                 v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
                 v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
                 v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_scale_float64_2, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_scale_float64, v_plain_choice)
+                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
                 v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_value_float64, v_high, v_low_2)
+                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
                 out_y[lane] = og_cast_float64_to_float16(v_value, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
@@ -2132,8 +2132,8 @@ cdef void run_bfloat16_int_ascend910b(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         float64 call_n = tile.call[4].as_float64
-        float64 call_scale_float64 = tile.call[12].as_float64
-        float64 call_scale_float64_2 = tile.call[10].as_float64
+        float64 call_start = tile.call[12].as_float64
+        float64 call_end = tile.call[10].as_float64
         float64 call_scale = tile.call[13].as_float64
         float64 call_left_ratio = tile.call[5].as_float64
         float64 call_right_ratio = tile.call[6].as_float64
@@ -2141,7 +2141,7 @@ cdef void run_bfloat16_int_ascend910b(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test = tile.call[8].as_bool
         boolean call_is_inner_test_2 = tile.call[9].as_bool
         float64 call_plain_sum = tile.call[11].as_float64
-        float64 call_value_float64 = tile.call[14].as_float64
+        float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         bfloat16 out_y[LANES]
@@ -2192,11 +2192,11 @@ cdef void run_bfloat16_int_ascend910b(const Tile* tile) noexcept nogil:
                 v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
                 v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
                 v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_scale_float64_2, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_scale_float64, v_plain_choice)
+                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
                 v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_value_float64, v_high, v_low_2)
+                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_value, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
@@ -2228,8 +2228,8 @@ cdef void run_float32_int_ascend910b(const Tile* tile) noexcept nogil:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
         float64 call_n = tile.call[4].as_float64
-        float64 call_scale_float64 = tile.call[12].as_float64
-        float64 call_scale_float64_2 = tile.call[10].as_float64
+        float64 call_start = tile.call[12].as_float64
+        float64 call_end = tile.call[10].as_float64
         float64 call_scale = tile.call[13].as_float64
         float64 call_left_ratio = tile.call[5].as_float64
         float64 call_right_ratio = tile.call[6].as_float64
@@ -2237,7 +2237,7 @@ cdef void run_float32_int_ascend910b(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test = tile.call[8].as_bool
         boolean call_is_inner_test_2 = tile.call[9].as_bool
         float64 call_plain_sum = tile.call[11].as_float64
-        float64 call_value_float64 = tile.call[14].as_float64
+        float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
         float32 out_y[LANES]
@@ -2288,11 +2288,11 @@ cdef void run_float32_int_ascend910b(const Tile* tile) noexcept nogil:
                 v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
                 v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
                 v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_scale_float64_2, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_scale_float64, v_plain_choice)
+                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
                 v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
                 v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_value_float64, v_high, v_low_2)
+                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
                 out_y[lane] = <float32>v_value
             og_write(stream_y, group, block, out_y)
 

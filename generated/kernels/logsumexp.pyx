@@ -95,14 +95,14 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         Lanes* row_max_x_negated = row + 0
         Lanes* row_shift = row + 5
-        Lanes* row_high_choice = row + 6
+        Lanes* row_shift_2 = row + 6
         float32 v_peak
         float32 v_shift
     for lane in range(LANES):
         v_peak = -row_max_x_negated.as_float32[lane]
         v_shift = og_select_float32(og_abs_float32(v_peak) < <float32>OG_INF, v_peak, <float32>0.0)
         row_shift.as_float32[lane] = v_shift
-        row_high_choice.as_float64[lane] = <float64>v_shift
+        row_shift_2.as_float64[lane] = <float64>v_shift
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
@@ -112,7 +112,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
-        float64 row_high_choice[LANES]
+        float64 row_shift_2[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
@@ -135,7 +135,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
-        og_get_row(row_high_choice, tile, group, 6)
+        og_get_row(row_shift_2, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -153,7 +153,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
                 v_power_difference = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float32(v_power_difference)
                 v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_high_choice[lane]
+                v_high = (<float64>in_x[lane]) - row_shift_2[lane]
                 v_sum_choice_x_exp = og_exp_float64(v_high)
                 v_sum_choice_x_test = v_power_difference == <float32>0.0
                 v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
@@ -333,7 +333,7 @@ cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_sum_power = row + 0
-        Lanes* row_high_choice = row + 6
+        Lanes* row_shift = row + 6
         Lanes* row_peaks = row + 1
         Lanes* row_sum_choice_x = row + 2
         Lanes* row_sum_choice_x_2 = row + 3
@@ -358,12 +358,12 @@ cdef void finish2_float16(Lanes* row, const Value* call) noexcept nogil:
         v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_x.as_float64[lane])
         v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
         v_fine = og_log1p_float64(v_fine_sum_2)
-        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_y = v_log_sum + row_shift.as_float64[lane]
         v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
         v_is_small = og_abs_float64(v_y) < v_is_small_fma
         v_is_usual = not v_is_small
         v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
-        v_y_2 = v_y_choice + row_high_choice.as_float64[lane]
+        v_y_2 = v_y_choice + row_shift.as_float64[lane]
         row_is_usual.as_bool[lane] = v_is_usual
         row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y_2, OG_RINT, False)
 
@@ -430,7 +430,7 @@ cdef void finish2_usual_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_sum_power = row + 0
-        Lanes* row_high_choice = row + 6
+        Lanes* row_shift = row + 6
         Lanes* row_is_usual = row + 7
         Lanes* row_y = row + 4
         float64 v_log_sum
@@ -439,7 +439,7 @@ cdef void finish2_usual_float16(Lanes* row, const Value* call) noexcept nogil:
         boolean v_is_small
     for lane in range(LANES):
         v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
-        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_y = v_log_sum + row_shift.as_float64[lane]
         v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
         v_is_small = og_abs_float64(v_y) < v_is_small_fma
         row_is_usual.as_bool[lane] = not v_is_small
@@ -1078,7 +1078,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
-        float64 row_high_choice[LANES]
+        float64 row_shift_2[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
@@ -1101,7 +1101,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
-        og_get_row(row_high_choice, tile, group, 6)
+        og_get_row(row_shift_2, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -1119,7 +1119,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
                 v_power_difference = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float32(v_power_difference)
                 v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_high_choice[lane]
+                v_high = (<float64>in_x[lane]) - row_shift_2[lane]
                 v_sum_choice_x_exp = og_exp_float64(v_high)
                 v_sum_choice_x_test = v_power_difference == <float32>0.0
                 v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
@@ -1146,7 +1146,7 @@ cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_sum_power = row + 0
-        Lanes* row_high_choice = row + 6
+        Lanes* row_shift = row + 6
         Lanes* row_peaks = row + 1
         Lanes* row_sum_choice_x = row + 2
         Lanes* row_sum_choice_x_2 = row + 3
@@ -1171,12 +1171,12 @@ cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_x.as_float64[lane])
         v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
         v_fine = og_log1p_float64(v_fine_sum_2)
-        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_y = v_log_sum + row_shift.as_float64[lane]
         v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
         v_is_small = og_abs_float64(v_y) < v_is_small_fma
         v_is_usual = not v_is_small
         v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
-        v_y_2 = v_y_choice + row_high_choice.as_float64[lane]
+        v_y_2 = v_y_choice + row_shift.as_float64[lane]
         row_is_usual.as_bool[lane] = v_is_usual
         row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y_2, OG_RINT, False)
 
@@ -1209,7 +1209,7 @@ cdef void finish2_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_sum_power = row + 0
-        Lanes* row_high_choice = row + 6
+        Lanes* row_shift = row + 6
         Lanes* row_is_usual = row + 7
         Lanes* row_y = row + 4
         float64 v_log_sum
@@ -1218,7 +1218,7 @@ cdef void finish2_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         boolean v_is_small
     for lane in range(LANES):
         v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
-        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_y = v_log_sum + row_shift.as_float64[lane]
         v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
         v_is_small = og_abs_float64(v_y) < v_is_small_fma
         row_is_usual.as_bool[lane] = not v_is_small
@@ -1334,7 +1334,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_shift[LANES]
-        float64 row_high_choice[LANES]
+        float64 row_shift_2[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
@@ -1357,7 +1357,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_x_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
-        og_get_row(row_high_choice, tile, group, 6)
+        og_get_row(row_shift_2, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -1375,7 +1375,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
                 v_power_difference = in_x[lane] - row_shift[lane]
                 v_power = og_exp_float32(v_power_difference)
                 v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_high_choice[lane]
+                v_high = (<float64>in_x[lane]) - row_shift_2[lane]
                 v_sum_choice_x_exp = og_exp_float64(v_high)
                 v_sum_choice_x_test = v_power_difference == <float32>0.0
                 v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
@@ -1402,7 +1402,7 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_sum_power = row + 0
-        Lanes* row_high_choice = row + 6
+        Lanes* row_shift = row + 6
         Lanes* row_peaks = row + 1
         Lanes* row_sum_choice_x = row + 2
         Lanes* row_sum_choice_x_2 = row + 3
@@ -1427,12 +1427,12 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
         v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_x.as_float64[lane])
         v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
         v_fine = og_log1p_float64(v_fine_sum_2)
-        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_y = v_log_sum + row_shift.as_float64[lane]
         v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
         v_is_small = og_abs_float64(v_y) < v_is_small_fma
         v_is_usual = not v_is_small
         v_y_choice = og_select_float64(v_is_usual, v_log_sum, v_fine)
-        v_y_2 = v_y_choice + row_high_choice.as_float64[lane]
+        v_y_2 = v_y_choice + row_shift.as_float64[lane]
         row_is_usual.as_bool[lane] = v_is_usual
         row_y.as_float32[lane] = <float32>v_y_2
 
@@ -1465,7 +1465,7 @@ cdef void finish2_usual_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_sum_power = row + 0
-        Lanes* row_high_choice = row + 6
+        Lanes* row_shift = row + 6
         Lanes* row_is_usual = row + 7
         Lanes* row_y = row + 4
         float64 v_log_sum
@@ -1474,7 +1474,7 @@ cdef void finish2_usual_float32(Lanes* row, const Value* call) noexcept nogil:
         boolean v_is_small
     for lane in range(LANES):
         v_log_sum = og_log_float64(row_sum_power.as_float64[lane])
-        v_y = v_log_sum + row_high_choice.as_float64[lane]
+        v_y = v_log_sum + row_shift.as_float64[lane]
         v_is_small_fma = og_fma_float64(v_log_sum, <float64>0.0009765625, <float64>9.5367431640625e-07)
         v_is_small = og_abs_float64(v_y) < v_is_small_fma
         row_is_usual.as_bool[lane] = not v_is_small

@@ -30,9 +30,9 @@ cdef extern from "og_access.h" nogil:
 # ---- T = float16
 cdef void setup_float16(Value* call) noexcept nogil:
     cdef:
-        Value* call_y_float64 = call + 1
-        int64 call_count = call[0].as_int64
-    call_y_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+        Value* call_count = call + 1
+        int64 call_count_2 = call[0].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
 
 
 cdef void run_float16(const Tile* tile) noexcept nogil:
@@ -92,12 +92,12 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
 cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_y_float64 = call[1].as_float64
+        float64 call_count = call[1].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_y = row + 1
         float64 v_y
     for lane in range(LANES):
-        v_y = row_sum_x.as_float64[lane] / call_y_float64
+        v_y = row_sum_x.as_float64[lane] / call_count
         row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
 
 
@@ -107,18 +107,18 @@ cdef void setup_float16_exact(Value* call) noexcept nogil:
         Value* call_scaled_ratio = call + 1
         Value* call_main_ratio = call + 2
         Value* call_room = call + 3
-        Value* call_room_float64 = call + 4
-        int64 call_count = call[0].as_int64
-        float64 v_room_float64
-        float64 v_room_ceil
+        Value* call_count = call + 4
+        int64 call_count_2 = call[0].as_int64
+        float64 v_count
+        float64 v_room_sum
         float64 v_room
-    v_room_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
-    v_room_ceil = og_ceil_float64(og_log2_float64(v_room_float64))
-    v_room = og_exp2_float64(v_room_ceil + <float64>1.0)
+    v_count = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+    v_room_sum = og_ceil_float64(og_log2_float64(v_count)) + <float64>1.0
+    v_room = og_exp2_float64(v_room_sum)
     call_scaled_ratio.as_float64 = <float64>1.0 / v_room
-    call_main_ratio.as_float64 = v_room_float64 / v_room
+    call_main_ratio.as_float64 = v_count / v_room
     call_room.as_float64 = v_room
-    call_room_float64.as_float64 = v_room_float64
+    call_count.as_float64 = v_count
 
 
 cdef void run_float16_exact(const Tile* tile) noexcept nogil:
@@ -413,7 +413,7 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
 cdef void finish_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         float64 call_main_ratio = call[2].as_float64
         Lanes* row_sum_scaled = row + 0
         Lanes* row_sum_scaled_2 = row + 1
@@ -443,7 +443,7 @@ cdef void finish_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
@@ -451,8 +451,8 @@ cdef void finish_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
         v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
         v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
         v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
         v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
         row_is_usual.as_bool[lane] = v_is_usual
@@ -605,7 +605,7 @@ cdef void fold_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const 
 cdef void finish_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
@@ -623,8 +623,8 @@ cdef void finish_usual_float16_exact(Lanes* row, const Value* call) noexcept nog
         v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
         v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
         v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
         row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
         row_y.as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
 
@@ -654,12 +654,12 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
 cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_y_float64 = call[1].as_float64
+        float64 call_count = call[1].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_y = row + 1
         float64 v_y
     for lane in range(LANES):
-        v_y = row_sum_x.as_float64[lane] / call_y_float64
+        v_y = row_sum_x.as_float64[lane] / call_count
         row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
 
 
@@ -670,7 +670,7 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         float64 call_main_ratio = call[2].as_float64
         Lanes* row_sum_scaled = row + 0
         Lanes* row_sum_scaled_2 = row + 1
@@ -700,7 +700,7 @@ cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
@@ -708,8 +708,8 @@ cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
         v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
         v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
         v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
         v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
         row_is_usual.as_bool[lane] = v_is_usual
@@ -719,7 +719,7 @@ cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
@@ -737,8 +737,8 @@ cdef void finish_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept no
         v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
         v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
         v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
         row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
         row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
 
@@ -768,12 +768,12 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
 cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_y_float64 = call[1].as_float64
+        float64 call_count = call[1].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_y = row + 1
         float64 v_y
     for lane in range(LANES):
-        v_y = row_sum_x.as_float64[lane] / call_y_float64
+        v_y = row_sum_x.as_float64[lane] / call_count
         row_y.as_float32[lane] = <float32>v_y
 
 
@@ -784,7 +784,7 @@ cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         float64 call_main_ratio = call[2].as_float64
         Lanes* row_sum_scaled = row + 0
         Lanes* row_sum_scaled_2 = row + 1
@@ -814,7 +814,7 @@ cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
@@ -822,8 +822,8 @@ cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
         v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
         v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
         v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
         v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
         row_is_usual.as_bool[lane] = v_is_usual
@@ -833,7 +833,7 @@ cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
@@ -851,8 +851,8 @@ cdef void finish_usual_float32_exact(Lanes* row, const Value* call) noexcept nog
         v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
         v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
         v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_room_float64, <float64>0.0)
+        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
+        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
         row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
         row_y.as_float32[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
 
@@ -935,7 +935,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
 cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         float64 call_main_ratio = call[2].as_float64
         Lanes* row_sum_scaled = row + 0
         Lanes* row_sum_scaled_2 = row + 1
@@ -960,13 +960,13 @@ cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_y_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
         v_y_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
         v_y_choice = og_select_float64(v_y_test, v_y_sum, row_sum_x.as_float64[lane])
         v_is_usual = og_abs_float64(v_y_choice) < <float64>OG_INF
-        v_y = v_y_choice / call_room_float64
+        v_y = v_y_choice / call_count
         row_is_usual.as_bool[lane] = v_is_usual
         row_y.as_float64[lane] = og_select_float64(v_is_usual, v_y, v_careful)
 
@@ -1011,7 +1011,7 @@ cdef void run_usual_float64(const Tile* tile) noexcept nogil:
 cdef void finish_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
@@ -1024,7 +1024,7 @@ cdef void finish_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         v_y_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
         v_y_choice = og_select_float64(v_y_test, v_y_sum, row_sum_x.as_float64[lane])
         row_is_usual.as_bool[lane] = og_abs_float64(v_y_choice) < <float64>OG_INF
-        row_y.as_float64[lane] = v_y_choice / call_room_float64
+        row_y.as_float64[lane] = v_y_choice / call_count
 
 
 # ---- T = float64, x = exact
@@ -1034,7 +1034,7 @@ cdef void finish_usual_float64(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         float64 call_main_ratio = call[2].as_float64
         Lanes* row_sum_scaled = row + 0
         Lanes* row_sum_scaled_2 = row + 1
@@ -1061,7 +1061,7 @@ cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_room_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_y_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_y_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
@@ -1069,7 +1069,7 @@ cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
         v_y_choice = og_select_float64(v_y_signbit, -v_y_pair_join_low, v_y_pair_join_low)
         v_y_choice_2 = og_select_float64(v_y_signbit, -v_y_pair_join, v_y_pair_join)
         v_is_usual = og_select_bool(v_y_choice_2 == <float64>OG_INF, v_y_choice < <float64>0.0, v_y_choice_2 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(v_y_pair_join, v_y_pair_join_low, call_room_float64, <float64>0.0)
+        v_y = og_pair_divide_float64(v_y_pair_join, v_y_pair_join_low, call_count, <float64>0.0)
         row_is_usual.as_bool[lane] = v_is_usual
         row_y.as_float64[lane] = og_select_float64(v_is_usual, v_y, v_careful)
 
@@ -1077,7 +1077,7 @@ cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_room_float64 = call[4].as_float64
+        float64 call_count = call[4].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
@@ -1094,7 +1094,7 @@ cdef void finish_usual_float64_exact(Lanes* row, const Value* call) noexcept nog
         v_y_choice = og_select_float64(v_y_signbit, -v_y_pair_join_low, v_y_pair_join_low)
         v_y_choice_2 = og_select_float64(v_y_signbit, -v_y_pair_join, v_y_pair_join)
         row_is_usual.as_bool[lane] = og_select_bool(v_y_choice_2 == <float64>OG_INF, v_y_choice < <float64>0.0, v_y_choice_2 < <float64>OG_INF)
-        row_y.as_float64[lane] = og_pair_divide_float64(v_y_pair_join, v_y_pair_join_low, call_room_float64, <float64>0.0)
+        row_y.as_float64[lane] = og_pair_divide_float64(v_y_pair_join, v_y_pair_join_low, call_count, <float64>0.0)
 
 
 cdef void* og_functions[29]

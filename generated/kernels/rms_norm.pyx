@@ -36,12 +36,12 @@ cdef extern from "og_access.h" nogil:
 # ---- T = float16
 cdef void setup_float16(Value* call) noexcept nogil:
     cdef:
-        Value* call_root_float64 = call + 2
+        Value* call_count = call + 2
         Value* call_root_product = call + 3
         Value* call_finite_test = call + 4
         float64 call_eps = call[0].as_float64
-        int64 call_count = call[1].as_int64
-    call_root_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+        int64 call_count_2 = call[1].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
     call_root_product.as_float64 = (call_eps * <float64>1.0) * <float64>1.0
     call_finite_test.as_bool = call_eps > <float64>0.0
 
@@ -53,7 +53,7 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_square_x_float64
+        float64 v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -63,8 +63,8 @@ cdef void run1_float16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_sum_square_x_float64 = <float64>in_x[lane]
-                acc_sum_square_x[lane] = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_square_x_float64, v_sum_square_x_float64)
+                v_x = <float64>in_x[lane]
+                acc_sum_square_x[lane] = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
         og_put_total(tile, group, 0, acc_sum_square_x)
 
 
@@ -107,10 +107,10 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_root_product = call[3].as_float64
         boolean call_finite_test = call[4].as_bool
-        float64 call_root_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_square_x = row + 0
         Lanes* row_finite = row + 2
-        Lanes* row_normed_float32 = row + 1
+        Lanes* row_unit = row + 1
         float64 v_root_ratio
         float64 v_root
         int64 v_exponent_shift_right
@@ -121,7 +121,7 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         float32 v_factor
         float32 v_finite_min
     for lane in range(LANES):
-        v_root_ratio = row_sum_square_x.as_float64[lane] / call_root_float64
+        v_root_ratio = row_sum_square_x.as_float64[lane] / call_count
         v_root = og_sqrt_float64(v_root_ratio + call_root_product)
         v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_root), <int64>52)
         v_exponent = <int64>1063 - v_exponent_shift_right
@@ -131,7 +131,7 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         v_factor = <float32>(<float64>1.0 / (v_root * v_unit))
         v_finite_min = og_min_float32(v_factor, <float32>3.4028234663852886e+38)
         row_finite.as_float32[lane] = og_select_float32(call_finite_test, v_finite_min, v_factor)
-        row_normed_float32.as_float32[lane] = <float32>v_unit
+        row_unit.as_float32[lane] = <float32>v_unit
 
 
 cdef void run2_float16(const Tile* tile) noexcept nogil:
@@ -141,7 +141,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[1]
         float32 in_weight[LANES]
         float32 out_y[LANES]
@@ -149,12 +149,12 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
             og_write_float16_from_float32(stream_y, group, block, out_y)
 
@@ -163,11 +163,11 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
 # Uses merge2_float16_exact, fold2_float16_exact.
 cdef void setup_float16_exact(Value* call) noexcept nogil:
     cdef:
-        Value* call_mean_square_float64 = call + 3
+        Value* call_count = call + 3
         Value* call_exponent_sqrt = call + 4
         float64 call_eps = call[1].as_float64
-        int64 call_count = call[2].as_int64
-    call_mean_square_float64.as_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
+        int64 call_count_2 = call[2].as_int64
+    call_count.as_float64 = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
     call_exponent_sqrt.as_float64 = og_sqrt_float64(call_eps)
 
 
@@ -358,7 +358,7 @@ cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         int lane
         float64 call_eps = call[0].as_float64
         float64 call_exponent_sqrt = call[4].as_float64
-        float64 call_mean_square_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_x = row + 0
         Lanes* row_sum_square_x_2 = row + 1
         Lanes* row_max_abs_x_bits = row + 2
@@ -368,7 +368,6 @@ cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
-        float64 v_mean_square_ratio
         float64 v_mean_square
         boolean v_guard_test
         boolean v_is_usual
@@ -384,8 +383,7 @@ cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_mean_square_abs = og_abs_float64(row_sum_square_x_2.as_float64[lane])
         v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
-        v_mean_square_ratio = v_mean_square_choice / call_mean_square_float64
-        v_mean_square = v_mean_square_ratio + call_eps
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_is_usual = v_guard_test & (v_mean_square < <float64>OG_INF)
         v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
@@ -560,7 +558,7 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
 cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_mean_square_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_guarded = row + 0
         Lanes* row_sum_square_guarded_2 = row + 1
         Lanes* row_root_product = row + 4
@@ -574,7 +572,7 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_root_abs = og_abs_float64(row_sum_square_guarded_2.as_float64[lane])
         v_root_sum = row_sum_square_guarded.as_float64[lane] + row_sum_square_guarded_2.as_float64[lane]
         v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
-        v_root_sum_2 = (v_root_choice / call_mean_square_float64) + row_root_product.as_float64[lane]
+        v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum_2)
         row_normed_ratio.as_float64[lane] = <float64>1.0 / v_root
 
@@ -653,7 +651,7 @@ cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept no
     cdef:
         int lane
         float64 call_eps = call[0].as_float64
-        float64 call_mean_square_float64 = call[3].as_float64
+        float64 call_count = call[3].as_float64
         Lanes* row_sum_square_x = row + 0
         Lanes* row_sum_square_x_2 = row + 1
         Lanes* row_is_usual = row + 7
@@ -661,7 +659,6 @@ cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
-        float64 v_mean_square_ratio
         float64 v_mean_square
         boolean v_guard_test
         float64 v_root
@@ -669,8 +666,7 @@ cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         v_mean_square_abs = og_abs_float64(row_sum_square_x_2.as_float64[lane])
         v_mean_square_sum = row_sum_square_x.as_float64[lane] + row_sum_square_x_2.as_float64[lane]
         v_mean_square_choice = og_select_float64(v_mean_square_abs > <float64>0.0, v_mean_square_sum, row_sum_square_x.as_float64[lane])
-        v_mean_square_ratio = v_mean_square_choice / call_mean_square_float64
-        v_mean_square = v_mean_square_ratio + call_eps
+        v_mean_square = (v_mean_square_choice / call_count) + call_eps
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_root = og_sqrt_float64(v_mean_square)
         row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
@@ -712,17 +708,17 @@ cdef void run2_float16_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
             og_write_float16_from_float32(stream_y, group, block, out_y)
 
@@ -786,7 +782,7 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_square_x_float64
+        float64 v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -796,8 +792,8 @@ cdef void run1_bfloat16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_sum_square_x_float64 = <float64>in_x[lane]
-                acc_sum_square_x[lane] = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_square_x_float64, v_sum_square_x_float64)
+                v_x = <float64>in_x[lane]
+                acc_sum_square_x[lane] = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
         og_put_total(tile, group, 0, acc_sum_square_x)
 
 
@@ -808,7 +804,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[1]
         float32 in_weight[LANES]
         float32 out_y[LANES]
@@ -816,12 +812,12 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_weight, stream_weight, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
@@ -895,17 +891,17 @@ cdef void run2_bfloat16_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
@@ -969,7 +965,7 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_square_x_float64
+        float64 v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -979,8 +975,8 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_sum_square_x_float64 = <float64>in_x[lane]
-                acc_sum_square_x[lane] = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_square_x_float64, v_sum_square_x_float64)
+                v_x = <float64>in_x[lane]
+                acc_sum_square_x[lane] = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
         og_put_total(tile, group, 0, acc_sum_square_x)
 
 
@@ -991,7 +987,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         Stream stream_weight = tile.streams[1]
         const float32* in_weight
         float32 out_y[LANES]
@@ -999,12 +995,12 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed * in_weight[lane]
             og_write(stream_y, group, block, out_y)
 
@@ -1078,17 +1074,17 @@ cdef void run2_float32_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_finite[LANES]
-        float32 row_normed_float32[LANES]
+        float32 row_unit[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_normed
     for group in range(groups):
         og_get_row(row_finite, tile, group, 2)
-        og_get_row(row_normed_float32, tile, group, 1)
+        og_get_row(row_unit, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_normed = (in_x[lane] * row_normed_float32[lane]) * row_finite[lane]
+                v_normed = (in_x[lane] * row_unit[lane]) * row_finite[lane]
                 out_y[lane] = v_normed
             og_write(stream_y, group, block, out_y)
 

@@ -78,7 +78,7 @@ cdef void run_float16_case2(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         float16 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 v_is_far_float64
+        float64 v_x
         float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
@@ -96,19 +96,19 @@ cdef void run_float16_case2(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_is_far_float64 = <float64>in_x[lane]
-                v_is_far_product = call_beta * v_is_far_float64
+                v_x = <float64>in_x[lane]
+                v_is_far_product = call_beta * v_x
                 v_is_far_abs = og_abs_float64(v_is_far_product)
                 v_is_far = v_is_far_abs > <float64>80.0
                 v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
                 v_small = og_exp_float64(v_is_far_abs * v_small_choice)
                 v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, v_is_far_float64, -v_is_far_product)
+                v_low = og_fma_float64(call_beta, v_x, -v_is_far_product)
                 v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
                 v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
                 v_share = v_excess / call_beta
                 v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_is_far_float64, <float64>-0.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
                 v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
@@ -389,7 +389,7 @@ cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 v_is_far_float64
+        float64 v_x
         float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
@@ -407,19 +407,19 @@ cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_is_far_float64 = <float64>in_x[lane]
-                v_is_far_product = call_beta * v_is_far_float64
+                v_x = <float64>in_x[lane]
+                v_is_far_product = call_beta * v_x
                 v_is_far_abs = og_abs_float64(v_is_far_product)
                 v_is_far = v_is_far_abs > <float64>80.0
                 v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
                 v_small = og_exp_float64(v_is_far_abs * v_small_choice)
                 v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, v_is_far_float64, -v_is_far_product)
+                v_low = og_fma_float64(call_beta, v_x, -v_is_far_product)
                 v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
                 v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
                 v_share = v_excess / call_beta
                 v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_is_far_float64, <float64>-0.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
                 v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
@@ -685,7 +685,7 @@ cdef void run_float32_case2(const Tile* tile) noexcept nogil:
         const float32* in_x
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 v_is_far_float64
+        float64 v_x
         float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
@@ -703,19 +703,19 @@ cdef void run_float32_case2(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_is_far_float64 = <float64>in_x[lane]
-                v_is_far_product = call_beta * v_is_far_float64
+                v_x = <float64>in_x[lane]
+                v_is_far_product = call_beta * v_x
                 v_is_far_abs = og_abs_float64(v_is_far_product)
                 v_is_far = v_is_far_abs > <float64>80.0
                 v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
                 v_small = og_exp_float64(v_is_far_abs * v_small_choice)
                 v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, v_is_far_float64, -v_is_far_product)
+                v_low = og_fma_float64(call_beta, v_x, -v_is_far_product)
                 v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
                 v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
                 v_share = v_excess / call_beta
                 v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_is_far_float64, <float64>-0.0)
+                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
                 v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
                 out_y[lane] = <float32>v_y
             og_write(stream_y, group, block, out_y)

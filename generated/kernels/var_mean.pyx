@@ -46,18 +46,18 @@ cdef extern from "og_access.h" nogil:
 # ---- T = float16
 cdef void setup_float16(Value* call) noexcept nogil:
     cdef:
-        Value* call_spread_float64 = call + 2
+        Value* call_count = call + 2
         Value* call_spread_difference = call + 3
         Value* call_var_test = call + 4
         float64 call_correction = call[0].as_float64
-        int64 call_count = call[1].as_int64
+        int64 call_count_2 = call[1].as_int64
         float64 v_var_max
-        float64 v_spread_float64
+        float64 v_count
     v_var_max = og_max_float64(call_correction, <float64>0.0)
-    v_spread_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
-    call_spread_float64.as_float64 = v_spread_float64
-    call_spread_difference.as_float64 = v_spread_float64 - call_correction
-    call_var_test.as_bool = v_spread_float64 > v_var_max
+    v_count = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+    call_count.as_float64 = v_count
+    call_spread_difference.as_float64 = v_count - call_correction
+    call_var_test.as_bool = v_count > v_var_max
 
 
 cdef void run_float16(const Tile* tile) noexcept nogil:
@@ -68,7 +68,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_x_float64
+        float64 v_x
         float64 v_sum_x_sum
         float64 v_sum_square_x_plus_exact_product
     for group in range(groups):
@@ -82,9 +82,9 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_sum_x_float64 = <float64>in_x[lane]
-                v_sum_x_sum = acc_sum_x[lane] + v_sum_x_float64
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_x_float64, v_sum_x_float64)
+                v_x = <float64>in_x[lane]
+                v_sum_x_sum = acc_sum_x[lane] + v_x
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 acc_sum_x[lane] = v_sum_x_sum
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_x)
@@ -157,7 +157,7 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
 cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_spread_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[3].as_float64
         boolean call_var_test = call[4].as_bool
         Lanes* row_sum_x = row + 0
@@ -176,13 +176,13 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_spread
         float64 v_var
     for lane in range(LANES):
-        v_pivot = row_sum_x.as_float64[lane] / call_spread_float64
+        v_pivot = row_sum_x.as_float64[lane] / call_count
         v_mean = og_cast_float64_to_float16(v_pivot, OG_RINT, False)
         v_pivot_2 = <float64>og_decode_float16(v_mean)
-        v_excess = row_sum_x.as_float64[lane] - (v_pivot_2 * call_spread_float64)
+        v_excess = row_sum_x.as_float64[lane] - (v_pivot_2 * call_count)
         v_squares_product = v_pivot_2 * (row_sum_x.as_float64[lane] + v_excess)
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
-        v_spread_difference = v_squares - ((v_excess * v_excess) / call_spread_float64)
+        v_spread_difference = v_squares - ((v_excess * v_excess) / call_count)
         v_spread_max = og_max_float64(v_spread_difference, <float64>0.0)
         v_spread_ratio = (v_spread_max / call_spread_difference) / <float64>1.0
         v_spread = v_spread_ratio / <float64>1.0
@@ -195,7 +195,7 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
 # Uses merge3_float16_exact, fold3_float16_exact.
 cdef void setup_float16_exact(Value* call) noexcept nogil:
     cdef:
-        Value* call_average_float64 = call + 2
+        Value* call_count = call + 2
         Value* call_exponent_sqrt = call + 3
         Value* call_scaled_ratio = call + 4
         Value* call_main_ratio = call + 5
@@ -203,22 +203,22 @@ cdef void setup_float16_exact(Value* call) noexcept nogil:
         Value* call_spread_difference = call + 7
         Value* call_var_test = call + 8
         float64 call_correction = call[0].as_float64
-        int64 call_count = call[1].as_int64
+        int64 call_count_2 = call[1].as_int64
         float64 v_var_max
-        float64 v_average_float64
-        float64 v_room_ceil
+        float64 v_count
+        float64 v_room_sum
         float64 v_room
     v_var_max = og_max_float64(call_correction, <float64>0.0)
-    v_average_float64 = og_cast_int64_to_float64(call_count, OG_RINT, False)
-    v_room_ceil = og_ceil_float64(og_log2_float64(v_average_float64))
-    v_room = og_exp2_float64(v_room_ceil + <float64>1.0)
-    call_average_float64.as_float64 = v_average_float64
+    v_count = og_cast_int64_to_float64(call_count_2, OG_RINT, False)
+    v_room_sum = og_ceil_float64(og_log2_float64(v_count)) + <float64>1.0
+    v_room = og_exp2_float64(v_room_sum)
+    call_count.as_float64 = v_count
     call_exponent_sqrt.as_float64 = og_sqrt_float64(<float64>0.0)
     call_scaled_ratio.as_float64 = <float64>1.0 / v_room
-    call_main_ratio.as_float64 = v_average_float64 / v_room
+    call_main_ratio.as_float64 = v_count / v_room
     call_room.as_float64 = v_room
-    call_spread_difference.as_float64 = v_average_float64 - call_correction
-    call_var_test.as_bool = v_average_float64 > v_var_max
+    call_spread_difference.as_float64 = v_count - call_correction
+    call_var_test.as_bool = v_count > v_var_max
 
 
 cdef void run1_float16_exact(const Tile* tile) noexcept nogil:
@@ -617,7 +617,7 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
 cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_main_ratio = call[5].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
@@ -654,19 +654,19 @@ cdef void finish1_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_average_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_average_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
-        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
+        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
+        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
         v_pivot_test = og_abs_float64(row_sum_x_4.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x_3.as_float64[lane] + row_sum_x_4.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x_3.as_float64[lane])
-        v_pivot = v_pivot_choice / call_average_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_average_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_mean_low_signbit = og_signbit_float64(v_average_pair_join)
         v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_average_pair_join_low, v_average_pair_join_low)
@@ -1034,7 +1034,7 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_exponent_sqrt = call[3].as_float64
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_main_ratio = call[5].as_float64
         Lanes* row_size = row + 0
         Lanes* row_max_abs_v_bits = row + 1
@@ -1084,13 +1084,13 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_v.as_float64[lane] / call_average_float64
+        v_dropped = row_sum_difference_v.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_offset_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
         v_offset_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
         v_offset_choice = og_select_float64(v_offset_test, v_offset_sum, row_sum_v.as_float64[lane])
         v_offset_test_2 = og_abs_float64(v_offset_choice) < <float64>OG_INF
-        v_offset_ratio = v_offset_choice / call_average_float64
+        v_offset_ratio = v_offset_choice / call_count
         v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
         v_offset_choice_2 = og_select_float64(v_offset_test_2, v_offset_ratio, v_careful)
         row_offset_ratio.as_float64[lane] = v_offset_ratio
@@ -1380,7 +1380,7 @@ cdef void fold3_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
 cdef void finish3_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_guard = row + 10
@@ -1408,9 +1408,9 @@ cdef void finish3_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread_ratio = (v_corrected / call_spread_difference) / row_guard.as_float64[lane]
         v_spread = v_spread_ratio / row_guard.as_float64[lane]
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
@@ -1667,7 +1667,7 @@ cdef void fold1_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
 cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_sum_x_3 = row + 2
@@ -1692,12 +1692,12 @@ cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept no
     for lane in range(LANES):
         v_average_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_average_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
-        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
+        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
+        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
         v_pivot_test = og_abs_float64(row_sum_x_4.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x_3.as_float64[lane] + row_sum_x_4.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x_3.as_float64[lane])
-        v_pivot = v_pivot_choice / call_average_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         v_mean_low_signbit = og_signbit_float64(v_average_pair_join)
@@ -1887,7 +1887,7 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
 cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_size = row + 0
         Lanes* row_sum_v = row + 1
         Lanes* row_sum_v_2 = row + 2
@@ -1909,7 +1909,7 @@ cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         v_offset_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
         v_offset_choice = og_select_float64(v_offset_test, v_offset_sum, row_sum_v.as_float64[lane])
         v_offset_test_2 = og_abs_float64(v_offset_choice) < <float64>OG_INF
-        row_offset_ratio.as_float64[lane] = v_offset_choice / call_average_float64
+        row_offset_ratio.as_float64[lane] = v_offset_choice / call_count
         row_is_usual.as_bool[lane] = (v_is_moderate & v_offset_test_2) & row_mean_low_choice.as_bool[lane]
 
 
@@ -1992,7 +1992,7 @@ cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
 cdef void finish3_usual_float16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_sum_square_offset = row + 0
@@ -2018,9 +2018,9 @@ cdef void finish3_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread = v_corrected / call_spread_difference
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
         row_var.as_uint16[lane] = og_cast_float64_to_float16(v_var, OG_RINT, False)
@@ -2036,7 +2036,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_x[LANES]
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_x_float64
+        float64 v_x
         float64 v_sum_x_sum
         float64 v_sum_square_x_plus_exact_product
     for group in range(groups):
@@ -2050,9 +2050,9 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_sum_x_float64 = <float64>in_x[lane]
-                v_sum_x_sum = acc_sum_x[lane] + v_sum_x_float64
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_x_float64, v_sum_x_float64)
+                v_x = <float64>in_x[lane]
+                v_sum_x_sum = acc_sum_x[lane] + v_x
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 acc_sum_x[lane] = v_sum_x_sum
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_x)
@@ -2062,7 +2062,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
 cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_spread_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[3].as_float64
         boolean call_var_test = call[4].as_bool
         Lanes* row_sum_x = row + 0
@@ -2081,13 +2081,13 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_spread
         float64 v_var
     for lane in range(LANES):
-        v_pivot = row_sum_x.as_float64[lane] / call_spread_float64
+        v_pivot = row_sum_x.as_float64[lane] / call_count
         v_mean = og_cast_float64_to_bfloat16(v_pivot, OG_RINT, False)
         v_pivot_2 = <float64>og_decode_bfloat16(v_mean)
-        v_excess = row_sum_x.as_float64[lane] - (v_pivot_2 * call_spread_float64)
+        v_excess = row_sum_x.as_float64[lane] - (v_pivot_2 * call_count)
         v_squares_product = v_pivot_2 * (row_sum_x.as_float64[lane] + v_excess)
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
-        v_spread_difference = v_squares - ((v_excess * v_excess) / call_spread_float64)
+        v_spread_difference = v_squares - ((v_excess * v_excess) / call_count)
         v_spread_max = og_max_float64(v_spread_difference, <float64>0.0)
         v_spread_ratio = (v_spread_max / call_spread_difference) / <float64>1.0
         v_spread = v_spread_ratio / <float64>1.0
@@ -2107,7 +2107,7 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_main_ratio = call[5].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
@@ -2144,19 +2144,19 @@ cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_average_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_average_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
-        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
+        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
+        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
         v_pivot_test = og_abs_float64(row_sum_x_4.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x_3.as_float64[lane] + row_sum_x_4.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x_3.as_float64[lane])
-        v_pivot = v_pivot_choice / call_average_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_average_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_mean_low_signbit = og_signbit_float64(v_average_pair_join)
         v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_average_pair_join_low, v_average_pair_join_low)
@@ -2172,7 +2172,7 @@ cdef void finish1_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish3_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_guard = row + 10
@@ -2200,9 +2200,9 @@ cdef void finish3_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread_ratio = (v_corrected / call_spread_difference) / row_guard.as_float64[lane]
         v_spread = v_spread_ratio / row_guard.as_float64[lane]
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
@@ -2212,7 +2212,7 @@ cdef void finish3_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_sum_x_3 = row + 2
@@ -2237,12 +2237,12 @@ cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept n
     for lane in range(LANES):
         v_average_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_average_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
-        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
+        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
+        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
         v_pivot_test = og_abs_float64(row_sum_x_4.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x_3.as_float64[lane] + row_sum_x_4.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x_3.as_float64[lane])
-        v_pivot = v_pivot_choice / call_average_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         v_mean_low_signbit = og_signbit_float64(v_average_pair_join)
@@ -2257,7 +2257,7 @@ cdef void finish1_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept n
 cdef void finish3_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_sum_square_offset = row + 0
@@ -2283,9 +2283,9 @@ cdef void finish3_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept n
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread = v_corrected / call_spread_difference
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
         row_var.as_uint16[lane] = og_cast_float64_to_bfloat16(v_var, OG_RINT, False)
@@ -2302,7 +2302,7 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_sum_x_float64
+        float64 v_x
         float64 v_sum_x_sum
         float64 v_sum_square_x_plus_exact_product
     for group in range(groups):
@@ -2316,9 +2316,9 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_sum_x_float64 = <float64>in_x[lane]
-                v_sum_x_sum = acc_sum_x[lane] + v_sum_x_float64
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_sum_x_float64, v_sum_x_float64)
+                v_x = <float64>in_x[lane]
+                v_sum_x_sum = acc_sum_x[lane] + v_x
+                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 acc_sum_x[lane] = v_sum_x_sum
                 acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
         og_put_total(tile, group, 0, acc_sum_x)
@@ -2328,7 +2328,7 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
 cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_spread_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_square_x = row + 1
         Lanes* row_pivot = row + 4
@@ -2338,7 +2338,7 @@ cdef void finish1_float32(Lanes* row, const Value* call) noexcept nogil:
         float64 v_pivot
         float64 v_plain
     for lane in range(LANES):
-        v_pivot = row_sum_x.as_float64[lane] / call_spread_float64
+        v_pivot = row_sum_x.as_float64[lane] / call_count
         v_plain = row_sum_square_x.as_float64[lane] - (row_sum_x.as_float64[lane] * v_pivot)
         row_pivot.as_float64[lane] = v_pivot
         row_plain.as_float64[lane] = v_plain
@@ -2428,7 +2428,7 @@ cdef void finish2_float32(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish_usual_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_spread_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[3].as_float64
         boolean call_var_test = call[4].as_bool
         Lanes* row_sum_x = row + 0
@@ -2443,7 +2443,7 @@ cdef void finish_usual_float32(Lanes* row, const Value* call) noexcept nogil:
         float64 v_spread
         float64 v_var
     for lane in range(LANES):
-        v_pivot = row_sum_x.as_float64[lane] / call_spread_float64
+        v_pivot = row_sum_x.as_float64[lane] / call_count
         v_plain = row_sum_square_x.as_float64[lane] - (row_sum_x.as_float64[lane] * v_pivot)
         v_spread = v_plain / call_spread_difference
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
@@ -2465,7 +2465,7 @@ cdef void finish_usual_float32(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_main_ratio = call[5].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
@@ -2502,19 +2502,19 @@ cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_average_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_average_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
-        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
+        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
+        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
         v_pivot_test = og_abs_float64(row_sum_x_4.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x_3.as_float64[lane] + row_sum_x_4.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x_3.as_float64[lane])
-        v_pivot = v_pivot_choice / call_average_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_average_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_mean_low_signbit = og_signbit_float64(v_average_pair_join)
         v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_average_pair_join_low, v_average_pair_join_low)
@@ -2530,7 +2530,7 @@ cdef void finish1_float32_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish3_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_guard = row + 10
@@ -2558,9 +2558,9 @@ cdef void finish3_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread_ratio = (v_corrected / call_spread_difference) / row_guard.as_float64[lane]
         v_spread = v_spread_ratio / row_guard.as_float64[lane]
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
@@ -2570,7 +2570,7 @@ cdef void finish3_float32_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_sum_x_3 = row + 2
@@ -2595,12 +2595,12 @@ cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept no
     for lane in range(LANES):
         v_average_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_average_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
-        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
+        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
+        v_average_low = og_pair_divide_low_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
         v_pivot_test = og_abs_float64(row_sum_x_4.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x_3.as_float64[lane] + row_sum_x_4.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x_3.as_float64[lane])
-        v_pivot = v_pivot_choice / call_average_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         v_mean_low_signbit = og_signbit_float64(v_average_pair_join)
@@ -2615,7 +2615,7 @@ cdef void finish1_usual_float32_exact(Lanes* row, const Value* call) noexcept no
 cdef void finish3_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_sum_square_offset = row + 0
@@ -2641,9 +2641,9 @@ cdef void finish3_usual_float32_exact(Lanes* row, const Value* call) noexcept no
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread = v_corrected / call_spread_difference
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
         row_var.as_float32[lane] = <float32>v_var
@@ -2999,7 +2999,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         float64 call_exponent_sqrt = call[3].as_float64
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_main_ratio = call[5].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
@@ -3039,7 +3039,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         v_average_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
         v_average_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
         v_average_choice = og_select_float64(v_average_test, v_average_sum, row_sum_x.as_float64[lane])
-        v_average = v_average_choice / call_average_float64
+        v_average = v_average_choice / call_count
         v_is_moderate_test = <float64>4.909093465297727e-91 < row_size.as_float64[lane]
         v_is_moderate_test_2 = row_size.as_float64[lane] < <float64>2.5822498780869086e+120
         v_is_moderate = (row_size.as_float64[lane] == <float64>0.0) | (v_is_moderate_test & v_is_moderate_test_2)
@@ -3054,7 +3054,7 @@ cdef void finish1_float64(Lanes* row, const Value* call) noexcept nogil:
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_average_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_mean_test = og_abs_float64(v_average_choice) < <float64>OG_INF
         v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
@@ -3139,7 +3139,7 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
 cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_guard = row + 9
@@ -3166,9 +3166,9 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread_ratio = (v_corrected / call_spread_difference) / row_guard.as_float64[lane]
         v_spread = v_spread_ratio / row_guard.as_float64[lane]
         row_var.as_float64[lane] = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
@@ -3345,7 +3345,7 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
 cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_size = row + 2
@@ -3364,7 +3364,7 @@ cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         v_average_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
         v_average_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
         v_average_choice = og_select_float64(v_average_test, v_average_sum, row_sum_x.as_float64[lane])
-        v_average = v_average_choice / call_average_float64
+        v_average = v_average_choice / call_count
         v_is_moderate_test = <float64>4.909093465297727e-91 < row_size.as_float64[lane]
         v_is_moderate_test_2 = row_size.as_float64[lane] < <float64>2.5822498780869086e+120
         v_is_moderate = (row_size.as_float64[lane] == <float64>0.0) | (v_is_moderate_test & v_is_moderate_test_2)
@@ -3446,7 +3446,7 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
 cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_sum_square_offset = row + 0
@@ -3471,9 +3471,9 @@ cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread = v_corrected / call_spread_difference
         row_var.as_float64[lane] = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
 
@@ -3489,7 +3489,7 @@ cdef void finish2_usual_float64(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_main_ratio = call[5].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
@@ -3523,18 +3523,18 @@ cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     for lane in range(LANES):
         v_average_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_average_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
+        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
         v_pivot_test = og_abs_float64(row_sum_x_4.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x_3.as_float64[lane] + row_sum_x_4.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x_3.as_float64[lane])
-        v_pivot = v_pivot_choice / call_average_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
         v_main_choice = og_select_float64(v_main_abs > <float64>0.0, v_main_sum, row_sum_scaled.as_float64[lane])
         v_main = v_main_choice / call_main_ratio
-        v_dropped = row_sum_difference_x.as_float64[lane] / call_average_float64
+        v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
         v_mean_signbit = og_signbit_float64(v_average_pair_join)
         v_mean_choice = og_select_float64(v_mean_signbit, -v_average_pair_join_low, v_average_pair_join_low)
@@ -3548,7 +3548,7 @@ cdef void finish1_float64_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish3_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         float64 call_spread_difference = call[7].as_float64
         boolean call_var_test = call[8].as_bool
         Lanes* row_guard = row + 10
@@ -3575,9 +3575,9 @@ cdef void finish3_float64_exact(Lanes* row, const Value* call) noexcept nogil:
         v_corrected_abs = og_abs_float64(row_sum_offset_2.as_float64[lane])
         v_corrected_sum = row_sum_offset.as_float64[lane] + row_sum_offset_2.as_float64[lane]
         v_corrected_choice = og_select_float64(v_corrected_abs > <float64>0.0, v_corrected_sum, row_sum_offset.as_float64[lane])
-        v_corrected_difference = (call_average_float64 * v_squares) - (v_corrected_choice * v_corrected_choice)
+        v_corrected_difference = (call_count * v_squares) - (v_corrected_choice * v_corrected_choice)
         v_corrected_max = og_max_float64(v_corrected_difference, <float64>0.0)
-        v_corrected = v_corrected_max / call_average_float64
+        v_corrected = v_corrected_max / call_count
         v_spread_ratio = (v_corrected / call_spread_difference) / row_guard.as_float64[lane]
         v_spread = v_spread_ratio / row_guard.as_float64[lane]
         row_var.as_float64[lane] = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
@@ -3586,7 +3586,7 @@ cdef void finish3_float64_exact(Lanes* row, const Value* call) noexcept nogil:
 cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        float64 call_average_float64 = call[2].as_float64
+        float64 call_count = call[2].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_sum_x_3 = row + 2
@@ -3609,11 +3609,11 @@ cdef void finish1_usual_float64_exact(Lanes* row, const Value* call) noexcept no
     for lane in range(LANES):
         v_average_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
         v_average_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_average_float64, <float64>0.0)
+        v_average = og_pair_divide_float64(v_average_pair_join, v_average_pair_join_low, call_count, <float64>0.0)
         v_pivot_test = og_abs_float64(row_sum_x_4.as_float64[lane]) > <float64>0.0
         v_pivot_sum = row_sum_x_3.as_float64[lane] + row_sum_x_4.as_float64[lane]
         v_pivot_choice = og_select_float64(v_pivot_test, v_pivot_sum, row_sum_x_3.as_float64[lane])
-        v_pivot = v_pivot_choice / call_average_float64
+        v_pivot = v_pivot_choice / call_count
         v_v_test = og_abs_float64(v_pivot) < <float64>3.6893488147419103e+19
         v_v_choice = og_select_float64(v_v_test, v_pivot, <float64>0.0)
         v_mean_signbit = og_signbit_float64(v_average_pair_join)

@@ -22,8 +22,9 @@ def arange(
     """`start`, `start + step` and so on, short of `stop`: `ceil((stop - start) / step)` values, or none.
 
     `arange(stop)` starts at 0.
-    `dtype` defaults to int64 if all three are integers, else float32. With integers the length is
-    exact, and so are integer results. Otherwise each value is rounded once in float64, then cast.
+    `dtype` defaults to int64 if all three are integers, else float32. With whole numbers the length
+    is exact, and so is each value until it is stored, if int64 holds them all or `dtype` is an
+    integer. Otherwise each value is rounded once in float64, then cast.
     NaN, inf, a zero step and values that an integer dtype cannot hold are refused. -0 counts as 0.
 
     Args:
@@ -35,7 +36,7 @@ def arange(
         arch: the profile to follow, if not the current one
 
     Returns:
-        y: T[0 if (start >= stop if step > 0 else start <= stop) else -((start - stop) // step) if is_integer(start + stop + step) else max(1, ceil((stop - start) / step))]
+        y: T[0 if (start >= stop if step > 0 else start <= stop) else -((trunc(start) - trunc(stop)) // trunc(step)) if is_whole(start) and is_whole(stop) and is_whole(step) else max(1, ceil((stop - start) / step))]
 
     Dtypes:
         cpu:
@@ -52,6 +53,10 @@ def arange(
         arange(2**64 - 1, 2**64 - 3, -1, uint64) == uint64([2**64 - 1, 2**64 - 2])
         arange(-100, 200, 100, int8) == int8([-100, 0, 100])
         arange(0.5, 3, 1, int32) == int32([0, 1, 2])
+        arange(2**60 + 1, 2**60 + 3, 1.0, int64) == int64([2**60 + 1, 2**60 + 2])
+        arange(2**53 + 1, 2**53 + 3, dtype=float64) == float64([2**53, 2**53 + 2])
+        arange(0.0, 2**53 + 1, 2**53, int64) == int64([0, 2**53])
+        arange(2**63 + 1, 2**63 + 3, 1.0, uint64) == uint64([2**63 + 1, 2**63 + 2])
         arange(3, 0).shape == (0,)
         raises(TypeError, arange())
         raises(ValueError, arange(0, 1, 0))

@@ -13,12 +13,15 @@ require_built(__file__, ops, "arange")
 suite = Suite(
     ops.arange,
     reference=(
-        "if all(isinstance(v, int) for v in (start, stop, step)):\n"
-        "    length = len(range(start, stop, step))\n"
+        "if all(v == int(v) for v in (start, stop, step)):\n"
+        "    length = len(range(int(start), int(stop), int(step)))\n"
         "else:\n"
         "    length = builtins.max(1, math.ceil((stop - start) / step))\n"
-        "if is_integer(T) and isinstance(start, int) and isinstance(step, int):\n"
-        "    y = np.array(range(start, start + length * step, step), object)\n"
+        "in_reach = fits(step, int64) and (T == uint64 or fits(start, int64) and fits(stop, "
+        "int64))\n"
+        "are_ints = is_integer(T) and isinstance(start, int) and isinstance(step, int)\n"
+        "if are_ints or (in_reach and start == int(start) and step == int(step)):\n"
+        "    y = np.array([int(start) + i * int(step) for i in range(length)], object)\n"
         "else:\n"
         "    steps = np.arange(length, dtype=np.longdouble)\n"
         "    y = rounded(exact_fma(steps, float(step), float(start) or 0.0), float64)"
@@ -38,6 +41,10 @@ suite = Suite(
         "arange(2**64 - 1, 2**64 - 3, -1, uint64) == uint64([2**64 - 1, 2**64 - 2])",
         "arange(-100, 200, 100, int8) == int8([-100, 0, 100])",
         "arange(0.5, 3, 1, int32) == int32([0, 1, 2])",
+        "arange(2**60 + 1, 2**60 + 3, 1.0, int64) == int64([2**60 + 1, 2**60 + 2])",
+        "arange(2**53 + 1, 2**53 + 3, dtype=float64) == float64([2**53, 2**53 + 2])",
+        "arange(0.0, 2**53 + 1, 2**53, int64) == int64([0, 2**53])",
+        "arange(2**63 + 1, 2**63 + 3, 1.0, uint64) == uint64([2**63 + 1, 2**63 + 2])",
         "arange(3, 0).shape == (0,)",
         "raises(TypeError, arange())",
         "raises(ValueError, arange(0, 1, 0))",
@@ -50,6 +57,11 @@ suite = Suite(
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.special_cases())
+def test_special_case(number):
+    suite.check_special_case(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

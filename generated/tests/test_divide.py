@@ -34,12 +34,21 @@ suite = Suite(
         "divide(uint8([150]), 300) == float32([0.5])",
         'raises(ValueError, divide(bool([True]), bool([True]), "floor"))',
     ],
+    cases=[
+        "divide(1, 3)",
+        "divide(2**53 + 1, 0.1)",
+    ],
 )
 
 
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.cases())
+def test_case(number):
+    suite.check_case(number)
 
 
 @pytest.mark.parametrize("number", suite.special_cases())

@@ -14,17 +14,19 @@ suite = Suite(
     ops.mean,
     reference=(
         "length = accurate_sum(np.ones_like(x), axis, keepdims)\n"
-        "y = (accurate_sum(x, axis, keepdims) + 0) / length"
+        "y = (accurate_sum(x, axis, keepdims) + 0) / length\n"
+        "# Integers are added exactly. What is left is the error of this longdouble sum.\n"
+        "size = np.abs(x).sum(axis, keepdims=keepdims) / length * (2.0**-36 if is_exact else 1)"
     ),
     tolerances=[
         {
             "ulp": 2,
             "when": "T == float64",
-            "scale": "np.abs(x).sum(axis, keepdims=keepdims) / length",
+            "scale": "size",
         },
         {
             "ulp": 1,
-            "scale": "np.abs(x).sum(axis, keepdims=keepdims) / length",
+            "scale": "size",
         },
     ],
     examples=[

@@ -15,6 +15,8 @@ suite = Suite(
     reference=(
         "n = accurate_sum(np.ones_like(x), axis, keepdims)\n"
         "mean = (accurate_sum(x, axis, keepdims) + 0) / n\n"
+        "# Integers are added exactly. What is left is the error of this longdouble sum.\n"
+        "size = np.abs(x).sum(axis, keepdims=keepdims) / n * (2.0**-36 if is_exact else 1)\n"
         "centred = x\n"
         "for _ in range(2):\n"
         "    centred = centred - accurate_sum(centred, axis, True) / n.max()\n"
@@ -37,11 +39,11 @@ suite = Suite(
         {
             "ulp": 2,
             "when": "T == float64",
-            "scale": "np.abs(x).sum(axis, keepdims=keepdims) / n",
+            "scale": "size",
         },
         {
             "ulp": 1,
-            "scale": "np.abs(x).sum(axis, keepdims=keepdims) / n",
+            "scale": "size",
         },
     ],
     examples=[

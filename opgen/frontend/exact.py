@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from opgen.dtypes import BOOL, FLOAT32, FLOAT64, INT64, UINT64, DType
 from opgen.frontend.values import Builder, Number, Unwrapped, Weak, is_float, is_several
 from opgen.graph import pairs
 from opgen.graph.nodes import Node
+from opgen.graph.operations import OPERATIONS
 from opgen.graph.pairs import Pair, Pairs
 from opgen.signature import integers
 from opgen.signature.expression import to_float
 
 # An integer that wraps before one of these changes its result by more than a wrap.
 _NOT_MODULAR = ("min", "max", "abs", "shift_left", "shift_right", "pow", *pairs.DIVISIONS)
+_SUMS = ("add", "subtract", "negate")
+# In these, the last bit of an integer can be all of the result.
+_CANCELLING = ("add", "subtract", "pow", *pairs.TESTS, *pairs.DIVISIONS)
 
 
 def _would_wrap(value: Number, dtype: DType) -> bool:
@@ -24,15 +29,17 @@ def _would_wrap(value: Number, dtype: DType) -> bool:
     return not dtype.lowest <= value.span[0] <= value.span[1] <= dtype.largest
 
 
-def _would_round(value: Number, dtype: DType, is_test: bool) -> bool:
-    if isinstance(value, Node | Unwrapped):
-        source = INT64 if isinstance(value, Unwrapped) else value.dtype
-        return not integers.holds_all(dtype, source)
-    assert isinstance(value, Weak)
-    if value.literal is not None:
-        return not value.is_float and not integers.holds(dtype, value.literal)
-    is_long = max(map(abs, value.span)) > 2**24 and dtype is FLOAT32
-    return is_test and is_long and not (value.is_float or value.attr)
+def _would_round(value: Number, dtype: DType) -> bool:
+    if isinstance(value, Weak):
+        return isinstance(value.literal, int) and not integers.holds(dtype, value.literal)
+    return isinstance(value, Unwrapped) or not integers.holds_all(dtype, value.dtype)
+
+
+def _is_long(value: Number) -> bool:
+    """Whether it is a count, or the like, that float32 might round. Exact kernels see to attrs."""
+    if not isinstance(value, Weak) or value.is_float or value.attr or value.literal is not None:
+        return False
+    return max(map(abs, value.span)) > 2**24
 
 
 class ExactBuilder(Builder):
@@ -58,6 +65,8 @@ class ExactBuilder(Builder):
         return self.pairs.of(value.make(INT64))
 
     def convert(self, value: Number, dtype: DType) -> Node:
+        if isinstance(value, Unwrapped) and value.wrapped and dtype is value.dtype:
+            return value.wrapped
         if isinstance(value, Pair | Unwrapped):
             return self.graph.cast(self._source(value, dtype, None, None), dtype)
         return super().convert(value, dtype)
@@ -82,7 +91,7 @@ class ExactBuilder(Builder):
             return own
         if not dtype.is_integer:
             return self.pairs.source_for(own, dtype)
-        if isinstance(value, Unwrapped) and saturate is None:
+        if value.dtype.is_integer and saturate is None:
             return self.pairs.wrapped(own)
         if dtype.bits < 64 or own.low is None or mode is not None:
             return self.pairs.source_for(own, FLOAT32)
@@ -114,6 +123,8 @@ class ExactBuilder(Builder):
         if any(isinstance(arm, Pair) for arm in arms):
             return self.pairs.select(condition, *map(self.pair, arms))
         dtype = self.common_dtype(arms)
+        if dtype is FLOAT32 and any(isinstance(arm, Unwrapped) and is_float(arm) for arm in arms):
+            return Unwrapped(dtype, self.pairs.select(condition, *map(self.pair, arms)))
         if dtype and dtype.is_integer and self.needs_room(arms, dtype):
             return Unwrapped(dtype, self.select(condition, *(self.widened(v, dtype) for v in arms)))
         return super().select(condition, *arms)
@@ -123,27 +134,74 @@ class ExactBuilder(Builder):
 
     def apply(self, name: str, *operands: Any) -> Any:
         values = [self.number(operand) for operand in operands]
+        if name == "pow" and getattr(values[1], "literal", None) == 2 and is_float(values[0]):
+            name, values = "multiply", values[:1] * 2
+        dtype = self.common_dtype(values) if name in (*pairs.PRIMITIVES, *_NOT_MODULAR) else BOOL
+        is_long = name in _CANCELLING and any(map(_is_long, values))
+        if any(map(is_float, values)) or OPERATIONS[name].takes == "real":
+            values = [self._without_overflow(value) for value in values]
         if any(isinstance(value, Pair) for value in values) and name in pairs.PRIMITIVES:
-            is_square = name == "pow" and getattr(values[1], "literal", None) == 2
-            return (
-                self.apply("multiply", *values[:1] * 2) if is_square else self._paired(name, values)
-            )
-        dtype = self.common_dtype(values) if name in (*pairs.PRIMITIVES, *_NOT_MODULAR) else None
+            return self._paired(name, values)
+        if dtype is None:
+            return self._among_weak(name, values)
+        if dtype.is_integer and OPERATIONS[name].takes != "real":
+            return self._among_integers(name, values, dtype)
+        if dtype is BOOL or name not in pairs.PRIMITIVES:
+            return super().apply(name, *values)
+        return self._as_floats(name, values, dtype if dtype.is_float else FLOAT32, is_long)
+
+    def _among_weak(self, name: str, values: Sequence[Number]) -> Any:
+        result = super().apply(name, *values)
+        estimates = [getattr(value, "estimate", None) for value in values]
+        may_overflow = name in ("multiply", "pow") or (name in _SUMS and any(estimates))
+        if not may_overflow or is_float(result) or result.literal is not None:
+            return result
+        reals = [
+            own or self.weaken(self.convert(v, FLOAT64))
+            for own, v in zip(estimates, values, strict=True)
+        ]
+        return replace(result, estimate=super().apply(name, *reals))
+
+    def _without_overflow(self, value: Number) -> Number:
+        """A weak integer that meets a float is exact up to 2^63, and a float64 from there."""
+        if not (isinstance(value, Weak) and value.estimate):
+            return value
+        graph, estimate = self.graph, value.estimate.make(FLOAT64)
+        fits = graph.apply("lt", graph.apply("abs", estimate), 2.0**63)
+        return self.weaken(graph.select(fits, value.make(FLOAT64), estimate))
+
+    def _among_integers(self, name: str, values: Sequence[Number], dtype: DType) -> Any:
+        if name.startswith("shift") and dtype.bits >= 32 and isinstance(values[0], Unwrapped):
+            values = [self.typed(values[0]), values[1]]  # as a hash expects
+        if not self.needs_room(values, dtype) or name in pairs.ROUNDINGS:
+            return super().apply(name, *values)
+        if name in pairs.TESTS or name in _NOT_MODULAR:
+            return self._unwrapped(name, values, dtype)
+        wrapped = super().apply(name, *values)
+        if dtype is UINT64:
+            return wrapped
+        wide = self.graph.apply(name, *(self.convert(value, INT64) for value in values))
+        return Unwrapped(dtype, wide, wrapped)
+
+    def _as_floats(self, name: str, values: Sequence[Number], dtype: DType, is_long: bool) -> Any:
+        """A result of integers alone stays exact. One that has met a float is rounded, once."""
         is_test = name in pairs.TESTS
-        if dtype is None or dtype is BOOL:
-            return super().apply(name, *values)
-        if dtype.is_integer and name not in ("divide", "fma", "sqrt", "copysign"):
-            if (is_test or name in _NOT_MODULAR) and self.needs_room(values, dtype):
-                return self._unwrapped(name, values, dtype)
-            return super().apply(name, *values)
-        real = dtype if dtype.is_float else FLOAT32
-        is_rounded = any(_would_round(value, real, is_test) for value in values)
         has_float = any(isinstance(value, Node) and is_float(value) for value in values)
+        is_rounded = any(_would_round(value, dtype) for value in values)
         if is_test and not has_float:
             is_rounded |= any(self._is_fine(value) for value in values)
-        if is_rounded and (is_test or name in pairs.ARITHMETIC):
+        if is_rounded and (is_test or name in pairs.ARITHMETIC or not has_float):
             result = self._paired(name, values)
-            return result if is_test else self.convert(result, real)
+            return (
+                result
+                if is_test
+                else self.convert(result, dtype)
+                if has_float
+                else Unwrapped(dtype, result)
+            )
+        if dtype is FLOAT32 and is_long:
+            result = super().apply(name, *(self.convert(value, FLOAT64) for value in values))
+            return result if is_test else self.convert(result, dtype)
         return super().apply(name, *values)
 
     def _is_fine(self, value: Number) -> bool:

@@ -85,6 +85,8 @@ class Reductions:
     def _extreme(self, kind: Reduction, value: Any) -> Any:
         if not isinstance(value, Unwrapped):
             return self._reduce(kind, value)
+        if is_float(value):
+            return Unwrapped(value.dtype, self._reduce(kind, value.value))
         end = self._build.literal(value.dtype.lowest if kind == "max" else value.dtype.largest)
         return Unwrapped(value.dtype, self._unless_empty(self._reduce(kind, value.value), end))
 

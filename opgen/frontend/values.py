@@ -34,6 +34,7 @@ class Weak:
     attr: str = ""  # set if it is the attr itself, which the caller's side can convert exactly
     name: str = ""
     span: tuple[float, float] = (INT64.lowest, INT64.largest)  # what an integer lies within
+    estimate: Weak | None = None  # the same in float64, if int64 might have overflowed
 
     @property
     def natural(self) -> DType:
@@ -59,10 +60,11 @@ class Axes:
 
 @dataclass(frozen=True)
 class Unwrapped:
-    """An integer of type `dtype` that may lie outside it, and wraps only once it must."""
+    """A value of type `dtype` that it may not hold. It is wrapped or rounded only once it must."""
 
     dtype: DType
     value: Node | Pair
+    wrapped: Node | None = None  # a cheaper way to the value in `dtype`
 
 
 Number = Node | Weak | Pair | Unwrapped

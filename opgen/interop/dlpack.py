@@ -53,6 +53,13 @@ def as_array(value: Any) -> np.ndarray[Any, Any] | Unusable:
             if not hasattr(value, "__array__"):
                 return Unusable(f"cannot be read through DLPack ({error})")
     try:
-        return np.asarray(value)
+        array = np.asarray(value)
     except (TypeError, ValueError, OverflowError) as error:
         return Unusable(f"cannot be made an array ({error})")
+    # NumPy makes floats of a list's integers beside a float, or if int64 does not hold them all.
+    if isinstance(value, list | tuple) and array.dtype == np.float64:
+        large = np.abs(array) >= 2.0**53
+        given = np.asarray(value, object)[large] if large.any() else ()
+        if any(isinstance(own, int | np.integer) and float(own) != int(own) for own in given):
+            return Unusable("is a list with integers that float64 cannot hold; give it a dtype")
+    return array

@@ -56,6 +56,16 @@ def residue(number: int | float) -> float:
     return float(number - int(nearest)) if abs(nearest) < np.inf else -float(np.sign(nearest))
 
 
+def is_keepable(operand: Operand, sharing: Sequence[Operand]) -> bool:
+    """Whether a Python integer, as a pair, still stands for itself beside these others."""
+    others = [own.scalar for own in sharing if own is not operand]
+    number, nearest = operand.scalar or 0, to_float(operand.scalar or 0)
+    if abs(nearest) == np.inf:
+        return bool(others) and None in others
+    is_cut = int(nearest) + int(residue(number)) != number
+    return not (is_cut and any(isinstance(own, int) and to_float(own) == nearest for own in others))
+
+
 def is_loose(operand: Operand, sharing: Sequence[Operand]) -> bool:
     """Whether an exact kernel takes it as it is: all but float arrays, and floats that meet one."""
     deciding = sharing if isinstance(operand.scalar, float) else [operand]

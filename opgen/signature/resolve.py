@@ -295,33 +295,30 @@ class _Checks(Binding):
         is_int4 = promoted.is_integer and promoted.compute is compute
         via = promoted if operand.dtype or is_comparison or is_int4 else compute
         sharing = integers.sharing(signature, scope, declared.dtype)
+        info, number = InputInfo(operand, promoted, via, compute), operand.scalar
+        is_whole = self.arch == DEFAULT_ARCH and isinstance(number, int)
+        has_array = any(own.dtype for own in sharing)
+        holder = compute if overridden else promoted
+        if is_whole and holder.is_float and not integers.is_keepable(operand, sharing):
+            self.refuse_number(declared, FLOAT64, "to round it, pass a float")
         if is_exact(signature, declared, scope):
             via = FLOAT64 if integers.is_loose(operand, sharing) else via
             return InputInfo(operand, promoted, via, FLOAT64, is_exact=True)
-        info, holder = (
-            InputInfo(operand, promoted, via, compute),
-            compute if overridden else promoted,
-        )
-        number, is_ours = operand.scalar, self.arch == DEFAULT_ARCH
         if (
-            operand.dtype is None
+            number is not None
             and holder.is_integer
             and not holder.lowest <= number <= holder.largest
         ):
             side = "lower" if number < holder.lowest else "upper"
-            is_bound = (
-                is_ours and isinstance(number, int) and signature.bounds.get(declared.name) == side
-            )
-            if is_bound and any(own.dtype for own in sharing):
+            if is_whole and has_array and signature.bounds.get(declared.name) == side:
                 return info._replace(is_clamped=True)
             accepted = f"accepted are {holder.lowest} to {holder.largest}"
             self.refuse_number(declared, holder, accepted)
-        if is_ours and isinstance(number, int) and compute.is_float and len(sharing) > 1:
-            if integers.holds(compute, number):
-                return info._replace(via=compute)
-            if signature.integers != "rounded":
+        if is_whole and compute.is_float:
+            is_held = integers.holds(compute, number)
+            if not is_held and signature.integers != "rounded":
                 self.refuse_number(declared, compute, "to round it, pass a float")
-            return info._replace(via=promoted)
+            return info._replace(via=compute if is_held else promoted)
         return info
 
     def refuse_number(self, declared: Input, dtype: DType, advice: str) -> NoReturn:

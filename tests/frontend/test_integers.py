@@ -35,7 +35,14 @@ def test_counts_and_attrs_do_not_wrap(dtype, length):
         "called": [min(v, length) for v in row],
         "folded": max(row),
         "lowest_seen": min(-1, *row),
-        "hashed": [wrapped(v % (length - 1) * 3 + length) >> 1 for v in row],
+        "hashed": [wrapped(v % (length - 1) * 3 + length ^ 1) >> 1 for v in row],
+        "weighed": pytest.approx(
+            [
+                v * 200**9 if dtype is np.uint64 else (v >> 1) * i / length
+                for i, v in enumerate(row)
+            ],
+            rel=1e-15,
+        ),
     }
     found = op("integers")(np.array(row, dtype))
     assert {name: value.tolist() for name, value in found._asdict().items()} == expected
@@ -49,6 +56,18 @@ def test_integers_meet_floats_in_a_body():
         assert found.below.all() and not found.same.any()
         assert (found.gap[0], found.ratio[1], found.power[1]) == (1, 2**24 + 4, -1)
     assert op("mixed")(np.int8([1]), real[:1], 1.00000001, 1).below.all()
+
+
+def test_what_is_made_of_integers_stays_exact():
+    x = np.int64([1700000001, 1700000002, 1700000003])
+    found = op("mixed")(x, np.float32(0), 0, 1)
+    assert found.centred.tolist() == [-1, 0, 1] and found.above.all()
+    assert found.half.tolist() == [850000000, 850000001, 850000001]
+
+
+def test_a_count_past_float32_is_exact():
+    real = np.broadcast_to(np.float32(2**24), 2**24 + 1)
+    assert op("mixed")(np.int8(0), real, 0, 1).short[0] == -1
 
 
 def test_rows_of_a_users_op_are_exact():

@@ -11,6 +11,7 @@ import pytest
 from contract import assert_refused, assert_same, bfloat16
 
 from opgen import ops
+from opgen.conformance import conform
 from opgen.dtypes import from_numpy
 from opgen.testing.rounding import round_to
 
@@ -180,3 +181,33 @@ def test_an_op_without_exact_kernels_refuses_what_it_would_round():
     x = np.float32([1])
     assert_same(ops.quantize_linear(x, 1), [1], np.int8)
     assert_refused(ValueError, "pass a float", ops.quantize_linear, x, 2**24 + 1)
+    assert_refused(ValueError, "pass a float", ops.quantize_linear, x, 1, 2**30 + 1)
+    assert_refused(ValueError, "pass a float", ops.dequantize_linear, np.int8([3]), 2**24 + 1)
+
+
+def test_integers_that_cannot_be_kept_are_refused():
+    assert_refused(TypeError, "list with integers", ops.sort, [2**63 + 1, 2**63, -1])
+    assert_refused(TypeError, "list with integers", ops.abs, [[1700000000000000001, 0.5]])
+    assert_same(ops.abs([2**60, -0.5, 1e300]), [2**60, 0.5, 1e300], np.float64)
+    assert_refused(ValueError, "pass a float", ops.log, 10**400)
+    assert_refused(ValueError, "pass a float", ops.equal, 3**200 + 1, 3**200)
+    assert_refused(ValueError, "negative base", ops.logspace, 2**53 + 1, 2**53 + 3, 3, -1)
+
+
+ROUNDING_FIRST = {
+    "less": lambda x, other: x.astype(np.float64) < other.astype(np.float64),
+    "equal": lambda x, other: x.astype(np.float64) == other.astype(np.float64),
+    "mean": lambda x, axis, keepdims: ops.mean(x.astype(np.float32), axis, keepdims),
+}
+
+
+@pytest.mark.parametrize("name", ROUNDING_FIRST)
+def test_a_kernel_that_rounds_integers_first_fails(name):
+    def kernel(*arguments):
+        if all(np.asarray(own).dtype == np.int64 for own in arguments[:2]) and name != "mean":
+            return getattr(ops, name)(*arguments)
+        return ROUNDING_FIRST[name](*arguments)
+
+    report = conform(name, kernel, case="cpu-int64-integers", isolate=False)
+    kinds = {kind for failure in report.failures for kind in failure.kinds}
+    assert report.failed and kinds <= {"wrong value", "off by one", "accuracy", "rounding"}

@@ -36,7 +36,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         axis="axis",
     ),
-    "bd23f0538bc8",
+    "7c861ed707b2",
     (
         Kernel(
             sources=(Source("x", "bool"),),

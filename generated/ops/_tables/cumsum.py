@@ -36,7 +36,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    "367f383da4a6",
+    "7950f566d046",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -21,7 +21,7 @@ TABLE = Table(
         },
         axis=-1,
     ),
-    "c517deca5902",
+    "e46c8ec8366b",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -21,7 +21,7 @@ TABLE = Table(
         rules=(Rule("eps >= 0", "eps must not be negative, got {eps}"),),
         exact=("T",),
     ),
-    "9ccd64f1a920",
+    "1bcf6a8eb3ea",
     (
         Kernel(
             sources=(

@@ -103,7 +103,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "5bbad6611986",
+    "f7b360cefdf4",
     (
         Kernel(
             sources=(),

@@ -16,7 +16,7 @@ TABLE = Table(
         axis="axis",
         exact=("T",),
     ),
-    "888cac64b799",
+    "2cb95047043c",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -60,6 +60,10 @@ TABLE = Table(
                 "base must be above 0 as a float32, got {base}",
             ),
             Rule(
+                "not base < 0 or ((is_float(start) or float64(start) == start) and (is_float(end) or float64(end) == end))",
+                "a negative base needs exponents that float64 holds, got {start} and {end}",
+            ),
+            Rule(
                 "arch in ascend or is_float(T) or steps < 1 or fits(base ** (trunc(start) if is_whole(start) else start), T)",
                 "{T} cannot hold base {base} to the power of start {start}",
             ),
@@ -81,7 +85,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "78fe76527c6e",
+    "d96d74ffd535",
     (
         Kernel(
             sources=(),

@@ -20,7 +20,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "0af110c0cf71",
+    "0e5552736954",
     (
         Kernel(
             sources=(Source("x", "float16"),),

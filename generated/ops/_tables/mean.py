@@ -19,7 +19,7 @@ TABLE = Table(
         axis="axis",
         exact=("T",),
     ),
-    "3f563b07f9c7",
+    "f0db34c21e25",
     (
         Kernel(
             sources=(Source("x", "float16"),),

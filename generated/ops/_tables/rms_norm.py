@@ -21,7 +21,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "0494ef077913",
+    "06d7ebc86d7b",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("weight", "float16")),

@@ -24,7 +24,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "8a78fb5117fa",
+    "2d25073882b2",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -20,7 +20,7 @@ TABLE = Table(
         axis="axis",
         exact=("T",),
     ),
-    "6fea6c8192ca",
+    "f841b9c1559b",
     (
         Kernel(
             sources=(Source("x", "float16"),),

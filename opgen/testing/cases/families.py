@@ -14,7 +14,7 @@ from opgen.dtypes import DTYPES, FLOAT64, HIFLOAT8, DType
 from opgen.signature.model import Signature
 from opgen.signature.resolve import Call
 from opgen.testing.case import Case, Outs
-from opgen.testing.cases import fills
+from opgen.testing.cases import fills, integers
 from opgen.testing.cases.attr_values import pick
 from opgen.testing.cases.builder import CaseBuilder, Wish, out_as, same_out
 from opgen.testing.cases.variants import CaseVariant, flags, input_choices
@@ -356,6 +356,7 @@ FAMILIES: dict[str, CaseFamily] = {
     "layouts": CaseFamily(_layouts, 14, lambda s, _: s.inputs),
     "scalars": CaseFamily(_python_scalars, 14, lambda s, _: s.inputs),
     "mixed": CaseFamily(_mixed_dtypes, 20, _promoted_variables),
+    "integers": CaseFamily(integers.near_limits, 6, integers.exact_integers),
     "out": CaseFamily(_out, 14, lambda s, _: not s.sized_by_data),
     "large": CaseFamily(_large, 4),
 }

@@ -12,6 +12,7 @@ outputs:
   folded: T
   lowest_seen: int64
   hashed: T
+  weighed: float64
 dtypes: {T: [uint8, int8, uint64]}
 axis: -1
 body: |
@@ -23,7 +24,8 @@ body: |
   called = minimum(x, count())
   folded = reduce(max, x, -k) if T != uint64 else reduce_max(x, initial=-k)
   lowest_seen = reduce_min(min(x, index() - 1))
-  hashed = (rest * 3 + count()) >> 1
+  hashed = (rest * 3 + count() ^ 1) >> 1
+  weighed = (x >> 1) * index() / count() if T != uint64 else float64(x) * (k**9 + 1)
 test:
   reference: pass
   examples: [True]
