@@ -11,9 +11,10 @@ from benchmarks.subjects import BenchmarkError, Subject
 from opgen.dtypes import DTYPES
 from opgen.errors import OpError
 from opgen.interop.reading import resolve_call
-from opgen.signature import expression
+from opgen.signature import scope
+from opgen.signature.call import Call
 from opgen.signature.model import Attr, Input, Signature
-from opgen.signature.resolve import Call, Resolver
+from opgen.signature.resolve import Resolver
 
 SIZES = {"small": 16, "medium": 65_536, "large": 2**24}
 CASE_DTYPES = ("float32", "float16", "bfloat16", "float64", "int64")
@@ -61,7 +62,7 @@ def resolve(signature: Signature, case: Case) -> Call:
         if operand is None or operand.form == "scalar":
             return operand and operand.values
         dtype = DTYPES[operand.dtype]
-        return expression.Operand(operand.shape, dtype, None, dtype.numpy)
+        return scope.Operand(operand.shape, dtype, None, dtype.numpy)
 
     arguments = [*map(described, case.inputs), *case.attrs]
     return resolve_call(Resolver(signature), arguments, None, arch_of(signature))

@@ -13,7 +13,7 @@ import opgen
 from opgen.project import BUILT_IN_SPECS, read_project, spec_files
 from opgen.runtime.op import signature_of
 from opgen.signature.model import Signature
-from opgen.spec import read_spec
+from opgen.spec.reader import read_spec
 
 _KEYS = ("attrs", "inputs", "by_dtype", "variants", "scalars", "large", "simple", "targets")
 
@@ -63,8 +63,7 @@ def find_subjects(names: Sequence[str], folder: Path | None = None) -> list[Subj
     subjects = []
     for name in names or paths:
         checks = read_spec(paths[name], own.archs if own else ()).checks
-        peers = {library: text.value for library, text in checks.peers.items()}
         signature = signature_of(function_of(paths[name]))
         entry = arguments.get(name, {})
-        subjects.append(Subject(paths[name], signature, peers, checks.domain, entry))
+        subjects.append(Subject(paths[name], signature, dict(checks.peers), checks.domain, entry))
     return subjects

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+Array = np.ndarray[Any, Any]
 Kind = Literal["bool", "int", "uint", "float"]
 
 # In the order of the enum in og_base.h.

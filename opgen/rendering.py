@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -76,8 +77,8 @@ def comment(text: str) -> str:
 
 
 @functools.cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    jinja = jinja2.Environment(
         loader=jinja2.PackageLoader("opgen", "templates"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -85,9 +86,11 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         autoescape=False,
     )
-    environment.filters.update(literal=literal, docstring=docstring, comment=comment)
-    return environment
+    jinja.filters.update(literal=literal, docstring=docstring, comment=comment)
+    # JSON's escapes are also TOML's.
+    jinja.filters["toml"] = functools.partial(json.dumps, ensure_ascii=False)
+    return jinja
 
 
 def render(template_name: str, /, **objects: Any) -> str:
-    return _environment().get_template(template_name).render(objects)
+    return environment().get_template(template_name).render(objects)

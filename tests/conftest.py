@@ -6,7 +6,7 @@ import pytest
 from hypothesis.internal.conjecture import providers
 
 from opgen import compiler
-from opgen.spec import parse_spec
+from opgen.spec.reader import parse_spec
 
 # benchmarks/ and tools/ are not installed.
 sys.path.append(str(Path(__file__).resolve().parents[1]))

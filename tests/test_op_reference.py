@@ -9,8 +9,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from opgen import compiler
-from opgen.emit.reference import render_reference
-from opgen.spec import parse_spec
+from opgen.spec.reader import parse_spec
+from tools.write_op_reference import render_reference
 
 ROOT = Path(__file__).resolve().parent.parent
 SPEC = """

@@ -46,7 +46,7 @@ class Library(Mapping[str, "Spec"]):
         return cls([path, *spec_files(path.parent), *further], project.archs if project else ())
 
     def __getitem__(self, name: str) -> Spec:
-        from opgen.spec import parse_spec
+        from opgen.spec.reader import parse_spec
 
         self.asked.add(name)
         if name not in self._specs:

@@ -12,8 +12,6 @@ from collections.abc import Sequence
 from opgen.errors import BuildError, ChecksError, OpError, SpecError, UsageError
 from opgen.version import __version__
 
-__all__ = ["main"]
-
 COMMANDS = {
     "build": "generate and compile the project's ops",
     "init": "start a project, with one working spec",
@@ -31,6 +29,10 @@ FINDING = 1
 WRONG_USAGE = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -14,8 +14,7 @@ import time
 from pathlib import Path
 
 from opgen.build.steps import BuildReport, build, out_of_date
-from opgen.cli import FINDING
-from opgen.cli.wording import counted
+from opgen.cli import FINDING, counted
 from opgen.errors import UsageError, unknown
 from opgen.project import (
     PACKAGE_FOLDER,

@@ -14,11 +14,10 @@ from pathlib import Path
 
 from opgen import compiler
 from opgen.build.library import Library
-from opgen.cli import FINDING
-from opgen.cli.wording import counted
+from opgen.cli import FINDING, counted
 from opgen.errors import Problem, SpecError, UsageError
 from opgen.project import current_project, find_project, shown, spec_files, specs_by_name
-from opgen.spec import read_spec_partly
+from opgen.spec.reader import read_spec_partly
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

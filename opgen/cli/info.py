@@ -10,7 +10,7 @@ from importlib import metadata
 
 import opgen
 from opgen.build.cache import Cache
-from opgen.cli.wording import counted
+from opgen.cli import counted
 from opgen.errors import BuildError
 from opgen.project import PACKAGE_FOLDER, find_project, spec_files
 from opgen.toolchain import build_isas, find_toolchain

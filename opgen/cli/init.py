@@ -12,10 +12,11 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from opgen.cli.scaffold import SCHEMA_FILE, create, render, schema_comment
+from opgen.cli.scaffold import SCHEMA_FILE, create, schema_comment
 from opgen.cli.schema import schema_text
 from opgen.errors import UsageError
 from opgen.project import PACKAGE_FOLDER, is_package_name
+from opgen.rendering import render
 
 _FIRST_OP = "scale_shift"
 # The project's own folders, and what its build and tests import.
@@ -42,18 +43,20 @@ def run(arguments: argparse.Namespace) -> int:
     _check_package_name(package)
     reference = _reference_to_opgen()
     objects = {"package": package, "name": _FIRST_OP, "reference": reference}
-    first_spec = schema_comment(root / SCHEMA_FILE, root / "specs") + render("spec.yaml", **objects)
+    first_spec = schema_comment(root / SCHEMA_FILE, root / "specs") + render(
+        "project/spec.yaml.j2", **objects
+    )
     texts = {
-        "pyproject.toml": render("pyproject.toml", **objects),
+        "pyproject.toml": render("project/pyproject.toml.j2", **objects),
         f"specs/{_FIRST_OP}.yaml": first_spec,
-        f"{package}/__init__.py": render("__init__.py", **objects),
+        f"{package}/__init__.py": render("project/__init__.py.j2", **objects),
         f"{package}/py.typed": "",
         SCHEMA_FILE: schema_text(),
     }
     # A new repository often has these already, and the project works with any version of them.
     for name, template in {"README.md": "README.md", ".gitignore": "gitignore"}.items():
         if not os.path.lexists(root / name):
-            texts[name] = render(template, **objects)
+            texts[name] = render(f"project/{template}.j2", **objects)
     if not os.path.lexists(root / "MANIFEST.in"):
         texts["MANIFEST.in"] = "graft specs\n"
     create({root / name: text for name, text in texts.items()})

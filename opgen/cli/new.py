@@ -8,10 +8,11 @@ import re
 import yaml
 
 from opgen.build.lookup import find_spec
-from opgen.cli.scaffold import SCHEMA_FILE, create, render, schema_comment
+from opgen.cli.scaffold import SCHEMA_FILE, create, schema_comment
 from opgen.errors import BuildError, SpecError, UsageError
 from opgen.project import current_project, shown, spec_files
-from opgen.spec import parse_spec
+from opgen.rendering import render
+from opgen.spec.reader import parse_spec
 from opgen.spec.words import Mistake, check_op_name
 from opgen.spec.yaml.decoding import decode
 
@@ -35,7 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
     for other in spec_files(project.specs):
         if other.stem.lower() == name.lower():  # Some file systems do not tell cases apart.
             raise BuildError(f"will not overwrite {shown(other)}; nothing was written")
-    text = _copy(arguments.like, name) if arguments.like else render("spec.yaml", name=name)
+    text = (
+        _copy(arguments.like, name) if arguments.like else render("project/spec.yaml.j2", name=name)
+    )
     if (project.root / SCHEMA_FILE).exists():
         text = schema_comment(project.root / SCHEMA_FILE, project.specs) + text
     path = project.specs / f"{name}.yaml"

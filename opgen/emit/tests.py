@@ -8,7 +8,7 @@ from typing import Any
 
 from opgen.rendering import WIDTH, literal, render
 from opgen.signature.model import Signature
-from opgen.spec.model import Checks, WrittenTolerance
+from opgen.spec.model import Checks, Tolerance
 
 
 def _quoted(text: str) -> str:
@@ -48,25 +48,20 @@ def _source(value: Any, indent: int, used: int = 0) -> str:
     return f"{ends[0]}\n{''.join(lines)}{margin}{ends[1]}"
 
 
-def _tolerance(tolerance: WrittenTolerance) -> dict[str, Any]:
-    fields = {
-        "when": "" if tolerance.when == "True" else tolerance.when.strip(),
-        "scale": tolerance.scale and tolerance.scale.value.strip(),
-        "plus": tolerance.plus and tolerance.plus.value.strip(),
-        "outputs": tolerance.outputs,
-    }
-    return {"ulp": tolerance.ulp, **{name: value for name, value in fields.items() if value}}
+def _tolerance(tolerance: Tolerance) -> dict[str, Any]:
+    usual = vars(Tolerance())
+    return {"ulp": tolerance.ulp} | {k: v for k, v in vars(tolerance).items() if v != usual[k]}
 
 
 def render_tests(signature: Signature, checks: Checks, package: str, source: str) -> str:
     """The text of tests/test_<op>.py; `source` is the spec's path, as the header names it."""
     block = {
-        "reference": checks.reference.value.rstrip(),
-        "canonical": checks.canonical and checks.canonical.value.rstrip(),
+        "reference": checks.reference.rstrip(),
+        "canonical": checks.canonical.rstrip(),
         "domain": dict(checks.domain),
         "tolerances": [_tolerance(tolerance) for tolerance in checks.tolerances],
-        "examples": [example.value.strip() for example in checks.examples],
-        "cases": [case.value.strip() for case in checks.cases],
+        "examples": list(checks.examples),
+        "cases": list(checks.cases),
     }
     return render(
         "test.py.j2",
@@ -74,6 +69,5 @@ def render_tests(signature: Signature, checks: Checks, package: str, source: str
         package=package,
         source=source,
         block={key: _source(value, 4, len(key) + 1) for key, value in block.items() if value},
-        has_cases=bool(checks.cases),
         has_specials=bool(signature.specials),
     )

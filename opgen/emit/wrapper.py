@@ -26,14 +26,7 @@ _BUILTINS = ("bool", "int", "str", "tuple")
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _HOMES = {
     "opgen.archs": ("Arch",),
-    "opgen.runtime.kernels": (
-        "Kernel",
-        "Parameter",
-        "Pass",
-        "Source",
-        "Table",
-        "WholeKernel",
-    ),
+    "opgen.runtime.kernels": ("Kernel", "Parameter", "Pass", "Source", "Table", "WholeKernel"),
     "opgen.signature.domain": ("Geometry",),
     "opgen.signature.model": ("Attr", "Input", "Output", "Rule", "Signature", "Special"),
     "opgen.signature.statics": ("Choice",),
@@ -89,7 +82,7 @@ def _documentation(spec: Spec, signature: Signature) -> str:
         lines += [f"    {archs}:", *(f"        {line}" for line in textwrap.wrap(listed, 84))]
     lines += [f"    {variable} = {source}" for variable, source in signature.derived.items()]
     lines += ["", "Examples:"]
-    lines += [textwrap.indent(example.value.strip(), "    ") for example in spec.checks.examples]
+    lines += [textwrap.indent(example, "    ") for example in spec.checks.examples]
     return "\n".join(lines)
 
 

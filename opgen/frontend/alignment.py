@@ -16,18 +16,10 @@ from typing import NamedTuple
 from opgen.errors import Problem
 from opgen.signature import shapes
 from opgen.signature.domain import Shape
-from opgen.signature.expression import (
-    UNKNOWN,
-    ExpressionError,
-    Operand,
-    Scope,
-    Unknown,
-    evaluate,
-    mentions,
-    parse,
-)
+from opgen.signature.expression import ExpressionError, evaluate, mentions, parse
 from opgen.signature.model import Input, Output, Signature
 from opgen.signature.rules import new_scope
+from opgen.signature.scope import UNKNOWN, Operand, Scope, Unknown
 from opgen.signature.shapes import ShapeError
 from opgen.spec.model import Spec
 

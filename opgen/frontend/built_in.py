@@ -8,8 +8,8 @@ from importlib import resources
 from pathlib import Path
 
 from opgen.project import BUILT_IN_SPECS
-from opgen.spec import read_spec
 from opgen.spec.model import Spec
+from opgen.spec.reader import read_spec
 
 # The functions that every spec may call. The prelude's others serve these, and are free to change.
 # Users copy the built-in specs, so whatever one of those calls is public for ever.

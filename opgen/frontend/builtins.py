@@ -15,7 +15,7 @@ from opgen.frontend.values import LENGTHS, Member, Weak, describe
 from opgen.graph.nodes import ComputedAs, Decode, Node, Usually
 from opgen.graph.operations import CALLABLE
 from opgen.graph.pairs import Pair
-from opgen.signature import expression
+from opgen.signature.functions import KIND_TESTS
 
 # Those whose first argument is the name of a function.
 TAKES_FUNCTION = ("reduce", "scan")
@@ -113,7 +113,7 @@ class Builtins:
 
     def _has_kind(self, test: str, value: Any) -> bool:
         dtype = value if value is None or isinstance(value, DType) else self.dtype_of(value)
-        return bool(expression.KIND_TESTS[test](dtype))
+        return bool(KIND_TESTS[test](dtype))
 
     def is_float(self, value: Any) -> bool:
         return self._has_kind("is_float", value)

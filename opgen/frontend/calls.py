@@ -17,8 +17,8 @@ from opgen.frontend.syntax import checked
 from opgen.frontend.values import Axes, Weak, describe, is_float
 from opgen.signature import expression, promotion, rules
 from opgen.signature.binding import Binding
-from opgen.signature.expression import Operand, Symbol, Unknown
 from opgen.signature.model import Attr
+from opgen.signature.scope import Operand, Symbol, Unknown, fill
 
 
 def axis_of(value: Any) -> Any:
@@ -223,7 +223,7 @@ def inline_op(caller: Frame, op: OtherOp, given: dict[str, Any]) -> Any:
         for rule in callee.signature.rules:
             if callee.settled(rule.check) is False:
                 known = {k: v for k, v in callee.scope.items() if not isinstance(v, Symbol)}
-                raise BodyError(f"{name} refuses this: {expression.fill(rule.error, known)}")
+                raise BodyError(f"{name} refuses this: {fill(rule.error, known)}")
         results = _chosen(caller, program, callee, 0)
     except (Unknown, expression.ExpressionError):
         raise BodyError(f"the dtypes of {name} cannot be settled here") from None

@@ -13,7 +13,7 @@ from opgen.graph.nodes import Node
 from opgen.graph.operations import OPERATIONS
 from opgen.graph.pairs import Pair, Pairs
 from opgen.signature import integers
-from opgen.signature.expression import to_float
+from opgen.signature.functions import to_float
 
 # An integer that wraps before one of these changes its result by more than a wrap.
 _NOT_MODULAR = ("min", "max", "abs", "shift_left", "shift_right", "pow", *pairs.DIVISIONS)

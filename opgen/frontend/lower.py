@@ -29,7 +29,7 @@ from opgen.frontend.program import (
 from opgen.frontend.syntax import BINARY, checked, members, own_names
 from opgen.frontend.values import IS_NONE, Member, Weak, describe, is_several
 from opgen.graph.nodes import HelperCall, Node
-from opgen.signature import expression
+from opgen.signature.scope import constant_named
 from opgen.spec import limits
 from opgen.spec.model import Text
 from opgen.spec.source import place_of
@@ -158,12 +158,12 @@ class Frame:
             return self.names[name]
         signature = self.program.spec.signature
         if self.in_prelude:
-            return self.plain(expression.constant_named(name, (), ()))
+            return self.plain(constant_named(name, (), ()))
         try:
             return self.arguments(name)
         except KeyError:
             archs = signature.known_archs
-            return self.plain(expression.constant_named(name, archs, members(signature)))
+            return self.plain(constant_named(name, archs, members(signature)))
 
     def _Name(self, node: ast.Name) -> Any:
         return self.lookup(node.id)

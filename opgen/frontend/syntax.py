@@ -13,8 +13,8 @@ from opgen.errors import Problem, SpecError, suggest
 from opgen.frontend import builtins
 from opgen.frontend.built_in import PUBLIC_PRELUDE
 from opgen.frontend.program import Builtin, Define, Function, ParsedBody, Program, assigned
-from opgen.signature.expression import constant_named
 from opgen.signature.model import Signature
+from opgen.signature.scope import constant_named
 from opgen.spec import limits
 from opgen.spec.model import Text
 from opgen.spec.source import place_of

@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from opgen.signature import expression
+from opgen.signature.functions import COMPARISONS
 from opgen.signature.model import Signature
 
 Test = Callable[[Mapping[str, Any]], bool]
@@ -66,7 +67,7 @@ class _Conditions:
             return self.unknown(ast.Compare(left, [op], [right]))
         term, holds = (
             ast.unparse(left if before is None else right),
-            expression.COMPARISONS[type(op)],
+            COMPARISONS[type(op)],
         )
         self.bounds.setdefault(term, set()).add(bound)
         if before is None:

@@ -20,7 +20,8 @@ from opgen.frontend.rows import Rows
 from opgen.graph.nodes import Argument, Constant, Node, is_constant
 from opgen.graph.operations import OPERATIONS, Operation
 from opgen.graph.pairs import ROUNDINGS, Pair
-from opgen.signature import expression, promotion
+from opgen.signature import promotion
+from opgen.signature.functions import BINARY, MAX_INTEGER_BITS, to_float
 from opgen.signature.statics import Policy
 
 
@@ -78,18 +79,18 @@ IS_NONE = "this is None in some calls"
 _FOLDED: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
-    "multiply": expression.BINARY[ast.Mult],
-    "divide": expression.BINARY[ast.Div],
-    "quotient": expression.BINARY[ast.FloorDiv],
-    "modulo": expression.BINARY[ast.Mod],
-    "pow": expression.BINARY[ast.Pow],
+    "multiply": BINARY[ast.Mult],
+    "divide": BINARY[ast.Div],
+    "quotient": BINARY[ast.FloorDiv],
+    "modulo": BINARY[ast.Mod],
+    "pow": BINARY[ast.Pow],
     "negate": operator.neg,
     "invert": operator.invert,
     "bit_and": operator.and_,
     "bit_or": operator.or_,
     "bit_xor": operator.xor,
-    "shift_left": lambda a, b: a << min(b, expression.MAX_INTEGER_BITS) if b >= 0 else 0,
-    "shift_right": lambda a, b: a >> (b if b >= 0 else expression.MAX_INTEGER_BITS),
+    "shift_left": lambda a, b: a << min(b, MAX_INTEGER_BITS) if b >= 0 else 0,
+    "shift_right": lambda a, b: a >> (b if b >= 0 else MAX_INTEGER_BITS),
     **{name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
 }
 
@@ -124,10 +125,10 @@ def is_several(value: Any) -> bool:
 def _fold_literals(name: str, literals: Sequence[Any]) -> Any:
     is_real = any(isinstance(literal, float) for literal in literals)
     if is_real and not OPERATIONS[name].is_test:
-        literals = [expression.to_float(literal) for literal in literals]
+        literals = [to_float(literal) for literal in literals]
     folded = _FOLDED[name](*literals)
-    if isinstance(folded, int) and folded.bit_length() > expression.MAX_INTEGER_BITS:
-        raise BodyError(f"this number is over the limit of {expression.MAX_INTEGER_BITS} bits")
+    if isinstance(folded, int) and folded.bit_length() > MAX_INTEGER_BITS:
+        raise BodyError(f"this number is over the limit of {MAX_INTEGER_BITS} bits")
     return folded
 
 

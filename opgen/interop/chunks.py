@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, UINT8, from_numpy
+from opgen.dtypes import DTYPES, UINT8, Array, from_numpy
 from opgen.errors import OpTypeError
 from opgen.interop import reading, transport
 from opgen.runtime import _core
@@ -22,10 +22,9 @@ from opgen.runtime.op import op_of
 from opgen.runtime.planning import blueprint, operands
 from opgen.runtime.planning.prepared import Prepared
 from opgen.signature import integers
+from opgen.signature.call import Call, OutputInfo, Unusable
 from opgen.signature.domain import Shape
-from opgen.signature.resolve import Call, OutputInfo, Unusable
 
-Array = np.ndarray[Any, Any]
 Chunks = tuple[tuple[int, ...], ...]
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, GROUPS
+from opgen.dtypes import DTYPES, GROUPS, Array
 from opgen.runtime import _core
-from opgen.signature.resolve import Unusable
+from opgen.signature.call import Unusable
 
 # DLDeviceType: the CPU, and memory that CUDA or ROCm has pinned.
 _HOST_DEVICES = (1, 3, 11)
@@ -41,7 +41,7 @@ def _capsule(value: Any) -> object:
         return value.__dlpack__()
 
 
-def as_array(value: Any) -> np.ndarray[Any, Any] | Unusable:
+def as_array(value: Any) -> Array | Unusable:
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         declare_dtypes()
         try:

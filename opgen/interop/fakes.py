@@ -10,8 +10,9 @@ import torch
 from opgen.interop import tensors
 from opgen.runtime.op import Op
 from opgen.runtime.planning import layout, operands
-from opgen.signature.expression import AtMost, Operand
-from opgen.signature.resolve import Call, Unusable
+from opgen.signature.call import Call, Unusable
+from opgen.signature.functions import AtMost
+from opgen.signature.scope import Operand
 
 
 def _described(value: Any) -> Any:

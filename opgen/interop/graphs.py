@@ -14,13 +14,14 @@ from dask.base import tokenize
 from dask.utils import parse_bytes
 
 from opgen import dtypes
+from opgen.dtypes import Array
 from opgen.errors import OpTypeError, OpValueError
 from opgen.interop import reading
 from opgen.interop.chunks import ChunkCall, Chunks, Whole, spanned_shape
 from opgen.interop.meaning import is_lazy
 from opgen.runtime.kernels import START, Kernel
 from opgen.runtime.op import Op
-from opgen.signature.resolve import OutputInfo
+from opgen.signature.call import OutputInfo
 
 Lazy = Any  # a dask.array.Array
 
@@ -49,7 +50,7 @@ def _starts(chunks: Chunks) -> Lazy:
     return da.from_array(np.ravel_multi_index(corners, tuple(map(sum, chunks))), 1)
 
 
-def _meta(ndim: int, dtype: Any) -> np.ndarray[Any, Any]:
+def _meta(ndim: int, dtype: Any) -> Array:
     return np.zeros((0,) * ndim, dtype)
 
 

@@ -24,8 +24,8 @@ from opgen.runtime import settings
 from opgen.runtime.op import Op
 from opgen.runtime.planning import operands
 from opgen.signature import attrs, expression
+from opgen.signature.call import Unusable
 from opgen.signature.model import Attr, Input, Signature
-from opgen.signature.resolve import Unusable
 
 # A result's strides follow the inputs', so the compiler must not change those.
 TAGS = (getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order),)

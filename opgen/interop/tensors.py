@@ -17,13 +17,11 @@ from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined, unused-ignore]
 
 from opgen import dtypes
-from opgen.dtypes import DTYPES, DType
+from opgen.dtypes import DTYPES, Array, DType
 from opgen.interop import codes, dlpack
 from opgen.runtime import _core
 from opgen.runtime.op import Op
-from opgen.signature.resolve import Unusable
-
-Array = np.ndarray[Any, Any]
+from opgen.signature.call import Unusable
 
 # torch.int4 is a name without a storage format.
 FROM_TORCH: dict[torch.dtype, DType] = {

@@ -12,7 +12,8 @@ from types import ModuleType
 from opgen import forks
 from opgen.runtime import _core, isa, settings
 from opgen.runtime.kernels import Code, Table
-from opgen.signature.resolve import Call, Resolver
+from opgen.signature.call import Call
+from opgen.signature.resolve import Resolver
 from opgen.signature.statics import variant_value
 
 _loading = forks.lock()

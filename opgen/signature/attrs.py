@@ -11,7 +11,7 @@ import numpy as np
 from opgen import dtypes
 from opgen.dtypes import HIFLOAT8, DType
 from opgen.signature.call import Unusable
-from opgen.signature.expression import to_float
+from opgen.signature.functions import to_float
 from opgen.signature.model import Attr
 from opgen.signature.tape import Traced, apply
 

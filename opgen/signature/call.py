@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from opgen.dtypes import DType
+from opgen.errors import OpValueError
 from opgen.signature.domain import Domain, Shape
 from opgen.signature.model import Signature
 from opgen.signature.scope import Operand, Scope
@@ -51,3 +52,7 @@ class Call(NamedTuple):
     outputs: tuple[OutputInfo, ...]
     special: int | None
     domain: Domain
+
+    def refuse(self, text: str) -> NoReturn:
+        """For what only its values or its memory show."""
+        raise OpValueError(f"{self.signature.name}: {text} (arch {self.arch})")

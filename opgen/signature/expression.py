@@ -13,51 +13,18 @@ from typing import Any
 
 from opgen.signature.functions import (
     BINARY,
-    COMPARISONS,
     FUNCTIONS,
     KIND_TESTS,
-    MAX_INTEGER_BITS,
     UNARY,
-    AtMost,
     compare,
-    to_float,
 )
 from opgen.signature.scope import (
     ATTRIBUTES,
-    UNKNOWN,
     Operand,
-    Scope,
     Symbol,
     Unknown,
-    constant_named,
-    fill,
 )
 from opgen.signature.tape import apply
-
-__all__ = [
-    "ATTRIBUTES",
-    "BINARY",
-    "COMPARISONS",
-    "FUNCTIONS",
-    "KIND_TESTS",
-    "MAX_INTEGER_BITS",
-    "UNARY",
-    "UNKNOWN",
-    "AtMost",
-    "ExpressionError",
-    "Operand",
-    "Scope",
-    "Symbol",
-    "Unknown",
-    "compare",
-    "constant_named",
-    "evaluate",
-    "fill",
-    "mentions",
-    "parse",
-    "to_float",
-    "values_read",
-]
 
 # What a function raises for values that make no sense to it.
 _FAULTS = (TypeError, AttributeError, LookupError, ValueError, ArithmeticError)

@@ -8,7 +8,7 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.dtypes import BOOL, DTYPES, FLOAT32, FLOAT64, INT64, DType
-from opgen.signature.expression import Operand
+from opgen.signature.scope import Operand
 
 _RANK = {"bool": 0, "uint": 1, "int": 1, "float": 2}
 _SCALAR_DTYPES = {bool: BOOL, int: INT64, float: FLOAT32}

@@ -20,12 +20,7 @@ from opgen.signature import integers, promotion, shapes
 from opgen.signature.binding import Binding, listed
 from opgen.signature.call import Call, InputInfo, OutputInfo, Unusable
 from opgen.signature.domain import Domain
-from opgen.signature.expression import (
-    ExpressionError,
-    Operand,
-    evaluate,
-    fill,
-)
+from opgen.signature.expression import ExpressionError, evaluate
 from opgen.signature.model import Input, Output, Signature
 from opgen.signature.rules import (
     as_dtype,
@@ -34,21 +29,9 @@ from opgen.signature.rules import (
     new_scope,
     rule_stage,
 )
+from opgen.signature.scope import Operand, fill
 from opgen.signature.shapes import ShapeError
 from opgen.signature.statics import is_exact
-
-__all__ = [
-    "Call",
-    "InputInfo",
-    "OutputInfo",
-    "Resolver",
-    "Unusable",
-    "as_dtype",
-    "compute_dtype",
-    "is_legal_combination",
-    "new_scope",
-    "rule_stage",
-]
 
 
 class Resolver:

@@ -7,8 +7,9 @@ import functools
 from collections.abc import Mapping, Sequence
 
 from opgen.dtypes import DTYPES, DType
-from opgen.signature.expression import ExpressionError, Scope, evaluate, mentions, parse
+from opgen.signature.expression import ExpressionError, evaluate, mentions, parse
 from opgen.signature.model import Signature
+from opgen.signature.scope import Scope
 
 
 def new_scope(signature: Signature) -> Scope:

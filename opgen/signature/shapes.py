@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from opgen.signature.domain import Domain, Shape
-from opgen.signature.expression import AtMost, Operand, Scope, evaluate
+from opgen.signature.expression import evaluate
+from opgen.signature.functions import AtMost
 from opgen.signature.model import Input, Output, Signature
+from opgen.signature.scope import Operand, Scope
 
 MAX_RANK = 64
 MAX_SIZE = 2**63 - 1

@@ -6,7 +6,7 @@ import re
 from typing import Any, cast
 
 from opgen import dtypes
-from opgen.signature.expression import to_float
+from opgen.signature.functions import to_float
 from opgen.signature.model import Attr, AttrKind, Input
 from opgen.signature.shapes import MAX_RANK
 from opgen.spec import keys, limits, words

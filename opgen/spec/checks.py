@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import math
 
-from opgen.errors import Place
 from opgen.spec import expressions, keys
 from opgen.spec.comparisons import check_comparisons
 from opgen.spec.draft import Draft
 from opgen.spec.fields import nodes_of
-from opgen.spec.model import Checks, Text, WrittenTolerance
+from opgen.spec.model import Bounds, Checks, Text, Tolerance
 from opgen.spec.yaml.document import List, Scalar, YamlNode
 
 
-def read_checks(draft: Draft, node: YamlNode | None, path: str) -> Checks:
+def read_checks(draft: Draft, node: YamlNode | None) -> Checks:
     entries = {} if node is None else draft.keyed(node, keys.TEST, "`test`")
     draft.places.update({f"test.{name}": entry.place for name, entry in entries.items()})
     nodes = nodes_of(entries)
@@ -21,29 +20,32 @@ def read_checks(draft: Draft, node: YamlNode | None, path: str) -> Checks:
     if isinstance(examples, List) and not examples.items:
         draft.fault(examples.place, "`examples` needs at least one example")
     peers = draft.keyed(nodes["peers"], keys.PEERS, "`peers`") if "peers" in nodes else {}
+    reference = draft.python(nodes.get("reference"), "exec")
+    canonical = draft.python(nodes.get("canonical"), "exec")
+    peer_code = {name: draft.python(peer, "exec") for name, _, peer in peers.values()}
+    measures: list[Text] = []
     checks = Checks(
-        reference=draft.python(nodes.get("reference"), "exec") or Text("", (Place(path),)),
+        reference=reference.value if reference else "",
         examples=_expressions(draft, examples),
         domain=_read_domain(draft, nodes.get("domain")),
-        tolerances=_read_tolerances(draft, nodes.get("tolerance")),
-        conform_tolerances=_read_tolerances(draft, nodes.get("conform_tolerance")),
+        tolerances=_read_tolerances(draft, nodes.get("tolerance"), measures),
+        conform_tolerances=_read_tolerances(draft, nodes.get("conform_tolerance"), measures),
         cases=_expressions(draft, nodes.get("cases")),
-        peers={name: code for name, _, n in peers.values() if (code := draft.python(n, "exec"))},
-        canonical=draft.python(nodes.get("canonical"), "exec"),
+        peers={name: code.value for name, code in peer_code.items() if code},
+        canonical=canonical.value if canonical else "",
     )
-    tolerances = checks.tolerances + checks.conform_tolerances
-    measures = [text for entry in tolerances for text in (entry.scale, entry.plus) if text]
-    check_comparisons(draft, checks.reference, measures)
-    for code in filter(None, [checks.canonical, *checks.peers.values()]):
+    check_comparisons(draft, reference, measures)
+    for code in [canonical, *peer_code.values()]:
         check_comparisons(draft, code)
     return checks
 
 
-def _expressions(draft: Draft, node: YamlNode | None) -> tuple[Text, ...]:
-    return tuple(text for item in draft.items(node) if (text := draft.python(item, "expression")))
+def _expressions(draft: Draft, node: YamlNode | None) -> tuple[str, ...]:
+    texts = (draft.python(item, "expression") for item in draft.items(node))
+    return tuple(text.value.strip() for text in texts if text)
 
 
-def _read_domain(draft: Draft, node: YamlNode | None) -> dict[str, tuple[int | float, int | float]]:
+def _read_domain(draft: Draft, node: YamlNode | None) -> dict[str, Bounds]:
     domain = {}
     known = [*draft.inputs, *draft.attrs_of("int", "float", "number", "axes", "shape")]
     for name, place, value in draft.entries(node, "names to [low, high]"):
@@ -61,14 +63,17 @@ def _read_domain(draft: Draft, node: YamlNode | None) -> dict[str, tuple[int | f
     return domain
 
 
-def _read_tolerances(draft: Draft, node: YamlNode | None) -> tuple[WrittenTolerance, ...]:
-    return tuple(_read_tolerance(draft, item) for item in draft.items(node))
+def _read_tolerances(
+    draft: Draft, node: YamlNode | None, measures: list[Text]
+) -> tuple[Tolerance, ...]:
+    return tuple(_read_tolerance(draft, item, measures) for item in draft.items(node))
 
 
-def _read_tolerance(draft: Draft, node: YamlNode) -> WrittenTolerance:
+def _read_tolerance(draft: Draft, node: YamlNode, measures: list[Text]) -> Tolerance:
+    """Its Python is added to `measures`."""
     if isinstance(node, Scalar):
         draft.fault(node.place, "a tolerance is a mapping", "write it as {ulp: 4}")
-        return WrittenTolerance()
+        return Tolerance()
     nodes = nodes_of(draft.keyed(node, keys.TOLERANCE, "a tolerance"))
     ulp = draft.number(nodes.get("ulp")) or 0
     if not 0 <= ulp < math.inf:
@@ -76,10 +81,12 @@ def _read_tolerance(draft: Draft, node: YamlNode) -> WrittenTolerance:
     when = expressions.condition(draft, draft.expression(nodes.get("when")))
     outputs = draft.words(nodes.get("outputs"), "the name of an output")
     known = list(draft.outputs)
-    return WrittenTolerance(
+    scale, plus = (draft.python(nodes.get(key), "expression") for key in ("scale", "plus"))
+    measures += filter(None, (scale, plus))
+    return Tolerance(
         when=when or "True",
         ulp=ulp,
-        scale=draft.python(nodes.get("scale"), "expression"),
-        plus=draft.python(nodes.get("plus"), "expression"),
+        scale=scale.value.strip() if scale else "",
+        plus=plus.value.strip() if plus else "",
         outputs=tuple(w.value for w in outputs if known and draft.refer(*w, "an output", known)),
     )

@@ -16,9 +16,11 @@ from opgen.spec.source import parse_python, place_of
 from opgen.spec.words import Mistake
 
 
-def check_comparisons(draft: Draft, statements: Text, expressions: Sequence[Text] = ()) -> None:
+def check_comparisons(
+    draft: Draft, statements: Text | None, expressions: Sequence[Text] = ()
+) -> None:
     """All the code must parse. The `expressions` see the names that `statements` bind."""
-    trees = [(statements, parse_python(statements, "exec"))]
+    trees = [(statements, parse_python(statements, "exec"))] if statements else []
     trees += [(text, parse_python(text, "expression")) for text in expressions]
     bound = {name for _, tree in trees for name in _bound_names(tree)}
     options = {attr.name: attr.choices for attr in draft.attrs.values() if attr.choices}

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from opgen.errors import SpecError
 from opgen.signature.functions import NUMERIC, WHOLE
 from opgen.signature.model import Attr, Signature
-from opgen.signature.resolve import rule_stage
+from opgen.signature.rules import rule_stage
 from opgen.signature.shapes import MAX_RANK
 from opgen.spec import kinds, words
 from opgen.spec.draft import Draft

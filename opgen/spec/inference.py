@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from opgen import dtypes
-from opgen.signature import expression
-from opgen.signature.functions import FUNCTIONS, NUMERIC, WHOLE
+from opgen.signature.functions import BINARY, FUNCTIONS, KIND_TESTS, NUMERIC, UNARY, WHOLE
+from opgen.signature.scope import ATTRIBUTES
 from opgen.spec import kinds, words
 from opgen.spec.kinds import ANY, BOOL, Kind
 from opgen.spec.model import Text
@@ -117,18 +117,18 @@ class Inference:
         owner = self.infer(node.value)
         if not owner.fits(["array"]):
             raise Mistake(f"{shown(node.value)} is {owner}, and only arrays have .{node.attr}")
-        if node.attr not in expression.ATTRIBUTES:
-            raise words.unknown("attribute", node.attr, expression.ATTRIBUTES)
+        if node.attr not in ATTRIBUTES:
+            raise words.unknown("attribute", node.attr, ATTRIBUTES)
         return kinds.ATTRIBUTES.get(node.attr, ANY)
 
     def unary(self, node: ast.UnaryOp, expected: Kind) -> Kind:
-        _check_operator(node, expression.UNARY)
+        _check_operator(node, UNARY)
         if isinstance(node.op, ast.Not):
             return self.condition(node.operand)
         return self.demand(node.operand, NUMERIC)
 
     def binary(self, node: ast.BinOp, expected: Kind) -> Kind:
-        _check_operator(node, expression.BINARY)
+        _check_operator(node, BINARY)
         accepted = (*NUMERIC, "list") if isinstance(node.op, ast.Add) else NUMERIC
         sides = [self.demand(side, accepted) for side in (node.left, node.right)]
         if ANY in sides:
@@ -259,7 +259,7 @@ class Inference:
             wanted = f"{len(parameters)} argument{'s' * (len(parameters) != 1)}"
             raise Mistake(f"{name}() takes {wanted}, got {len(node.args)}")
         self._check_use(name, node)
-        if not (name in expression.KIND_TESTS and self._is_numeric_attr(node.args[0])):
+        if not (name in KIND_TESTS and self._is_numeric_attr(node.args[0])):
             for argument, accepted in zip(node.args, parameters, strict=True):
                 self.demand(argument, accepted)
         return Kind(result)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from opgen.errors import Place
 from opgen.signature.model import Signature
 
+Bounds = tuple[int | float, int | float]
+
 
 @dataclass(frozen=True)
 class Text:
@@ -47,13 +49,13 @@ class SpecialCase:
 
 
 @dataclass(frozen=True)
-class WrittenTolerance:
+class Tolerance:
     """An allowed error. The first entry whose `when` holds is used, and none means exact."""
 
     when: str = "True"  # an expression over the signature
     ulp: float = 0  # of the output dtype
-    scale: Text | None = None  # Python: the magnitude at which ULPs are measured, if larger
-    plus: Text | None = None  # Python: an absolute error that is allowed on top
+    scale: str = ""  # Python: the magnitude at which ULPs are measured, if larger
+    plus: str = ""  # Python: an absolute error that is allowed on top
     outputs: tuple[str, ...] = ()  # those it applies to; all if empty
 
 
@@ -61,14 +63,14 @@ class WrittenTolerance:
 class Checks:
     """The `test:` block. Its Python is run by the suites, and never by the compiler."""
 
-    reference: Text
-    examples: tuple[Text, ...]
-    domain: Mapping[str, tuple[int | float, int | float]] = field(default_factory=dict)
-    tolerances: tuple[WrittenTolerance, ...] = ()
-    cases: tuple[Text, ...] = ()  # calls of the op, judged by the reference
-    peers: Mapping[str, Text] = field(default_factory=dict)  # library -> Python
-    canonical: Text | None = None  # Python: turns any valid result into the reference's
-    conform_tolerances: tuple[WrittenTolerance, ...] = ()  # tried first, in conformance runs only
+    reference: str
+    examples: tuple[str, ...] = ()
+    domain: Mapping[str, Bounds] = field(default_factory=dict)
+    tolerances: tuple[Tolerance, ...] = ()
+    cases: tuple[str, ...] = ()  # calls of the op, judged by the reference
+    peers: Mapping[str, str] = field(default_factory=dict)  # library -> Python
+    canonical: str = ""  # Python: turns any valid result into the reference's
+    conform_tolerances: tuple[Tolerance, ...] = ()  # tried first, in conformance runs only
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def _read(draft: Draft, root: YamlNode, name: str, own_archs: tuple[Arch, ...]) 
     with draft.harmless():
         doc = draft.prose(nodes.get("doc"))
         rules = _read_rules(draft, nodes.get("require"))
-        checks = read_checks(draft, nodes.get("test"), root.place.path)
+        checks = read_checks(draft, nodes.get("test"))
     return Spec(
         path=root.place.path,
         doc=doc,

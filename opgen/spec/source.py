@@ -13,8 +13,6 @@ from opgen.errors import Place, Problem, SpecError
 from opgen.spec import limits
 from opgen.spec.model import Text
 
-__all__ = ["lookalike", "parse_python", "place_of"]
-
 _LOOKALIKES = (
     ("\u2018\u2019\u201a\u201c\u201d\u201e", "a curly quote", "use a straight quote, ' or \""),
     ("\u00a0\u2007\u202f", "a no-break space", "use an ordinary space"),

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from opgen.archs import DEFAULT_ARCH
-from opgen.dtypes import FLOAT32, DType
+from opgen.dtypes import FLOAT32, Array, DType
 from opgen.interop.reading import as_input
 from opgen.runtime.planning.operands import describe
-from opgen.signature.expression import Operand
-from opgen.signature.resolve import Call, Resolver
-from opgen.testing.formats import Array, codes
+from opgen.signature.call import Call
+from opgen.signature.resolve import Resolver
+from opgen.signature.scope import Operand
+from opgen.testing.formats import codes
 from opgen.testing.layouts import Layout, Request
 from opgen.testing.rounding import decode
 

@@ -7,13 +7,10 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
 
 from opgen import dtypes
-from opgen.dtypes import FLOAT32, FLOAT64, HIFLOAT8, DType
+from opgen.dtypes import FLOAT32, FLOAT64, HIFLOAT8, Array, DType
 from opgen.testing.rounding import decode, round_to
-
-Array = NDArray[Any]
 
 
 def dtype_of(array: Array | np.generic) -> DType:
@@ -33,7 +30,7 @@ def native(array: Array) -> Array:
     if array.dtype.isnative:
         return np.array(array, order="C")
     swapped = np.array(array.view(f"u{array.itemsize}"), order="C").byteswap()
-    return swapped.view(array.dtype.newbyteorder("="))
+    return np.asarray(swapped.view(array.dtype.newbyteorder("=")))
 
 
 def codes(array: Array) -> Array:

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.testing.formats import Array, native
-
-Shape = tuple[int, ...]
+from opgen.dtypes import Array
+from opgen.signature.domain import Shape
+from opgen.testing.formats import native
 
 PLAIN = "contiguous"
 INPUT_LAYOUTS = ("transposed", "reversed", "strided", "padded", "unaligned", "swapped", "read-only")

@@ -11,13 +11,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from opgen.dtypes import FLOAT32, FLOAT64, HIFLOAT8, ROUNDING_MODES, DType, from_numpy
-
-__all__ = ["decode", "round_to"]
-
-Array = NDArray[Any]
+from opgen.dtypes import FLOAT32, FLOAT64, HIFLOAT8, ROUNDING_MODES, Array, DType, from_numpy
 
 # Exponent bits, fraction bits, and the first code that is not finite.
 _BINARY_FORMATS = {

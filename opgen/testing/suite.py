@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from opgen.errors import ChecksError
+from opgen.spec.model import Bounds, Tolerance
 from opgen.testing.case import Case
 from opgen.testing.cases import notation
 from opgen.testing.cases.catalogue import Catalogue, Group
 from opgen.testing.cases.shrink import shrink
-from opgen.testing.definition import Bounds, Definition, Tolerance
+from opgen.testing.definition import Definition
 from opgen.testing.layouts import Layout, Reply, perform
 from opgen.testing.oracle import explain
 from opgen.testing.oracle.explain import Failure, Finding
@@ -63,13 +64,13 @@ class Suite:
 
         self._op = op
         self._definition = Definition(
-            signature_of(op),
             reference,
             tuple(examples),
             domain or {},
             tuple(Tolerance(**entry) for entry in tolerances),
             tuple(cases),
             canonical=canonical,
+            signature=signature_of(op),
         )
         self._catalogue = Catalogue(self._definition, int(os.environ.get("OPGEN_TEST_SEED", "0")))
 

@@ -12,7 +12,7 @@ from workspace import edit, snapshot
 import opgen
 from opgen.cli import COMMANDS, init
 from opgen.project import BUILT_IN_SPECS, PACKAGE_FOLDER, spec_files
-from opgen.spec import read_spec
+from opgen.spec.reader import read_spec
 
 
 @pytest.fixture
@@ -123,9 +123,9 @@ def test_new_like_renames_the_calls_and_nothing_else(workspace, cli, path):
     cli("new", "my_copy", "--like", path.stem)
     copy, original = read_spec(workspace.root / "specs/my_copy.yaml"), read_spec(path)
     assert copy.signature == original.signature._replace(name="my_copy")
-    assert copy.checks.reference.value == original.checks.reference.value
+    assert copy.checks.reference == original.checks.reference
     assert (copy.body and copy.body.value) == (original.body and original.body.value)
-    assert all("my_copy(" in call.value for call in copy.checks.examples + copy.checks.cases)
+    assert all("my_copy(" in call for call in copy.checks.examples + copy.checks.cases)
 
 
 def test_new_refuses_bad_and_taken_names(workspace, cli):

@@ -7,7 +7,7 @@ from prelude_functions import PUBLIC_FUNCTIONS
 
 import opgen
 from opgen.frontend import builtins
-from opgen.spec import parse_spec
+from opgen.spec.reader import parse_spec
 from tools.fuzz import oracles
 
 CALLEE = """\

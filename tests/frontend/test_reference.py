@@ -8,8 +8,8 @@ from prelude_functions import PUBLIC_FUNCTIONS
 
 from opgen import dtypes
 from opgen.frontend import builtins
-from opgen.signature import expression
 from opgen.signature import model as signature
+from opgen.signature.functions import FUNCTIONS
 from opgen.spec import keys, limits
 
 PAGE = (Path(__file__).parents[2] / "docs" / "spec-language.md").read_text("utf-8")
@@ -35,7 +35,7 @@ def test_every_word_is_named(title, names):
 
 
 def test_every_function_is_named():
-    of_signatures = list(expression.FUNCTIONS)
+    of_signatures = list(FUNCTIONS)
     assert [n for n in of_signatures if f"`{n}(" not in section("Signature expressions")] == []
     text = section("Primitives") + section("Reductions and scans")
     assert [name for name in builtins.SIGNATURES if f"`{name}(" not in text] == []

@@ -8,7 +8,7 @@ import pytest
 
 import opgen
 from opgen import compiler
-from opgen.spec import parse_spec
+from opgen.spec.reader import parse_spec
 from tools.fuzz.oracles import without_strings
 
 TEXTS = [

@@ -10,7 +10,7 @@ from opgen.graph.check import MalformedGraph, check
 from opgen.graph.graph import Graph
 from opgen.graph.operations import OPERATIONS
 from opgen.graph.rewrite import fingerprint, rewrite
-from opgen.spec import parse_spec
+from opgen.spec.reader import parse_spec
 
 
 def printed(text):

@@ -6,7 +6,8 @@ import operator
 
 import pytest
 
-from opgen.signature.expression import FUNCTIONS, evaluate
+from opgen.signature.expression import evaluate
+from opgen.signature.functions import FUNCTIONS
 from opgen.signature.scope import Operand, Scope
 from opgen.signature.tape import Tape, Traced, Untraceable
 

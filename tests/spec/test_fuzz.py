@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from opgen.signature import expression
-from opgen.signature.resolve import new_scope
+from opgen.signature.rules import new_scope
 from tools.fuzz.oracles import read
 
 HERE = Path(__file__).parent

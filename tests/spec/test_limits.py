@@ -1,6 +1,7 @@
 import pytest
 
-from opgen.spec import limits, parse_spec_partly
+from opgen.spec import limits
+from opgen.spec.reader import parse_spec_partly
 
 PLAIN = {
     "inputs": "{x: T}",

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from opgen.errors import SpecError
-from opgen.spec import parse_spec, parse_spec_partly, read_spec, read_spec_partly
+from opgen.spec.reader import parse_spec, parse_spec_partly, read_spec, read_spec_partly
 
 HERE = Path(__file__).parent
 PLAIN = """\

@@ -11,8 +11,8 @@ from opgen.archs import Arch
 from opgen.dtypes import DTYPES
 from opgen.signature import expression
 from opgen.signature.model import Attr, Input, Output, Rule, Special
-from opgen.signature.resolve import new_scope
-from opgen.spec import parse_spec, read_spec
+from opgen.signature.rules import new_scope
+from opgen.spec.reader import parse_spec, read_spec
 from opgen.spec.source import parse_python, place_of
 
 PASS = Path(__file__).parent / "pass"
@@ -55,7 +55,7 @@ def test_every_key():
     assert spec.checks.domain == {"x": (-1000, 1000), "length": (1, 64)}
     first, second = spec.checks.tolerances
     assert (first.when, first.ulp, first.outputs) == ("T == float16", 0.5, ("y",))
-    assert (second.when, second.scale.value, second.plus.value) == ("True", "abs(x)", "1e-9")
+    assert (second.when, second.scale, second.plus) == ("True", "abs(x)", "1e-9")
     assert spec.place("outputs.peak")[1:3] == (15, 3)
 
 
@@ -140,8 +140,9 @@ SAVED = {
 
 
 def meaning(spec):
-    code = [spec.body, spec.checks.reference, *spec.checks.examples, *spec.defines]
-    return spec.doc, spec.signature, [text.value.strip() for text in code], spec.checks.domain
+    code = [text.value for text in (spec.body, *spec.defines)]
+    code += [spec.checks.reference, *spec.checks.examples]
+    return spec.doc, spec.signature, [text.strip() for text in code], spec.checks.domain
 
 
 @pytest.mark.parametrize("way", SAVED)

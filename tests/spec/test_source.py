@@ -4,7 +4,7 @@ import warnings
 import pytest
 
 from opgen.errors import SpecError
-from opgen.spec import parse_spec_partly
+from opgen.spec.reader import parse_spec_partly
 from opgen.spec.source import parse_python, place_of
 from opgen.spec.yaml.decoding import decode
 from opgen.spec.yaml.document import compose

@@ -15,8 +15,8 @@ from opgen.emit.tests import render_tests
 from opgen.errors import ChecksError, OpValueError
 from opgen.project import BUILT_IN_SPECS
 from opgen.runtime import settings
-from opgen.spec import read_spec
-from opgen.spec.model import Text, WrittenTolerance
+from opgen.spec.model import Tolerance
+from opgen.spec.reader import read_spec
 from opgen.testing import Suite
 from opgen.testing.cases import notation
 
@@ -200,14 +200,8 @@ def test_examples_get_the_tolerance_of_their_element(definition_of):
 def test_a_users_text_stays_text(monkeypatch, tmp_path):
     spec = read_spec(BUILT_IN_SPECS / "minimum.yaml")
     text = "y = '''\"\"\"\\ \u2028 \u0430 {{ 1 }}\t \n\n" + "\U0001f600" * 40 + "z" * 300 + " 'end'"
-    hostile = Text(text, spec.checks.reference.starts)
-    tolerance = WrittenTolerance(text, 1.5, hostile, hostile, ("y",))
-    block = {
-        "reference": hostile,
-        "examples": (hostile,),
-        "cases": (hostile,),
-        "canonical": hostile,
-    }
+    tolerance = Tolerance(text, 1.5, text, text, ("y",))
+    block = {"reference": text, "examples": (text,), "cases": (text,), "canonical": text}
     domain = {"x": (-float("inf"), 2**64)}
     checks = dataclasses.replace(spec.checks, tolerances=(tolerance,), domain=domain, **block)
     source = render_tests(spec.signature, checks, "opgen", "specs/\nminimum.yaml")

@@ -15,9 +15,10 @@ from opgen.cli import main
 from opgen.frontend import builtins
 from opgen.frontend.built_in import PUBLIC_PRELUDE
 from opgen.project import read_project
-from opgen.signature import expression
 from opgen.signature import model as signature
-from opgen.spec import keys, read_spec
+from opgen.signature.functions import FUNCTIONS
+from opgen.spec import keys
+from opgen.spec.reader import read_spec
 from opgen.testing import Suite
 from opgen.testing.oracle import names
 
@@ -40,18 +41,14 @@ def test_the_project_is_read():
 @pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)
 def test_a_spec_gives_its_stated_results(path):
     checks = read_spec(path, PROJECT.archs).checks
-    tolerances = [
-        {key: getattr(value, "value", value) for key, value in vars(entry).items() if value}
-        for entry in checks.tolerances
-    ]
     suite = Suite(
         opgen.load(path),
-        reference=checks.reference.value,
-        examples=[example.value for example in checks.examples],
-        canonical=checks.canonical.value if checks.canonical else "",
+        reference=checks.reference,
+        examples=checks.examples,
+        canonical=checks.canonical,
         domain=checks.domain,
-        tolerances=tolerances,
-        cases=[case.value for case in checks.cases],
+        tolerances=[vars(entry) for entry in checks.tolerances],
+        cases=checks.cases,
     )
     for number in suite.examples():
         suite.check_example(number)
@@ -79,7 +76,7 @@ def text_under(*wanted):
         (r"\b{}\b", dtypes.DTYPES, ["inputs", "outputs", "body"]),
         (r"\b{}\b", dtypes.ROUNDING_MODES, ["attrs", "body"]),
         (r"\b{}\(", [*builtins.SIGNATURES, *PUBLIC_PRELUDE], ["body"]),
-        (r"\b{}\(", list(expression.FUNCTIONS), ["require", "outputs"]),
+        (r"\b{}\(", list(FUNCTIONS), ["require", "outputs"]),
         (r"\b{}\b", names.namespace().keys() - {*dtypes.DTYPES, *dtypes.GROUPS}, ["test"]),
     ],
 )

@@ -28,8 +28,9 @@ from opgen.frontend.program import Program
 from opgen.project import read_project
 from opgen.runtime.op import op_of, signature_of
 from opgen.runtime.two_phase import Plan, PlannedOutput
-from opgen.signature import expression
+from opgen.signature.functions import FUNCTIONS
 from opgen.signature.model import PROMOTION_RULES
+from opgen.signature.scope import ATTRIBUTES
 from opgen.spec import keys, limits
 from opgen.testing.conformance import peers, report
 from opgen.testing.conformance.options import Settings
@@ -161,8 +162,8 @@ def language_facts():
     for name in dtypes.DTYPES:
         yield listing(f"dtype {name}", dtypes.SPELLINGS.get(name, ()))
     yield from (f"group {name} is {' '.join(members)}" for name, members in dtypes.GROUPS.items())
-    yield listing("signature functions", list(expression.FUNCTIONS))
-    yield listing("signature attributes", expression.ATTRIBUTES)
+    yield listing("signature functions", list(FUNCTIONS))
+    yield listing("signature attributes", ATTRIBUTES)
     yield from (call(f"body.{name}", own) for name, own in builtins.SIGNATURES.items())
     find = Program(built_in_spec("abs"), {}).find
     yield from (f"body.{name}({ast.unparse(find(name).tree.args)})" for name in PUBLIC_PRELUDE)

@@ -19,7 +19,8 @@ from unittest import mock
 from opgen import compiler
 from opgen.emit.wrapper import render_wrapper
 from opgen.errors import ConformanceError, Problem, SpecError
-from opgen.spec import Spec, parse_spec_partly
+from opgen.spec.model import Spec
+from opgen.spec.reader import parse_spec_partly
 from opgen.testing.conformance import exchange
 from opgen.testing.conformance.options import Options
 from opgen.testing.conformance.report import Report

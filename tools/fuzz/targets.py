@@ -15,10 +15,10 @@ from opgen import compiler
 from opgen.build.library import Library
 from opgen.dtypes import DTYPES
 from opgen.errors import OpError
-from opgen.signature.expression import Operand
 from opgen.signature.model import Signature
 from opgen.signature.resolve import Resolver
-from opgen.spec import Spec
+from opgen.signature.scope import Operand
+from opgen.spec.model import Spec
 from opgen.testing.definition import define
 from tools.fuzz import oracles
 

@@ -25,7 +25,7 @@ from opgen.project import PACKAGE_FOLDER
 from opgen.runtime import library, settings
 from opgen.runtime.kernels import Code
 from opgen.runtime.op import signature_of
-from opgen.signature.resolve import Call
+from opgen.signature.call import Call
 from opgen.signature.statics import variant_value
 from opgen.toolchain import find_toolchain, python_includes
 from tools.mutation.mutants import Fault

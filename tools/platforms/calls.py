@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import opgen
+from opgen.dtypes import Array
 from opgen.runtime import settings
 from opgen.testing import formats
 from opgen.testing.layouts import Request, perform
@@ -43,7 +44,7 @@ def load(path: Path) -> list[Call]:
     return [Call(*fields) for fields in pickle.loads(path.read_bytes())]
 
 
-def checksum(arrays: Iterable[formats.Array]) -> int:
+def checksum(arrays: Iterable[Array]) -> int:
     """Of dtypes, shapes and bits. All NaNs count as one, since CPUs make different ones."""
     total = 0
     for array in arrays:
@@ -57,7 +58,7 @@ def checksum(arrays: Iterable[formats.Array]) -> int:
     return total
 
 
-def results(call: Call) -> tuple[formats.Array, ...]:
+def results(call: Call) -> tuple[Array, ...]:
     op = getattr(opgen.ops, call.op)
 
     def caller(arguments: dict[str, Any], out: Any, arch: str) -> Any:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from opgen.dtypes import Array
 from opgen.runtime import settings
 from opgen.testing import formats
 from tools.platforms import calls, suspects
@@ -25,14 +26,12 @@ def _say(**facts: Any) -> None:
     print(MARK + json.dumps(facts), flush=True)
 
 
-def _results(call: calls.Call, isa: str) -> tuple[formats.Array, ...]:
+def _results(call: calls.Call, isa: str) -> tuple[Array, ...]:
     with settings.using_isa(isa):
         return calls.results(call)
 
 
-def _elements(
-    execute: suspects.Processor, right: formats.Array, found: formats.Array
-) -> tuple[str | None, str]:
+def _elements(execute: suspects.Processor, right: Array, found: Array) -> tuple[str | None, str]:
     """The instruction to blame for a result, and how it differs."""
     if (right.shape, right.dtype) != (found.shape, found.dtype):
         return None, f"{found.dtype}{found.shape}, not {right.dtype}{right.shape}"
@@ -45,7 +44,7 @@ def _elements(
     return suspects.blame(execute, right.dtype.name, due, got), text
 
 
-def _examine(call: calls.Call, found: tuple[formats.Array, ...], probe: str) -> None:
+def _examine(call: calls.Call, found: tuple[Array, ...], probe: str) -> None:
     right = _results(call, "baseline")
     execute, request = suspects.processor(probe), call.request
     arguments = {

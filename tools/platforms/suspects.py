@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opgen.testing.formats import Array
+from opgen.dtypes import Array
 
 _REGISTER_BYTES = 64
 # Runs the instruction of this name on each element, and gives the bits of the results.

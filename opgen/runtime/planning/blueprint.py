@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT8, UINT64, DType
-from opgen.errors import OpValueError
+from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT8, UINT64, Array, DType
 from opgen.runtime.kernels import Code, Kernel, Source, WholeKernel
 from opgen.runtime.planning import feeds, layout
 from opgen.runtime.planning.feeds import Feed
@@ -18,8 +17,6 @@ from opgen.signature import shapes
 from opgen.signature.call import Call, OutputInfo
 from opgen.signature.domain import Domain, Shape
 from opgen.signature.integers import RESIDUE, holds
-
-Array = np.ndarray[Any, Any]
 
 
 class Stream(NamedTuple):
@@ -128,9 +125,7 @@ class _Binder:
         is_long = type(given) is int and abs(given) > 2**64 and not holds(FLOAT64, given)
         if is_long and getattr(self.code.kernel, "discrete", False):
             cause = f"{name} has {given.bit_length()} bits, and only 64 can be kept exact here"
-            raise OpValueError(
-                f"{call.signature.name}: {cause}; to round it, pass a float (arch {call.arch})"
-            )
+            call.refuse(f"{cause}; to round it, pass a float")
         self.feeds.append(feeds.residue_feed(slot, position, given, info and info.operand.dtype))
 
     def is_streamed(self, source: Source) -> bool:

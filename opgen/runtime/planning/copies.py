@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from opgen.dtypes import DType
+from opgen.dtypes import Array, DType
 from opgen.runtime import _core
 from opgen.runtime.planning import blueprint, feeds, layout
 from opgen.signature.call import Call, OutputInfo
 from opgen.signature.statics import loaded_dtype
 
-Array = np.ndarray[Any, Any]
 Step = Callable[[], Any]  # compiled, for `_core.without_pause`
 
 

@@ -7,10 +7,9 @@ import reprlib
 from typing import Any, NamedTuple
 
 from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT64, DType
-from opgen.errors import OpValueError
 from opgen.runtime.kernels import Parameter
 from opgen.signature.call import Call
-from opgen.signature.expression import to_float
+from opgen.signature.functions import to_float
 from opgen.signature.integers import RESIDUE, residue
 
 
@@ -90,9 +89,9 @@ def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given:
     is_read_again &= not any(a.takes_over and a.fallback == name for a in call.signature.attrs)
     is_checked = dtype.is_integer and policy == "refuse"
     if is_checked and not dtype.lowest - 1 < value < dtype.largest + 1:
-        raise OpValueError(
-            f"{call.signature.name}: {name} is {reprlib.repr(value)}, which {dtype} cannot hold; "
-            f"accepted are {dtype.lowest} to {dtype.largest} (arch {call.arch})"
+        call.refuse(
+            f"{name} is {reprlib.repr(value)}, which {dtype} cannot hold; "
+            f"accepted are {dtype.lowest} to {dtype.largest}"
         )
     if dtype.is_integer and policy == "clamp" and isinstance(value, int):
         clamped = min(max(value, dtype.lowest), dtype.largest)

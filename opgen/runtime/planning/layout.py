@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from opgen.dtypes import Array
 from opgen.signature.call import Call, OutputInfo
 from opgen.signature.domain import Domain, Shape
 
@@ -85,14 +86,14 @@ def dense_strides(shape: Shape, itemsize: int, order: Iterable[int] | None = Non
     return tuple(strides)
 
 
-def is_dense(array: np.ndarray[Any, Any], order: Iterable[int] | None = None) -> bool:
+def is_dense(array: Array, order: Iterable[int] | None = None) -> bool:
     """NumPy's C-contiguity, with the axes taken in `order`. Unlike the flag, it can be traced."""
     dense = dense_strides(array.shape, array.itemsize, order)
     steps = zip(array.shape, array.strides, dense, strict=True)
     return 0 in array.shape or all(size == 1 or own == wanted for size, own, wanted in steps)
 
 
-def overlaps_itself(array: np.ndarray[Any, Any]) -> bool:
+def overlaps_itself(array: Array) -> bool:
     if 0 in array.shape:
         return False
     axes = sorted((abs(s), n) for s, n in zip(array.strides, array.shape, strict=True) if n != 1)
@@ -113,7 +114,7 @@ def overlaps_itself(array: np.ndarray[Any, Any]) -> bool:
     return False
 
 
-def share_memory(a: np.ndarray[Any, Any], b: np.ndarray[Any, Any]) -> bool:
+def share_memory(a: Array, b: Array) -> bool:
     """True also where that is too hard to settle."""
     try:
         return bool(np.shares_memory(a, b, max_work=OVERLAP_EFFORT))  # type: ignore[arg-type]

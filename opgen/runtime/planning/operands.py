@@ -9,17 +9,18 @@ from typing import Any, NoReturn
 import numpy as np
 
 from opgen import dtypes
-from opgen.errors import OpValueError
+from opgen.dtypes import Array
+from opgen.signature.call import Call, Unusable
 from opgen.signature.domain import Shape
-from opgen.signature.expression import Operand
-from opgen.signature.resolve import Call, Resolver, Unusable
+from opgen.signature.resolve import Resolver
+from opgen.signature.scope import Operand
 from opgen.signature.tape import Untraceable
 
 
 class Outline:
     """Stands for an array in a trace. It has no more than a family's key and a tape account for."""
 
-    def __init__(self, array: np.ndarray[Any, Any], shape: Shape, strides: Shape) -> None:
+    def __init__(self, array: Array, shape: Shape, strides: Shape) -> None:
         self.shape, self.strides = shape, strides
         self.dtype, self.itemsize, self.ndim = array.dtype, array.itemsize, array.ndim
         self.flags = SimpleNamespace(aligned=array.flags.aligned, writeable=array.flags.writeable)
@@ -71,8 +72,7 @@ def check_codes(call: Call, arguments: Sequence[Any]) -> None:
         array, name = arguments[position], call.signature.inputs[position].name
         lowest, largest = (0, 15) if array.dtype == np.uint8 else (-8, 7)
         if array.max(initial=0) > largest or (lowest and array.min(initial=0) < lowest):
-            raise OpValueError(
-                f"{call.signature.name}: {name} has bytes outside {lowest} to {largest}, which are "
-                f"not {call.inputs[name].operand.dtype}; if two codes share a byte, unpack them "
-                f"first (arch {call.arch})"
+            call.refuse(
+                f"{name} has bytes outside {lowest} to {largest}, which are not "
+                f"{call.inputs[name].operand.dtype}; if two codes share a byte, unpack them first"
             )

@@ -6,9 +6,8 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
-from opgen.errors import OpValueError
 from opgen.runtime import _core
 from opgen.runtime.library import BuiltOp
 from opgen.runtime.planning import blueprint, copies, layout, operands
@@ -37,26 +36,23 @@ class Prepared:
             n for n, o in enumerate(self.outs) if copies.needs_temporary(call, n, o)
         ]
 
-    def _refuse(self, text: str) -> NoReturn:
-        raise OpValueError(f"{self.call.signature.name}: {text} (arch {self.call.arch})")
-
     def _check_memory(self) -> None:
         given = [out for out in self.outs if out is not None]
         for out in given:
             if not out.flags.writeable:
-                self._refuse("out is read-only; accepted is a writable array")
+                self.call.refuse("out is read-only; accepted is a writable array")
             if layout.overlaps_itself(out):
-                self._refuse(
+                self.call.refuse(
                     f"out overlaps itself, with shape {out.shape} and strides {out.strides}"
                 )
         # An outline has no address; a launch looks for overlap at each call.
         arrays = [out for out in given if not isinstance(out, operands.Outline)]
         if any(layout.share_memory(a, b) for a, b in itertools.combinations(arrays, 2)):
-            self._refuse("the arrays in out overlap one another")
+            self.call.refuse("the arrays in out overlap one another")
         sized = [(o.name, o.shape, o.dtype.itemsize) for o in self.call.outputs]
         for name, shape, itemsize in [*sized, ("the broadcast", self.call.domain.shape, 1)]:
             if math.prod(max(size, 1) for size in shape) * itemsize > MAX_SIZE:
-                self._refuse(f"{name} would have shape {shape}, which is over 2^63 bytes")
+                self.call.refuse(f"{name} would have shape {shape}, which is over 2^63 bytes")
 
     def recipe(self, any_shape: bool) -> blueprint.Blueprint | list[int]:
         """How the dispatcher can run calls like this one, overlap aside.

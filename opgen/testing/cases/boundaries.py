@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opgen.dtypes import Array
 from opgen.testing import formats
 from opgen.testing.case import Case
 from opgen.testing.cases.builder import CaseBuilder, Fill, Slot, Wish, repeated
 from opgen.testing.cases.families import THREADED
 from opgen.testing.cases.values import Random, Values
-from opgen.testing.formats import Array
 from opgen.testing.oracle import compare
 from opgen.testing.oracle.reference import Expected, expect
 

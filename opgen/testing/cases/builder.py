@@ -10,19 +10,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DType
+from opgen.dtypes import Array, DType
 from opgen.errors import OpError
 from opgen.signature import integers, promotion
-from opgen.signature.expression import Operand
+from opgen.signature.call import Call
+from opgen.signature.domain import Shape
 from opgen.signature.model import Input
-from opgen.signature.resolve import Call, Resolver
+from opgen.signature.resolve import Resolver
+from opgen.signature.scope import Operand
 from opgen.testing.case import Case, Outs, resolve
 from opgen.testing.cases.attr_values import AttrValues, pick
 from opgen.testing.cases.values import UNBOUNDED, Random, Values, values_of
 from opgen.testing.cases.variants import CaseVariant, storage
 from opgen.testing.definition import Definition
-from opgen.testing.formats import Array
-from opgen.testing.layouts import Layout, Shape
+from opgen.testing.layouts import Layout
 
 # How the shape of a further input follows from the first's.
 _STYLES: dict[str, Callable[[Shape, int], Shape]] = {

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgen.dtypes import DTYPES, FLOAT64, HIFLOAT8, DType
+from opgen.signature.call import Call
 from opgen.signature.model import Signature
-from opgen.signature.resolve import Call
 from opgen.testing.case import Case, Outs
 from opgen.testing.cases import fills, integers
 from opgen.testing.cases.attr_values import pick

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from opgen.dtypes import Array
 from opgen.testing import formats
 from opgen.testing.cases.builder import Fill, Slot, repeated
 from opgen.testing.cases.values import Random
-from opgen.testing.formats import Array
 from opgen.testing.rounding import decode
 
 

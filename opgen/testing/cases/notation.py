@@ -12,7 +12,7 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.archs import DEFAULT_ARCH
-from opgen.dtypes import DType
+from opgen.dtypes import Array, DType
 from opgen.errors import ChecksError, OpError
 from opgen.interop.reading import as_input, as_outs
 from opgen.runtime.planning.operands import describe
@@ -21,7 +21,6 @@ from opgen.testing import formats
 from opgen.testing.case import Case, array_text, resolve
 from opgen.testing.cases.attr_values import default_of
 from opgen.testing.definition import Definition
-from opgen.testing.formats import Array
 from opgen.testing.oracle import compare, names, reference
 from opgen.testing.oracle.reference import Allowance, Expected
 from opgen.testing.rounding import decode

@@ -10,8 +10,8 @@ import numpy as np
 from opgen.dtypes import DTYPES, HIFLOAT8, UINT8, from_numpy, holds_codes
 from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError
 from opgen.signature import promotion
-from opgen.signature.expression import Operand
-from opgen.signature.resolve import rule_stage
+from opgen.signature.rules import rule_stage
+from opgen.signature.scope import Operand
 from opgen.testing import formats
 from opgen.testing.case import Case, resolve
 from opgen.testing.cases import fills

@@ -8,10 +8,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, FLOAT64, DType
+from opgen.dtypes import DTYPES, FLOAT64, Array, DType
+from opgen.spec.model import Bounds
 from opgen.testing import formats
-from opgen.testing.definition import Bounds
-from opgen.testing.formats import Array
 from opgen.testing.rounding import decode
 
 Random = np.random.Generator

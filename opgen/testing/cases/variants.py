@@ -11,13 +11,9 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, HIFLOAT8, DType
 from opgen.signature import promotion
-from opgen.signature.expression import (
-    UNKNOWN,
-    ExpressionError,
-    Unknown,
-    evaluate,
-)
+from opgen.signature.expression import ExpressionError, evaluate
 from opgen.signature.model import Attr, Signature
+from opgen.signature.scope import UNKNOWN, Unknown
 from opgen.signature.variants import Choices, sift
 from opgen.testing.cases.values import UNBOUNDED, Random, values_of
 from opgen.testing.definition import Definition

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from opgen.dtypes import DType
+from opgen.dtypes import Array, DType
 from opgen.errors import ConformanceError
 from opgen.testing.case import Case
 from opgen.testing.conformance import manifest
@@ -23,7 +23,6 @@ from opgen.testing.conformance.report import Report
 from opgen.testing.conformance.runs import Observer, note_errors, record
 from opgen.testing.conformance.selection import Selection, row_of
 from opgen.testing.definition import Definition
-from opgen.testing.formats import Array
 from opgen.testing.layouts import Reply
 from opgen.testing.oracle import explain
 from opgen.testing.oracle.explain import Failure, Finding

@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, DType
+from opgen.dtypes import DTYPES, Array, DType
 from opgen.errors import ConformanceError, OpError
 from opgen.signature.model import Attr, Signature
 from opgen.signature.resolve import Resolver
 from opgen.testing import formats
 from opgen.testing.case import Case, resolve
 from opgen.testing.cases.variants import storage
-from opgen.testing.formats import Array
 
 NAME = "manifest.json"
 FORMAT = "opgen-cases"

@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, HIFLOAT8, DType
+from opgen.dtypes import DTYPES, HIFLOAT8, Array, DType
 from opgen.interop.reading import resolve_call
 from opgen.signature.attrs import dtype_argument
+from opgen.signature.call import Call
 from opgen.signature.model import Signature
-from opgen.signature.resolve import Call, Resolver
-from opgen.testing.formats import Array, dtype_of, native
+from opgen.signature.resolve import Resolver
+from opgen.testing.formats import dtype_of, native
 from opgen.testing.layouts import Caller
 
 LIBRARIES = ("numpy", "torch", "jax")

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from opgen.dtypes import Array
 from opgen.errors import ConformanceError
 from opgen.testing.case import Case
 from opgen.testing.conformance.destinations import CREATOR
 from opgen.testing.conformance.selection import row_of
-from opgen.testing.formats import Array
 from opgen.testing.oracle import compare, explain
 from opgen.testing.oracle.reference import Expected
 from opgen.testing.rounding import decode

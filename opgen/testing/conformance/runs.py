@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opgen.dtypes import Array
 from opgen.testing import formats
 from opgen.testing.case import Case
 from opgen.testing.cases.families import has_rows
@@ -24,7 +25,6 @@ from opgen.testing.conformance.options import Options, option_words
 from opgen.testing.conformance.report import Report, Tally
 from opgen.testing.conformance.selection import Batch, Selection, row_of
 from opgen.testing.definition import Definition
-from opgen.testing.formats import Array
 from opgen.testing.layouts import Layout, Reply
 from opgen.testing.oracle import compare, explain
 from opgen.testing.oracle.explain import Failure, Finding

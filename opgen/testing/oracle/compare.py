@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opgen.dtypes import DType
+from opgen.dtypes import Array, DType
 from opgen.testing import formats
-from opgen.testing.formats import Array
 from opgen.testing.oracle import precise
 from opgen.testing.oracle.reference import Allowance, Expected
 from opgen.testing.rounding import decode

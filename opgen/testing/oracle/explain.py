@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgen.dtypes import DType
+from opgen.dtypes import Array, DType
 from opgen.testing import formats
 from opgen.testing.case import Case, number_text
-from opgen.testing.formats import Array
 from opgen.testing.layouts import Reply
 from opgen.testing.oracle import compare
 from opgen.testing.oracle.compare import STRICT, Looseness, Measured

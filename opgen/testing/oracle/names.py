@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from opgen import dtypes
-from opgen.dtypes import DTYPES, DType
-from opgen.signature import attrs, expression
+from opgen.dtypes import DTYPES, Array, DType
+from opgen.signature import attrs
+from opgen.signature.functions import FUNCTIONS
 from opgen.testing import formats, rounding
-from opgen.testing.formats import Array
 from opgen.testing.oracle import precise
 
 
@@ -84,7 +84,7 @@ def _ulp(values: Any, dtype: Any) -> Array:
 
 
 def _over_dtypes(name: str) -> Callable[..., Any]:
-    function = expression.FUNCTIONS[name].compute
+    function = FUNCTIONS[name].compute
     assert function is not None
     return lambda *values: function(*(v.row if isinstance(v, Named) else v for v in values))
 

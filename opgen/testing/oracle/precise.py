@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from opgen.testing.formats import Array
+from opgen.dtypes import Array
 
 _PI = "3.14159265358979323846264338327950288419716939937510582097494459"
 PI = np.longdouble(_PI)

@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgen import dtypes
-from opgen.dtypes import DType
+from opgen.dtypes import Array, DType
 from opgen.errors import ChecksError
 from opgen.signature import shapes
+from opgen.signature.call import Call, InputInfo, OutputInfo
 from opgen.signature.expression import ExpressionError, evaluate
 from opgen.signature.integers import EXACT
-from opgen.signature.resolve import Call, InputInfo, OutputInfo
+from opgen.spec.model import Tolerance
 from opgen.testing import formats
 from opgen.testing.case import Case
-from opgen.testing.definition import Definition, Tolerance
-from opgen.testing.formats import Array
+from opgen.testing.definition import Definition
 from opgen.testing.layouts import Reply
 from opgen.testing.oracle import names, precise
 from opgen.testing.rounding import decode

@@ -15,7 +15,7 @@ from opgen import ops
 from opgen.conformance import conform, conformance_tests
 from opgen.emit.tests import render_tests
 from opgen.project import BUILT_IN_SPECS
-from opgen.spec import read_spec
+from opgen.spec.reader import read_spec
 
 EXPORTED = Path(__file__).parents[1] / "exported_v1"
 JUDGE = ["conform", "quant_max", "--cases", EXPORTED, "--outputs", EXPORTED / "expected"]
