@@ -7,12 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from opgen.archs import DEFAULT_ARCH
-from opgen.dtypes import DType
+from opgen.dtypes import Array, DType
 from opgen.signature.model import Signature
 from opgen.testing.case import Case
 from opgen.testing.cases.builder import CaseBuilder, Fill, Slot, Wish
 from opgen.testing.cases.variants import CaseVariant, input_choices
-from opgen.testing.formats import Array
 
 # Past each of these a float dtype, or int64, runs out.
 _LIMITS = (2**8, 2**11, 2**24, 2**31, 2**53, 2**63)
