@@ -7,6 +7,7 @@ sizes happen to be equal. So its shapes are worked out for sample calls in which
 from __future__ import annotations
 
 import ast
+import contextlib
 import itertools
 import math
 import re
@@ -163,14 +164,10 @@ def _row_fault(signature: Signature, output: Output, sample: _Sample) -> _Fault 
 
 
 def _output_fault(signature: Signature, output: Output, samples: list[_Sample]) -> _Fault | None:
-    faults = []
+    find, faults = _row_fault if output.per_row else _element_fault, []
     for sample in samples:
-        try:
-            faults.append(
-                (_row_fault if output.per_row else _element_fault)(signature, output, sample)
-            )
-        except (Unknown, ExpressionError, ShapeError):
-            continue
+        with contextlib.suppress(Unknown, ExpressionError, ShapeError):
+            faults.append(find(signature, output, sample))
     permutations = [fault for fault in faults if fault and fault.is_permutation]
     return permutations[0] if permutations else faults[0] if faults and all(faults) else None
 
@@ -187,14 +184,13 @@ def _crossed_inputs(spec: Spec, sample: _Sample) -> Iterator[Problem]:
 
 def misalignments(spec: Spec, signature: Signature) -> list[Problem]:
     """`signature` knows which outputs are per row."""
-    cases = [None, *range(len(signature.specials))]
     is_shaped = any(i.shape for i in signature.inputs)
-    is_shaped |= any(output.shape for case in cases for output in signature.outputs_of(case))
+    is_shaped |= any(output.shape for output in signature.all_outputs)
     if signature.whole_kernel or not signature.inputs or not is_shaped:
         return []
     samples = _samples(signature)
     problems = [problem for sample in samples[:1] for problem in _crossed_inputs(spec, sample)]
-    for case in [*cases[1:], None]:
+    for case in [*range(len(signature.specials)), None]:
         reaching = samples
         if case is not None:
             special = signature.specials[case]

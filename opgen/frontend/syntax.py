@@ -18,6 +18,7 @@ from opgen.signature.scope import constant_named
 from opgen.spec import limits
 from opgen.spec.model import Text
 from opgen.spec.source import place_of
+from opgen.spec.words import TRUTH
 
 BINARY: dict[type[ast.operator], str] = {
     ast.Add: "add",
@@ -48,12 +49,8 @@ _HINTS: dict[type[ast.AST], tuple[str, str]] = {
     ast.Expr: ("a value that is not assigned", "write `name = value`"),
 }
 
-
-_RESPELLED = {
-    **dict.fromkeys(("true", "yes", "on"), "True"),
-    **dict.fromkeys(("false", "no", "off"), "False"),
-    **dict.fromkeys(("none", "null", "nil"), "None"),
-}
+_COMPOUND = ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Compare | ast.Tuple | ast.List
+_RESPELLED = {**TRUTH, "none": None, "null": None, "nil": None}
 
 
 def own_names(signature: Signature) -> list[str]:
@@ -123,17 +120,12 @@ class _Checker:
                 self.call(node)
             case ast.BinOp() if type(node.op) not in BINARY:
                 self.refuse(node)
-            case ast.BinOp() | ast.UnaryOp() | ast.BoolOp() | ast.IfExp() | ast.Compare():
-                self.children(node)
-            case ast.Tuple() | ast.List():
-                self.children(node)
+            case _ if isinstance(node, _COMPOUND):
+                for child in ast.iter_child_nodes(node):
+                    if isinstance(child, ast.expr):
+                        self.expression(child)
             case _:
                 self.refuse(node)
-
-    def children(self, node: ast.expr) -> None:
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.expr):
-                self.expression(child)
 
     def name(self, node: ast.Name) -> None:
         signature, name = self.signature, node.id
@@ -192,9 +184,8 @@ class _Checker:
                 raise TypeError
             function.signature.bind(0, 0)
         except (TypeError, ValueError):
-            cause = (
-                f"the first argument of {ast.unparse(call.func)} must name a function of two values"
-            )
+            name = ast.unparse(call.func)
+            cause = f"the first argument of {name} must name a function of two values"
             self.report(node, cause, "write one under `define`")
 
     def unknown_function(self, node: ast.Name) -> None:

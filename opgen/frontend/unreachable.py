@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import itertools
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -65,10 +66,7 @@ class _Conditions:
         bound = after if before is None else before
         if bound is None or not isinstance(op, _ORDERINGS):
             return self.unknown(ast.Compare(left, [op], [right]))
-        term, holds = (
-            ast.unparse(left if before is None else right),
-            COMPARISONS[type(op)],
-        )
+        term, holds = ast.unparse(left if before is None else right), COMPARISONS[type(op)]
         self.bounds.setdefault(term, set()).add(bound)
         if before is None:
             return lambda values: bool(holds(values[term], bound))
@@ -76,9 +74,7 @@ class _Conditions:
 
     def samples(self, term: str) -> list[Any]:
         bounds = self.bounds[term]
-        is_size = term == "count()" or (
-            term.endswith((".size", ".ndim")) and term[:-5].isidentifier()
-        )
+        is_size = re.fullmatch(r"count\(\)|[^\W\d]\w*\.(size|ndim)", term)
         if is_size or term in self.integers:
             near = {math.floor(bound) + step for bound in bounds for step in (-1, 0, 1)} | {0}
             return [value for value in near if value >= 0 or not is_size]
@@ -92,9 +88,8 @@ class _Conditions:
         if self.size * math.prod(map(len, options.values())) > _MAX_WORK:
             return True
         *earlier, last = self.tests
-        calls = (
-            dict(zip(options, row, strict=True)) for row in itertools.product(*options.values())
-        )
+        rows = itertools.product(*options.values())
+        calls = (dict(zip(options, row, strict=True)) for row in rows)
         return any(last(call) and not any(test(call) for test in earlier) for call in calls)
 
 
@@ -103,9 +98,7 @@ def why_unreachable(signature: Signature, position: int) -> str:
     sources = [special.when for special in signature.specials[: position + 1]]
     if not _Conditions(signature, sources[-1:]).last_can_be_first():
         return "its condition contradicts itself"
-    if (
-        sum(map(len, sources)) < _MAX_WORK
-        and not _Conditions(signature, sources).last_can_be_first()
-    ):
+    is_short = sum(map(len, sources)) < _MAX_WORK
+    if is_short and not _Conditions(signature, sources).last_can_be_first():
         return "earlier cases take every call that it would"
     return ""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import NamedTuple
 
 Shape = tuple[int, ...]
+
+_EMPTY: Mapping[str, int] = {}
 
 
 def _with(shape: Shape, axis: int, size: int) -> Shape:
@@ -19,7 +20,7 @@ def _with(shape: Shape, axis: int, size: int) -> Shape:
 class Geometry(NamedTuple):
     """How the arrays and the rows lie along an op's one axis. By default each fills it once."""
 
-    extents: Mapping[str, int] = MappingProxyType({})  # input -> its length, in the domain's
+    extents: Mapping[str, int] = _EMPTY  # input -> its length, in the domain's
     pitch: int | str = 0  # from one row's start to the next: a number, an attr, or 0 for no next
 
     @property

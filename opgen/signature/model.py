@@ -6,7 +6,6 @@ Dtypes are held by name. A field called an expression holds source for `expressi
 from __future__ import annotations
 
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from opgen.archs import ARCHS, Arch
@@ -18,7 +17,7 @@ PROMOTION_RULES = ("same", "by_kind", "by_kind_and_rank", "numpy", "to_float")
 INTEGER_RULES = ("exact", "float64", "rounded", "refused")
 BOUNDS = ("lower", "upper")
 
-_EMPTY: Mapping[Any, Any] = MappingProxyType({})
+_EMPTY: Mapping[Any, Any] = {}
 
 
 class Input(NamedTuple):
@@ -119,10 +118,14 @@ class Signature(NamedTuple):
         return tuple(next(iter(self.dtypes.values())))
 
     @property
+    def all_outputs(self) -> tuple[Output, ...]:
+        """With those that special cases declare anew."""
+        return self.outputs + tuple(o for special in self.specials for o in special.outputs)
+
+    @property
     def sized_by_data(self) -> bool:
         """Whether some output's size depends on the data; such an op has no `out`."""
-        declared = self.outputs + tuple(o for special in self.specials for o in special.outputs)
-        return any("at_most(" in output.shape.replace(" ", "") for output in declared)
+        return any("at_most(" in output.shape.replace(" ", "") for output in self.all_outputs)
 
     def outputs_of(self, special: int | None) -> tuple[Output, ...]:
         """The outputs as they stand in a special case, or in the general one."""

@@ -112,12 +112,11 @@ def _read_shape(draft: Draft, sizes: list[Word]) -> tuple[int | str, ...]:
                     raise Mistake("a size cannot be negative", "give a free size a name, such as n")
                 shape.append(words.integer(size))
                 continue
+            is_new = size not in {"...", *draft.sizes, *draft.broken}
             if size in draft.attrs:
                 if draft.attrs[size].kind != "int" or draft.attrs[size].optional:
                     raise Mistake(f"{size} cannot be a size: it is not an int that is never None")
-            elif size not in {"...", *draft.sizes, *draft.broken} and draft.declare(
-                size, place, "a size"
-            ):
+            elif is_new and draft.declare(size, place, "a size"):
                 draft.sizes.add(size)
             shape.append(size)
     return tuple(shape)
@@ -160,7 +159,7 @@ def _plain_attr(draft: Draft, name: str, kind: str) -> Attr | None:
         plain = "float" if dtype.is_float else "int" if dtype.is_integer else "bool"
         hint = f"an attr has no dtype; write {plain}"
     mistake = words.unknown("attr type", kind, [*keys.ATTR_KINDS, "enum", *draft.variables])
-    raise Mistake(mistake.cause, hint or mistake.hint)
+    raise Mistake(mistake.args[0], hint) if hint else mistake
 
 
 def _unquoted(word: str) -> str:
@@ -232,9 +231,8 @@ def listed_dtype(draft: Draft, variable: str, word: str) -> str:
     name = words.dtype(word)
     if variable not in draft.broken and name not in draft.listed[variable]:
         listed = [dtype for dtype in dtypes.DTYPES if dtype in draft.listed[variable]]
-        raise Mistake(
-            f"{name} is not on the list of {variable}", f"expected {words.either(listed)}"
-        )
+        hint = f"expected {words.either(listed)}"
+        raise Mistake(f"{name} is not on the list of {variable}", hint)
     return name
 
 
@@ -253,9 +251,8 @@ def read_takes_over(draft: Draft, node: YamlNode | None) -> None:
             draft.fault(place, "`takes_over` is only for ops without inputs")
         elif draft.refer(name, place, "a numeric attr with `= None` and no default", free):
             attr, word = draft.attrs[name], draft.word(value, "the name of an attr")
-            earlier = [
-                n for n in optional[: optional.index(name)] if n in draft.attrs_of(attr.kind)
-            ]
+            before = optional[: optional.index(name)]
+            earlier = [other for other in before if draft.attrs[other].kind == attr.kind]
             if word and draft.refer(*word, f"an earlier {attr.kind} attr with `= None`", earlier):
                 draft.attrs[name] = attr._replace(fallback=word.value, takes_over=True)
 

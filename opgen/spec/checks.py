@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from opgen.spec import expressions, keys
+from opgen.spec import expressions, keys, words
 from opgen.spec.comparisons import check_comparisons
 from opgen.spec.draft import Draft
 from opgen.spec.fields import nodes_of
@@ -13,9 +13,7 @@ from opgen.spec.yaml.document import List, Scalar, YamlNode
 
 
 def read_checks(draft: Draft, node: YamlNode | None) -> Checks:
-    entries = {} if node is None else draft.keyed(node, keys.TEST, "`test`")
-    draft.places.update({f"test.{name}": entry.place for name, entry in entries.items()})
-    nodes = nodes_of(entries)
+    nodes = {} if node is None else nodes_of(draft.keyed(node, keys.TEST, "`test`"))
     examples = nodes.get("examples")
     if isinstance(examples, List) and not examples.items:
         draft.fault(examples.place, "`examples` needs at least one example")
@@ -53,7 +51,7 @@ def _read_domain(draft: Draft, node: YamlNode | None) -> dict[str, Bounds]:
         if not isinstance(value, List) or len(value.items) != 2:
             draft.fault(value.place, "a domain is two numbers", "write it as [low, high]")
             continue
-        low, high = map(draft.number, value.items)
+        low, high = (draft.converted(item, "a number", words.number) for item in value.items)
         if low is None or high is None:
             continue
         if not low <= high:
@@ -75,7 +73,7 @@ def _read_tolerance(draft: Draft, node: YamlNode, measures: list[Text]) -> Toler
         draft.fault(node.place, "a tolerance is a mapping", "write it as {ulp: 4}")
         return Tolerance()
     nodes = nodes_of(draft.keyed(node, keys.TOLERANCE, "a tolerance"))
-    ulp = draft.number(nodes.get("ulp")) or 0
+    ulp = draft.converted(nodes.get("ulp"), "a number", words.number) or 0
     if not 0 <= ulp < math.inf:
         draft.fault(nodes["ulp"].place, f"ulp must be finite and not negative, got {ulp}")
     when = expressions.condition(draft, draft.expression(nodes.get("when")))

@@ -47,12 +47,9 @@ def _compared(tree: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
         match node:
             case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
                 yield from ((left, right), (right, left))
-            case ast.Compare(
-                left,
-                [ast.In() | ast.NotIn()],
-                [ast.Tuple(items) | ast.List(items) | ast.Set(items)],
-            ):
-                yield from ((left, item) for item in items)
+            case ast.Compare(left, [ast.In() | ast.NotIn()], [items]):
+                if isinstance(items, ast.Tuple | ast.List | ast.Set):
+                    yield from ((left, item) for item in items.elts)
             case ast.Match(subject, cases):
                 for pattern in (case.pattern for case in cases):
                     arms = pattern.patterns if isinstance(pattern, ast.MatchOr) else [pattern]
@@ -62,8 +59,7 @@ def _compared(tree: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
 def _check(name: str, options: tuple[str, ...], other: ast.expr, variables: set[str]) -> None:
     match other:
         case ast.Constant(str(word)) if word not in options:
-            mistake = words.unknown("word", word, options)
-            raise Mistake(f"{name} is never {words.quoted(word)}", mistake.hint)
+            raise Mistake(f"{name} is never {words.quoted(word)}", words.nearest(word, options))
         case ast.Constant(int(number) | float(number)):
             hint = f"it arrives as a string: {words.either(map(repr, options[:25]))}"
             raise Mistake(f"{name} is never {number}", hint)

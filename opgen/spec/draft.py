@@ -7,13 +7,12 @@ from opgen.errors import Place
 from opgen.signature.model import Attr, Input, Output
 from opgen.spec import words
 from opgen.spec.fields import Fields, Item
-from opgen.spec.words import Mistake
 
 
 class Draft(Fields):
     def __init__(self, own_archs: tuple[Arch, ...]) -> None:
         super().__init__()
-        self.archs = ARCHS + own_archs
+        self.own_archs, self.archs = own_archs, ARCHS + own_archs
         self.places: dict[str, Place] = {}
         self.parts: dict[str, tuple[str, ...]] = {}  # of each split input
         self.roles: dict[str, str] = {}  # every declared name -> "an input", "an attr", ...
@@ -54,9 +53,8 @@ class Draft(Fields):
     def refer(self, name: str, place: Place, what: str, known: list[str]) -> bool:
         """Whether `name` is one of `known`, which are the names that are `what`."""
         if name not in known and name not in self.broken:
-            with self.at(place):
-                mistake = words.unknown("name", name, known, "" if known else "this op has none")
-                raise Mistake(f"{words.quoted(name)} is not {what}", mistake.hint)
+            hint = words.nearest(name, known, "" if known else "this op has none")
+            self.fault(place, f"{words.quoted(name)} is not {what}", hint)
         return name in known
 
     def attrs_of(self, *kinds: str) -> list[str]:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from opgen.errors import SpecError
 from opgen.signature.functions import NUMERIC, WHOLE
 from opgen.signature.model import Attr, Signature
 from opgen.signature.rules import rule_stage
@@ -19,7 +18,6 @@ from opgen.spec.inference import Inference, shown
 from opgen.spec.kinds import Kind
 from opgen.spec.model import Text
 from opgen.spec.names import Names, Stage
-from opgen.spec.source import parse_python
 
 
 class _Respell(ast.NodeTransformer):
@@ -32,12 +30,7 @@ class _Respell(ast.NodeTransformer):
 
 def _read(names: Names, text: Text | None, check: Callable[[Inference, ast.expr], object]) -> str:
     draft, before = names.draft, len(names.draft.problems)
-    if text is None or not draft.is_short(text):
-        return ""
-    try:
-        tree = parse_python(text, "expression")
-    except SpecError as error:
-        draft.fault(*error.problems[0])
+    if text is None or not draft.is_short(text) or not (tree := draft.parsed(text, "expression")):
         return ""
     assert isinstance(tree, ast.expr)
     inference = Inference(names, text)
@@ -104,18 +97,14 @@ def _check_shape(inference: Inference, tree: ast.expr) -> None:
 
 
 def _check_size(inference: Inference, node: ast.expr) -> None:
-    kind = inference.demand(node, (*WHOLE, "list") if _may_be_starred(inference, node) else WHOLE)
-    if kind.name == "list":
+    accepted: tuple[str, ...] = WHOLE
+    match node:
+        case ast.Name(name) if name in inference.draft.attrs_of("shape", "axes"):
+            accepted += ("list",)
+        case ast.Attribute(attr="shape") | ast.Subscript(slice=ast.Slice()):
+            accepted += ("list",)
+    if inference.demand(node, accepted).name == "list":
         inference.fault(node, f"{shown(node)} is a list of sizes", f"write *{shown(node)[1:-1]}")
     match node:
         case ast.UnaryOp(ast.USub(), ast.Constant(size)) if size:
             inference.fault(node, "a size cannot be negative")
-
-
-def _may_be_starred(inference: Inference, node: ast.expr) -> bool:
-    match node:
-        case ast.Name(name):
-            return name in inference.draft.attrs_of("shape", "axes")
-        case ast.Attribute(attr="shape") | ast.Subscript(slice=ast.Slice()):
-            return True
-    return False

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import difflib
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple, TypeVar
 
 from opgen.errors import Place, Problem, SpecError
 from opgen.spec import limits, words
@@ -16,6 +17,8 @@ from opgen.spec.source import lookalike, parse_python
 from opgen.spec.words import Mistake, quoted
 from opgen.spec.yaml.document import Collection, List, Map, Scalar, YamlNode
 from opgen.spec.yaml.traps import QUOTE_HINT
+
+T = TypeVar("T")
 
 
 class Word(NamedTuple):
@@ -82,7 +85,7 @@ class Fields:
         try:
             yield
         except Mistake as mistake:
-            self.fault(place, mistake.cause, mistake.hint)
+            self.fault(place, *mistake.args)
 
     def expected(self, node: YamlNode, what: str) -> None:
         is_short = isinstance(node, Scalar) and len(node.value) <= limits.MAX_CODE_LENGTH
@@ -140,16 +143,17 @@ class Fields:
     def expression(self, node: YamlNode | None) -> Text | None:
         return self.code(node, "an expression")
 
-    def python(self, node: YamlNode | None, mode: Literal["exec", "expression"]) -> Text | None:
-        """Code that is only parsed."""
-        text = self.code(node) if mode == "exec" else self.expression(node)
+    def parsed(self, text: Text, mode: Literal["exec", "expression"]) -> ast.AST | None:
         try:
-            if text is not None:
-                parse_python(text, mode)
+            return parse_python(text, mode)
         except SpecError as error:
             self.fault(*error.problems[0])
             return None
-        return text
+
+    def python(self, node: YamlNode | None, mode: Literal["exec", "expression"]) -> Text | None:
+        """Code that is only parsed."""
+        text = self.code(node) if mode == "exec" else self.expression(node)
+        return text if text and self.parsed(text, mode) else None
 
     def is_short(self, text: Text) -> bool:
         """Whether it is within the limit of a type or a signature expression."""
@@ -182,24 +186,17 @@ class Fields:
             return [] if text is None else split_words(text)
         return [word for item in self.items(node) if (word := self.word(item, what))]
 
-    def integer(self, node: YamlNode | None) -> int | None:
-        if word := self.word(node, "an integer"):
+    def converted(self, node: YamlNode | None, what: str, read: Callable[[str], T]) -> T | None:
+        if word := self.word(node, what):
             with self.at(word.place):
-                return words.integer(word.value)
-        return None
-
-    def number(self, node: YamlNode | None) -> int | float | None:
-        if word := self.word(node, "a number"):
-            with self.at(word.place):
-                return words.number(word.value)
+                return read(word.value)
         return None
 
     def choice(self, node: YamlNode | None, what: str, choices: Iterable[str]) -> str | None:
         if word := self.word(node, f"a {what}"):
             if (plain := re.sub("[- ]", "_", word.value.lower())) in choices:
                 return plain
-            with self.at(word.place):
-                raise words.unknown(what, word.value, choices)
+            self.fault(word.place, *words.unknown(what, word.value, choices).args)
         return None
 
     def items(self, node: YamlNode | None) -> list[YamlNode]:
@@ -277,12 +274,12 @@ class Fields:
                 continue
             found.pop(name, None)
             if key.required and (isinstance(node, Map) or is_absent(node)):
-                place = given.place if given else _first_key(node)
+                place = given.place if given else first_key(node)
                 self.fault(place, f"{what} needs `{name}`", f"{name}: {key.description}")
         return found
 
 
-def _first_key(node: YamlNode) -> Place:
+def first_key(node: YamlNode) -> Place:
     return node.items[0].place if isinstance(node, Map) and node.items else node.place
 
 

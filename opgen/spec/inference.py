@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from opgen import dtypes
 from opgen.signature.functions import BINARY, FUNCTIONS, KIND_TESTS, NUMERIC, UNARY, WHOLE
@@ -44,23 +43,21 @@ class Inference:
     def infer(self, node: ast.expr, expected: Kind = ANY) -> Kind:
         """`expected` only guides how bare and quoted words are read."""
         try:
-            if type(node) not in _METHODS:
+            if not (method := getattr(self, f"_{type(node).__name__}", None)):
                 raise Mistake(f"{shown(node)} cannot be used in a signature expression")
-            return _METHODS[type(node)](self, node, expected)
+            return cast(Kind, method(node, expected))
         except Mistake as mistake:
-            self.fault(node, mistake.cause, mistake.hint)
+            self.fault(node, *mistake.args)
             return ANY
 
     def demand(self, node: ast.expr, accepted: tuple[str, ...], expected: Kind = ANY) -> Kind:
         """Infers a node that must be of an accepted kind, and among the `expected` options."""
         if isinstance(node, ast.IfExp):
             self.condition(node.test)
-            return kinds.join(
-                [self.demand(n, accepted, expected) for n in (node.body, node.orelse)]
-            )
-        kind = self.infer(
-            node, kinds.DTYPE if expected == ANY and "dtype" in accepted else expected
-        )
+            arms = node.body, node.orelse
+            return kinds.join(self.demand(arm, accepted, expected) for arm in arms)
+        guide = kinds.DTYPE if expected == ANY and "dtype" in accepted else expected
+        kind = self.infer(node, guide)
         if not self._check_kind(node, kind, accepted):
             return ANY
         if not kind.may_equal(expected) and expected.options:
@@ -83,12 +80,12 @@ class Inference:
             self.fault(node, f"expected a condition, but {shown(node)} is {kind}", hint)
         return BOOL
 
-    def constant(self, node: ast.Constant, expected: Kind) -> Kind:
+    def _Constant(self, node: ast.Constant, expected: Kind) -> Kind:
         value = node.value
         if isinstance(value, str) and expected.name in ("dtype", "arch"):
             meant = self.names.spelled(value, expected)
             if meant is None:
-                raise self.names.unknown_option(value, expected, [])
+                raise self.names.unknown_option(value, expected)
             kind, self.plainer[node] = meant
             return kind
         if isinstance(value, str):
@@ -98,13 +95,13 @@ class Inference:
         hint = "write an input's leading sizes as *x.shape[:-1]" if value is ... else ""
         raise Mistake(f"{shown(node)} cannot be used in a signature expression", hint)
 
-    def name(self, node: ast.Name, expected: Kind) -> Kind:
+    def _Name(self, node: ast.Name, expected: Kind) -> Kind:
         kind, plainer = self.names.resolve(node.id, expected)
         if plainer is not None:
             self.plainer[node] = plainer
         return kind
 
-    def attribute(self, node: ast.Attribute, expected: Kind) -> Kind:
+    def _Attribute(self, node: ast.Attribute, expected: Kind) -> Kind:
         if isinstance(node.value, ast.Name) and node.value.id not in self.draft.roles:
             dotted = f"{node.value.id}.{node.attr}"
             if dtypes.from_spelling(f"{node.value.id}.int8"):
@@ -113,7 +110,7 @@ class Inference:
                     return kind
                 if node.attr in ("inf", "nan", "pi"):
                     raise Mistake(f"{dotted} cannot be used here", f"write {node.attr}")
-                raise self.names.unknown_option(dotted, kinds.DTYPE, [])
+                raise self.names.unknown_option(dotted, kinds.DTYPE)
         owner = self.infer(node.value)
         if not owner.fits(["array"]):
             raise Mistake(f"{shown(node.value)} is {owner}, and only arrays have .{node.attr}")
@@ -121,13 +118,13 @@ class Inference:
             raise words.unknown("attribute", node.attr, ATTRIBUTES)
         return kinds.ATTRIBUTES.get(node.attr, ANY)
 
-    def unary(self, node: ast.UnaryOp, expected: Kind) -> Kind:
+    def _UnaryOp(self, node: ast.UnaryOp, expected: Kind) -> Kind:
         _check_operator(node, UNARY)
         if isinstance(node.op, ast.Not):
             return self.condition(node.operand)
         return self.demand(node.operand, NUMERIC)
 
-    def binary(self, node: ast.BinOp, expected: Kind) -> Kind:
+    def _BinOp(self, node: ast.BinOp, expected: Kind) -> Kind:
         _check_operator(node, BINARY)
         accepted = (*NUMERIC, "list") if isinstance(node.op, ast.Add) else NUMERIC
         sides = [self.demand(side, accepted) for side in (node.left, node.right)]
@@ -139,16 +136,16 @@ class Inference:
             return kinds.FLOAT
         return kinds.join(sides if sides[0].name == "list" else [*sides, kinds.INT])
 
-    def boolean(self, node: ast.BoolOp, expected: Kind) -> Kind:
+    def _BoolOp(self, node: ast.BoolOp, expected: Kind) -> Kind:
         for value in node.values:
             self.condition(value)
         return BOOL
 
-    def conditional(self, node: ast.IfExp, expected: Kind) -> Kind:
+    def _IfExp(self, node: ast.IfExp, expected: Kind) -> Kind:
         self.condition(node.test)
         return kinds.join([self.infer(node.body, expected), self.infer(node.orelse, expected)])
 
-    def sequence(self, node: ast.List | ast.Tuple, expected: Kind) -> Kind:
+    def _List(self, node: ast.List | ast.Tuple, expected: Kind) -> Kind:
         items = []
         for element in node.elts:
             if isinstance(element, ast.Starred):
@@ -160,23 +157,24 @@ class Inference:
                 self.plainer[element] = ast.Starred(self.plainer.get(element, element))
                 kind = kind.item
             if expected.name == "enum" and kind.name == "enum" and not kind.may_equal(expected):
-                mistake = self.names.unknown_option(min(kind.options or [""]), expected, [])
-                self.fault(element, mistake.cause, mistake.hint)
+                mistake = self.names.unknown_option(min(kind.options or [""]), expected)
+                self.fault(element, *mistake.args)
                 kind = ANY
             items.append(kind)
         return kinds.list_of(kinds.join(items))
 
-    def subscript(self, node: ast.Subscript, expected: Kind) -> Kind:
+    _Tuple = _List
+
+    def _Subscript(self, node: ast.Subscript, expected: Kind) -> Kind:
         whole = self.demand(node.value, ("list",))
         if not isinstance(node.slice, ast.Slice):
             self.demand(node.slice, WHOLE)
             return whole.item or ANY
-        for bound in (node.slice.lower, node.slice.upper, node.slice.step):
-            if bound is not None:
-                self.demand(bound, WHOLE)
+        for bound in filter(None, (node.slice.lower, node.slice.upper, node.slice.step)):
+            self.demand(bound, WHOLE)
         return whole
 
-    def comparison(self, node: ast.Compare, expected: Kind) -> Kind:
+    def _Compare(self, node: ast.Compare, expected: Kind) -> Kind:
         if any(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
             return self.none_test(node)
         sides = [node.left, *node.comparators]
@@ -192,9 +190,8 @@ class Inference:
         guide = self.infer(first)
         if guide == ANY and self.draft.problems and isinstance(first, ast.Name):
             return BOOL  # the words beside a name that is at fault may well be its members
-        found = [
-            guide if side is first else self.infer(side, guide.item or guide) for side in sides
-        ]
+        beside = guide.item or guide
+        found = [guide if side is first else self.infer(side, beside) for side in sides]
         for position, op in enumerate(node.ops):
             pair = slice(position, position + 2)
             self._check_pair(op, *zip(sides[pair], found[pair], strict=True))
@@ -232,21 +229,20 @@ class Inference:
         if len(node.ops) > 1 or not (is_none or is_spelt):
             raise Mistake("`is` can only test for None", "write `x is None`, or compare with ==")
         self.plainer[right] = ast.Constant(None)
-        left = node.left
-        attr = self.draft.attrs.get(left.id) if isinstance(left, ast.Name) else None
-        is_argument = isinstance(left, ast.Name) and self.names.is_argument(left.id)
-        if not is_argument or (attr and attr.kind == "dtype"):
-            self.infer(left)
+        name = node.left.id if isinstance(node.left, ast.Name) else ""
+        is_argument = name in self.draft.inputs or name in self.draft.attrs
+        if not is_argument or name in self.draft.attrs_of("dtype"):
+            self.infer(node.left)
         return BOOL
 
-    def call(self, node: ast.Call, expected: Kind) -> Kind:
+    def _Call(self, node: ast.Call, expected: Kind) -> Kind:
         if not isinstance(node.func, ast.Name):
             hint = "call a function by its bare name; .shape, .ndim, .size and .dtype need no ()"
             raise Mistake(f"{shown(node.func)} cannot be called in a signature expression", hint)
         name, known = node.func.id, list(FUNCTIONS)
         if name not in known:
             mistake = words.unknown("function", name, known, f"expected {words.either(known)}")
-            self.fault(node.func, mistake.cause, mistake.hint)
+            self.fault(node.func, *mistake.args)
             return ANY
         if node.keywords or any(isinstance(argument, ast.Starred) for argument in node.args):
             raise Mistake(f"{name}() takes plain arguments, with no keyword and no *")
@@ -315,19 +311,3 @@ def _unequal_hint(subject: ast.expr, kind: Kind, other: ast.expr, other_kind: Ki
     if kind.options:
         return _options_hint(shown(subject), kind)
     return f"one is {kind}, and the other {other_kind}"
-
-
-_METHODS: dict[type[ast.expr], Callable[[Inference, Any, Kind], Kind]] = {
-    ast.Constant: Inference.constant,
-    ast.Name: Inference.name,
-    ast.Attribute: Inference.attribute,
-    ast.UnaryOp: Inference.unary,
-    ast.BinOp: Inference.binary,
-    ast.BoolOp: Inference.boolean,
-    ast.IfExp: Inference.conditional,
-    ast.List: Inference.sequence,
-    ast.Tuple: Inference.sequence,
-    ast.Subscript: Inference.subscript,
-    ast.Compare: Inference.comparison,
-    ast.Call: Inference.call,
-}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from typing import Literal
 
 from opgen import dtypes
@@ -46,9 +47,6 @@ class Names:
         if self.stage not in ("call", *stages):
             cause, hint = _TOO_EARLY[self.stage]
             raise Mistake(f"{shown} {cause}", hint)
-
-    def is_argument(self, name: str) -> bool:
-        return name in self.draft.inputs or name in self.draft.attrs
 
     def attr_kind(self, attr: Attr) -> Kind:
         if attr.kind == "enum":
@@ -151,8 +149,7 @@ class Names:
     def _unknown(self, name: str, expected: Kind) -> Mistake:
         draft = self.draft
         if name in draft.roles:
-            cause = f"{quoted(name)} is {draft.roles[name]}, which only a body can read"
-            return Mistake(cause)
+            return Mistake(f"{quoted(name)} is {draft.roles[name]}, which only a body can read")
         if name in FUNCTIONS and expected.name != "enum":
             return Mistake(f"{name} is a function", f"call it: {name}(...)")
         if mistake := words.ambiguity(name):
@@ -164,7 +161,7 @@ class Names:
         hint = f"an expression can read {words.either(arguments[-25:])}"
         return words.unknown("name", name, [*arguments, *constants, "inf", "nan", "pi"], hint)
 
-    def unknown_option(self, word: str, expected: Kind, variables: list[str]) -> Mistake:
+    def unknown_option(self, word: str, expected: Kind, variables: Sequence[str] = ()) -> Mistake:
         if expected.name == "enum":
             return words.unknown("member", word, sorted(expected.options or self.members))
         if expected.name == "arch":

@@ -117,7 +117,6 @@ def _read_split(draft: Draft, node: YamlNode | None, axis: int | str) -> dict[st
             draft.declare(*part, "a part of a split input")
         if draft.refer(name, place, "a required input with an axis to split", known):
             split[name] = tuple(part.value for part in parts)
-            draft.places[f"split.{name}"] = place
     if split:
         _need_one_axis(draft, "split", axis)
     return split

@@ -11,7 +11,7 @@ from opgen.signature.model import INTEGER_RULES, Rule, Signature, Special
 from opgen.spec import arguments, expressions, keys, limits, outputs, variables, words
 from opgen.spec.checks import read_checks
 from opgen.spec.draft import Draft
-from opgen.spec.fields import Item, nodes_of
+from opgen.spec.fields import Item, first_key, nodes_of
 from opgen.spec.model import Spec, SpecialCase, Text
 from opgen.spec.yaml.decoding import decode
 from opgen.spec.yaml.document import Map, YamlNode, compose
@@ -50,7 +50,7 @@ def parse_spec_partly(
     with draft.harmless(), draft.at(Place(shown)):
         words.check_op_name(name)
     try:
-        spec = _read(draft, compose(decode(data, shown)), name, own_archs)
+        spec = _read(draft, compose(decode(data, shown)), name)
     except SpecError as error:
         return None, sorted({*draft.problems, *error.problems})
     return spec if draft.usable else None, sorted(set(draft.problems))
@@ -63,7 +63,7 @@ def _whole(outcome: Outcome) -> Spec:
     return spec
 
 
-def _read(draft: Draft, root: YamlNode, name: str, own_archs: tuple[Arch, ...]) -> Spec | None:
+def _read(draft: Draft, root: YamlNode, name: str) -> Spec | None:
     if not isinstance(root, Map):
         draft.expected(root, "a mapping with keys such as inputs, outputs and body")
         return None
@@ -73,7 +73,7 @@ def _read(draft: Draft, root: YamlNode, name: str, own_archs: tuple[Arch, ...]) 
     draft.places.update({key: entry.place for key, entry in entries.items()})
     nodes = nodes_of(entries)
     draft.has_kernel = "kernel" in nodes
-    signature = _read_signature(draft, nodes, name, own_archs)
+    signature = _read_signature(draft, nodes, name)
     specials = _read_specials(draft, nodes.get("special"))
     _check_code_keys(draft, entries, root)
     with draft.harmless():
@@ -96,9 +96,7 @@ def _read(draft: Draft, root: YamlNode, name: str, own_archs: tuple[Arch, ...]) 
     )
 
 
-def _read_signature(
-    draft: Draft, nodes: dict[str, YamlNode], name: str, own_archs: tuple[Arch, ...]
-) -> Signature:
+def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Signature:
     """All but the rules and special cases. Each step needs the names of those before it."""
     declared = variables.declare_variables(draft, nodes.get("dtypes"))
     arguments.read_arguments(draft, nodes.get("inputs"), nodes.get("attrs"))
@@ -131,7 +129,7 @@ def _read_signature(
         whole_kernel=draft.has_kernel,
         independent_rows=draft.choice(nodes.get("rows"), "rule for rows", keys.ROWS)
         == "independent",
-        own_archs=own_archs,
+        own_archs=draft.own_archs,
         integers=draft.choice(nodes.get("integers"), "rule for integers", INTEGER_RULES) or "exact",
         bounds=variables.read_bounds(draft, nodes.get("bounds")),
     )
@@ -141,8 +139,9 @@ def _check_code_keys(draft: Draft, entries: dict[str, Item], root: Map) -> None:
     if "body" in entries and "kernel" in entries:
         draft.fault(entries["kernel"].place, "a spec has `body` or `kernel`, not both")
     elif "body" not in entries and "kernel" not in entries:
-        place = root.items[0].place if root.items else root.place
-        draft.fault(place, "a spec needs `body`", f"body: {keys.SPEC['body'].description}")
+        draft.fault(
+            first_key(root), "a spec needs `body`", f"body: {keys.SPEC['body'].description}"
+        )
     if "workspace" in entries and "kernel" not in entries:
         with draft.harmless():
             draft.fault(entries["workspace"].place, "`workspace` is only for an op with `kernel`")
@@ -155,7 +154,6 @@ def _read_defaults(draft: Draft, node: YamlNode | None) -> None:
             attr = draft.attrs[name]
             fallback = expressions.default(draft, draft.expression(value), attr)
             draft.attrs[name] = attr._replace(fallback=fallback or "None")
-            draft.places[f"defaults.{name}"] = value.place
 
 
 def _read_rules(draft: Draft, node: YamlNode | None) -> tuple[Rule, ...]:
@@ -163,7 +161,8 @@ def _read_rules(draft: Draft, node: YamlNode | None) -> tuple[Rule, ...]:
     for item in draft.items(node):
         nodes = nodes_of(draft.keyed(item, keys.RULE, "a `require` entry"))
         check = expressions.rule_check(draft, draft.expression(nodes.get("check")))
-        error, status = draft.prose(nodes.get("error")), draft.integer(nodes.get("status"))
+        error = draft.prose(nodes.get("error"))
+        status = draft.converted(nodes.get("status"), "an integer", words.integer)
         if status is not None and not 0 < status < 2**31:
             draft.fault(nodes["status"].place, f"a status is 1 to {2**31 - 1}, got {status}")
         elif check and error:
@@ -178,11 +177,10 @@ def _read_specials(draft: Draft, node: YamlNode | None) -> list[tuple[Special, S
         most = limits.MAX_SPECIALS
         draft.fault(items[most].place, words.over(most, "special cases"))
         return []
-    read = (_read_special(draft, item, f"special.{n}") for n, item in enumerate(items))
-    return [special for special in read if special is not None]
+    return [special for item in items if (special := _read_special(draft, item))]
 
 
-def _read_special(draft: Draft, node: YamlNode, path: str) -> tuple[Special, SpecialCase] | None:
+def _read_special(draft: Draft, node: YamlNode) -> tuple[Special, SpecialCase] | None:
     entries = draft.keyed(node, keys.SPECIAL, "a special case")
     nodes = nodes_of(entries)
     if entries.keys() == {"when"}:
@@ -194,15 +192,12 @@ def _read_special(draft: Draft, node: YamlNode, path: str) -> tuple[Special, Spe
     for name, place, value in draft.entries(nodes.get("dtypes"), "variables to expressions"):
         if draft.refer(name, place, "a dtype variable with a list", list(draft.listed)):
             new_dtypes[name], _ = expressions.dtype(draft, draft.expression(value), "call", name)
-            draft.places[f"{path}.dtypes.{name}"] = value.place
     for entry in draft.entries(nodes.get("outputs"), "names to types"):
         if draft.outputs and draft.refer(entry.name, entry.place, "an output", list(draft.outputs)):
             new_outputs.append(outputs.read_output(draft, entry))
-            draft.places[f"{path}.outputs.{entry.name}"] = entry.place
     body, when = draft.code(nodes.get("body")), draft.expression(nodes.get("when"))
     if when is None:
         return None
-    draft.places[path] = when.place
     condition = expressions.condition(draft, when)
     return Special(condition, new_dtypes, tuple(new_outputs)), SpecialCase(when, body)
 

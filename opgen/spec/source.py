@@ -23,6 +23,7 @@ _LOOKALIKES = (
 _ADVICE = {c: (what, hint) for characters, what, hint in _LOOKALIKES for c in characters}
 _LOOKALIKE = re.compile(f"[{''.join(_ADVICE)}]")
 _UNPARSABLE = re.compile("[\0\r\ud800-\udfff]")
+_TOO_LARGE = f"this number is over the limit of {limits.MAX_LITERAL_BITS} bits"
 _WARNING_FILTERS = forks.lock()  # they are global, and specs may be read in several threads
 
 
@@ -137,7 +138,7 @@ def _syntax_problem(text: Text, error: SyntaxError, added_lines: int) -> Problem
     if "leading zeros" in message:
         return Problem(place, "a number with a leading zero is ambiguous", "drop the zero")
     if "Exceeds the limit" in message:
-        return Problem(place, f"this number is over the limit of {limits.MAX_LITERAL_BITS} bits")
+        return Problem(place, _TOO_LARGE)
     if "too many nested" in message or "too many levels" in message:
         _refuse_depth(place)
     if isinstance(error, TabError):
@@ -172,6 +173,5 @@ def _check_sizes(text: Text, tree: ast.AST) -> None:
             _refuse_depth(place_of(text, placed))
         value = node.value if isinstance(node, ast.Constant) else None
         if isinstance(value, int) and value.bit_length() > limits.MAX_LITERAL_BITS:
-            cause = f"this number is over the limit of {limits.MAX_LITERAL_BITS} bits"
-            _refuse(place_of(text, node), cause)
+            _refuse(place_of(text, node), _TOO_LARGE)
         pending += [(child, placed, depth + 1) for child in ast.iter_child_nodes(node)]

@@ -18,7 +18,7 @@ from opgen.spec.model import Text
 from opgen.spec.words import quoted
 from opgen.spec.yaml.document import Collection, Map, Scalar, YamlNode
 
-Value = TypeVar("Value")
+T = TypeVar("T")
 Lists = dict[str, tuple[str, ...]]
 
 
@@ -41,18 +41,17 @@ def _archs_named(draft: Draft, word: Word, others: tuple[str, ...] = ()) -> tupl
         return (arch.name,)
     if members := family_members(word.value, draft.archs):
         return members
-    with draft.at(word.place):
-        raise words.unknown("arch", word.value, [*draft.arch_words, *others])
+    draft.fault(word.place, *words.unknown("arch", word.value, [*draft.arch_words, *others]).args)
     return ()
 
 
-def _by_arch(draft: Draft, node: YamlNode, read: Callable[[YamlNode], Value]) -> dict[str, Value]:
+def _by_arch(draft: Draft, node: YamlNode, read: Callable[[YamlNode], T]) -> dict[str, T]:
     """A value for each arch that has one. An arch beats its family, which beats `default`."""
     if not isinstance(node, Map):
         return dict.fromkeys(draft.op_archs, read(node))
-    defaults: dict[str, Value] = {}
-    families: dict[str, Value] = {}
-    singles: dict[str, Value] = {}
+    defaults: dict[str, T] = {}
+    families: dict[str, T] = {}
+    singles: dict[str, T] = {}
     for key, place, item in draft.entries(node, "archs"):
         if is_absent(item) and node.flow:
             hint = 'inside braces, quote a key that lists several archs: {"a, b": ...}'
@@ -66,17 +65,14 @@ def _by_arch(draft: Draft, node: YamlNode, read: Callable[[YamlNode], Value]) ->
                 level = singles if find_arch(word.value, draft.archs) else families
                 named = _archs_named(draft, word, ("default",))
             if named and set(named).isdisjoint(draft.op_archs):
+                hint = f"the op's archs are {', '.join(draft.op_archs)}"
                 with draft.harmless():
-                    draft.fault(word.place, f"{word.value} does not have this op", _have(draft))
+                    draft.fault(word.place, f"{word.value} does not have this op", hint)
             elif not level.keys().isdisjoint(named):
                 draft.fault(word.place, f"{word.value} is given twice")
             level.update(dict.fromkeys(named, value))
     merged = defaults | families | singles
     return {arch: merged[arch] for arch in draft.op_archs if arch in merged}
-
-
-def _have(draft: Draft) -> str:
-    return f"the op's archs are {', '.join(draft.op_archs)}"
 
 
 def _dtype_list(draft: Draft, variable: str, node: YamlNode) -> tuple[str, ...]:

@@ -24,11 +24,7 @@ _SHORT.maxstring = 70
 
 
 class Mistake(Exception):
-    """A fault whose place the caller knows."""
-
-    def __init__(self, cause: str, hint: str = "") -> None:
-        super().__init__(cause)
-        self.cause, self.hint = cause, hint
+    """A fault whose place the caller knows. Its arguments are the cause, and perhaps a hint."""
 
 
 def quoted(word: str) -> str:
@@ -44,11 +40,15 @@ def over(limit: int, what: str) -> str:
     return f"this is over the limit of {limit} {what}"
 
 
-def unknown(what: str, word: str, known: Iterable[str], otherwise: str = "") -> Mistake:
-    """The mistake of a word that is not among `known`, with the nearest or else all of them."""
+def nearest(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A hint with the nearest of `known`, or else all of them."""
     known = list(known)
     listing = f"expected {either(known)}" if 0 < len(known) <= 30 else ""
-    return Mistake(f"unknown {what} {quoted(word)}", suggest(word, known) or otherwise or listing)
+    return suggest(word, known) or otherwise or listing
+
+
+def unknown(what: str, word: str, known: Iterable[str], otherwise: str = "") -> Mistake:
+    return Mistake(f"unknown {what} {quoted(word)}", nearest(word, known, otherwise))
 
 
 def number(word: str) -> int | float:
@@ -66,10 +66,8 @@ def number(word: str) -> int | float:
     if re.search("[.e]", bare):
         return float(lower)
     if bare.startswith("0") and int(lower):
-        raise Mistake(
-            f"{word} is ambiguous: a leading zero means octal to some YAML readers",
-            f"write {int(lower)}",
-        )
+        cause = f"{word} is ambiguous: a leading zero means octal to some YAML readers"
+        raise Mistake(cause, f"write {int(lower)}")
     return int(lower)
 
 

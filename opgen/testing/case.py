@@ -38,9 +38,9 @@ class Case:
         return max(math.prod(shape) for shape in arrays + [o.shape for o in self.call.outputs])
 
     def request(self, layout: Layout) -> Request:
-        outs = tuple((o.shape, _storage(o)) if o else None for o in self.outs or ()) or None
+        outs = tuple((o.shape, o.dtype.numpy) if o and o.dtype else None for o in self.outs or ())
         inputs = len(self.call.signature.inputs)
-        return Request(dict(self.arguments), inputs, outs, self.call.arch, layout)
+        return Request(dict(self.arguments), inputs, outs or None, self.call.arch, layout)
 
     def summary(self, longest: int = 24) -> str:
         """The call as an example would have it; longer arrays show only their dtype and shape."""
@@ -60,11 +60,6 @@ class Case:
         if call.arch != DEFAULT_ARCH:
             words.append(f"arch={call.arch!r}")
         return f"{call.signature.name}({', '.join(words)})"
-
-
-def _storage(out: Operand) -> np.dtype[Any]:
-    assert out.dtype is not None
-    return out.dtype.numpy
 
 
 def resolve(resolver: Resolver, arguments: Mapping[str, Any], outs: Outs | None, arch: str) -> Call:

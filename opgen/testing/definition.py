@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from dataclasses import dataclass, replace
 
 from opgen.signature.model import Signature
-from opgen.spec.model import Checks
+from opgen.signature.resolve import Resolver
+from opgen.spec.model import Bounds, Checks
+
+UNBOUNDED: Bounds = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +20,13 @@ class Definition(Checks):
     @property
     def name(self) -> str:
         return self.signature.name
+
+    @functools.cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.signature)
+
+    def bounds(self, name: str) -> Bounds:
+        return self.domain.get(name, UNBOUNDED)
 
 
 def define(signature: Signature, checks: Checks, conforming: bool = False) -> Definition:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import ml_dtypes
@@ -10,7 +9,7 @@ import numpy as np
 
 from opgen import dtypes
 from opgen.dtypes import FLOAT32, FLOAT64, HIFLOAT8, Array, DType
-from opgen.testing.rounding import decode, round_to
+from opgen.testing.rounding import decode, facts, magnitudes, round_to, spacing
 
 
 def dtype_of(array: Array | np.generic) -> DType:
@@ -41,13 +40,10 @@ def codes(array: Array) -> Array:
 
 def convert(values: Any, dtype: DType) -> Array:
     """Real numbers rounded once to `dtype` in its default mode."""
-    if (
-        isinstance(values, np.ndarray)
-        and values.dtype.char in "fdg"
-        and dtype in (FLOAT32, FLOAT64)
-    ):
+    is_float_array = isinstance(values, np.ndarray) and values.dtype.char in "fdg"
+    if is_float_array and dtype in (FLOAT32, FLOAT64):
         with np.errstate(all="ignore"):
-            return values.astype(dtype.numpy)
+            return np.asarray(values.astype(dtype.numpy))
     return round_to(values, dtype)
 
 
@@ -64,26 +60,8 @@ def widen(array: Array, dtype: DType) -> Array:
         return values.astype(np.int64) if dtype.is_integer and dtype.bits < 64 else values.copy()
 
 
-@functools.cache
-def every_code(dtype: DType) -> Array:
-    """All the values of a dtype of at most 16 bits, in the order of their codes."""
-    count = 2 if dtype.kind == "bool" else 2**dtype.bits
-    return np.arange(count, dtype=f"u{dtype.itemsize}").view(dtype.numpy)
-
-
-@functools.cache
-def magnitudes(dtype: DType) -> Array:
-    """The finite magnitudes of a float dtype of at most 16 bits, ascending."""
-    values = decode(every_code(dtype), dtype)
-    return np.unique(np.abs(values[np.isfinite(values)]))
-
-
-def _facts(dtype: DType) -> Any:
-    return ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call,unused-ignore]
-
-
 def smallest_normal(dtype: DType) -> float:
-    return 2.0**-15 if dtype is HIFLOAT8 else float(_facts(dtype).smallest_normal)
+    return 2.0**-15 if dtype is HIFLOAT8 else float(facts(dtype).smallest_normal)
 
 
 def ulp(values: Array, dtype: DType) -> Array:
@@ -95,8 +73,7 @@ def ulp(values: Array, dtype: DType) -> Array:
         ladder = magnitudes(dtype)
         rung = np.searchsorted(ladder, size.astype(np.float64), "right") - 1
         return np.asarray(np.diff(ladder)[np.clip(rung, 0, len(ladder) - 2)])
-    _, exponent = np.frexp(np.maximum(size, smallest_normal(dtype)))
-    return np.asarray(np.ldexp(1.0, exponent - 1 - _facts(dtype).nmant))
+    return spacing(size, dtype)
 
 
 def as_argument(dtype: DType) -> Any:

@@ -10,6 +10,7 @@ import math
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from opgen.dtypes import FLOAT32, FLOAT64, HIFLOAT8, ROUNDING_MODES, Array, DType, from_numpy
@@ -114,6 +115,11 @@ def _ladder(dtype: DType) -> tuple[Array, Array]:
     bias = 2 ** (exponent_bits - 1) - 1
     significand = (exponent > 0) + fraction / 2**fraction_bits
     return np.ldexp(significand, np.maximum(exponent, 1) - bias), codes
+
+
+def magnitudes(dtype: DType) -> Array:
+    """The finite magnitudes of a narrow float, ascending."""
+    return _ladder(dtype)[0][:-1]
 
 
 @functools.cache
@@ -226,7 +232,7 @@ def _split(flat: Array) -> _Split:
         exact = np.abs(flat)
         size = exact.astype(np.float64)
         size = np.where(size > exact, np.nextafter(size, 0), size)
-        return _Split(np.signbit(flat), size, _place(exact - size, _gap(size, FLOAT64)))
+        return _Split(np.signbit(flat), size, _place(exact - size, spacing(size, FLOAT64)))
     exact = np.abs(flat).astype(np.uint64)
     length = np.searchsorted(np.uint64(1) << np.arange(64, dtype=np.uint64), exact, "right")
     gap = np.uint64(1) << np.maximum(length - 53, 0).astype(np.uint64)
@@ -249,11 +255,14 @@ def _split_one(number: int | float | Fraction) -> tuple[bool, float, int]:
     return number < 0, math.ldexp(steps, last_place), _place(excess, gap)
 
 
-def _gap(size: Array, dtype: DType) -> Array:
-    """The spacing of float32 or float64 upwards from each magnitude."""
-    info = np.finfo(dtype.numpy)
-    _, exponent = np.frexp(np.maximum(size, float(info.smallest_normal)))
-    return np.asarray(np.ldexp(1.0, exponent - 1 - info.nmant))
+def facts(dtype: DType) -> Any:
+    return ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call,unused-ignore]
+
+
+def spacing(size: Array, dtype: DType) -> Array:
+    """That of a float of 16 bits or more, upwards from each magnitude."""
+    _, exponent = np.frexp(np.maximum(size, float(facts(dtype).smallest_normal)))
+    return np.asarray(np.ldexp(1.0, exponent - 1 - facts(dtype).nmant))
 
 
 def _place_between(numbers: _Split, below: Array, gap: Array) -> Array:
@@ -264,7 +273,7 @@ def _place_between(numbers: _Split, below: Array, gap: Array) -> Array:
 
 def _to_wide_float(numbers: _Split, dtype: DType, mode: str, saturate: bool) -> Array:
     finite = np.minimum(numbers.size, dtype.largest)
-    gap = _gap(finite, dtype)
+    gap = spacing(finite, dtype)
     steps = np.floor(finite / gap)
     place = numbers.place if dtype == FLOAT64 else _place_between(numbers, steps * gap, gap)
     size = (steps + _goes_outward(place, numbers.negative, steps % 2 == 1, mode)) * gap

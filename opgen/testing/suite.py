@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 from opgen.errors import ChecksError
+from opgen.runtime import settings
+from opgen.runtime.op import signature_of
 from opgen.spec.model import Bounds, Tolerance
 from opgen.testing.case import Case
 from opgen.testing.cases import notation
@@ -42,6 +44,12 @@ class _Conditions(NamedTuple):
     def kind(self) -> str:
         return f"one {'ISA' if self.isa else 'thread count' if self.threads else 'layout'} only"
 
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        isa = settings.using_isa(self.isa) if self.isa else nullcontext()
+        with isa, settings.using_threads(self.threads) if self.threads else nullcontext():
+            yield
+
 
 class Suite:
     """The tests of one compiled op, from its signature and the `test:` block of its spec.
@@ -60,8 +68,6 @@ class Suite:
         tolerances: Sequence[Mapping[str, Any]] = (),
         cases: Sequence[str] = (),
     ) -> None:
-        from opgen.runtime.op import signature_of
-
         self._op = op
         self._definition = Definition(
             reference,
@@ -94,7 +100,7 @@ class Suite:
         __tracebackhide__ = True
         source = self._definition.examples[number - 1]
         for isa in ("", *self._other_isas()):
-            with self._under(_Conditions(Layout(), isa)):
+            with _Conditions(Layout(), isa).in_force():
                 problem = notation.Example(self._definition, self._op).check(source)
             if problem:
                 raise AssertionError(f"{source}\n  {problem}" + f" (ISA {isa})" * bool(isa))
@@ -135,26 +141,13 @@ class Suite:
 
     def _other_isas(self) -> list[str]:
         """A build in place compiles these at their first use, which only a full run waits for."""
-        from opgen.runtime import settings
-
         others = [isa for isa in settings.available_isas() if isa != settings.current_isa()]
         op = getattr(self._op, "__opgen__", None)
         compiled = others if op is None or _is_full() else op.built.compiled_isas()
         return [isa for isa in others if isa in compiled]
 
-    @contextlib.contextmanager
-    def _under(self, conditions: _Conditions) -> Iterator[None]:
-        from opgen.runtime import settings
-
-        with contextlib.ExitStack() as stack:
-            if conditions.isa:
-                stack.enter_context(settings.using_isa(conditions.isa))
-            if conditions.threads:
-                stack.enter_context(settings.using_threads(conditions.threads))
-            yield
-
     def _perform(self, case: Case, conditions: _Conditions) -> Reply:
-        with self._under(conditions):
+        with conditions.in_force():
             return perform(self._call, case.request(conditions.layout))
 
     def _conditions(self, case: Case, is_sample: bool) -> Iterator[_Conditions]:
@@ -166,6 +159,25 @@ class Suite:
             layouts = case.layouts if _is_full() else case.layouts[:1]
             yield from (_Conditions(one, isa) for isa in self._other_isas() for one in layouts)
 
+    def _findings(
+        self,
+        case: Case,
+        expected: Sequence[Expected],
+        usual: Reply | None,
+        outcome: Reply,
+        kind: str,
+    ) -> list[Finding]:
+        """A case's first run is judged by the reference, and every other must repeat its bits."""
+        if usual is None or len(usual.results) != len(expected):
+            return explain.judge(
+                case, expected, canonical(self._definition, case, expected, outcome)
+            )
+        same = [
+            one._replace(array=array, unrounded=decode(array, one.stored), allowance=None)
+            for one, array in zip(expected, usual.results, strict=True)
+        ]
+        return [finding.also(kind) for finding in explain.judge(case, same, outcome)]
+
     def _check_all(self, name: str, cases: Iterable[Case]) -> int:
         __tracebackhide__ = True
         count = 0
@@ -174,11 +186,10 @@ class Suite:
             usual = None
             for conditions in self._conditions(case, count % 4 == 1):
                 outcome = self._perform(case, conditions)
-                findings = _findings(self._definition, case, expected, outcome, usual, conditions)
+                findings = self._findings(case, expected, usual, outcome, conditions.kind)
                 if findings:
-                    raise AssertionError(
-                        self._failure(f"{name}/{count}", case, conditions, findings)
-                    )
+                    failure = self._failure(f"{name}/{count}", case, conditions, findings)
+                    raise AssertionError(failure)
                 usual = usual or outcome
         return count
 
@@ -191,7 +202,7 @@ class Suite:
             expected = expect(self._definition, smaller)
             usual = None if conditions == first else self._perform(smaller, first)
             outcome = self._perform(smaller, conditions)
-            return _findings(self._definition, smaller, expected, outcome, usual, conditions)
+            return self._findings(smaller, expected, usual, outcome, conditions.kind)
 
         smallest, found = shrink(self._definition, case, findings, run, seconds=2)
         test = os.environ.get("PYTEST_CURRENT_TEST", "").removesuffix(" (call)")
@@ -207,21 +218,3 @@ class Suite:
             " ".join([*words, "pytest", shlex.quote(test)]) if test else "",
             explain.zero_hint(findings, "add `plus: 1e-320` to test.tolerance"),
         )
-
-
-def _findings(
-    definition: Definition,
-    case: Case,
-    expected: Sequence[Expected],
-    outcome: Reply,
-    usual: Reply | None,
-    conditions: _Conditions,
-) -> list[Finding]:
-    """The first run of a case is judged by the reference, and every other must repeat its bits."""
-    if usual is None or len(usual.results) != len(expected):
-        return explain.judge(case, expected, canonical(definition, case, expected, outcome))
-    same = [
-        one._replace(array=array, unrounded=decode(array, one.stored), allowance=None)
-        for one, array in zip(expected, usual.results, strict=True)
-    ]
-    return [finding.also(conditions.kind) for finding in explain.judge(case, same, outcome)]

@@ -27,7 +27,7 @@ SPECS = Path(__file__).parent / "specs"
 def suite_for(definition_of, monkeypatch):
     def make(name, function):
         definition = definition_of(name)
-        monkeypatch.setattr("opgen.runtime.op.signature_of", lambda _: definition.signature)
+        monkeypatch.setattr("opgen.testing.suite.signature_of", lambda _: definition.signature)
         tolerances = [dataclasses.asdict(tolerance) for tolerance in definition.tolerances]
         block = {"domain": definition.domain, "examples": definition.examples}
         block["canonical"] = definition.canonical

@@ -10,8 +10,7 @@ from opgen.signature.model import Input, Output, Signature
 
 def _expressions(signature: Signature) -> list[str]:
     specials = signature.specials
-    outputs = [*signature.outputs, *(o for special in specials for o in special.outputs)]
-    sources = [rule.check for rule in signature.rules] + [output.shape for output in outputs]
+    sources = [rule.check for rule in signature.rules] + [o.shape for o in signature.all_outputs]
     sources += [text for special in specials for text in (special.when, *special.dtypes.values())]
     sources += [attr.fallback for attr in signature.attrs]
     return [source for source in sources if source]
@@ -41,11 +40,8 @@ def traced(table: Table) -> list[int]:
     """Those of `_by_value` in which the calls of one family may differ."""
     signature = table.signature
     numbers = _attrs_of(signature, "int", "float", "number", "shape")
-    return [
-        position
-        for position in _by_value(table)
-        if position in numbers and signature.parameters[position].name != signature.axis
-    ]
+    chosen = [position for position in _by_value(table) if position in numbers]
+    return [n for n in chosen if signature.parameters[n].name != signature.axis]
 
 
 def _takes_any_shape(table: Table) -> bool:
@@ -53,8 +49,7 @@ def _takes_any_shape(table: Table) -> bool:
     signature, kernels = table.signature, table.kernels
     read = {name for source in _expressions(signature) for name in expression.mentions(source)}
     read |= {parameter.name for kernel in kernels for parameter in kernel.parameters}
-    shaped: list[Input | Output] = [*signature.inputs, *signature.outputs]
-    shaped += [output for special in signature.specials for output in special.outputs]
+    shaped: list[Input | Output] = [*signature.inputs, *signature.all_outputs]
     return (
         all(isinstance(kernel, Kernel) and kernel.is_map for kernel in kernels)
         and not read & {".shape", ".size", "count()"}

@@ -139,9 +139,7 @@ class _Composer:
             self.add(*self.anchors[event.anchor], start)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.open) == limits.MAX_NESTING:
-                source.refuse(
-                    start, f"this is nested deeper than the limit of {limits.MAX_NESTING}"
-                )
+                source.refuse(start, traps.TOO_DEEP)
             kind = Map if isinstance(event, yaml.MappingStartEvent) else List
             node, before = kind(source.place(start), bool(event.flow_style)), self.nodes
             self.add(node, 1, 0, start)
@@ -158,12 +156,10 @@ class _Composer:
         value = event.value if event.value.isascii() else event.value.translate(SHOW)
         if not value.isascii() and re.search("[\ud800-\udfff]", value):
             source.refuse(start, "invalid YAML: an escape here is half of a surrogate pair")
-        node = Scalar(
-            source.place(start, end - start), value, event.style or "", source, start, end
-        )
+        place = source.place(start, end - start)
+        self.last = node = Scalar(place, value, event.style or "", source, start, end)
         if event.anchor:
             self.anchors[event.anchor] = node, 1, len(value)
-        self.last = node
         self.add(node, 1, len(value), start)
 
     def add(self, node: YamlNode, nodes: int, characters: int, start: int) -> None:
@@ -171,9 +167,8 @@ class _Composer:
         self.characters += characters
         if self.nodes > limits.MAX_NODES or self.characters > limits.MAX_EXPANDED_CHARACTERS:
             most = f"{limits.MAX_NODES} values or {limits.MAX_EXPANDED_CHARACTERS} characters"
-            self.source.refuse(
-                start, f"with aliases expanded, the spec is over the limit of {most}"
-            )
+            cause = f"with aliases expanded, the spec is over the limit of {most}"
+            self.source.refuse(start, cause)
         (self.open[-1][0].items if self.open else self.documents).append(node)
 
 

@@ -13,6 +13,7 @@ from opgen.spec.source import lookalike
 from opgen.spec.yaml.decoding import FileText
 
 QUOTE_HINT = "put the whole value in quotes"
+TOO_DEEP = f"this is nested deeper than the limit of {limits.MAX_NESTING}"
 
 _OPENER = re.compile(r"""\s*+(?:- ++)*+(?:[^:'"]++: ++)?(['"{[*&|>])""")
 
@@ -31,17 +32,15 @@ def explain(
     if "mapping values are not allowed" in problem:
         return _stray_colon(place, last)
     if "nesting depth" in problem:
-        return Problem(place, f"this is nested deeper than the limit of {limits.MAX_NESTING}")
+        return Problem(place, TOO_DEEP)
     if place.text.startswith("```"):
         return Problem(place, "a Markdown fence is not part of a spec", "delete both ``` lines")
     if "cannot start any token" in problem:
-        return Problem(
-            place, f"an unquoted YAML value cannot start with {_at(place)!r}", QUOTE_HINT
-        )
+        cause = f"an unquoted YAML value cannot start with {_at(place)!r}"
+        return Problem(place, cause, QUOTE_HINT)
     if "simple key" in context:
-        return Problem(
-            place, "expected `key: value` on this line", "check its indent, and the `: `"
-        )
+        cause = "expected `key: value` on this line"
+        return Problem(place, cause, "check its indent, and the `: `")
     if "quoted scalar" in context and "escape" in problem:
         return Problem(place, "YAML knows no such escape in double quotes", "use single quotes")
     if "quoted scalar" in context:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opgen.errors import ChecksError, OpError
-from opgen.signature.model import Attr, Signature
+from opgen.signature.model import Attr
 from opgen.signature.resolve import Resolver
 from opgen.testing.case import Case, resolve
 from opgen.testing.cases import fills
@@ -18,13 +18,6 @@ from opgen.testing.cases.builder import CaseBuilder, UnfilledCall, Wish, shapes_
 from opgen.testing.definition import Definition
 
 _WISH = Wish((3, 35), complete=True)
-
-
-def named_sizes(signature: Signature) -> list[str]:
-    """The names in the inputs' shapes, other than attrs."""
-    taken = {"...", *(attr.name for attr in signature.attrs)}
-    sizes = [size for declared in signature.inputs for size in declared.shape or ()]
-    return [size for size in dict.fromkeys(sizes) if isinstance(size, str) and size not in taken]
 
 
 def _resized(builder: CaseBuilder, draft: UnfilledCall, sizes: Mapping[str, int]) -> dict[str, Any]:
@@ -55,9 +48,8 @@ def sizes(builder: CaseBuilder) -> Iterator[Case]:
     draft, fill = builder.draft(_WISH), fills.moderate(builder.random)
     if draft is None:
         return
-    found = {
-        n: draft.call.scope[n] for n in named_sizes(builder.signature) if n in draft.call.scope
-    }
+    scope = draft.call.scope
+    found = {name: scope[name] for name in builder.signature.size_names if name in scope}
     bases = [{name: max(size, 2) for name, size in found.items()}]
     bases += [dict.fromkeys(found, size) for size in (6, 24, *found.values()) if size > 1]
     base = next((b for b in bases if builder.attempt(_resized(builder, draft, b), _WISH)), found)

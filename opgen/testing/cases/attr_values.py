@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, FLOAT32, HIFLOAT8, INT64, DType
+from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, HIFLOAT8, INT64, DType
 from opgen.signature.expression import mentions, parse
 from opgen.signature.model import Attr, Signature
 from opgen.testing import formats
-from opgen.testing.cases.values import UNBOUNDED, Random, numbers_of, values_of
+from opgen.testing.cases.values import Random, values_of
 from opgen.testing.cases.variants import CaseVariant
-from opgen.testing.definition import Definition
+from opgen.testing.definition import UNBOUNDED, Definition
 from opgen.testing.rounding import decode
 
 NUMERIC = ("int", "float", "number")
@@ -63,7 +63,7 @@ class AttrValues:
         return attr.required or attr.name in self.definition.domain or attr.kind not in NUMERIC
 
     def allows(self, attr: Attr, value: Any) -> bool:
-        low, high = self.definition.domain.get(attr.name, UNBOUNDED)
+        low, high = self.definition.bounds(attr.name)
         numbers = value if isinstance(value, tuple) else (value,)
         return all(n is None or low <= n <= high or not math.isfinite(n) for n in numbers)
 
@@ -99,22 +99,22 @@ class AttrValues:
     def _axis(self, attr: Attr, ndim: int) -> Any:
         choices: list[Any] = [*range(-ndim, ndim)] or [0, -1] * (attr.kind == "int")
         choices += [None] * attr.optional
-        return pick(
-            self.random, [c for c in choices if self.allows(attr, c)] or [attr.default or ()]
-        )
+        allowed = [choice for choice in choices if self.allows(attr, choice)]
+        return pick(self.random, allowed or [attr.default or ()])
 
     def _clipped(self, attr: Attr, sizes: tuple[int, ...]) -> tuple[int, ...]:
-        low, high = self.definition.domain.get(attr.name, UNBOUNDED)
+        low, high = self.definition.bounds(attr.name)
         return tuple(int(max(np.ceil(low), min(size, high))) for size in sizes)
 
     def _number(self, attr: Attr, earlier: list[int | float], extreme: bool) -> Any:
-        random, bounds = self.random, self.definition.domain.get(attr.name, UNBOUNDED)
+        random, bounds = self.random, self.definition.bounds(attr.name)
         share_whole = 0.3 if self.dtype.is_float else 0.75
         whole = attr.kind == "int" or (attr.kind == "number" and random.random() < share_whole)
         integers = values_of(self.dtype if self.dtype.is_integer else INT64, bounds)
         values = integers if integers.exist else values_of(INT64, bounds)
         if not (whole and values.exist):
-            values = numbers_of(self.dtype, bounds)
+            # A kernel converts a Python float to its compute type.
+            values = values_of(FLOAT64 if self.dtype is FLOAT64 else FLOAT32, bounds)
         if not values.exist:
             return bounds[0]
         if random.random() < 0.35:

@@ -12,15 +12,15 @@ import numpy as np
 
 from opgen.dtypes import Array, DType
 from opgen.errors import OpError
-from opgen.signature import integers, promotion
+from opgen.signature import integers
 from opgen.signature.call import Call
 from opgen.signature.domain import Shape
 from opgen.signature.model import Input
-from opgen.signature.resolve import Resolver
+from opgen.signature.promotion import can_store
 from opgen.signature.scope import Operand
 from opgen.testing.case import Case, Outs, resolve
 from opgen.testing.cases.attr_values import AttrValues, pick
-from opgen.testing.cases.values import UNBOUNDED, Random, Values, values_of
+from opgen.testing.cases.values import Random, Values, values_of
 from opgen.testing.cases.variants import CaseVariant, storage
 from opgen.testing.definition import Definition
 from opgen.testing.layouts import Layout
@@ -110,14 +110,9 @@ class CaseBuilder:
     """Makes the cases of one variant from one stream of random numbers."""
 
     def __init__(
-        self,
-        definition: Definition,
-        resolver: Resolver,
-        variant: CaseVariant,
-        random: Random,
-        written: Sequence[Case] = (),
+        self, definition: Definition, variant: CaseVariant, random: Random, written: Sequence[Case]
     ) -> None:
-        self.definition, self.resolver, self.variant = definition, resolver, variant
+        self.definition, self.variant = definition, variant
         self.signature = signature = definition.signature
         self.random, self.written = random, written
         self.attr_values = AttrValues(definition, variant, random)
@@ -129,7 +124,7 @@ class CaseBuilder:
         self._varies = bool(signature.attrs) or any(i.optional for i in signature.inputs)
 
     def values(self, declared: Input, dtype: DType | None = None) -> Values:
-        bounds = self.definition.domain.get(declared.name, UNBOUNDED)
+        bounds = self.definition.bounds(declared.name)
         return values_of(dtype or self.variant.dtype(declared.dtype), bounds)
 
     def rows(self, rows: int, length: int, outer: bool = False, **others: Any) -> Wish:
@@ -217,10 +212,10 @@ class CaseBuilder:
 
     def attempt(self, arguments: dict[str, Any], wish: Wish) -> UnfilledCall | None:
         try:
-            call, outs = resolve(self.resolver, arguments, None, self.variant.arch), None
+            call, outs = resolve(self.definition.resolver, arguments, None, self.variant.arch), None
             if wish.out is not None:
                 outs = wish.out(call)
-                call = resolve(self.resolver, arguments, outs, self.variant.arch)
+                call = resolve(self.definition.resolver, arguments, outs, self.variant.arch)
         except OpError as error:
             self.refusal = str(error)
             return None
@@ -228,9 +223,8 @@ class CaseBuilder:
 
     def operand(self, declared: Input, shape: Shape, dtype: DType | None = None) -> Operand:
         dtype = dtype or self.variant.dtype(declared.dtype)
-        return Operand(
-            shape, dtype, None, storage(self.signature, self.variant.arch, declared.dtype, dtype)
-        )
+        stored = storage(self.signature, self.variant.arch, declared.dtype, dtype)
+        return Operand(shape, dtype, None, stored)
 
     def _arguments(self, wish: Wish, recipe: _Recipe, absent: Sequence[str]) -> dict[str, Any]:
         shape = recipe.bend(wish.shape)
@@ -334,10 +328,9 @@ def out_as(dtype: DType) -> Callable[[Call], Outs]:
     """`out` of this dtype for each output that can be stored in it."""
 
     def make(call: Call) -> Outs:
-        kinds = [dtype if promotion.can_store(o.result, dtype) else o.result for o in call.outputs]
-        return tuple(
-            Operand(output.shape, kind, None, kind.numpy)
-            for output, kind in zip(call.outputs, kinds, strict=True)
-        )
+        fitting = [
+            o._replace(result=dtype) if can_store(o.result, dtype) else o for o in call.outputs
+        ]
+        return same_out(call._replace(outputs=tuple(fitting)))
 
     return make

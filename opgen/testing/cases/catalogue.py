@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +9,6 @@ from typing import Any, NamedTuple
 from opgen.dtypes import DTYPES, FLOAT64
 from opgen.errors import ChecksError
 from opgen.signature.expression import mentions
-from opgen.signature.resolve import Resolver
 from opgen.testing.case import Case
 from opgen.testing.cases import apart, boundaries, fills, notation, refusals
 from opgen.testing.cases.attr_values import NUMERIC, literals, pick
@@ -46,19 +44,12 @@ class Catalogue:
     def __init__(self, definition: Definition, seed: int = 0) -> None:
         self.definition, self.seed = definition, seed
         self.signature = definition.signature
-        self.resolver = Resolver(definition.signature)
         self.variants, self.refused_variants = all_variants(definition)
 
     @functools.cached_property
     def written(self) -> list[Case]:
         """The calls of `test.cases` that can be read; the others fail in tests of their own."""
-        cases = []
-        for source in self.definition.cases:
-            try:
-                cases.append(notation.read_case(self.definition, source))
-            except ChecksError:
-                continue
-        return cases
+        return notation.readable_cases(self.definition, self.definition.cases)
 
     @functools.cached_property
     def families(self) -> dict[str, CaseFamily]:
@@ -66,7 +57,7 @@ class Catalogue:
         families = dict(FAMILIES)
         if apart.fixed_attrs(self.definition):
             families["attrs"] = CaseFamily(apart.attrs, 4)
-        if apart.named_sizes(self.signature):
+        if self.signature.size_names:
             families["sizes"] = CaseFamily(apart.sizes, 2)
         if has_rows(self.signature) or self._couples_elements():
             families["boundaries"] = CaseFamily(boundaries.near_boundaries, 3)
@@ -83,15 +74,16 @@ class Catalogue:
 
     def builder(self, variant: CaseVariant, purpose: str) -> CaseBuilder:
         random = seeded(self.seed, self.signature.name, variant, purpose)
-        return CaseBuilder(self.definition, self.resolver, variant, random, self.written)
+        return CaseBuilder(self.definition, variant, random, self.written)
 
     def groups(self, variants: Sequence[CaseVariant] | None = None, least: int = 0) -> list[Group]:
         """Every variant gets the families of values; the others go to at least `least` each."""
         variants = self.variants if variants is None else variants
+        codes_cover_specials = len(self.signature.inputs) == 1 and not has_rows(self.signature)
         chosen = []
         for order, (name, family) in enumerate(self.families.items()):
             fitting = [i for i, v in enumerate(variants) if family.applies(self.signature, v)]
-            if name == "specials" and len(variants) > _MOST_IN_FULL and self._codes_cover_specials:
+            if name == "specials" and len(variants) > _MOST_IN_FULL and codes_cover_specials:
                 codes = FAMILIES["codes"]
                 fitting = [i for i in fitting if not codes.applies(self.signature, variants[i])]
             count = len(fitting) if family.variants is None else max(family.variants, least)
@@ -100,13 +92,6 @@ class Catalogue:
             picks = spread([variants[i] for i in fitting], count, f"{self.signature.name} {name}")
             chosen += [(fitting[position], order, name) for position in picks]
         return [Group(variants[position], name) for position, _, name in sorted(chosen)]
-
-    def all_groups(self) -> list[Group]:
-        return self.groups(least=_MOST_IN_FULL)
-
-    @property
-    def _codes_cover_specials(self) -> bool:
-        return len(self.signature.inputs) == 1 and not has_rows(self.signature)
 
     def cases(self, group: Group, dropped: list[str] | None = None) -> Iterator[Case]:
         """Raises ChecksError if no call of the group's variant is accepted.
@@ -131,6 +116,9 @@ class Catalogue:
                 f"  {builder.refusal}\n"
                 "Add an accepted call to `test.cases`: its shapes and attrs will then be reused."
             )
+
+    def all_groups(self) -> list[Group]:
+        return self.groups(least=_MOST_IN_FULL)
 
     def able_to_reach(self, special: int, variants: Sequence[CaseVariant]) -> list[CaseVariant]:
         when = self.signature.specials[special].when
@@ -178,13 +166,11 @@ class Catalogue:
                 dtype = pick(random, choices)
                 if random.random() < 0.2 and builder.values(declared, dtype).exist:
                     inputs[declared.name] = dtype
-        wish = Wish(
-            shape, attrs, inputs, extreme=random.random() < 0.5, exact=random.random() < 0.9
-        )
+        extreme, exact, out = random.random() < 0.5, random.random() < 0.9, None
         if "out" in read and not signature.sized_by_data and random.random() < 0.8:
             outs = [out_as(dtype) for dtype in DTYPES.values() if dtype.code <= FLOAT64.code]
-            return dataclasses.replace(wish, out=pick(random, [same_out, *outs]))
-        return wish
+            out = pick(random, [same_out, *outs])
+        return Wish(shape, attrs, inputs, out=out, extreme=extreme, exact=exact)
 
     def is_written_for(self, special: int) -> bool:
         cases = self.written + notation.example_cases(self.definition)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import collections
-import warnings
-from collections.abc import Callable, Mapping
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,13 @@ from opgen.dtypes import Array, DType
 from opgen.errors import ChecksError, OpError
 from opgen.interop.reading import as_input, as_outs
 from opgen.runtime.planning.operands import describe
-from opgen.signature.resolve import Resolver
+from opgen.signature.expression import parse
 from opgen.testing import formats
 from opgen.testing.case import Case, array_text, resolve
 from opgen.testing.cases.attr_values import default_of
 from opgen.testing.definition import Definition
 from opgen.testing.oracle import compare, names, reference
-from opgen.testing.oracle.reference import Allowance, Expected
+from opgen.testing.oracle.reference import Allowance, Expected, quietly
 from opgen.testing.rounding import decode
 
 # What an element of a result may be off by. It is indexed in step with the result.
@@ -49,18 +49,13 @@ def make_case(definition: Definition, given: tuple[Any, ...], keywords: Mapping[
     outs: Any = None
     if keywords.get("out") is not None:
         outs = tuple(map(describe, as_outs(keywords["out"], len(signature.outputs))))
-    call = resolve(Resolver(signature), arguments, outs, keywords.get("arch") or DEFAULT_ARCH)
+    call = resolve(definition.resolver, arguments, outs, keywords.get("arch") or DEFAULT_ARCH)
     return Case(arguments, outs, call)
 
 
 def _evaluate(node: ast.expr, variables: dict[str, Any]) -> Any:
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
+    with quietly():
         return eval(compile(ast.Expression(node), "example", "eval"), variables)
-
-
-def _parse(source: str) -> ast.expr:
-    return ast.parse(f"(\n{source}\n)", mode="eval").body
 
 
 def _is_call(node: ast.AST, name: str) -> bool:
@@ -72,7 +67,7 @@ def read_case(definition: Definition, source: str) -> Case:
     variables = names.namespace()
     variables[definition.name] = lambda *given, **named: make_case(definition, given, named)
     try:
-        case = _evaluate(_parse(source), variables)
+        case = _evaluate(parse(source), variables)
     except Exception as error:
         raise ChecksError(f"test.cases: {source}\n  {type(error).__name__}: {error}") from error
     if not isinstance(case, Case):
@@ -80,17 +75,26 @@ def read_case(definition: Definition, source: str) -> Case:
     return case
 
 
+def readable_cases(definition: Definition, sources: Iterable[str]) -> list[Case]:
+    cases = []
+    for source in sources:
+        with contextlib.suppress(ChecksError):
+            cases.append(read_case(definition, source))
+    return cases
+
+
 def example_cases(definition: Definition) -> list[Case]:
     """The accepted calls among the examples, as far as they can be read without running the op."""
-    cases = []
-    for source in definition.examples:
-        for node in ast.walk(_parse(source)):
-            if _is_call(node, definition.name):
-                try:
-                    cases.append(read_case(definition, ast.unparse(node)))
-                except ChecksError:
-                    continue
-    return cases
+    nodes = (node for source in definition.examples for node in ast.walk(parse(source)))
+    return readable_cases(
+        definition, (ast.unparse(n) for n in nodes if _is_call(n, definition.name))
+    )
+
+
+def as_result(definition: Definition, arrays: list[Array]) -> Any:
+    """One array for each output, as the op returns them."""
+    fields = [output.name for output in definition.signature.outputs]
+    return arrays[0] if len(arrays) == 1 else collections.namedtuple("Result", fields)(*arrays)
 
 
 def _text(value: Any, dtype: DType | None = None) -> str:
@@ -114,7 +118,7 @@ class Example:
 
     def check(self, source: str) -> str:
         """What is wrong, or nothing."""
-        return self._check(_parse(source))
+        return self._check(parse(source))
 
     def _check(self, node: ast.expr) -> str:
         if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
@@ -151,9 +155,7 @@ class Example:
         assert isinstance(inner, ast.Call)
         gather = ast.Call(ast.Name("_arguments", ast.Load()), inner.args, inner.keywords)
         case = make_case(self.definition, *_evaluate(ast.fix_missing_locations(gather), arguments))
-        slacks = self._slacks(case)
-        fields = [output.name for output in case.call.outputs]
-        whole = slacks[0] if len(slacks) == 1 else collections.namedtuple("Slack", fields)(*slacks)
+        whole = as_result(self.definition, self._slacks(case))
         return _evaluate(node, {**self.variables, self.definition.name: lambda *_, **__: whole})
 
     def _slacks(self, case: Case) -> list[Array]:
@@ -203,11 +205,8 @@ def _is_close(got: Array, wanted: Array, dtype: DType, slack: Any) -> bool:
             values = decode(wanted, dtype)
             half = formats.ulp(values, dtype) / 2 if dtype.is_float else 0
             allowance = Allowance(float(ulps.max()), scale, np.asarray(plus + half))
-            if (
-                (values == 0)
-                & (decode(got, dtype) == 0)
-                & (formats.codes(got) != formats.codes(wanted))
-            ).any():
+            zeros = (values == 0) & (decode(got, dtype) == 0)
+            if (zeros & (formats.codes(got) != formats.codes(wanted))).any():
                 return False
     expected = Expected("", dtype, dtype, wanted, decode(wanted, dtype), allowance)
     return not compare.wrong_places(expected, got).size

@@ -79,9 +79,8 @@ def of_dtypes(case: Case) -> Iterator[Refusal]:
             for changed in dict.fromkeys([(declared.name,), tuple(sharing or [declared.name])]):
                 shapes = {n: np.shape(case.arguments[n]) for n in changed if n in case.call.inputs}
                 arrays = {n: np.zeros(shape, others[name]) for n, shape in shapes.items()}
-                yield Refusal(
-                    f"{' and '.join(arrays)} as {name}", _spoiled(case, **arrays), "TypeError"
-                )
+                what = f"{' and '.join(arrays)} as {name}"
+                yield Refusal(what, _spoiled(case, **arrays), "TypeError")
     for attr in signature.attrs:
         if attr.kind == "dtype":
             for name, dtype in {**others, HIFLOAT8.name: HIFLOAT8.name}.items():
@@ -98,11 +97,10 @@ def of_arguments(builder: CaseBuilder, case: Case) -> Iterator[Refusal]:
     for parameter in signature.parameters:
         name = parameter.name
         if not parameter.optional and "none" not in members.get(name, ()):
-            usual = Refusal(
-                f"{name}=None", _spoiled(case, **{name: None}), "TypeError", STATUS_MISSING
-            )
+            what, request = f"{name}=None", _spoiled(case, **{name: None})
+            usual = Refusal(what, request, "TypeError", STATUS_MISSING)
             # A `require` entry may give it another status.
-            yield from _if_refused(builder, usual.what, usual.request) if has_rules else [usual]
+            yield from _if_refused(builder, what, request) if has_rules else [usual]
         if members.get(name):
             request = _spoiled(case, **{name: "no such member"})
             yield Refusal(f"an unknown {name}", request._replace(outs=None), "ValueError")
@@ -137,7 +135,7 @@ def of_shapes(builder: CaseBuilder, case: Case) -> Iterator[Refusal]:
 def _if_refused(builder: CaseBuilder, what: str, request: Request) -> Iterator[Refusal]:
     outs = tuple(Operand(o[0], from_numpy(o[1])) if o else None for o in request.outs or ())
     try:
-        resolve(builder.resolver, request.arguments, outs, request.arch)
+        resolve(builder.definition.resolver, request.arguments, outs, request.arch)
     except OpError as error:
         kind = "TypeError" if isinstance(error, TypeError) else "ValueError"
         yield Refusal(what, request, kind, error.status)

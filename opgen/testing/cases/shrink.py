@@ -99,7 +99,7 @@ def shrink(
     seconds: float = 5,
 ) -> tuple[Case, list[Finding]]:
     """The smallest case found that fails in the same way, and its findings."""
-    resolver, deadline = Resolver(definition.signature), time.monotonic() + seconds
+    resolver, deadline = definition.resolver, time.monotonic() + seconds
     kind = _gravest(findings)
     calls, progress = 0, True
     while progress:

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from opgen.dtypes import DTYPES, FLOAT64, Array, DType
+from opgen.dtypes import Array, DType
 from opgen.spec.model import Bounds
 from opgen.testing import formats
-from opgen.testing.rounding import decode
+from opgen.testing.definition import UNBOUNDED
+from opgen.testing.rounding import decode, magnitudes
 
 Random = np.random.Generator
 
-UNBOUNDED: Bounds = (-math.inf, math.inf)
 
 # Where halves round, integers end, and exponentials overflow, underflow or settle at their limit.
 _LANDMARKS = (
@@ -53,7 +53,7 @@ def _tie_points(target: DType) -> Array:
         whole = np.array([0, 1, 2, 3, 4, *ends], np.longdouble)
         return np.concatenate([np.abs(whole + step) for step in (-0.5, 0, 0.5, 1)])
     if target.bits <= 8:
-        below = formats.magnitudes(target).astype(np.longdouble)
+        below = magnitudes(target).astype(np.longdouble)
     else:
         tiny, normal = formats.ulp(np.zeros(1), target)[0], formats.smallest_normal(target)
         starts = [0, tiny, 2 * tiny, normal, target.largest, *2.0 ** np.arange(-14, 64, 5), 1]
@@ -124,9 +124,8 @@ class Values:
         if not dtype.is_float:
             powers = [2**n for n in (4, 7, 8, 11, 15, 16, 24, 31, 32, 53, 63) if n < dtype.bits]
             near = [power + step for power in powers for step in (-1, 0, 1)]
-            return self._kept(
-                self.core, self._stored([5, 10, -3, *near, *(-n for n in near[1::3])])
-            )
+            negative = [-number for number in near[1::3]]
+            return self._kept(self.core, self._stored([5, 10, -3, *near, *negative]))
         step = float(formats.ulp(np.ones(1), dtype)[0])
         normal = formats.smallest_normal(dtype)
         roots = [math.sqrt(dtype.largest) * 1.5, math.sqrt(normal) * 0.75]
@@ -138,7 +137,8 @@ class Values:
     @functools.cached_property
     def every(self) -> Array:
         """All codes of a dtype of at most 16 bits."""
-        codes = formats.every_code(self.dtype)
+        count = 2 if self.dtype.kind == "bool" else 2**self.dtype.bits
+        codes = np.arange(count, dtype=f"u{self.dtype.itemsize}").view(self.dtype.numpy)
         return codes[self._allowed(codes)]
 
     @functools.cache  # noqa: B019 (the instances are cached for good as well)
@@ -182,9 +182,8 @@ class Values:
             return random.choice(self._every_finite, size)
         bits = random.integers(0, 2**dtype.bits, size, f"u{dtype.itemsize}").view(dtype.numpy)
         if dtype.is_integer:
-            bits >>= (random.integers(0, dtype.bits, size) * (np.arange(size) % 2)).astype(
-                bits.dtype
-            )
+            shifts = random.integers(0, dtype.bits, size) * (np.arange(size) % 2)
+            bits >>= shifts.astype(bits.dtype)
         if (self.low, self.high) != (dtype.lowest, dtype.largest):
             bits[::2] = self.uniform(random, size)[::2]
         return self._mended(bits, random)
@@ -197,8 +196,3 @@ class Values:
 @functools.cache
 def values_of(dtype: DType, bounds: Bounds = UNBOUNDED) -> Values:
     return Values(dtype, bounds)
-
-
-def numbers_of(dtype: DType, bounds: Bounds) -> Values:
-    """Values for a Python float that a kernel will convert to the compute type of `dtype`."""
-    return values_of(FLOAT64 if dtype is FLOAT64 else DTYPES["float32"], bounds)

@@ -15,7 +15,7 @@ from opgen.signature.expression import ExpressionError, evaluate
 from opgen.signature.model import Attr, Signature
 from opgen.signature.scope import UNKNOWN, Unknown
 from opgen.signature.variants import Choices, sift
-from opgen.testing.cases.values import UNBOUNDED, Random, values_of
+from opgen.testing.cases.values import Random, values_of
 from opgen.testing.definition import Definition
 
 _MOST_COMBINATIONS = 8000  # on one arch; beyond this a sample stands for them
@@ -110,8 +110,8 @@ def may_hold(signature: Signature, variant: CaseVariant, source: str) -> bool:
 
 def all_variants(definition: Definition) -> tuple[list[CaseVariant], list[CaseVariant]]:
     """Those that are accepted, and those that a rule or the list of combinations refuses."""
-    signature = definition.signature
-    bounded = [i for i in signature.inputs if i.name in definition.domain]
+    signature, bounds = definition.signature, definition.domain
+    bounded = [i for i in signature.inputs if i.name in bounds]
     accepted, refused = [], []
     for arch, lists in signature.dtypes.items():
         choices = _choices(signature, arch)
@@ -121,10 +121,7 @@ def all_variants(definition: Definition) -> tuple[list[CaseVariant], list[CaseVa
             variant = CaseVariant(arch, dtypes, chosen)
             if scope is None:
                 refused.append(variant)
-            elif all(
-                values_of(variant.dtype(i.dtype), definition.domain.get(i.name, UNBOUNDED)).exist
-                for i in bounded
-            ):
+            elif all(values_of(variant.dtype(i.dtype), bounds[i.name]).exist for i in bounded):
                 accepted.append(variant)
     return accepted, refused
 

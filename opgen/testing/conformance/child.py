@@ -5,16 +5,14 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import faulthandler
-import io
 import multiprocessing
 import os
-import pickle
 import signal
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from types import MappingProxyType
 from typing import Any
 
 from opgen.errors import ConformanceError
@@ -28,12 +26,6 @@ _START = (
     "import sys; sys.path[:] = sys.argv[2:]; from opgen.testing.conformance.child import main; "
     "main(int(sys.argv[1]))"
 )
-
-
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        """A signature holds read-only views of mappings, which pickle does not know."""
-        return (dict, (dict(value),)) if isinstance(value, MappingProxyType) else NotImplemented
 
 
 def _serve(connection: Connection, implementation: Implementation, definition: Definition) -> None:
@@ -65,14 +57,14 @@ class _Gone(Exception):
     """The child crashed or hung; the arguments are which, and how."""
 
 
+@dataclass
 class Child:
     """A named implementation gets a fresh interpreter; a callable gets a fork of this one."""
 
-    def __init__(
-        self, implementation: Implementation, definition: Definition, timeout: float
-    ) -> None:
-        self.implementation, self.definition, self.timeout = implementation, definition, timeout
-        self._process: Any = None
+    implementation: Implementation
+    definition: Definition
+    timeout: float
+    _process: Any = None
 
     def _start(self) -> None:
         self._connection, theirs = multiprocessing.Pipe()
@@ -83,10 +75,8 @@ class Child:
                 self._process = subprocess.Popen(
                     command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()]
                 )
-                message = io.BytesIO()
-                _Pickler(message).dump(arguments)
                 with contextlib.suppress(OSError):
-                    self._connection.send_bytes(message.getvalue())
+                    self._connection.send(arguments)
             else:
                 fork = multiprocessing.get_context("fork")
                 self._process = fork.Process(target=_serve, args=(theirs, *arguments))
@@ -119,9 +109,8 @@ class Child:
                     raise _Gone("hang", f"there was no answer in {seconds:g} s")
         status = self._wait(5)
         if status is not None and status < 0:
-            raise _Gone(
-                "crash", f"the process died of signal {-status} ({signal.strsignal(-status)})"
-            )
+            name = signal.strsignal(-status)
+            raise _Gone("crash", f"the process died of signal {-status} ({name})")
         raise _Gone("crash", f"the process exited with status {status}")
 
     def perform(self, request: Request) -> Reply:

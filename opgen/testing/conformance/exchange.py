@@ -9,7 +9,7 @@ import shlex
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from opgen.testing.conformance import manifest
 from opgen.testing.conformance.manifest import EXPECTED, INPUTS, NAME, ExportedCase
 from opgen.testing.conformance.options import Options, option_words
 from opgen.testing.conformance.report import Report
-from opgen.testing.conformance.runs import Observer, note_errors, record
+from opgen.testing.conformance.runs import Observer, Progress, note_errors, record
 from opgen.testing.conformance.selection import Selection, row_of
 from opgen.testing.definition import Definition
 from opgen.testing.layouts import Reply
@@ -29,15 +29,11 @@ from opgen.testing.oracle.explain import Failure, Finding
 from opgen.testing.oracle.reference import Expected, canonical, expect
 from opgen.version import __version__
 
-Progress = Callable[[str, int, int], None]
-
 _HEADER_KEYS = {"format", "version", "opgen", "op", "arch", "seed", "cases"}
 _CASE_KEYS = {"id", "inputs", "attrs", "outputs"}
 
 
-def _write_array(
-    folder: Path, number: int, name: str, array: Array, dtype: DType
-) -> dict[str, Any]:
+def _write_array(folder: Path, number: int, name: str, array: Array, dtype: DType) -> object:
     data, file = manifest.to_bytes(array), f"{number:05}.{name}.bin"
     (folder / file).write_bytes(data)
     sizes = {"shape": array.shape, "bytes": len(data)}
@@ -197,9 +193,8 @@ def judge_files(
             continue
         if time.monotonic() > deadline:
             where = f"at case {done + 1} of {len(exported.entries)}"
-            report.unfinished[exported.op] = (
-                f"the time limit came {where}, so the run is incomplete"
-            )
+            text = f"the time limit came {where}, so the run is incomplete"
+            report.unfinished[exported.op] = text
             break
         progress(group, done, len(exported.entries))
         case = manifest.load_case(exported, entry, definition.signature)

@@ -8,7 +8,6 @@ import functools
 import importlib
 import math
 import types
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +21,7 @@ from opgen.signature.model import Signature
 from opgen.signature.resolve import Resolver
 from opgen.testing.formats import dtype_of, native
 from opgen.testing.layouts import Caller
+from opgen.testing.oracle.reference import quietly
 
 LIBRARIES = ("numpy", "torch", "jax")
 
@@ -126,10 +126,6 @@ def _code(
     return next(constant for constant in code.co_consts if isinstance(constant, types.CodeType))
 
 
-def _largest(dtype: Any) -> int | float:
-    return dtype_argument(dtype).largest
-
-
 def bind(source: str, library: str, call: Call) -> Callable[..., Any]:
     """A peer as a plain function `(*inputs, out=None)` of the library's arrays.
 
@@ -149,7 +145,7 @@ def bind(source: str, library: str, call: Call) -> Callable[..., Any]:
     rebound = tuple(sorted(_names(source, ast.Store) & bound.keys()))
     inputs = tuple(declared.name for declared in signature.inputs)
     code = _code(source, inputs, rebound, tuple(output.name for output in signature.outputs))
-    helpers = {"largest": lambda dtype: largest.get(dtype) or _largest(dtype)}
+    helpers = {"largest": lambda dtype: largest.get(dtype) or dtype_argument(dtype).largest}
     variables = {"__builtins__": vars(builtins), **modules(library), **helpers, **bound}
     # A fresh code object, because torch.compile keeps its cache on it.
     function = types.FunctionType(code.replace(), variables, signature.name, (None,))
@@ -173,8 +169,7 @@ def caller(signature: Signature, source: str, library: str) -> Caller:
         inputs = [to_library(arguments[declared.name], library) for declared in signature.inputs]
         targets = tuple(to_library(array, library) for array in outs)
         try:
-            with warnings.catch_warnings(), np.errstate(all="ignore"):
-                warnings.simplefilter("ignore")
+            with quietly():
                 function = bind(source, library, resolved)
                 result = function(*inputs, targets[0] if len(outs) == 1 else targets or None)
         except (TypeError, RuntimeError) as error:

@@ -5,16 +5,15 @@ from __future__ import annotations
 import bisect
 import collections
 import dataclasses
-import functools
 import shlex
 import time
 from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from opgen.dtypes import Array
-from opgen.testing import formats
 from opgen.testing.case import Case
 from opgen.testing.cases.families import has_rows
 from opgen.testing.cases.shrink import shrink
@@ -38,6 +37,8 @@ _SUBSTANTIAL = len(_TRIVIAL)
 
 # Is shown each result that has the right dtype and shape.
 Observer = Callable[[Case, Expected, Array], None]
+# Is told the next group, how many are done, and of how many.
+Progress = Callable[[str, int, int], None]
 
 
 class CaseGroup(NamedTuple):
@@ -67,7 +68,7 @@ def note_errors(
     observer: Observer | None,
 ) -> None:
     for one, got in zip(expected, outcome.results, strict=False):
-        if formats.holds(got, one.stored) and got.shape == one.array.shape:
+        if one.is_like(got):
             errors = compare.measure(one, got, compare.differing(one.array, got, one.stored)).ulps
             row.max_ulps = float(errors[np.isfinite(errors)].max(initial=row.max_ulps))
             if observer is not None:
@@ -86,27 +87,24 @@ def _weight(case: Case) -> int:
     return bisect.bisect_left(list(_TRIVIAL), 0 if 0 in call.domain.shape else size)
 
 
+@dataclasses.dataclass(eq=False)
 class Run:
     """One op against one implementation. `word` is how a command line names the op."""
 
-    def __init__(
-        self,
-        definition: Definition,
-        word: str,
-        implementation: Implementation,
-        options: Options,
-        *,
-        isolate: bool = True,
-        observer: Observer | None = None,
-    ) -> None:
-        self.definition, self.word, self.implementation = definition, word, implementation
-        self.options, self.observer, self.isolate = options, observer, isolate
-        self.selection = Selection(definition, options)
+    definition: Definition
+    word: str
+    implementation: Implementation
+    options: Options
+    isolate: bool = True
+    observer: Observer | None = None
+
+    def __post_init__(self) -> None:
+        self.selection = Selection(self.definition, self.options)
         self.deadline = float("inf")
         self._seconds_shrinking = 0.0
         self._heaviest_judged = self._heaviest_unsupported = -1
 
-    @functools.cached_property
+    @cached_property
     def _worker(self) -> Child | InProcess:
         if self.isolate:
             return Child(self.implementation, self.definition, self.options.timeout)
@@ -153,16 +151,12 @@ class Run:
             return []
         selection = self.selection
         steps = [
-            CaseGroup(
-                batch.name,
-                functools.partial(self._run_batch, batch),
-                functools.partial(selection.has_cases, batch),
-            )
-            for batch in selection.batches()
+            CaseGroup(b.name, partial(self._run_batch, b), partial(selection.has_cases, b))
+            for b in selection.batches()
         ]
         # A peer is called through our own checks, so its refusals would be ours.
         groups = [] if self._is_peer else selection.refusal_groups()
-        return steps + [CaseGroup(g, functools.partial(self._run_refusals, g)) for g in groups]
+        return steps + [CaseGroup(g, partial(self._run_refusals, g)) for g in groups]
 
     def _replay(self, case_id: str) -> str:
         words = ["opgen", "conform", self.word, "--impl", label(self.implementation)]
@@ -208,7 +202,7 @@ class Run:
             note_errors(tallies[0], case, expected, outcome, None if passed else self.observer)
             findings = explain.judge(case, expected, outcome, self.options.looseness)
             if findings:
-                record(tallies, self._failure(case_id, case, layout, findings, passed, tallies[0]))
+                record(tallies, self._failure(case_id, case, layout, findings, tallies[0], passed))
                 return
             passed = True
         if is_whole:
@@ -223,9 +217,11 @@ class Run:
         case: Case,
         layout: Layout,
         findings: list[Finding],
-        others_passed: bool,
         row: Tally,
+        alone: bool,
     ) -> Failure:
+        """`alone` is whether the case passed in other layouts."""
+
         def run(smaller: Case) -> list[Finding]:
             outcome = self._worker.perform(smaller.request(layout))
             if _is_unsupported(outcome):
@@ -234,7 +230,7 @@ class Run:
             outcome = canonical(self.definition, smaller, expected, outcome)
             return explain.judge(smaller, expected, outcome, self.options.looseness)
 
-        shown = tuple(f.also("one layout only") if others_passed else f for f in findings)
+        shown = tuple(f.also("one layout only") if alone else f for f in findings)
         conditions = "" if layout == Layout() else str(layout)
         replay, hint = self._replay(case_id), explain.zero_hint(findings)
         failure = Failure(case_id, case.summary(), shown, conditions, replay=replay, hint=hint)
@@ -250,8 +246,8 @@ class Run:
         return dataclasses.replace(failure, smallest=text, smallest_findings=tuple(found))
 
 
-def execute(runs: Sequence[Run], progress: Callable[[str, int, int], None] | None = None) -> Report:
-    """Runs them all. `progress` is told the next group, how many are done, and of how many."""
+def execute(runs: Sequence[Run], progress: Progress = lambda *_: None) -> Report:
+    """Runs them all, and gives one report."""
     options = runs[0].options
     names = list(dict.fromkeys(run.definition.name for run in runs))
     report = Report(label(runs[0].implementation), names, options)
@@ -267,10 +263,7 @@ def execute(runs: Sequence[Run], progress: Callable[[str, int, int], None] | Non
         run.deadline, steps, name = end, plans[run], run.definition.name
         try:
             while steps and name not in report.unfinished:
-                if progress is not None:
-                    progress(
-                        f"{name} {steps[0].name}", total - sum(map(len, plans.values())), total
-                    )
+                progress(f"{name} {steps[0].name}", total - sum(map(len, plans.values())), total)
                 steps.popleft().run(report)
                 if waiting and turn < time.monotonic() < end:
                     waiting.append(run)

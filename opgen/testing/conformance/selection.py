@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -97,16 +96,14 @@ class Selection:
         if wanted:
             variants = [variant for variant in variants if wanted.startswith(str(variant))]
         unwanted = {"scalars", "" if options.out else "out", "mixed" if options.dtypes else ""}
-        groups = [g for g in catalogue.groups(variants, _VARIANTS) if g.family not in unwanted]
         if wanted:
-            groups = [
-                g for v in variants for g in catalogue.groups([v]) if g.family not in unwanted
-            ]
+            groups = [group for variant in variants for group in catalogue.groups([variant])]
+        else:
+            groups = catalogue.groups(variants, _VARIANTS)
+        groups = [group for group in groups if group.family not in unwanted]
         groups.sort(key=lambda group: list(catalogue.families).index(group.family))
         batches = [Batch("examples", self._examples), Batch("cases", lambda: catalogue.written)]
-        batches += [
-            Batch(str(group), functools.partial(catalogue.cases, group)) for group in groups
-        ]
+        batches += [Batch(str(g), functools.partial(catalogue.cases, g)) for g in groups]
         for special in range(len(self.signature.specials)):
             able = catalogue.able_to_reach(special, variants)
             for variant in [able[i] for i in spread(able, len(able) if wanted else _VARIANTS, "")]:
@@ -133,14 +130,11 @@ class Selection:
     def _examples(self) -> Iterator[Case]:
         """The calls of the examples that the reference gets right; some are outside its domain."""
         calls: list[Case] = []
-        fields = [output.name for output in self.signature.outputs]
 
         def by_reference(*given: Any, **named: Any) -> Any:
             calls.append(notation.make_case(self.definition, given, named))
             arrays = [expected.array for expected in expect(self.definition, calls[-1])]
-            return (
-                arrays[0] if len(arrays) == 1 else collections.namedtuple("Result", fields)(*arrays)
-            )
+            return notation.as_result(self.definition, arrays)
 
         for source in self.definition.examples:
             calls.clear()

@@ -69,14 +69,12 @@ def inputs_at(case: Case, output: Expected) -> dict[str, tuple[Array, DType]]:
     per_row = any(o.per_row for o in call.outputs if o.name == output.name)
     for name, info in call.inputs.items():
         dtype, shape = info.operand.dtype, output.array.shape
-        lines_up = (
-            shape == call.domain.shape and not per_row and name not in call.domain.geometry.extents
-        )
+        lines_up = shape == call.domain.shape and name not in call.domain.geometry.extents
         if dtype is not None and not call.signature.whole_kernel:
             array = case.arguments[name]
             if array.size == 1:
                 found[name] = np.broadcast_to(array.reshape(()), shape), dtype
-            elif lines_up:
+            elif lines_up and not per_row:
                 found[name] = np.broadcast_to(array, shape), dtype
     return found
 
@@ -135,14 +133,10 @@ def mismatch(case: Case, expected: Expected, got: Array, places: Array) -> Findi
     inputs, worst = inputs_at(case, expected), []
     for position in order[shown]:
         index = tuple(map(int, np.unravel_index(places[position], got.shape)))
-        element = Element(
-            index,
-            {name: _element_text(array[index], own) for name, (array, own) in inputs.items()},
-            _element_text(expected.array[index], expected.stored),
-            _element_text(got[index], expected.stored),
-            float(errors[position]) if np.isfinite(errors[position]) else None,
-        )
-        worst.append(element)
+        given = {name: _element_text(array[index], own) for name, (array, own) in inputs.items()}
+        wanted, seen = (_element_text(a[index], expected.stored) for a in (expected.array, got))
+        error = float(errors[position]) if np.isfinite(errors[position]) else None
+        worst.append(Element(index, given, wanted, seen, error))
     finite = errors[np.isfinite(errors)]
     largest = float(finite.max()) if finite.size else None
     message = f"{expected.name}: {places.size} of {got.size} elements are wrong"
@@ -156,18 +150,15 @@ def mismatch(case: Case, expected: Expected, got: Array, places: Array) -> Findi
     )
 
 
-def judge_output(
-    case: Case, expected: Expected, got: Array, loose: Looseness = STRICT
-) -> Finding | None:
+def _judge_output(case: Case, expected: Expected, got: Array, loose: Looseness) -> Finding | None:
     name, shape = expected.name, expected.array.shape
     if not formats.holds(got, expected.stored):
         return Finding(("dtype",), f"{name} has dtype {got.dtype}, not {expected.stored}", name)
     if got.shape != shape:
         return Finding(("shape",), f"{name} has shape {got.shape}, not {shape}", name)
     places = compare.wrong_places(expected, got, loose)
-    if places.size <= loose.mismatches * got.size:
-        return None
-    return mismatch(case, expected, got, places)
+    is_allowed = places.size <= loose.mismatches * got.size
+    return None if is_allowed else mismatch(case, expected, got, places)
 
 
 def judge(
@@ -179,7 +170,7 @@ def judge(
         return [Finding(("exception",), f"the call raised {outcome.raised}"), *findings]
     if len(outcome.results) == len(expected):
         pairs = zip(expected, outcome.results, strict=True)
-        findings += filter(None, (judge_output(case, one, got, loose) for one, got in pairs))
+        findings += filter(None, (_judge_output(case, one, got, loose) for one, got in pairs))
     elif not findings:
         message = f"the call returned {len(outcome.results)} arrays, not {len(expected)}"
         findings.append(Finding(("output count",), message))

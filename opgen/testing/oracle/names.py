@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import functools
 import importlib
 import math
 from collections.abc import Callable
@@ -89,37 +88,35 @@ def _over_dtypes(name: str) -> Callable[..., Any]:
     return lambda *values: function(*(v.row if isinstance(v, Named) else v for v in values))
 
 
-@functools.cache
-def _shared() -> dict[str, Any]:
-    over_dtypes = ("is_float", "is_integer", "is_signed", "bits", "largest", "lowest", "fits")
-    return {
-        **NAMED,
-        **{group: tuple(map(NAMED.get, members)) for group, members in dtypes.GROUPS.items()},
-        **{name: _over_dtypes(name) for name in over_dtypes},
-        "np": np,
-        "math": math,
-        "builtins": builtins,
-        "mp": _Imported("mpmath"),
-        "Fraction": Fraction,
-        "inf": math.inf,
-        "nan": math.nan,
-        "pi": math.pi,
-        "long_pi": precise.PI,
-        "round_to": _round_to,
-        "decode": _decode,
-        "rounded": _rounded,
-        "ulp": _ulp,
-        "smallest_normal": lambda dtype: formats.smallest_normal(unnamed(dtype)),
-        "exact": precise.exact,
-        "apply": precise.apply,
-        "exact_fma": precise.exact_fma,
-        "exact_divide": precise.exact_divide,
-        "exact_sqrt": precise.exact_sqrt,
-        "accurate_sum": precise.accurate_sum,
-        "erf": precise.erf,
-        "erfc": precise.erfc,
-    }
+_OVER_DTYPES = ("is_float", "is_integer", "is_signed", "bits", "largest", "lowest", "fits")
+_NAMES: dict[str, Any] = {
+    **NAMED,
+    **{group: tuple(map(NAMED.get, members)) for group, members in dtypes.GROUPS.items()},
+    **{name: _over_dtypes(name) for name in _OVER_DTYPES},
+    "np": np,
+    "math": math,
+    "builtins": builtins,
+    "mp": _Imported("mpmath"),
+    "Fraction": Fraction,
+    "inf": math.inf,
+    "nan": math.nan,
+    "pi": math.pi,
+    "long_pi": precise.PI,
+    "round_to": _round_to,
+    "decode": _decode,
+    "rounded": _rounded,
+    "ulp": _ulp,
+    "smallest_normal": lambda dtype: formats.smallest_normal(unnamed(dtype)),
+    "exact": precise.exact,
+    "apply": precise.apply,
+    "exact_fma": precise.exact_fma,
+    "exact_divide": precise.exact_divide,
+    "exact_sqrt": precise.exact_sqrt,
+    "accurate_sum": precise.accurate_sum,
+    "erf": precise.erf,
+    "erfc": precise.erfc,
+}
 
 
 def namespace() -> dict[str, Any]:
-    return dict(_shared())
+    return dict(_NAMES)

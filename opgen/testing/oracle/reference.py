@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -44,6 +45,16 @@ class Expected(NamedTuple):
     unrounded: Array  # real numbers of any dtype
     allowance: Allowance | None  # None where the bits must match
 
+    def is_like(self, got: Array) -> bool:
+        return formats.holds(got, self.stored) and got.shape == self.array.shape
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """For a spec's own Python, which is given inf and NaN on purpose."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        yield
+
 
 @functools.cache
 def _compiled(source: str, field: str) -> CodeType:
@@ -54,8 +65,7 @@ def _compiled(source: str, field: str) -> CodeType:
 
 def _run(source: str, field: str, variables: dict[str, Any], case: Case) -> Any:
     try:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")
+        with quietly():
             return eval(_compiled(source, field), variables)
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
@@ -202,8 +212,9 @@ def canonical(
     if not definition.canonical or len(outcome.results) != len(expected):
         return outcome
     pairs = list(zip(expected, outcome.results, strict=True))
-    fit = all(formats.holds(got, one.stored) and got.shape == one.array.shape for one, got in pairs)
-    if not fit or not any(got.size for got in outcome.results):
+    if not all(one.is_like(got) for one, got in pairs) or not any(
+        got.size for got in outcome.results
+    ):
         return outcome
     variables = _variables(case) | {one.name: formats.widen(got, one.stored) for one, got in pairs}
     try:
