@@ -1,8 +1,8 @@
 """Specs in, text out. Nothing here writes a file or runs a spec's code.
 
-spec/ reads ─ lang/ checks, lowers and schedules ─┬─ emit/kernel.py    kernels/<op>.pyx
-                                                  ├─ emit/wrapper.py   ops/
-                   (signature and `test:` only) ──┴─ emit/tests.py     tests/test_<op>.py
+spec/ reads ─ frontend/ types ─ graph/ ─┬─ cpu/module.py     kernels/<op>.pyx
+                                        ├─ emit/wrapper.py   ops/
+           (signature and `test:` only) ┴─ emit/tests.py     tests/test_<op>.py
 """
 
 from __future__ import annotations

@@ -18,8 +18,8 @@ from opgen.cpu.steps import StepFunction
 from opgen.cpu.tactics import routes
 from opgen.cpu.whole import MARK, JobFrame, SpecLines
 from opgen.errors import Place
-from opgen.graph.analysis import Analysis, Version
 from opgen.graph.nodes import Primitive, is_primitive
+from opgen.graph.versions import Analysis, Version
 from opgen.rendering import render
 from opgen.runtime.isa import ABI_VERSION
 from opgen.runtime.kernels import Kernel, Parameter, Pass, Table, WholeKernel

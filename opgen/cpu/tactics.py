@@ -12,11 +12,11 @@ from opgen.cpu.folds import Folds
 from opgen.cpu.nodes import ELEMENT, LaneFold, Level, Position, Read, Undecoded, level
 from opgen.dtypes import BFLOAT16, BOOL, DTYPES, FLOAT16, FLOAT64, INT32, INT64
 from opgen.graph import nodes
-from opgen.graph.analysis import Formula
 from opgen.graph.check import check
 from opgen.graph.graph import Graph, is_plain_cast
 from opgen.graph.nodes import Node, is_constant, is_primitive, reachable
 from opgen.graph.rewrite import Rule, rewrite
+from opgen.graph.versions import Formula
 from opgen.runtime.kernels import COUNT, START, Source
 
 UINT16 = DTYPES["uint16"]

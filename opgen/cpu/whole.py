@@ -10,7 +10,7 @@ from opgen.cpu.expressions import Locals, c_type, member
 from opgen.cpu.steps import StepFunction
 from opgen.dtypes import BOOL, DTYPES, FLOAT64, INT32, INT64, DType
 from opgen.errors import Place
-from opgen.graph.analysis import Version
+from opgen.graph.versions import Version
 from opgen.runtime.kernels import Parameter
 from opgen.signature.model import Attr, Input, Signature
 from opgen.signature.statics import Policy, loaded_dtype

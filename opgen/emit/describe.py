@@ -9,8 +9,8 @@ from opgen.cpu.nodes import Level, Read, level
 from opgen.cpu.schedule import Schedule, Stage
 from opgen.emit.wrapper import declared_type, dtype_table
 from opgen.graph import printer
-from opgen.graph.analysis import Analysis
 from opgen.graph.nodes import Node
+from opgen.graph.versions import Analysis
 from opgen.signature.model import Attr, Input
 
 

@@ -22,10 +22,10 @@ from opgen.frontend.rows import Rows
 from opgen.frontend.syntax import check_syntax
 from opgen.frontend.unreachable import why_unreachable
 from opgen.frontend.variants import Forecast, variants
-from opgen.graph.analysis import Analysis, Formula, Version
 from opgen.graph.check import check
 from opgen.graph.nodes import Argument, Node, reachable
 from opgen.graph.rewrite import fingerprint
+from opgen.graph.versions import Analysis, Formula, Version
 from opgen.signature.model import Signature
 from opgen.signature.statics import Choice, Statics, Variant, static_names, variant_value
 from opgen.spec import limits

@@ -20,7 +20,7 @@ from unittest import mock
 from opgen.build.translate import Translation, translate
 from opgen.cpu.module import KernelModule, render_module
 from opgen.emit.wrapper import render_wrapper
-from opgen.graph.analysis import Analysis
+from opgen.graph.versions import Analysis
 from opgen.project import PACKAGE_FOLDER
 from opgen.runtime import library, settings
 from opgen.runtime.kernels import Code
