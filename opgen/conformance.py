@@ -14,7 +14,8 @@ from opgen.errors import ConformanceError, UsageError
 from opgen.testing.conformance.implementation import Implementation, label
 from opgen.testing.conformance.options import Settings, make_options
 from opgen.testing.conformance.report import Report
-from opgen.testing.conformance.runs import CaseGroup, Run, execute
+from opgen.testing.conformance.runs import Run, execute
+from opgen.testing.conformance.selection import Batch
 from opgen.testing.definition import Definition, define
 
 __all__ = ["ConformanceError", "Report", "conform", "conformance_tests"]
@@ -65,25 +66,24 @@ def conformance_tests(
     import pytest
 
     run = _run(op, implementation, settings)
-    steps = [step for step in run.steps() if step.has_cases()]
+    steps = [step for step in run.steps() if run.selection.has_cases(step)]
     seconds_left = run.options.time_limit or math.inf
     reports: dict[str, Report] = {}
 
-    def take(step: CaseGroup) -> Report:
+    def take(step: Batch) -> Report:
         nonlocal seconds_left
-        reports[step.name] = report = Report(
-            label(implementation), [run.definition.name], run.options
-        )
+        report = Report(label(implementation), [run.definition.name], run.options)
+        reports[step.name] = report
         run.deadline = time.monotonic() + seconds_left
-        step.run(report)
+        run.take(step, report)
         seconds_left = run.deadline - time.monotonic()
         if report.failed or report.unfinished:
             pytest.fail(str(report), pytrace=False)
         return report
 
     @pytest.mark.parametrize("step", [*steps, None], ids=lambda s: s.name if s else "any-case")
-    def test(step: CaseGroup | None, request: pytest.FixtureRequest) -> None:
-        request.config.add_cleanup(run.close)
+    def test(step: Batch | None, request: pytest.FixtureRequest) -> None:
+        request.config.add_cleanup(run.child.close)
         if step is not None:
             if not take(step).passed:
                 pytest.skip("the implementation supports none of these cases in full")

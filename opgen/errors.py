@@ -18,9 +18,6 @@ class OpError(Exception):
         super().__init__(message)
         self.status = status
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.args[0], self.status)
-
 
 class OpTypeError(OpError, TypeError):
     """A dtype that is not accepted, or an argument that is missing."""

@@ -45,21 +45,19 @@ class Schema:
         for attr in signature.attrs:
             names = [n for lists in signature.dtypes.values() for n in lists.get(attr.variable, ())]
             if any(DTYPES[name] not in TO_TORCH for name in names):
-                self._add_keyword(attr.name)
-
-    def _add_keyword(self, name: str) -> None:
-        keyword = f"{name}_name"
-        while any(keyword == parameter.name for parameter in self.signature.parameters):
-            keyword += "_"
-        self.keywords[name] = keyword
+                keyword = f"{attr.name}_name"
+                while any(keyword == parameter.name for parameter in signature.parameters):
+                    keyword += "_"
+                self.keywords[attr.name] = keyword
 
     def _declaration(self, parameter: Input | Attr) -> str:
-        is_input = isinstance(parameter, Input)
-        kind = "Tensor" if isinstance(parameter, Input) else _TYPES[parameter.kind]
-        if not parameter.optional and (is_input or getattr(parameter, "required", True)):
-            return f"{kind}{'?' * (parameter.name in self.keywords)} {parameter.name}"
-        text = None if isinstance(parameter, Input) else _default_text(parameter)
-        return f"{kind} {parameter.name}={text}" if text else f"{kind}? {parameter.name}=None"
+        name = parameter.name
+        if isinstance(parameter, Input):
+            return f"Tensor? {name}=None" if parameter.optional else f"Tensor {name}"
+        kind, default = _TYPES[parameter.kind], _default_text(parameter)
+        if parameter.required:
+            return f"{kind}{'?' * (name in self.keywords)} {name}"
+        return f"{kind} {name}={default}" if default else f"{kind}? {name}=None"
 
     def __str__(self) -> str:
         signature = self.signature

@@ -19,9 +19,9 @@ from opgen.spec.yaml.document import Map, YamlNode, compose
 Outcome = tuple[Spec | None, list[Problem]]
 
 
-def read_spec(path: Path, own_archs: tuple[Arch, ...] = (), shown: str | None = None) -> Spec:
-    """The spec in a file, which messages call `shown`. Raises SpecError."""
-    return _whole(read_spec_partly(path, own_archs, shown))
+def read_spec(path: Path, own_archs: tuple[Arch, ...] = ()) -> Spec:
+    """The spec in a file. Raises SpecError."""
+    return _whole(read_spec_partly(path, own_archs))
 
 
 def parse_spec(data: bytes, name: str, shown: str, own_archs: tuple[Arch, ...] = ()) -> Spec:
@@ -29,11 +29,9 @@ def parse_spec(data: bytes, name: str, shown: str, own_archs: tuple[Arch, ...] =
     return _whole(parse_spec_partly(data, name, shown, own_archs))
 
 
-def read_spec_partly(
-    path: Path, own_archs: tuple[Arch, ...] = (), shown: str | None = None
-) -> Outcome:
+def read_spec_partly(path: Path, own_archs: tuple[Arch, ...] = (), shown: str = "") -> Outcome:
     """A file's faults, and its spec too if they leave it fit for checking the bodies."""
-    shown = str(path) if shown is None else shown
+    shown = shown or str(path)
     try:
         with path.open("rb") as file:
             data = file.read(limits.MAX_FILE_BYTES + 1)
@@ -113,6 +111,7 @@ def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Sign
     fills_any_shape = draft.choice(nodes.get("out"), "rule for out", keys.OUT_SHAPES) == "size"
     if fills_any_shape and draft.inputs:
         draft.fault(nodes["out"].place, "`out: size` is only for ops without inputs")
+    rows = draft.choice(nodes.get("rows"), "rule for rows", keys.ROWS)
     return Signature(
         name=name,
         inputs=tuple(draft.inputs.values()),
@@ -127,8 +126,7 @@ def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Sign
         geometry=outputs.read_geometry(draft, nodes.get("block"), nodes.get("split"), axis),
         out_shape="size" if fills_any_shape else "exact",
         whole_kernel=draft.has_kernel,
-        independent_rows=draft.choice(nodes.get("rows"), "rule for rows", keys.ROWS)
-        == "independent",
+        independent_rows=rows == "independent",
         own_archs=draft.own_archs,
         integers=draft.choice(nodes.get("integers"), "rule for integers", INTEGER_RULES) or "exact",
         bounds=variables.read_bounds(draft, nodes.get("bounds")),

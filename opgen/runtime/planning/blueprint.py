@@ -148,9 +148,8 @@ class _Binder:
 
     def target(self, number: int, slot: int = 0) -> Stream:
         info, out = self.call.outputs[number], self.outs[number]
-        swapped, unaligned = (
-            (False,) * 2 if out is None else (not out.dtype.isnative, not out.flags.aligned)
-        )
+        swapped = out is not None and not out.dtype.isnative
+        unaligned = out is not None and not out.flags.aligned
         place = len(self.arguments) + number
         return Stream(place, info.stored, info.result, info.result, swapped, unaligned, slot=slot)
 
@@ -158,9 +157,8 @@ class _Binder:
         if not (source.shift and self.is_streamed(source)):
             return 0
         array = self.arguments[self.positions[source.name]]
-        return source.shift * self.call.domain.length_stride(
-            source.name, array.shape, array.strides
-        )
+        length = self.call.domain.length_stride(source.name, array.shape, array.strides)
+        return source.shift * length
 
     def row_strides(self, number: int) -> Shape:
         """A per-row output's strides over the domain's axes."""
@@ -193,15 +191,10 @@ class _Binder:
             n: layout.dense_strides(domain.shape, call.outputs[n].dtype.itemsize, order)
             for n in per_element
         }
-        results = [
-            Result(
-                o.dtype,
-                o.shape,
-                fresh[n] if layout.result_order(call, o, order) else (),
-                not o.per_row,
-            )
-            for n, o in enumerate(call.outputs)
-        ]
+        results = []
+        for n, output in enumerate(call.outputs):
+            walked = fresh[n] if layout.result_order(call, output, order) else ()
+            results.append(Result(output.dtype, output.shape, walked, not output.per_row))
         streams = [self.source(source) for source in kernel.sources]
         streams += map(self.target, per_element)
         strides = [by_name[s.name] if self.is_streamed(s) else (0,) * ndim for s in kernel.sources]
@@ -243,8 +236,6 @@ def bind(
     call: Call, code: Code, arguments: Sequence[Any], outs: Sequence[Any], any_shape: bool = False
 ) -> Blueprint:
     binder = _Binder(call, code, arguments, outs)
-    return (
-        binder.compiled(code.kernel, any_shape)
-        if isinstance(code.kernel, Kernel)
-        else binder.whole()
-    )
+    if isinstance(code.kernel, Kernel):
+        return binder.compiled(code.kernel, any_shape)
+    return binder.whole()

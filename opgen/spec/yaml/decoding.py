@@ -35,8 +35,8 @@ class FileText:
         column, text = index - self.offsets[line], self.lines[line]
         return Place(self.path, line + 1, column + 1, max(1, min(length, len(text) - column)), text)
 
-    def refuse(self, index: int, cause: str, hint: str = "", length: int = 1) -> NoReturn:
-        raise SpecError([Problem(self.place(index, length), cause, hint)]) from None
+    def refuse(self, index: int, cause: str, hint: str = "") -> NoReturn:
+        raise SpecError([Problem(self.place(index), cause, hint)]) from None
 
 
 class _Reader(Reader):

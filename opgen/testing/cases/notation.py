@@ -97,9 +97,9 @@ def as_result(definition: Definition, arrays: list[Array]) -> Any:
     return arrays[0] if len(arrays) == 1 else collections.namedtuple("Result", fields)(*arrays)
 
 
-def _text(value: Any, dtype: DType | None = None) -> str:
+def _text(value: Any) -> str:
     known = dtypes.from_numpy(value.dtype) if isinstance(value, np.ndarray) else None
-    return array_text(value, dtype or known, 64) if known else repr(value)
+    return array_text(value, known, 64) if known else repr(value)
 
 
 class Example:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import faulthandler
+import functools
 import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
@@ -18,7 +20,7 @@ from typing import Any
 from opgen.errors import ConformanceError
 from opgen.testing.conformance.implementation import Implementation, label, load
 from opgen.testing.definition import Definition
-from opgen.testing.layouts import Caller, Reply, Request, perform
+from opgen.testing.layouts import Reply, Request, perform
 
 _SECONDS_TO_LOAD = 120
 _PR_SET_PDEATHSIG = 1
@@ -141,18 +143,12 @@ class Child:
         self._process = None
 
 
-class InProcess:
-    """Stands in for a Child, for a debugger or for a device that does not survive a fork."""
-
-    def __init__(self, implementation: Implementation, definition: Definition) -> None:
-        try:
-            self._caller: Caller = load(implementation, definition)
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise ConformanceError(f"cannot load {label(implementation)}: {cause}") from error
-
-    def perform(self, request: Request) -> Reply:
-        return perform(self._caller, request)
-
-    def close(self) -> None:
-        pass
+def in_process(
+    implementation: Implementation, definition: Definition
+) -> Callable[[Request], Reply]:
+    """In place of `Child.perform`, for a debugger or for a device that does not survive a fork."""
+    try:
+        return functools.partial(perform, load(implementation, definition))
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise ConformanceError(f"cannot load {label(implementation)}: {cause}") from error

@@ -8,8 +8,7 @@ import dataclasses
 import shlex
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -18,13 +17,13 @@ from opgen.testing.case import Case
 from opgen.testing.cases.families import has_rows
 from opgen.testing.cases.shrink import shrink
 from opgen.testing.conformance import peers
-from opgen.testing.conformance.child import Child, InProcess
+from opgen.testing.conformance.child import Child, in_process
 from opgen.testing.conformance.implementation import Implementation, label
 from opgen.testing.conformance.options import Options, option_words
 from opgen.testing.conformance.report import Report, Tally
 from opgen.testing.conformance.selection import Batch, Selection, row_of
 from opgen.testing.definition import Definition
-from opgen.testing.layouts import Layout, Reply
+from opgen.testing.layouts import Layout, Reply, Request
 from opgen.testing.oracle import compare, explain
 from opgen.testing.oracle.explain import Failure, Finding
 from opgen.testing.oracle.reference import Expected, canonical, expect
@@ -39,14 +38,6 @@ _SUBSTANTIAL = len(_TRIVIAL)
 Observer = Callable[[Case, Expected, Array], None]
 # Is told the next group, how many are done, and of how many.
 Progress = Callable[[str, int, int], None]
-
-
-class CaseGroup(NamedTuple):
-    """A group of cases, ready to run."""
-
-    name: str
-    run: Callable[[Report], None]
-    has_cases: Callable[[], bool] = lambda: True
 
 
 def record(tallies: Sequence[Tally], failure: Failure | None) -> None:
@@ -100,19 +91,16 @@ class Run:
 
     def __post_init__(self) -> None:
         self.selection = Selection(self.definition, self.options)
+        self.child = Child(self.implementation, self.definition, self.options.timeout)
         self.deadline = float("inf")
         self._seconds_shrinking = 0.0
         self._heaviest_judged = self._heaviest_unsupported = -1
 
     @cached_property
-    def _worker(self) -> Child | InProcess:
-        if self.isolate:
-            return Child(self.implementation, self.definition, self.options.timeout)
-        return InProcess(self.implementation, self.definition)
-
-    def close(self) -> None:
-        if "_worker" in vars(self):
-            self._worker.close()
+    def _perform(self) -> Callable[[Request], Reply]:
+        return (
+            self.child.perform if self.isolate else in_process(self.implementation, self.definition)
+        )
 
     @property
     def _is_peer(self) -> bool:
@@ -146,17 +134,11 @@ class Run:
             report.unfinished.setdefault(self.definition.name, text)
         return is_late
 
-    def steps(self) -> list[CaseGroup]:
+    def steps(self) -> list[Batch]:
         if self.obstacle():
             return []
-        selection = self.selection
-        steps = [
-            CaseGroup(b.name, partial(self._run_batch, b), partial(selection.has_cases, b))
-            for b in selection.batches()
-        ]
         # A peer is called through our own checks, so its refusals would be ours.
-        groups = [] if self._is_peer else selection.refusal_groups()
-        return steps + [CaseGroup(g, partial(self._run_refusals, g)) for g in groups]
+        return self.selection.batches() + ([] if self._is_peer else self.selection.refusals())
 
     def _replay(self, case_id: str) -> str:
         words = ["opgen", "conform", self.word, "--impl", label(self.implementation)]
@@ -169,13 +151,15 @@ class Run:
             if refusal.request.arch == self.selection.arch and self.selection.is_wanted(case_id):
                 if self._is_late(report, case_id):
                     return
-                found = tuple(refusal.judge(self._worker.perform(refusal.request), strict=False))
+                found = tuple(refusal.judge(self._perform(refusal.request), strict=False))
                 what = f"{self.definition.name} with {refusal.what}"
                 failure = Failure(case_id, what, found, replay=self._replay(case_id))
                 tallies = report.tallies(self.definition.name, "refusals", group)
                 record(tallies, failure if found else None)
 
-    def _run_batch(self, batch: Batch, report: Report) -> None:
+    def take(self, batch: Batch, report: Report) -> None:
+        if batch.is_refusals:
+            self._run_refusals(batch.name, report)
         for case_id, case in self.selection.cases(batch):
             if self._is_late(report, case_id):
                 return
@@ -191,7 +175,7 @@ class Run:
         expected: tuple[Expected, ...] = ()
         passed, is_whole = False, True
         for layout in case.layouts:
-            outcome = self._worker.perform(case.request(layout))
+            outcome = self._perform(case.request(layout))
             if _is_unsupported(outcome):
                 is_whole = False
                 self._heaviest_unsupported = max(self._heaviest_unsupported, _weight(case))
@@ -223,7 +207,7 @@ class Run:
         """`alone` is whether the case passed in other layouts."""
 
         def run(smaller: Case) -> list[Finding]:
-            outcome = self._worker.perform(smaller.request(layout))
+            outcome = self._perform(smaller.request(layout))
             if _is_unsupported(outcome):
                 return []
             expected = expect(self.definition, smaller)
@@ -264,11 +248,11 @@ def execute(runs: Sequence[Run], progress: Progress = lambda *_: None) -> Report
         try:
             while steps and name not in report.unfinished:
                 progress(f"{name} {steps[0].name}", total - sum(map(len, plans.values())), total)
-                steps.popleft().run(report)
+                run.take(steps.popleft(), report)
                 if waiting and turn < time.monotonic() < end:
                     waiting.append(run)
                     break
         finally:
-            run.close()
+            run.child.close()
     report.trivial = {run.definition.name: run.triviality() for run in runs if run.triviality()}
     return report

@@ -25,7 +25,8 @@ class Batch(NamedTuple):
     """A group of cases. A case's id is the group's, a slash, and its number from 1."""
 
     name: str
-    cases: Callable[[], Iterable[Case]]
+    cases: Callable[[], Iterable[Case]] = list
+    is_refusals: bool = False
 
 
 def row_of(case: Case) -> str:
@@ -111,10 +112,11 @@ class Selection:
                 batches.append(Batch(f"{variant}-special{special + 1}", cases))
         return [batch for batch in batches if wanted in ("", batch.name)]
 
-    def refusal_groups(self) -> list[str]:
+    def refusals(self) -> list[Batch]:
         groups = self.catalogue.refusal_groups() if self.options.refusals else []
         wanted = self.options.case.partition("/")[0]
-        return [g for g in groups if g.rpartition("-")[0] == self.arch and wanted in ("", g)]
+        own = [group for group in groups if group.rpartition("-")[0] == self.arch]
+        return [Batch(group, is_refusals=True) for group in own if wanted in ("", group)]
 
     def is_wanted(self, case_id: str) -> bool:
         return "/" not in self.options.case or case_id == self.options.case
@@ -125,7 +127,7 @@ class Selection:
                 yield f"{batch.name}/{number}", case
 
     def has_cases(self, batch: Batch) -> bool:
-        return any(True for _ in self.cases(batch))
+        return batch.is_refusals or any(True for _ in self.cases(batch))
 
     def _examples(self) -> Iterator[Case]:
         """The calls of the examples that the reference gets right; some are outside its domain."""
